@@ -1,0 +1,1 @@
+//! intervals and result rows

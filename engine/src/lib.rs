@@ -1,0 +1,1 @@
+//! data models, trainers and SIMD kernels

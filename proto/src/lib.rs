@@ -1,0 +1,1 @@
+//! the gRPC protocol and the way to connect

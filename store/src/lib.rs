@@ -1,0 +1,1 @@
+//! the SQLite and PostgreSQL store

@@ -1,0 +1,1 @@
+//! the lease loop and the training pool
