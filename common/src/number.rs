@@ -1,0 +1,44 @@
+//! Numbers as people write them.
+
+use rust_decimal::Decimal;
+
+/// Enough for any `f64` written without an exponent.
+const MAX_NUMBER_BYTES: usize = 400;
+
+/// The nearest finite `f64`. A number too small to tell from zero is refused, not rounded.
+pub(crate) fn parse_real(text: &str) -> Option<f64> {
+    let text = without_underscores(text)?;
+    let real: f64 = text.parse().ok()?;
+    let mut mantissa = text.chars().take_while(|c| !matches!(c, 'e' | 'E'));
+    let underflowed = real == 0.0 && mantissa.any(|c| matches!(c, '1'..='9'));
+    (real.is_finite() && !underflowed).then_some(real + 0.0)
+}
+
+/// The exact value, if it fits in 28 digits.
+pub(crate) fn parse_decimal(text: &str) -> Option<Decimal> {
+    if parse_real(text)? == 0.0 {
+        return Some(Decimal::ZERO);
+    }
+    let text = without_underscores(text)?;
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
+    // `from_scientific` alone would round a long mantissa.
+    let mantissa = Decimal::from_str_exact(mantissa).ok()?.normalize();
+    let exponent: i8 = exponent.parse().ok()?;
+    Some(Decimal::from_scientific(&format!("{mantissa}e{exponent}")).ok()?.normalize())
+}
+
+fn without_underscores(text: &str) -> Option<String> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let between_digits =
+        |(at, _): (usize, &str)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+    (text.len() <= MAX_NUMBER_BYTES && text.match_indices('_').all(between_digits))
+        .then(|| text.replace('_', ""))
+}
+
+/// `1234567` as `1,234,567`.
+pub fn with_separators(integer: u64) -> String {
+    match (integer / 1000, integer % 1000) {
+        (0, units) => units.to_string(),
+        (thousands, units) => format!("{},{units:03}", with_separators(thousands)),
+    }
+}

@@ -1,0 +1,39 @@
+//! Small pieces of messages.
+
+const MAX_QUOTED_CHARS: usize = 40;
+
+/// Text from outside, made short and safe for a terminal.
+pub(crate) fn quoted(text: &str) -> String {
+    if text.is_empty() {
+        return "empty".to_owned();
+    }
+    let mut chars = text.chars().map(|c| if is_control(c) { char::REPLACEMENT_CHARACTER } else { c });
+    let shown: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
+    format!("`{shown}{}`", if chars.next().is_some() { "…" } else { "" })
+}
+
+/// Whether a character steers a terminal, breaks a line or reorders the text around it.
+pub fn is_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// "`a`, `b` or `c`".
+pub(crate) fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let words: Vec<_> = words.into_iter().map(quoted).collect();
+    match words.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// The candidate that `text` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let text = text.chars().take(MAX_QUOTED_CHARS).collect::<String>().to_lowercase();
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::osa_distance(&text, candidate), candidate))
+        .filter(|(distance, candidate)| *distance <= candidate.len().max(text.len()).div_ceil(3))
+        .filter(|(distance, candidate)| *distance < candidate.len())
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
