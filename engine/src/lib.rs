@@ -1,1 +1,22 @@
-//! data models, trainers and SIMD kernels
+//! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
+//!
+//! Start at [`Replica`]. `docs/engine.md` gives the rules that keep the bits the same.
+
+mod check;
+mod checkpoint;
+mod curve;
+mod data;
+mod kernels;
+mod network;
+#[cfg(test)]
+mod reference;
+mod replica;
+mod self_test;
+mod sgd;
+mod simd;
+mod stream;
+
+pub use checkpoint::CheckpointError;
+pub use replica::Replica;
+pub use self_test::{SelfTestError, self_test};
+pub use simd::{Simd, SimdError};

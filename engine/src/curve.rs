@@ -1,0 +1,82 @@
+//! The learning curve: the losses of fresh batches, averaged over windows that grow with the step.
+
+use latentsweep_common::CurvePoint;
+
+/// Each window is longer than the steps before it divided by this.
+const GROWTH_DIVISOR: u64 = 64;
+
+/// More windows than end within any count of steps.
+const MAX_POINTS: usize = 2700;
+
+pub(crate) struct Curve {
+    batch: u64,
+    points: Vec<CurvePoint>,
+    /// The sum of the losses since the last point.
+    pub(crate) open_sum: f64,
+}
+
+impl Curve {
+    /// A curve whose first windows have these mean `losses`.
+    pub(crate) fn new(batch: usize, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {
+        let batch = batch as u64;
+        let mut points = Vec::with_capacity(MAX_POINTS);
+        points.extend(
+            losses
+                .into_iter()
+                .zip(window_ends())
+                .map(|(loss, end)| CurvePoint { samples: end * batch, loss }),
+        );
+        Self { batch, points, open_sum }
+    }
+
+    pub(crate) fn point_count_after(steps: u64) -> usize {
+        window_ends().take_while(|&end| end <= steps).count()
+    }
+
+    pub(crate) fn points(&self) -> &[CurvePoint] {
+        &self.points
+    }
+
+    /// Adds the loss of the batch of step number `step`, counting from 1.
+    pub(crate) fn record(&mut self, step: u64, loss: f64) {
+        self.open_sum += loss;
+        let start = self.points.last().map_or(0, |point| point.samples / self.batch);
+        if Some(step) == window_end(start) {
+            let loss = (self.open_sum / (step - start) as f64) as f32;
+            // A finite loss can be too large for an `f32`.
+            self.points.push(CurvePoint { samples: step * self.batch, loss: loss.min(f32::MAX) });
+            self.open_sum = 0.0;
+        }
+    }
+}
+
+fn window_end(start: u64) -> Option<u64> {
+    start.checked_add(start / GROWTH_DIVISOR + 1)
+}
+
+fn window_ends() -> impl Iterator<Item = u64> {
+    std::iter::successors(window_end(0), |&end| window_end(end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_budget_outgrows_the_reserved_points() {
+        assert!(Curve::point_count_after(u64::MAX) <= MAX_POINTS);
+    }
+
+    #[test]
+    fn a_point_is_the_mean_since_the_previous_one() {
+        let mut curve = Curve::new(10, [], 0.0);
+        for step in 1..=67 {
+            curve.record(step, step as f64);
+        }
+        assert_eq!(curve.points().len(), Curve::point_count_after(67));
+        assert_eq!(
+            curve.points()[63..],
+            [CurvePoint { samples: 640, loss: 64.0 }, CurvePoint { samples: 660, loss: 65.5 }]
+        );
+    }
+}

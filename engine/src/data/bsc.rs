@@ -1,0 +1,114 @@
+//! The `bsc` model: each feature is its cluster's bit, flipped with probability δ.
+//!
+//! A batch is held as masks of its flips, so a product costs about min(δ, 1-δ) additions an entry.
+
+use rand::Rng;
+
+use super::{Block, Features, Latents, Source};
+use crate::kernels::sparse::{self, LINE_LENGTH, Line};
+use crate::kernels::{Cpu, Row};
+use crate::stream::Stream;
+
+pub(super) struct Flips {
+    /// -1 when δ > ½, where a feature is the opposite of its bit, flipped with probability 1-δ.
+    polarity: f32,
+    /// The chance of a flip, in units of 2⁻⁶⁴.
+    chance: u64,
+    samples: usize,
+    /// For each block, a line for each sample.
+    by_sample: Vec<Line>,
+    /// For each group of 64 samples, a line for each feature. Signs leave out the latent bits.
+    by_feature: Vec<Line>,
+    d: usize,
+    /// The pulls times the latent bits of the cluster that is being updated.
+    signed_pulls: Vec<Row>,
+    signed_cluster: usize,
+}
+
+impl Flips {
+    pub(super) fn new(source: &Source, samples: usize) -> Self {
+        let delta = source.delta;
+        Self {
+            polarity: if delta > 0.5 { -1.0 } else { 1.0 },
+            chance: (delta.min(1.0 - delta) * (1u128 << 64) as f64) as u64,
+            samples,
+            by_sample: vec![Line::default(); source.blocks.len() * samples],
+            by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * source.d],
+            d: source.d,
+            signed_pulls: vec![Row::ZERO; samples],
+            signed_cluster: 0,
+        }
+    }
+}
+
+impl Features for Flips {
+    fn draw(&mut self, _: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream) {
+        for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact_mut(self.samples)) {
+            let features = u64::MAX >> (LINE_LENGTH - block.features.len());
+            for (sample, (line, bit)) in by_sample.iter_mut().zip(latents.of(block.cluster)).enumerate() {
+                *line = Line::new(sample, self.polarity * bit, bernoulli_bits(stream, self.chance, features));
+            }
+            let groups = by_sample.chunks_mut(LINE_LENGTH);
+            for (group, by_feature) in groups.zip(self.by_feature.chunks_exact_mut(self.d)) {
+                let by_feature = &mut by_feature[block.features.clone()];
+                for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(group)).enumerate() {
+                    *line = Line::new(feature, self.polarity, flips);
+                }
+                sparse::sort_by_work(group);
+                sparse::sort_by_work(by_feature);
+            }
+        }
+    }
+
+    fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]) {
+        let lines = &self.by_sample[block.index * self.samples..][..self.samples];
+        sparse::add_product(cpu, preactivations, lines, weights);
+    }
+
+    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &[Row]) {
+        if block.index == 0 || block.cluster != self.signed_cluster {
+            sparse::apply_signs(cpu, &mut self.signed_pulls, latents.of(block.cluster), pulls);
+            self.signed_cluster = block.cluster;
+        }
+        for (group, lines) in self.signed_pulls.chunks(LINE_LENGTH).zip(self.by_feature.chunks_exact(self.d))
+        {
+            sparse::add_product(cpu, weights, &lines[block.features.clone()], group);
+        }
+    }
+}
+
+/// Sets each bit of `wanted` with probability `chance`/2⁶⁴.
+///
+/// Each bit compares a random number of its own with `chance`, one binary digit at a time. A word
+/// holds the next digit of all 64 numbers and decides half of them, so about 8 words decide all.
+fn bernoulli_bits(stream: &mut Stream, mut chance: u64, wanted: u64) -> u64 {
+    let (mut below, mut undecided) = (0, wanted);
+    while undecided != 0 && chance != 0 {
+        let digit = (chance as i64 >> 63) as u64;
+        let differs = stream.next_u64() ^ digit;
+        below |= undecided & differs & digit;
+        undecided &= !differs;
+        chance <<= 1;
+    }
+    below
+}
+
+/// The lines' flips as a 64×64 matrix of bits, transposed by swapping ever smaller off-diagonal squares.
+fn transposed(lines: &[Line]) -> [u64; LINE_LENGTH] {
+    let mut bits = [0; LINE_LENGTH];
+    for (word, line) in bits.iter_mut().zip(lines) {
+        *word = line.flips;
+    }
+    for side in [32, 16, 8, 4, 2, 1] {
+        let low_columns = u64::MAX / ((1 << side) + 1);
+        for band in bits.chunks_exact_mut(2 * side) {
+            let (upper, lower) = band.split_at_mut(side);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let difference = (*upper >> side ^ *lower) & low_columns;
+                *upper ^= difference << side;
+                *lower ^= difference;
+            }
+        }
+    }
+    bits
+}

@@ -1,0 +1,144 @@
+//! Drawing batches: latent bits, the labels they decide, and the features they are seen through.
+
+mod bsc;
+mod gaussian;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use latentsweep_common::{Model, Trial};
+use rand::Rng;
+
+use crate::kernels::{Cpu, Row, sparse};
+use crate::stream::{Purpose, Stream, stream};
+
+/// Neighbouring features of one cluster, few enough that a tile's weights for them stay in the L1 cache.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    /// Its place among the blocks.
+    index: usize,
+    cluster: usize,
+    pub(crate) features: Range<usize>,
+}
+
+/// A batch's features, held in whatever form multiplies fastest. Each data model has its own.
+pub(crate) trait Features: Send {
+    fn draw(&mut self, cpu: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream);
+
+    /// `preactivations[sample] += Σ x[sample][feature]·weights[feature]`, over the block's features.
+    fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]);
+
+    /// `weights[feature] += Σ x[sample][feature]·pulls[sample]`, for the block's features.
+    ///
+    /// The same `pulls` go to every block in ascending order, so a model may reuse work between them.
+    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &[Row]);
+}
+
+/// The latent bits of a batch as ±1, cluster by cluster.
+pub(crate) struct Latents {
+    signs: Vec<f32>,
+    samples: usize,
+}
+
+impl Latents {
+    fn of(&self, cluster: usize) -> &[f32] {
+        &self.signs[cluster * self.samples..][..self.samples]
+    }
+}
+
+/// The distribution that a trial's samples come from.
+pub(crate) struct Source {
+    seed: u64,
+    model: Model,
+    delta: f64,
+    d: usize,
+    clusters: usize,
+    truth_table: Vec<f64>,
+    blocks: Vec<Block>,
+}
+
+/// Room for a fixed number of samples, drawn again and again.
+pub(crate) struct Batch {
+    pub(crate) labels: Vec<f64>,
+    pub(crate) latents: Latents,
+    pub(crate) features: Box<dyn Features>,
+}
+
+impl Source {
+    pub(crate) fn new(Trial { cell, seed }: &Trial) -> Self {
+        Self {
+            seed: *seed,
+            model: cell.model,
+            delta: cell.delta,
+            d: cell.d,
+            clusters: cell.latents,
+            truth_table: cell.target.truth_table(cell.latents),
+            blocks: blocks(cell.d, cell.latents),
+        }
+    }
+
+    pub(crate) fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    pub(crate) fn empty_batch(&self, samples: usize) -> Batch {
+        Batch {
+            labels: vec![0.0; samples],
+            latents: Latents { signs: vec![0.0; self.clusters * samples], samples },
+            features: match self.model {
+                Model::Bsc => Box::new(bsc::Flips::new(self, samples)),
+                Model::Gaussian => Box::new(gaussian::Values::new(self, samples)),
+            },
+        }
+    }
+
+    /// Fills `batch` from the stream that `purpose` and `index` name.
+    pub(crate) fn draw(&self, cpu: Cpu, purpose: Purpose, index: u64, batch: &mut Batch) {
+        let mut stream = stream(self.seed, purpose, index);
+        for (sample, label) in batch.labels.iter_mut().enumerate() {
+            let bits = stream.next_u32() as usize % self.truth_table.len();
+            *label = self.truth_table[bits];
+            for (cluster, signs) in batch.latents.signs.chunks_exact_mut(batch.latents.samples).enumerate() {
+                signs[sample] = if bits >> cluster & 1 == 1 { -1.0 } else { 1.0 };
+            }
+        }
+        batch.features.draw(cpu, &self.blocks, &batch.latents, &mut stream);
+    }
+}
+
+/// Cuts `0..d` into blocks, with feature `j` in cluster `⌊j·clusters/d⌋`.
+fn blocks(d: usize, clusters: usize) -> Vec<Block> {
+    let first_of = |cluster: usize| (cluster * d).div_ceil(clusters);
+    let mut blocks = Vec::with_capacity(d / sparse::LINE_LENGTH + clusters);
+    for cluster in 0..clusters {
+        let end = first_of(cluster + 1);
+        for start in (first_of(cluster)..end).step_by(sparse::LINE_LENGTH) {
+            let features = start..end.min(start + sparse::LINE_LENGTH);
+            blocks.push(Block { index: blocks.len(), cluster, features });
+        }
+    }
+    blocks
+}
+
+#[cfg(test)]
+impl Source {
+    /// The batch's features, samples by features, read back through products with unit vectors.
+    pub(crate) fn matrix(&self, batch: &Batch) -> ndarray::Array2<f64> {
+        let mut unit_vectors = [Row::ZERO; sparse::LINE_LENGTH];
+        for (feature, row) in unit_vectors.iter_mut().enumerate() {
+            row.0[feature] = 1.0;
+        }
+        let mut matrix = ndarray::Array2::zeros((batch.labels.len(), self.d));
+        for block in &self.blocks {
+            let mut rows = vec![Row::ZERO; batch.labels.len()];
+            batch.features.forward(Cpu::fastest(), block, &mut rows, &unit_vectors[..block.features.len()]);
+            for (sample, row) in rows.iter().enumerate() {
+                for (feature, value) in block.features.clone().zip(row.0) {
+                    matrix[[sample, feature]] = value.into();
+                }
+            }
+        }
+        matrix
+    }
+}

@@ -1,0 +1,64 @@
+//! Random streams named by (seed, purpose, index), so that no generator's state is ever saved.
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+
+/// What a stream is for. The numbers are part of every stored result.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Purpose {
+    InitialWeights = 0,
+    /// One stream for each step.
+    Training = 1,
+    /// One stream for each slice of the test set.
+    Test = 2,
+}
+
+pub(crate) type Stream = ChaCha8Rng;
+
+pub(crate) fn stream(seed: u64, purpose: Purpose, index: u64) -> Stream {
+    let mut key = [0; 32];
+    key[..8].copy_from_slice(&seed.to_le_bytes());
+    key[8] = purpose as u8;
+    let mut stream = Stream::from_seed(key);
+    stream.set_stream(index);
+    stream
+}
+
+/// Maps random bits to one of 2²⁴ evenly spaced values in (-1, 1), symmetric about zero. It is exact.
+#[inline(always)]
+pub(crate) fn symmetric_uniform(word: u32) -> f32 {
+    ((word as i32 >> 7) | 1) as f32 / (1 << 24) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn the_first_stream_is_the_published_chacha8_keystream() {
+        let mut bytes = [0; 8];
+        stream(0, Purpose::InitialWeights, 0).fill_bytes(&mut bytes);
+        assert_eq!(bytes, [0x3e, 0x00, 0xef, 0x2f, 0x89, 0x5f, 0x40, 0xd6]);
+    }
+
+    #[test]
+    fn seed_purpose_and_index_each_name_a_pinned_stream() {
+        let names = [
+            (7, Purpose::Training, 0),
+            (8, Purpose::Training, 0),
+            (7, Purpose::Test, 0),
+            (7, Purpose::Training, 1 << 40),
+        ];
+        let words = names.map(|(seed, purpose, index)| stream(seed, purpose, index).next_u32());
+        assert_eq!(words, [171_183_541, 2_298_794_660, 2_625_440_235, 549_644_417]);
+    }
+
+    #[test]
+    fn uniform_values_are_symmetric_and_inside_the_interval() {
+        let largest = 1.0 - f32::EPSILON / 2.0;
+        assert_eq!([0x7fff_ffff, 0x8000_0000].map(symmetric_uniform), [largest, -largest]);
+        assert_eq!(symmetric_uniform(0), -symmetric_uniform(u32::MAX));
+    }
+}

@@ -1,0 +1,178 @@
+//! A trial is a pure function: no instruction set, interruption, checkpoint or budget changes its bits.
+
+use latentsweep_common::{Cell, Fact, Model, NUMERICS, Trial};
+use latentsweep_engine::{CheckpointError, Replica, Simd};
+
+const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
+
+/// Reaches its threshold within a few hundred steps, and none of its sizes is round.
+fn small_trial(model: Model) -> Trial {
+    let cell = Cell {
+        model,
+        d: 23,
+        delta: 0.05,
+        width: 67,
+        lr: 0.05,
+        batch: 11,
+        threshold: 0.3,
+        test_size: 301,
+        resolution: 0.1,
+        max_samples: 20_000,
+        ..Cell::default()
+    };
+    Trial { cell, seed: 1 }
+}
+
+fn with_budget(trial: &Trial, max_samples: u64) -> Trial {
+    Trial { cell: Cell { max_samples, ..trial.cell.clone() }, seed: trial.seed }
+}
+
+fn fastest() -> Simd {
+    Simd::choose(None).expect("some instruction set is always available")
+}
+
+fn finish(mut replica: Replica) -> (Fact, Replica) {
+    (replica.run(&mut || true).expect("nothing interrupts it"), replica)
+}
+
+fn run(trial: &Trial) -> (Fact, Replica) {
+    finish(Replica::new(trial, fastest()))
+}
+
+/// Allows one step, or one slice of a check.
+fn run_a_little(replica: &mut Replica) -> Option<Fact> {
+    let mut allowed = true;
+    replica.run(&mut || std::mem::take(&mut allowed))
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_bits() {
+    for model in MODELS {
+        let small = small_trial(model);
+        let large = Cell { d: 203, delta: 0.6, batch: 71, lr: 0.01, max_samples: 400, ..small.cell.clone() };
+        let diverging = Cell { lr: 1e6, ..small.cell.clone() };
+        for cell in [small.cell, large, diverging] {
+            let trial = Trial { cell, seed: 2 };
+            let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar));
+            for simd in Simd::available() {
+                let (fact, replica) = finish(Replica::new(&trial, simd));
+                assert_eq!(fact, expected, "{trial} on {simd}");
+                assert!(replica.checkpoint() == scalar.checkpoint(), "{trial} on {simd}");
+            }
+        }
+    }
+}
+
+#[test]
+fn interrupting_at_every_chance_changes_nothing() {
+    for trial in MODELS.map(small_trial) {
+        let (expected, whole) = run(&trial);
+        let mut replica = Replica::new(&trial, fastest());
+        let mut interruptions = 0;
+        while run_a_little(&mut replica).is_none() {
+            interruptions += 1;
+        }
+        assert!(matches!(expected, Fact::Reached { .. }) && interruptions > replica.step());
+        assert_eq!(replica.run(&mut || true), Some(expected));
+        assert_eq!(replica.curve(), whole.curve());
+    }
+}
+
+#[test]
+fn moving_to_another_instruction_set_at_every_chance_changes_nothing() {
+    for trial in MODELS.map(small_trial) {
+        let (expected, whole) = run(&trial);
+        let mut replica = Replica::new(&trial, fastest());
+        for simd in Simd::available().into_iter().cycle() {
+            replica = Replica::restore(&trial, simd, &replica.checkpoint()).unwrap();
+            if let Some(fact) = run_a_little(&mut replica) {
+                assert_eq!(fact, expected);
+                break;
+            }
+        }
+        assert_eq!(replica.curve(), whole.curve());
+        assert!(replica.checkpoint() == whole.checkpoint());
+    }
+}
+
+#[test]
+fn a_budget_only_cuts_a_trial_short() {
+    let trial = small_trial(Model::Bsc);
+    let (reached, whole) = run(&trial);
+    assert_eq!(run(&with_budget(&trial, reached.samples())).0, reached);
+    for budget in [1, 11, 500, reached.samples() - 1] {
+        let (fact, cut) = run(&with_budget(&trial, budget));
+        assert_eq!((fact, cut.step()), (Fact::Survived { samples: budget }, budget / 11));
+        assert!(whole.curve().starts_with(cut.curve()));
+
+        let (fact, continued) = finish(Replica::restore(&trial, fastest(), &cut.checkpoint()).unwrap());
+        assert_eq!((fact, continued.curve()), (reached, whole.curve()));
+    }
+}
+
+#[test]
+fn a_budget_already_passed_is_survived_at_once() {
+    let trial = small_trial(Model::Bsc);
+    let checkpoint = run(&with_budget(&trial, 500)).1.checkpoint();
+    let mut replica = Replica::restore(&with_budget(&trial, 100), fastest(), &checkpoint).unwrap();
+    assert_eq!(replica.run(&mut || false), Some(Fact::Survived { samples: 100 }));
+}
+
+#[test]
+fn a_huge_learning_rate_diverges() {
+    for model in MODELS {
+        for (lr, resolution) in [(1e6, 0.01), (1e6, 1.0), (1e300, 0.01)] {
+            let trial = Trial { cell: Cell { lr, resolution, ..small_trial(model).cell }, seed: 0 };
+            let (fact, replica) = run(&trial);
+            assert!(matches!(fact, Fact::Diverged { samples: 11..=110 }), "{trial}: {fact:?}");
+            assert!(replica.curve().iter().all(|point| point.loss.is_finite()));
+            assert_eq!(run(&with_budget(&trial, fact.samples())).0, fact);
+            let just_short = fact.samples() - 1;
+            assert_eq!(run(&with_budget(&trial, just_short)).0, Fact::Survived { samples: just_short });
+        }
+    }
+}
+
+#[test]
+fn the_curve_falls_from_one_to_the_threshold() {
+    let (fact, replica) = run(&small_trial(Model::Gaussian));
+    let curve = replica.curve();
+    let mean_loss = |from: usize| curve[from..from + 10].iter().map(|point| point.loss).sum::<f32>() / 10.0;
+    assert!(curve.is_sorted_by(|a, b| a.samples < b.samples));
+    assert!(curve.iter().all(|point| point.samples <= fact.samples()));
+    assert!(mean_loss(0) > 0.8 && mean_loss(curve.len() - 10) < 0.5, "{curve:?}");
+}
+
+#[test]
+fn foreign_and_damaged_checkpoints_are_refused() {
+    let trial = small_trial(Model::Bsc);
+    let good = run(&with_budget(&trial, 100)).1.checkpoint();
+    let refusal = |trial: &Trial, bytes: &[u8]| Replica::restore(trial, fastest(), bytes).err();
+
+    for other in [Trial { seed: 2, ..trial.clone() }, small_trial(Model::Gaussian)] {
+        assert_eq!(refusal(&other, &good), Some(CheckpointError::OtherTrial));
+    }
+    for length in (0..100).chain([good.len() - 4, good.len() + 1, good.len() + 4]) {
+        let mut bytes = good.clone();
+        bytes.resize(length, 0);
+        assert_eq!(refusal(&trial, &bytes), Some(CheckpointError::Malformed), "{length} bytes");
+    }
+    let overwritten = |offset: usize, patch: &[u8]| {
+        let mut bytes = good.clone();
+        bytes[offset..][..patch.len()].copy_from_slice(patch);
+        refusal(&trial, &bytes)
+    };
+    let newer = NUMERICS + 1;
+    assert_eq!(overwritten(4, &newer.to_le_bytes()), Some(CheckpointError::OtherNumerics(newer)));
+    // The magic, the steps, and the three fields of a check's progress.
+    for offset in [0, 40, 48, 56, 64] {
+        assert_eq!(overwritten(offset, &[0xff; 8]), Some(CheckpointError::Malformed), "offset {offset}");
+    }
+}
+
+#[test]
+fn a_replica_can_move_between_threads() {
+    let trial = small_trial(Model::Bsc);
+    let replica = Replica::new(&trial, fastest());
+    assert_eq!(std::thread::spawn(|| finish(replica).0).join().unwrap(), run(&trial).0);
+}
