@@ -7,13 +7,18 @@ pub(crate) fn quoted(text: &str) -> String {
     if text.is_empty() {
         return "empty".to_owned();
     }
-    let mut chars = text.chars().map(|c| if is_control(c) { char::REPLACEMENT_CHARACTER } else { c });
+    let mut chars = text.chars();
     let shown: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
-    format!("`{shown}{}`", if chars.next().is_some() { "…" } else { "" })
+    format!("`{}{}`", printable(&shown), if chars.next().is_some() { "…" } else { "" })
+}
+
+/// Text from outside, on one line and with nothing that a terminal would act on.
+pub fn printable(text: &str) -> String {
+    text.replace('\t', " ").replace(is_control, "\u{fffd}")
 }
 
 /// Whether a character steers a terminal, breaks a line or reorders the text around it.
-pub fn is_control(c: char) -> bool {
+pub(crate) fn is_control(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 

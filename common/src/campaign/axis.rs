@@ -1,0 +1,75 @@
+//! The values of one key, in the order written.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::range::Progression;
+use crate::value::Value;
+
+/// Never empty, and cheap to clone, since every sweep shares the top level's axes.
+#[derive(Clone, Debug)]
+pub(super) enum Axis {
+    Listed { values: Arc<[Value]>, ascending: Arc<[usize]> },
+    Stepped(Progression),
+}
+
+impl Axis {
+    pub(super) fn listed(values: Vec<Value>) -> Self {
+        let mut ascending: Vec<_> = (0..values.len()).collect();
+        ascending.sort_by_key(|&index| &values[index]);
+        Self::Listed { values: values.into(), ascending: ascending.into() }
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        match self {
+            Self::Listed { values, .. } => values.len() as u64,
+            Self::Stepped(progression) => progression.len(),
+        }
+    }
+
+    pub(super) fn get(&self, index: u64) -> Value {
+        match self {
+            Self::Listed { values, .. } => values[index as usize].clone(),
+            Self::Stepped(progression) => progression.get(index),
+        }
+    }
+
+    pub(super) fn values(&self) -> impl Iterator<Item = Value> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    /// Keeps the first of equal values.
+    pub(super) fn without_repeats(&self) -> Self {
+        let Self::Listed { values, .. } = self else { return self.clone() };
+        let mut seen = BTreeSet::new();
+        Self::listed(values.iter().filter(|&value| seen.insert(value)).cloned().collect())
+    }
+
+    pub(super) fn extremes(&self) -> [Value; 2] {
+        [0, self.len() - 1].map(|rank| self.get(self.index_at_rank(rank)))
+    }
+
+    /// Every index that holds `value`, by binary search.
+    pub(super) fn indices_of(&self, value: &Value) -> impl Iterator<Item = u64> {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.get(self.index_at_rank(middle)) < *value {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        (low..self.len())
+            .map(|rank| self.index_at_rank(rank))
+            .take_while(move |&index| self.get(index) == *value)
+    }
+
+    fn index_at_rank(&self, rank: u64) -> u64 {
+        match self {
+            Self::Listed { ascending, .. } => ascending[rank as usize] as u64,
+            Self::Stepped(progression) if progression.descends() => self.len() - 1 - rank,
+            Self::Stepped(_) => rank,
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Which cells of a grid `exclude` drops.
+
+use std::collections::BTreeSet;
+
+use fixedbitset::FixedBitSet;
+
+use super::axis::Axis;
+use super::grid::{Dimension, Grid};
+use super::limits::{Allowance, Overspent};
+use super::problem::Place;
+use crate::parameter::Parameter;
+
+/// What finding a value on an axis costs, where marking one cell costs 1.
+const LOOKUP_WORK: u64 = 200;
+
+/// Matches the cells where every named parameter has one of the given values.
+pub(super) struct Rule {
+    pub(super) place: Place,
+    pub(super) terms: Vec<(&'static Parameter, Axis)>,
+}
+
+/// For each dimension, the indices that a rule matches, or `None` for all of them.
+type Selection = Vec<Option<BTreeSet<u64>>>;
+
+impl Rule {
+    /// Marks the positions that this rule matches, and says whether there are any.
+    pub(super) fn mark(
+        &self,
+        grid: &Grid,
+        excluded: &mut FixedBitSet,
+        work: &mut Allowance,
+    ) -> Result<bool, Overspent> {
+        let Some(selection) = self.select(grid, work)? else { return Ok(false) };
+        let counts = selection.iter().zip(&grid.dimensions).map(|(indices, dimension)| {
+            indices.as_ref().map_or(dimension.len, |indices| indices.len() as u64)
+        });
+        // Past the last dimension that the rule narrows, its cells are consecutive and marked as one run.
+        let narrowed: Vec<_> =
+            grid.dimensions.iter().zip(&selection).filter(|(dimension, _)| dimension.len > 1).collect();
+        let depth = narrowed.iter().rposition(|(_, indices)| indices.is_some()).map_or(0, |last| last + 1);
+        let run = narrowed[..depth].last().map_or(grid.size, |(dimension, _)| dimension.stride);
+        work.spend(counts.product::<u64>() / run * run.div_ceil(64))?;
+        excluded.grow(grid.size as usize);
+        mark_runs(&narrowed[..depth], 0, run, excluded);
+        Ok(true)
+    }
+
+    fn select(&self, grid: &Grid, work: &mut Allowance) -> Result<Option<Selection>, Overspent> {
+        let mut selection: Selection = vec![None; grid.dimensions.len()];
+        for (parameter, values) in &self.terms {
+            let Some(coordinate) = grid.coordinate(parameter.name) else { return Ok(None) };
+            let selected = &mut selection[coordinate.dimension];
+            let mut indices = BTreeSet::new();
+            work.spend(values.len() * LOOKUP_WORK)?;
+            for value in values.values() {
+                for index in coordinate.axis.indices_of(&value) {
+                    work.spend(LOOKUP_WORK / 10)?;
+                    let is_in_grid = index < grid.dimensions[coordinate.dimension].len;
+                    if is_in_grid && selected.as_ref().is_none_or(|earlier| earlier.contains(&index)) {
+                        indices.insert(index);
+                    }
+                }
+            }
+            if indices.is_empty() {
+                return Ok(None);
+            }
+            *selected = Some(indices);
+        }
+        Ok(Some(selection))
+    }
+}
+
+fn mark_runs(
+    outer: &[(&Dimension, &Option<BTreeSet<u64>>)],
+    start: u64,
+    run: u64,
+    excluded: &mut FixedBitSet,
+) {
+    let [(dimension, indices), inner @ ..] = outer else {
+        return excluded.insert_range(start as usize..(start + run) as usize);
+    };
+    let descend = |index: u64| mark_runs(inner, start + index * dimension.stride, run, excluded);
+    match indices {
+        Some(indices) => indices.iter().copied().for_each(descend),
+        None => (0..dimension.len).for_each(descend),
+    }
+}

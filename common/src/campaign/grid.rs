@@ -1,0 +1,72 @@
+//! A product of axes, addressed by position and never expanded.
+
+use super::axis::Axis;
+use crate::cell::Cell;
+use crate::parameter::Parameter;
+use crate::value::Value;
+
+/// Axes that advance together: one alone, or several zipped.
+#[derive(Clone, Debug)]
+pub(super) struct Dimension {
+    pub(super) axes: Vec<(&'static Parameter, Axis)>,
+    pub(super) len: u64,
+    /// How far apart in position its consecutive values are.
+    pub(super) stride: u64,
+}
+
+/// Holds every parameter exactly once. The last dimension varies fastest.
+#[derive(Clone, Debug)]
+pub(super) struct Grid {
+    pub(super) dimensions: Vec<Dimension>,
+    /// Saturates, for a grid that is then refused.
+    pub(super) size: u64,
+}
+
+/// Where one parameter is in a grid.
+#[derive(Clone, Copy)]
+pub(super) struct Coordinate<'a> {
+    pub(super) dimension: usize,
+    pub(super) axis: &'a Axis,
+}
+
+impl Dimension {
+    fn index_at(&self, position: u64) -> u64 {
+        if self.len == 1 { 0 } else { position / self.stride % self.len }
+    }
+}
+
+impl Grid {
+    pub(super) fn new(groups: Vec<Vec<(&'static Parameter, Axis)>>) -> Self {
+        let mut size = 1_u64;
+        let mut dimensions = Vec::with_capacity(groups.len());
+        for axes in groups.into_iter().rev() {
+            let len = axes.iter().map(|(_, axis)| axis.len()).min().unwrap_or(1);
+            dimensions.push(Dimension { axes, len, stride: size });
+            size = size.saturating_mul(len);
+        }
+        dimensions.reverse();
+        Self { dimensions, size }
+    }
+
+    pub(super) fn cell(&self, position: u64) -> Cell {
+        let mut cell = Cell::default();
+        for dimension in &self.dimensions {
+            let index = dimension.index_at(position);
+            for (parameter, axis) in &dimension.axes {
+                (parameter.set)(&mut cell, &axis.get(index));
+            }
+        }
+        cell
+    }
+
+    pub(super) fn coordinate(&self, name: &str) -> Option<Coordinate<'_>> {
+        self.dimensions.iter().enumerate().find_map(|(dimension, Dimension { axes, .. })| {
+            let (_, axis) = axes.iter().find(|(parameter, _)| parameter.name == name)?;
+            Some(Coordinate { dimension, axis })
+        })
+    }
+
+    pub(super) fn value(&self, coordinate: Coordinate<'_>, position: u64) -> Value {
+        coordinate.axis.get(self.dimensions[coordinate.dimension].index_at(position))
+    }
+}

@@ -1,0 +1,118 @@
+//! The three scopes that make one sweep, and the grid that they describe.
+
+use std::collections::BTreeSet;
+
+use super::axis::Axis;
+use super::exclude::Rule;
+use super::grid::Grid;
+use super::limits::{Allowance, Overspent};
+use super::problem::{Problem, Problems};
+use super::scope::{Scope, Setting, Values};
+use crate::cell::PARAMETERS;
+use crate::number::with_separators;
+use crate::parameter::Parameter;
+
+/// What comparing one zipped value with the others costs, where marking one cell costs 1.
+const ZIP_WORK: u64 = 100;
+
+/// A key takes its value from the first of these that sets it.
+#[derive(Clone, Copy)]
+pub(super) struct Layers<'a> {
+    pub(super) command_line: &'a Scope,
+    pub(super) sweep: &'a Scope,
+    pub(super) top: &'a Scope,
+}
+
+impl<'a> Layers<'a> {
+    fn first<T>(self, setting: impl Fn(&'a Scope) -> Option<T>) -> Option<T> {
+        [self.command_line, self.sweep, self.top].into_iter().find_map(setting)
+    }
+
+    pub(super) fn axis(self, name: &str) -> Option<&'a Setting<Values>> {
+        self.first(|scope| scope.axes.get(name))
+    }
+
+    pub(super) fn seeds(self) -> Option<&'a Setting<Axis>> {
+        self.first(|scope| scope.seeds.as_ref())
+    }
+
+    /// A sweep's rules add to the top level's. The command line's replace both.
+    pub(super) fn rules(self) -> impl Iterator<Item = &'a Rule> {
+        let lists = match &self.command_line.exclude {
+            Some(rules) => [Some(rules), None],
+            None => [self.top.exclude.as_ref(), self.sweep.exclude.as_ref()],
+        };
+        lists.into_iter().flatten().flatten()
+    }
+
+    /// A faulty axis stands at its default, so that the rest can still be checked.
+    pub(super) fn grid(self, work: &mut Allowance, problems: &mut Problems) -> Result<Grid, Overspent> {
+        let zipped = self.zipped(problems);
+        let mut groups = Vec::new();
+        let mut zip_group = Vec::new();
+        let mut zip_index = None;
+        for parameter in PARAMETERS {
+            match self.axis(parameter.name).and_then(|setting| setting.value.as_ref()) {
+                Some(values) if zipped.contains(&parameter) => {
+                    zip_index.get_or_insert(groups.len());
+                    zip_group.push((parameter, values));
+                }
+                Some(values) => groups.push(vec![(parameter, values.distinct.clone())]),
+                None => groups.push(vec![(parameter, Axis::listed(vec![parameter.default_value()]))]),
+            }
+        }
+        if let Some(index) = zip_index {
+            groups.insert(index, without_repeated_rows(&zip_group, work)?);
+        }
+        Ok(Grid::new(groups))
+    }
+
+    fn zipped(self, problems: &mut Problems) -> &'a [&'static Parameter] {
+        let Some(Setting { place, value: Some(zipped) }) = self.first(|scope| scope.zip.as_ref()) else {
+            return &[];
+        };
+        let mut lengths = Vec::new();
+        for name in zipped.iter().map(|parameter| parameter.name) {
+            let Some((scope, setting)) = self.first(|scope| Some((scope, scope.axes.get(name)?))) else {
+                let problem = Problem::new(format!("`zip` names `{name}`, which a sweep does not set"));
+                problems.add(
+                    problem.at(*place).help(format!("list values for `{name}`, or take it out of `zip`")),
+                );
+                continue;
+            };
+            let len = setting.value.as_ref().map(|values| values.written.len());
+            lengths.extend(len.or(scope.faulty_lengths.get(name).copied()).map(|len| (name, setting, len)));
+        }
+        if lengths.windows(2).any(|pair| pair[0].2 != pair[1].2) {
+            let mut problem = Problem::new("the axes in `zip` must have the same length").at(*place);
+            for (name, setting, len) in &lengths {
+                let noun = if *len == 1 { "value" } else { "values" };
+                problem =
+                    problem.labelled(setting.place, format!("`{name}` has {} {noun}", with_separators(*len)));
+            }
+            if lengths.iter().any(|(_, setting, _)| setting.is_from_command_line()) {
+                problem = problem.help("give them all as many values, or add 'zip=[]' to cross them instead");
+            }
+            problems.add(problem);
+        }
+        zipped
+    }
+}
+
+/// Zipped axes may each repeat a value. Only a repeat of all of them at once is dropped.
+fn without_repeated_rows(
+    group: &[(&'static Parameter, &Values)],
+    work: &mut Allowance,
+) -> Result<Vec<(&'static Parameter, Axis)>, Overspent> {
+    let axes = group.iter().map(|&(parameter, values)| (parameter, values.written.clone()));
+    if group.iter().any(|(_, values)| values.distinct.len() == values.written.len()) {
+        return Ok(axes.collect());
+    }
+    let len = group.iter().map(|(_, values)| values.written.len()).min().unwrap_or(0);
+    work.spend(len * group.len() as u64 * ZIP_WORK)?;
+    let row = |index| group.iter().map(|(_, values)| values.written.get(index)).collect::<Vec<_>>();
+    let mut seen = BTreeSet::new();
+    let kept: Vec<_> = (0..len).filter(|&index| seen.insert(row(index))).collect();
+    let keep = |axis: Axis| Axis::listed(kept.iter().map(|&index| axis.get(index)).collect());
+    Ok(axes.map(|(parameter, axis)| (parameter, keep(axis))).collect())
+}

@@ -1,0 +1,30 @@
+//! The bounds that keep reading any campaign quick and small.
+
+/// The size of a campaign file, and separately of all command-line settings together.
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+
+/// The trials of a campaign, and also its cells before `exclude`.
+pub const MAX_TRIALS: u64 = 10_000_000;
+
+pub(crate) const MAX_SWEEPS: usize = 10_000;
+pub(crate) const MAX_NAME_CHARS: usize = 200;
+pub(crate) const MAX_PRIORITY: u64 = 1000;
+
+/// The steps of all ranges that have to be listed: geometric ones, and those inside a list.
+pub(crate) const MAX_LISTED_STEPS: u64 = 100_000;
+
+/// The work of applying `zip` and `exclude` to all sweeps, where marking one cell counts 1.
+pub(super) const MAX_GRID_WORK: u64 = 50_000_000;
+
+/// What is left of a bound on work. Work is paid for before it is done.
+pub(super) struct Allowance(pub(super) u64);
+
+/// An [`Allowance`] ran out.
+pub(super) struct Overspent;
+
+impl Allowance {
+    pub(super) fn spend(&mut self, amount: u64) -> Result<(), Overspent> {
+        self.0 = self.0.checked_sub(amount).ok_or(Overspent)?;
+        Ok(())
+    }
+}

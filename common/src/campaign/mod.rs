@@ -1,0 +1,134 @@
+//! Campaigns: from what the user typed to checked, lazy grids.
+//!
+//! `file` and `argument` read text into one `syntax` tree. `scope` gives its keys and values their
+//! meaning, `layers` stacks the scopes of a sweep into a `grid`, and `resolve` checks the whole.
+//! Every stage notes a `problem` and carries on, so that one report holds all the mistakes.
+
+mod argument;
+mod axis;
+mod exclude;
+mod file;
+mod grid;
+mod layers;
+pub(crate) mod limits;
+mod problem;
+mod range;
+mod render;
+mod resolve;
+mod scope;
+mod source;
+mod sweep;
+mod syntax;
+mod vocabulary;
+
+pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
+use self::problem::{Problem, Problems};
+pub use self::render::CampaignError;
+pub(crate) use self::resolve::DEFAULT_SEEDS;
+use self::scope::{Level, Scope, ScopeReader};
+pub use self::source::{DecodeError, Source, decode_campaign_file};
+pub use self::sweep::Sweep;
+use crate::cell::PARAMETERS;
+use crate::parameter::Parameter;
+
+pub(crate) const DEFAULT_PRIORITY: u32 = 1;
+
+/// The parameters that have a column even where a campaign leaves them at their defaults.
+const STANDING_COLUMNS: [&str; 3] = ["model", "d", "delta"];
+
+/// A named set of sweeps, all of whose trials are valid.
+#[derive(Clone, Debug)]
+pub struct Campaign {
+    name: String,
+    priority: u32,
+    sweeps: Vec<Sweep>,
+    columns: Vec<&'static Parameter>,
+    warnings: Option<String>,
+}
+
+impl Campaign {
+    /// Reads and checks a campaign. Time and memory are bounded whatever the source holds.
+    pub fn parse(source: &Source) -> Result<Self, CampaignError> {
+        check_size(source).map_err(|problem| CampaignError::new(&problem.into(), source))?;
+        let source = &source.normalised();
+        let (mut problems, mut warnings) = (Problems::default(), Problems::default());
+
+        let file = file::read_file(&source.text, &mut problems);
+        let arguments = argument::read_arguments(&source.overrides, &mut problems);
+        // A grid with a line missing would only suggest mistakes that are not there.
+        let is_complete = problems.is_empty();
+        let mut reader = ScopeReader::new(&mut problems);
+        let top = reader.read(&file, Level::Top);
+        let command_line = reader.read(&arguments, Level::CommandLine);
+        if !is_complete || problems.has_more {
+            return Err(CampaignError::new(&problems, source));
+        }
+
+        let name = match command_line.name.as_ref().or(top.name.as_ref()) {
+            Some(name) => name.value.clone(),
+            None => problems.check(default_name(source)),
+        };
+        let sweeps = resolve::resolve_sweeps(&top, &command_line, &mut problems, &mut warnings);
+        match name {
+            Some(name) if problems.is_empty() => Ok(Self {
+                name,
+                priority: command_line.priority.or(top.priority).unwrap_or(DEFAULT_PRIORITY),
+                sweeps,
+                columns: columns(&top, &command_line),
+                warnings: render::render_warnings(&warnings, source),
+            }),
+            _ => Err(CampaignError::new(&problems, source)),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The campaign's weight when it shares workers with others.
+    pub fn priority(&self) -> u32 {
+        self.priority
+    }
+
+    pub fn sweeps(&self) -> &[Sweep] {
+        &self.sweeps
+    }
+
+    /// The number of trial rows. A trial that two sweeps share counts twice.
+    pub fn trial_count(&self) -> u64 {
+        self.sweeps.iter().map(Sweep::trial_count).sum()
+    }
+
+    /// The parameters that its rows show, in order.
+    pub fn columns(&self) -> &[&'static Parameter] {
+        &self.columns
+    }
+
+    /// A plain report of what is legal but probably unintended, such as an `exclude` that matches nothing.
+    pub fn warnings(&self) -> Option<&str> {
+        self.warnings.as_deref()
+    }
+}
+
+fn check_size(source: &Source) -> Result<(), Problem> {
+    if source.text.len() > MAX_FILE_BYTES {
+        return Err(Problem::new(DecodeError::TooLarge.to_string()));
+    }
+    if source.overrides.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_FILE_BYTES {
+        return Err(Problem::new("the key=value arguments must be at most 1 MiB in all"));
+    }
+    Ok(())
+}
+
+fn default_name(source: &Source) -> Result<String, Problem> {
+    let name = source.default_name.as_deref().ok_or_else(|| Problem::new("the campaign has no name"));
+    name.and_then(vocabulary::check_name)
+        .map_err(|problem| problem.help("give it one with name=NAME, or with name = \"NAME\" in the file"))
+}
+
+fn columns(top: &Scope, command_line: &Scope) -> Vec<&'static Parameter> {
+    let scopes = || [top, command_line].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
+    let is_shown =
+        |name| STANDING_COLUMNS.contains(&name) || scopes().any(|scope| scope.axes.contains_key(name));
+    PARAMETERS.iter().filter(|parameter| is_shown(parameter.name)).collect()
+}

@@ -1,0 +1,210 @@
+//! `{ from, to, step }` and `{ from, to, factor }`, in decimal arithmetic.
+//!
+//! Each value is rounded to binary once, from its decimal digits, so it equals the same number typed.
+
+use rust_decimal::{Decimal, RoundingStrategy};
+
+use super::axis::Axis;
+use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_TRIALS};
+use super::problem::{Place, Problem, Problems};
+use super::syntax::{Entry, Node};
+use super::vocabulary::{distinct, read_value, unknown_key};
+use crate::number::{parse_decimal, with_separators};
+use crate::value::{Domain, Value};
+use crate::wording::quoted;
+
+const FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
+
+/// A step this many times smaller than the values could round two of them to one `f64`.
+const FLOAT_RESOLUTION: i128 = 1_000_000_000_000_000;
+
+/// Evenly spaced values that are never listed. `first` and `step` count units of 10^-`scale`.
+#[derive(Clone, Debug)]
+pub(super) struct Progression {
+    first: i128,
+    step: i128,
+    scale: u32,
+    len: u64,
+    is_whole: bool,
+}
+
+impl Progression {
+    /// 0, 1, …, `len` - 1.
+    pub(super) fn counting(len: u64) -> Self {
+        Self { first: 0, step: 1, scale: 0, len, is_whole: true }
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub(super) fn descends(&self) -> bool {
+        self.step < 0
+    }
+
+    pub(super) fn get(&self, index: u64) -> Value {
+        to_value(self.first + self.step * i128::from(index), self.scale, self.is_whole)
+    }
+}
+
+fn to_value(units: i128, scale: u32, is_whole: bool) -> Value {
+    if is_whole {
+        Value::Integer(units as u64)
+    } else {
+        Value::Real(format!("{units}e-{scale}").parse().expect("digits and an exponent are a number"))
+    }
+}
+
+/// Reads the table at `place` as a range of `key`.
+pub(super) fn read_range(
+    (key, domain): (&str, Domain),
+    place: Place,
+    entries: &[Entry],
+    listed_steps: &mut Allowance,
+    problems: &mut Problems,
+) -> Option<Axis> {
+    if matches!(domain, Domain::Words(_)) {
+        problems.add(Problem::new(format!("`{key}` must be {domain}, not a table")).at(place));
+        return None;
+    }
+    let entries = distinct(entries, problems);
+    if let Some(entry) = entries.iter().find(|entry| !FIELDS.contains(&entry.key.as_str())) {
+        problems.add(unknown_key(&entry.key, entry.key_place, &FIELDS));
+        return None;
+    }
+    let field = |name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value);
+    let [Some(from), Some(to), step, factor] = FIELDS.map(field) else {
+        problems.add(malformed(place));
+        return None;
+    };
+    let (Some(stride), None) = (step.or(factor), step.and(factor)) else {
+        problems.add(malformed(place));
+        return None;
+    };
+    let [from, to] = [("from", from), ("to", to)].map(|(name, node)| {
+        problems.check(read_value((key, domain), node).and_then(|_| read_decimal(name, node)))
+    });
+    let is_whole = matches!(domain, Domain::Integer { .. });
+    let amount =
+        problems.check(if step.is_some() { read_step(stride, is_whole) } else { read_factor(stride) });
+    let range = Range { from: from?, to: to?, is_whole, place };
+    problems.check(match step {
+        Some(_) => range.arithmetic(amount?).map(Axis::Stepped),
+        None => range.geometric(amount?, listed_steps).map(Axis::listed),
+    })
+}
+
+fn malformed(place: Place) -> Problem {
+    Problem::new("a range needs `from`, `to`, and either `step` or `factor`")
+        .at(place)
+        .help("write { from = 100, to = 400, step = 100 } or { from = 100, to = 400, factor = 2 }")
+}
+
+fn read_decimal(name: &str, node: &Node) -> Result<Decimal, Problem> {
+    let text = node.scalar(name)?.trim();
+    parse_decimal(text).ok_or_else(|| {
+        let message = format!("`{name}` must be a finite number of at most 28 digits, not {}", quoted(text));
+        Problem::new(message).at(node.place)
+    })
+}
+
+fn read_step(node: &Node, is_whole: bool) -> Result<Decimal, Problem> {
+    let message = match read_decimal("step", node)? {
+        step if step.is_zero() => {
+            "`step` must not be zero: make it positive to count up, or negative to count down"
+        }
+        step if is_whole && !step.is_integer() => "`step` must be a whole number, as this key's values are",
+        step => return Ok(step),
+    };
+    Err(Problem::new(message).at(node.place))
+}
+
+fn read_factor(node: &Node) -> Result<Decimal, Problem> {
+    let factor = read_decimal("factor", node)?;
+    if factor <= Decimal::ZERO || factor == Decimal::ONE {
+        let message = "`factor` must be above 1 to grow, or between 0 and 1 to shrink";
+        return Err(Problem::new(message).at(node.place));
+    }
+    Ok(factor)
+}
+
+/// Both ends lie in the key's domain, so neither is negative and every value between them is allowed.
+struct Range {
+    from: Decimal,
+    to: Decimal,
+    is_whole: bool,
+    place: Place,
+}
+
+impl Range {
+    fn arithmetic(&self, step: Decimal) -> Result<Progression, Problem> {
+        self.check_direction(step.is_sign_positive(), "change the sign of `step`")?;
+        let scale = self.from.scale().max(self.to.scale()).max(step.scale());
+        let units = |number: Decimal| number.mantissa().checked_mul(10_i128.pow(scale - number.scale()));
+        let [Some(first), Some(last), Some(step)] = [self.from, self.to, step].map(units) else {
+            return Err(self.too_fine());
+        };
+        let len = u64::try_from((last - first) / step).ok().filter(|&steps| steps < MAX_TRIALS);
+        let len = 1 + len.ok_or_else(|| {
+            let limit = with_separators(MAX_TRIALS);
+            Problem::new(format!(
+                "this range has more values than the {limit} trials that a campaign may have"
+            ))
+            .at(self.place)
+            .help("take a larger `step`")
+        })?;
+        if !self.is_whole && len > 1 && step.abs() < first.max(last) / FLOAT_RESOLUTION {
+            return Err(self.too_fine());
+        }
+        Ok(Progression { first, step, scale, len, is_whole: self.is_whole })
+    }
+
+    fn geometric(&self, factor: Decimal, listed_steps: &mut Allowance) -> Result<Vec<Value>, Problem> {
+        if self.from.is_zero() || self.to.is_zero() {
+            let message = "a range with `factor` cannot start or end at 0";
+            return Err(Problem::new(message).at(self.place).help("list 0 beside it: [0, { from = … }]"));
+        }
+        self.check_direction(factor > Decimal::ONE, "put `factor` on the other side of 1")?;
+        let span = self.from.min(self.to)..=self.from.max(self.to);
+        let mut values = Vec::new();
+        for exact in std::iter::successors(Some(self.from), |exact| exact.checked_mul(factor)) {
+            let number = match self.is_whole {
+                true => exact.round_dp_with_strategy(0, RoundingStrategy::MidpointAwayFromZero),
+                false => exact,
+            };
+            if !span.contains(&number) {
+                break;
+            }
+            listed_steps.spend(1).map_err(|_| too_many_listed_steps(self.place))?;
+            values.push(to_value(number.mantissa(), number.scale(), self.is_whole));
+            if number == self.to {
+                break;
+            }
+        }
+        values.dedup();
+        Ok(values)
+    }
+
+    fn check_direction(&self, rises: bool, remedy: &str) -> Result<(), Problem> {
+        if self.from == self.to || rises == (self.from < self.to) {
+            return Ok(());
+        }
+        Err(Problem::new(format!(
+            "this range moves away from `to`, and never gets from {} to {}",
+            self.from, self.to
+        ))
+        .at(self.place)
+        .help(format!("swap `from` and `to`, or {remedy}")))
+    }
+
+    fn too_fine(&self) -> Problem {
+        Problem::new("this range's values need too many digits").at(self.place).help("take a larger `step`")
+    }
+}
+
+pub(super) fn too_many_listed_steps(place: Place) -> Problem {
+    let limit = with_separators(MAX_LISTED_STEPS);
+    Problem::new(format!("ranges with `factor` or inside lists may take at most {limit} steps in a campaign"))
+        .at(place)
+        .help("space the values further apart")
+}

@@ -1,0 +1,183 @@
+//! Turns scopes into sweeps, and checks what no single key can show.
+
+use std::collections::{HashMap, HashSet};
+
+use fixedbitset::FixedBitSet;
+
+use super::axis::Axis;
+use super::grid::Grid;
+use super::layers::Layers;
+use super::limits::{Allowance, MAX_GRID_WORK, MAX_TRIALS, Overspent};
+use super::problem::{Place, Problem, Problems};
+use super::range::Progression;
+use super::scope::Scope;
+use super::sweep::Sweep;
+use crate::cell::PARAMETERS;
+use crate::constraint::{CONSTRAINTS, Constraint};
+use crate::number::with_separators;
+use crate::value::{Field, Value};
+use crate::wording::quoted;
+
+pub(crate) const DEFAULT_SEEDS: u64 = 10;
+
+/// The name of the one sweep of a campaign without `[[sweep]]`.
+const ONLY_SWEEP: &str = "main";
+
+pub(super) fn resolve_sweeps(
+    top: &Scope,
+    command_line: &Scope,
+    problems: &mut Problems,
+    warnings: &mut Problems,
+) -> Vec<Sweep> {
+    let unset = Scope::default();
+    let mut resolver = Resolver {
+        problems,
+        work: Allowance(MAX_GRID_WORK),
+        cells: 0,
+        trials: 0,
+        matched_rules: HashSet::new(),
+    };
+    let mut sweeps = Vec::new();
+    let mut rules = Vec::new();
+    for (name, sweep) in named_scopes(top, &unset, resolver.problems) {
+        let layers = Layers { command_line, sweep, top };
+        match resolver.sweep(name, layers) {
+            Ok(sweep) if sweep.cell_count() > 0 => sweeps.push(sweep),
+            Ok(sweep) => warnings.add(Problem::new(format!(
+                "sweep {} has no cells left after `exclude`",
+                quoted(sweep.name())
+            ))),
+            Err(over_limit) => {
+                resolver.problems.add(over_limit);
+                return Vec::new();
+            }
+        }
+        rules.extend(layers.rules().map(|rule| rule.place));
+    }
+    let (matched, unmatched): (Vec<_>, Vec<_>) =
+        rules.into_iter().partition(|place| resolver.matched_rules.contains(place));
+    for place in unmatched {
+        warnings.add(Problem::new("this item of `exclude` matches no cell").at(place));
+    }
+    if sweeps.is_empty() && problems.is_empty() {
+        let problem = Problem::new("`exclude` drops every cell").at(matched.first().copied());
+        problems.add(problem.help("name more keys in it, so that it matches fewer"));
+    }
+    sweeps
+}
+
+fn named_scopes<'a>(top: &'a Scope, unset: &'a Scope, problems: &mut Problems) -> Vec<(String, &'a Scope)> {
+    if top.sweeps.is_empty() {
+        return vec![(ONLY_SWEEP.to_owned(), unset)];
+    }
+    let mut places = HashMap::new();
+    let named = top.sweeps.iter().zip(1..).map(|((header, scope), number)| {
+        let place = scope.name.as_ref().map_or(*header, |name| name.place);
+        let name = scope.name.as_ref().and_then(|name| name.value.clone());
+        let name = name.unwrap_or_else(|| format!("sweep-{number}"));
+        if let Some(earlier) = places.insert(name.clone(), place) {
+            let problem = Problem::new(format!("two sweeps are named {}", quoted(&name)));
+            problems
+                .add(problem.at(place).labelled(earlier, "the other one").help("give each its own `name`"));
+        }
+        (name, scope)
+    });
+    named.collect()
+}
+
+/// Keeps the totals that the limits apply to.
+struct Resolver<'a> {
+    problems: &'a mut Problems,
+    work: Allowance,
+    cells: u64,
+    trials: u64,
+    matched_rules: HashSet<Place>,
+}
+
+impl Resolver<'_> {
+    /// Fails only on a limit, after which further sweeps are not worth the time.
+    fn sweep(&mut self, name: String, layers: Layers<'_>) -> Result<Sweep, Problem> {
+        let too_intricate = |Overspent| {
+            Problem::new("`exclude` and `zip` take too long to apply to grids of this size")
+                .at(layers.rules().next().map(|rule| rule.place))
+                .help("list the cells you want in smaller sweeps, with fewer exclusions")
+        };
+        let grid = layers.grid(&mut self.work, self.problems).map_err(too_intricate)?;
+        let seeds = layers.seeds().map_or(Some(counting(DEFAULT_SEEDS)), |seeds| seeds.value.clone());
+        let seeds = seeds.unwrap_or(counting(1));
+
+        self.cells = self.cells.saturating_add(grid.size);
+        if self.cells > MAX_TRIALS {
+            return Err(too_large(layers, self.cells, "cells before `exclude`"));
+        }
+        let mut excluded = FixedBitSet::new();
+        for rule in layers.rules() {
+            if rule.mark(&grid, &mut excluded, &mut self.work).map_err(too_intricate)? {
+                self.matched_rules.insert(rule.place);
+            }
+        }
+        for constraint in CONSTRAINTS {
+            self.problems.check(check_constraint(constraint, layers, &grid, &excluded));
+        }
+
+        let sweep = Sweep::new(name, grid, excluded, seeds);
+        self.trials = self.trials.saturating_add(sweep.trial_count());
+        if self.trials > MAX_TRIALS {
+            return Err(too_large(layers, self.trials, "trials"));
+        }
+        Ok(sweep)
+    }
+}
+
+fn counting(len: u64) -> Axis {
+    Axis::Stepped(Progression::counting(len))
+}
+
+/// Points at the longest axis, which is the likeliest mistake.
+fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
+    let (limit, count) = (with_separators(MAX_TRIALS), with_separators(count));
+    let message =
+        format!("a campaign may have at most {limit} trials, and this one has at least {count} {what}");
+    let axes = PARAMETERS.iter().filter_map(|parameter| layers.axis(parameter.name));
+    let axes = axes.filter_map(|setting| Some((setting.value.as_ref()?.distinct.len(), setting.place)));
+    let seeds = layers.seeds().and_then(|setting| Some((setting.value.as_ref()?.len(), setting.place)));
+    let problem = Problem::new(message).help("use fewer values or seeds, or split it into several campaigns");
+    match axes.chain(seeds).max() {
+        Some((len, place)) => problem.labelled(place, format!("{} values", with_separators(len))),
+        None => problem,
+    }
+}
+
+fn check_constraint(
+    constraint: &Constraint,
+    layers: Layers<'_>,
+    grid: &Grid,
+    excluded: &FixedBitSet,
+) -> Result<(), Problem> {
+    let settings = constraint.names.map(|name| layers.axis(name));
+    if settings.iter().flatten().any(|setting| setting.value.is_none()) {
+        return Ok(());
+    }
+    let Some(operands) = find_violation(constraint, grid, excluded) else { return Ok(()) };
+    let problem = Problem::new(constraint.complaint(operands))
+        .help("change one of them, or drop the combination with `exclude`");
+    Err(settings.iter().flatten().fold(problem, |problem, setting| problem.at(setting.place)))
+}
+
+fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) -> Option<[u64; 2]> {
+    let [first, second] = constraint.names.map(|name| grid.coordinate(name));
+    let (first, second) = (first?, second?);
+    let whole = |value: Value| u64::from_value(&value).unwrap_or_default();
+    let violates = |operands: &[u64; 2]| !constraint.allows(*operands);
+
+    let [firsts, seconds] = [first, second].map(|coordinate| coordinate.axis.extremes().map(whole));
+    let corner = firsts.into_iter().flat_map(|a| seconds.map(|b| [a, b])).find(violates)?;
+    if first.dimension != second.dimension && excluded.is_clear() {
+        return Some(corner);
+    }
+    // `zip` or `exclude` may have removed that corner, so look at the cells themselves.
+    (0..grid.size)
+        .filter(|&position| !excluded.contains(position as usize))
+        .map(|position| [first, second].map(|coordinate| whole(grid.value(coordinate, position))))
+        .find(violates)
+}

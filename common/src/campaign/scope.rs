@@ -1,0 +1,251 @@
+//! Reads the settings of one scope: the top level, a sweep or the command line.
+
+use std::collections::BTreeMap;
+
+use super::axis::Axis;
+use super::exclude::Rule;
+use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SWEEPS, MAX_TRIALS};
+use super::problem::{Input, Place, Problem, Problems};
+use super::range::{Progression, read_range, too_many_listed_steps};
+use super::syntax::{Entry, Node, Shape, standard_key};
+use super::vocabulary::{check_name, distinct, parameter_names, read_value, unknown_key};
+use crate::cell::up_to;
+use crate::number::with_separators;
+use crate::parameter::Parameter;
+use crate::trial::SEED_DOMAIN;
+use crate::value::{Domain, Field};
+
+const SETTINGS: [&str; 7] = ["name", "seeds", "seed", "priority", "zip", "exclude", "sweep"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Top,
+    Sweep,
+    CommandLine,
+}
+
+/// Something the user set. A `value` of `None` was faulty, and has been reported.
+pub(super) struct Setting<T> {
+    pub(super) place: Place,
+    pub(super) value: Option<T>,
+}
+
+/// The values that a key is set to.
+pub(super) struct Values {
+    /// With any repeats, which matter to `zip`.
+    pub(super) written: Axis,
+    pub(super) distinct: Axis,
+}
+
+#[derive(Default)]
+pub(super) struct Scope {
+    pub(super) name: Option<Setting<String>>,
+    pub(super) priority: Option<u32>,
+    pub(super) seeds: Option<Setting<Axis>>,
+    pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
+    /// The lengths of lists with a faulty value, which `zip` can still compare.
+    pub(super) faulty_lengths: BTreeMap<&'static str, u64>,
+    pub(super) zip: Option<Setting<Vec<&'static Parameter>>>,
+    pub(super) exclude: Option<Vec<Rule>>,
+    pub(super) sweeps: Vec<(Place, Scope)>,
+}
+
+pub(super) struct ScopeReader<'a> {
+    problems: &'a mut Problems,
+    listed_steps: Allowance,
+}
+
+impl<'a> ScopeReader<'a> {
+    pub(super) fn new(problems: &'a mut Problems) -> Self {
+        Self { problems, listed_steps: Allowance(MAX_LISTED_STEPS) }
+    }
+
+    pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
+        let mut scope = Scope::default();
+        for entry in distinct(entries, self.problems) {
+            if self.problems.has_more {
+                break;
+            }
+            self.read_entry(entry, level, &mut scope);
+        }
+        scope
+    }
+
+    fn read_entry(&mut self, entry: &Entry, level: Level, scope: &mut Scope) {
+        let (key, node, place) = (entry.key.as_str(), &entry.value, entry.value.place);
+        let misplaced = |message| Problem::new(message).at(entry.key_place);
+        match key {
+            "name" => {
+                let name = node.scalar(key).and_then(|name| check_name(name).map_err(|bad| bad.at(place)));
+                scope.name = Some(Setting { place, value: self.problems.check(name) });
+            }
+            "priority" if level == Level::Sweep => self.problems.add(misplaced(
+                "`priority` belongs to the whole campaign; move it above the first [[sweep]]",
+            )),
+            "priority" => {
+                let priority = self.problems.check(read_count(key, MAX_PRIORITY, node));
+                scope.priority = priority.map(|priority| priority as u32);
+            }
+            "seed" | "seeds" if scope.seeds.is_some() => self.problems.add(
+                misplaced("give `seeds` (how many) or `seed` (which ones), not both")
+                    .at(scope.seeds.as_ref().map(|seeds| seeds.place)),
+            ),
+            "seeds" => {
+                let count = read_count(key, MAX_TRIALS, node)
+                    .map_err(|bad| bad.help("`seeds` says how many; to say which, write seed = [3, 7]"));
+                let value = self.problems.check(count).map(Progression::counting).map(Axis::Stepped);
+                scope.seeds = Some(Setting { place, value });
+            }
+            "seed" => {
+                let value = self.axis((key, SEED_DOMAIN), node).map(|axis| axis.without_repeats());
+                scope.seeds = Some(Setting { place, value });
+            }
+            "zip" => scope.zip = Some(Setting { place, value: self.zip(node) }),
+            "exclude" => {
+                scope.exclude = Some(node.items().iter().filter_map(|rule| self.rule(rule)).collect())
+            }
+            "sweep" if level == Level::Top => scope.sweeps = self.sweeps(node),
+            "sweep" => self.problems.add(misplaced("a sweep can only be a [[sweep]] table in the file")),
+            _ => match Parameter::named(key) {
+                Some(parameter) => self.set_parameter(parameter, node, scope),
+                None => {
+                    let known = [parameter_names().as_slice(), &SETTINGS].concat();
+                    self.problems.add(unknown_key(key, entry.key_place, &known));
+                }
+            },
+        }
+    }
+
+    fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
+        let axis = self.axis((parameter.name, parameter.domain), node);
+        let items = node.items();
+        if axis.is_none()
+            && items.len() > 1
+            && items.iter().all(|item| matches!(item.shape, Shape::Scalar(_)))
+        {
+            scope.faulty_lengths.insert(parameter.name, items.len() as u64);
+        }
+        let value = axis.map(|written| Values { distinct: written.without_repeats(), written });
+        scope.axes.insert(parameter.name, Setting { place: node.place, value });
+    }
+
+    fn axis(&mut self, key: (&str, Domain), node: &Node) -> Option<Axis> {
+        match node.items() {
+            [] => {
+                let (name, domain) = key;
+                let problem = Problem::new(format!("`{name}` is empty, and needs at least one value"));
+                self.problems.add(problem.at(node.place).help(format!("each value is {domain}")));
+                None
+            }
+            [only] => self.item(key, only),
+            items => {
+                let mut values = Some(Vec::new());
+                for item in items {
+                    if self.problems.has_more {
+                        return None;
+                    }
+                    match (self.listed_item(key, item), &mut values) {
+                        (Some(axis), Some(values)) => values.extend(axis.values()),
+                        _ => values = None,
+                    }
+                }
+                values.map(Axis::listed)
+            }
+        }
+    }
+
+    fn listed_item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
+        let axis = self.item(key, item)?;
+        if matches!(axis, Axis::Stepped(_)) {
+            let paid = self.listed_steps.spend(axis.len());
+            self.problems.check(paid.map_err(|_| too_many_listed_steps(item.place)))?;
+        }
+        Some(axis)
+    }
+
+    /// One value, or a range.
+    fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
+        match &item.shape {
+            Shape::Table(entries) => {
+                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
+            }
+            _ => self.problems.check(read_value(key, item)).map(|value| Axis::listed(vec![value])),
+        }
+    }
+
+    fn zip(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {
+        let mut parameters = Vec::new();
+        for item in node.items() {
+            let key = standard_key(self.problems.check(item.scalar("a zipped key"))?);
+            let parameter = self.parameter(&key, item.place)?;
+            if !parameters.contains(&parameter) {
+                parameters.push(parameter);
+            }
+        }
+        if parameters.len() == 1 {
+            let problem = Problem::new("`zip` needs at least two different keys").at(node.place);
+            self.problems.add(problem.help("write zip = [\"d\", \"delta\"]"));
+            return None;
+        }
+        Some(parameters)
+    }
+
+    fn rule(&mut self, node: &Node) -> Option<Rule> {
+        let entries = match &node.shape {
+            _ if self.problems.has_more => return None,
+            Shape::Table(entries) if !entries.is_empty() => entries,
+            _ => {
+                let problem = Problem::new("each item of `exclude` must be a table with at least one key");
+                self.problems
+                    .add(problem.at(node.place).help("write exclude = [{ d = 90, model = \"bsc\" }]"));
+                return None;
+            }
+        };
+        let entries = distinct(entries, self.problems);
+        let term = |entry: &&Entry| {
+            let parameter = self.parameter(&entry.key, entry.key_place)?;
+            Some((parameter, self.axis((parameter.name, parameter.domain), &entry.value)?))
+        };
+        let terms: Vec<_> = entries.iter().filter_map(term).collect();
+        (terms.len() == entries.len()).then_some(Rule { place: node.place, terms })
+    }
+
+    fn parameter(&mut self, key: &str, place: Place) -> Option<&'static Parameter> {
+        let parameter = Parameter::named(key);
+        if parameter.is_none() && SETTINGS.contains(&key) {
+            let message = format!("`zip` and `exclude` work on cells, and `{key}` is not part of a cell");
+            self.problems.add(Problem::new(message).at(place));
+        } else if parameter.is_none() && !self.problems.has_more {
+            self.problems.add(unknown_key(key, place, &parameter_names()));
+        }
+        parameter
+    }
+
+    fn sweeps(&mut self, node: &Node) -> Vec<(Place, Scope)> {
+        if let Some(extra) = node.items().get(MAX_SWEEPS) {
+            let limit = with_separators(MAX_SWEEPS as u64);
+            let problem = Problem::new(format!("a campaign may have at most {limit} sweeps")).at(extra.place);
+            self.problems.add(problem.help("one sweep with `zip` can hold any list of cells"));
+            return Vec::new();
+        }
+        let sweep = |item: &Node| match &item.shape {
+            Shape::Table(entries) => Some((item.place, self.read(entries, Level::Sweep))),
+            _ => {
+                self.problems
+                    .add(Problem::new("each sweep must be a table, headed [[sweep]]").at(item.place));
+                None
+            }
+        };
+        node.items().iter().filter_map(sweep).collect()
+    }
+}
+
+impl<T> Setting<T> {
+    pub(super) fn is_from_command_line(&self) -> bool {
+        self.place.input != Input::File
+    }
+}
+
+fn read_count(key: &str, max: u64, node: &Node) -> Result<u64, Problem> {
+    read_value((key, up_to(max)), node).map(|value| u64::from_value(&value).unwrap_or(1))
+}

@@ -1,0 +1,62 @@
+//! A checked grid of cells, and its seeds.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
+use super::axis::Axis;
+use super::grid::Grid;
+use crate::cell::Cell;
+use crate::value::Field;
+
+/// A named grid with at least one cell. Cells are made on demand.
+#[derive(Clone, Debug)]
+pub struct Sweep {
+    name: String,
+    grid: Arc<Grid>,
+    excluded: Arc<FixedBitSet>,
+    cell_count: u64,
+    seeds: Axis,
+}
+
+impl Sweep {
+    pub(super) fn new(name: String, grid: Grid, excluded: FixedBitSet, seeds: Axis) -> Self {
+        let cell_count = grid.size - excluded.count_ones(..) as u64;
+        Self { name, grid: Arc::new(grid), excluded: Arc::new(excluded), cell_count, seeds }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The cells left after `exclude`.
+    pub fn cell_count(&self) -> u64 {
+        self.cell_count
+    }
+
+    pub fn seed_count(&self) -> u64 {
+        self.seeds.len()
+    }
+
+    pub(super) fn trial_count(&self) -> u64 {
+        self.cell_count.saturating_mul(self.seed_count())
+    }
+
+    /// The seed at `index`, which must be below [`Self::seed_count`].
+    pub fn seed(&self, index: u64) -> u64 {
+        u64::from_value(&self.seeds.get(index)).unwrap_or_default()
+    }
+
+    /// The cells in row order, each with its position. The iterator does not borrow the sweep.
+    pub fn cells(&self) -> impl Iterator<Item = (u64, Cell)> + Send + use<> {
+        let (grid, excluded) = (Arc::clone(&self.grid), Arc::clone(&self.excluded));
+        (0..grid.size)
+            .filter(move |&position| !excluded.contains(position as usize))
+            .map(move |position| (position, grid.cell(position)))
+    }
+
+    /// The cell at a position that [`Self::cells`] gave.
+    pub fn cell(&self, position: u64) -> Cell {
+        self.grid.cell(position)
+    }
+}

@@ -1,0 +1,71 @@
+//! Checks on single keys and values, shared by every table of a campaign.
+
+use std::collections::HashMap;
+
+use super::limits::MAX_NAME_CHARS;
+use super::problem::{Place, Problem, Problems};
+use super::syntax::{Entry, Node};
+use crate::cell::PARAMETERS;
+use crate::value::{Domain, Value};
+use crate::wording::{is_control, nearest, one_of, quoted};
+
+/// What other tools call our keys. These are suggested, never accepted.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("batch_size", "batch"),
+    ("budget", "max_samples"),
+    ("dim", "d"),
+    ("dimension", "d"),
+    ("features", "d"),
+    ("hidden", "width"),
+    ("learning_rate", "lr"),
+    ("n_seeds", "seeds"),
+    ("noise", "delta"),
+    ("optimizer", "trainer"),
+    ("samples", "max_samples"),
+    ("stop", "to"),
+    ("start", "from"),
+];
+
+pub(super) fn parameter_names() -> Vec<&'static str> {
+    PARAMETERS.iter().map(|parameter| parameter.name).collect()
+}
+
+pub(super) fn unknown_key(key: &str, place: Place, known: &[&str]) -> Problem {
+    let synonym = SYNONYMS.iter().find(|(other, ours)| *other == key && known.contains(ours));
+    let help = match synonym.map(|(_, ours)| *ours).or_else(|| nearest(key, known.iter().copied())) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("here a key can be {}", one_of(known.iter().copied())),
+    };
+    Problem::new(format!("unknown key {}", quoted(key))).at(place).help(help)
+}
+
+/// The first entry for each key. TOML itself lets `d` and `D` both through.
+pub(super) fn distinct<'a>(entries: &'a [Entry], problems: &mut Problems) -> Vec<&'a Entry> {
+    let mut first_places = HashMap::new();
+    let is_first = |entry: &&'a Entry| {
+        let first = *first_places.entry(entry.key.as_str()).or_insert(entry.key_place);
+        if first != entry.key_place && !problems.has_more {
+            problems.add(
+                Problem::new(format!("{} is given twice", quoted(&entry.key)))
+                    .at(entry.key_place)
+                    .labelled(first, "first given here")
+                    .help("give it once, with several values as a list"),
+            );
+        }
+        first == entry.key_place
+    };
+    entries.iter().filter(is_first).collect()
+}
+
+pub(super) fn read_value((key, domain): (&str, Domain), node: &Node) -> Result<Value, Problem> {
+    domain.parse(node.scalar(key)?).map_err(|reason| Problem::new(format!("`{key}` {reason}")).at(node.place))
+}
+
+pub(super) fn check_name(name: &str) -> Result<String, Problem> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARS || name.contains(is_control) {
+        let rule = format!("1 to {MAX_NAME_CHARS} characters, with no control characters");
+        return Err(Problem::new(format!("`name` must be {rule}, not {}", quoted(name))));
+    }
+    Ok(name.to_owned())
+}
