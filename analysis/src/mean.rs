@@ -1,0 +1,69 @@
+//! The mean and its Student-t interval.
+//!
+//! The quantile is computed here because statistics libraries call the platform's maths, whose last
+//! bits vary. Formulae are numbered as in Abramowitz and Stegun, Handbook of Mathematical Functions.
+
+use std::f64::consts::FRAC_PI_2;
+
+use crate::summary::{CONFIDENCE, Estimate};
+
+/// The standard normal quantile for [`CONFIDENCE`].
+const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
+
+/// From here on the asymptotic expansion is good to eleven digits.
+const MANY_DEGREES: usize = 200;
+
+/// `None` for no samples. One sample has no interval.
+pub(crate) fn mean(samples: &[u64]) -> Option<Estimate> {
+    let degrees = samples.len().checked_sub(1)?;
+    let count = samples.len() as f64;
+    let value = samples.iter().copied().map(u128::from).sum::<u128>() as f64 / count;
+    let interval = (degrees > 0).then(|| {
+        let squares: f64 = samples.iter().map(|&sample| sample as f64 - value).map(|gap| gap * gap).sum();
+        let margin = t_quantile(degrees) * libm::sqrt(squares / degrees as f64 / count);
+        [value - margin, value + margin]
+    });
+    Some(Estimate { value, interval })
+}
+
+/// The t for which P(|T| < t) is [`CONFIDENCE`].
+fn t_quantile(degrees: usize) -> f64 {
+    if degrees >= MANY_DEGREES {
+        return asymptotic_quantile(degrees as f64);
+    }
+    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    for _ in 0..f64::MANTISSA_DIGITS {
+        let angle = f64::midpoint(low, high);
+        if central_probability(angle, degrees) < CONFIDENCE {
+            low = angle;
+        } else {
+            high = angle;
+        }
+    }
+    libm::sqrt(degrees as f64) * libm::tan(high)
+}
+
+/// P(|T| < √degrees · tan(angle)), by the finite series 26.7.3 and 26.7.4.
+fn central_probability(angle: f64, degrees: usize) -> f64 {
+    let (sin, cos) = libm::sincos(angle);
+    let is_odd = degrees % 2 == 1;
+    let (mut sum, mut term) = (0.0, if is_odd { cos } else { 1.0 });
+    for power in (degrees % 2..degrees - 1).step_by(2) {
+        sum += term;
+        term *= cos * cos * (power + 1) as f64 / (power + 2) as f64;
+    }
+    if is_odd { (angle + sin * sum) / FRAC_PI_2 } else { sin * sum }
+}
+
+/// The expansion 26.7.5, in powers of 1 / `degrees`.
+fn asymptotic_quantile(degrees: f64) -> f64 {
+    let square = NORMAL_QUANTILE * NORMAL_QUANTILE;
+    let terms = [
+        1.0,
+        (square + 1.0) / 4.0,
+        ((5.0 * square + 16.0) * square + 3.0) / 96.0,
+        (((3.0 * square + 19.0) * square + 17.0) * square - 15.0) / 384.0,
+        ((((79.0 * square + 776.0) * square + 1482.0) * square - 1920.0) * square - 945.0) / 92160.0,
+    ];
+    NORMAL_QUANTILE * terms.iter().rev().fold(0.0, |sum, term| sum / degrees + term)
+}

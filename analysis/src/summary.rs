@@ -1,0 +1,77 @@
+//! The statistics of one cell, from its trials in seed order.
+
+use latentsweep_common::TrialStatus;
+
+use crate::mean::mean;
+use crate::median::median;
+
+pub(crate) const CONFIDENCE: f64 = 0.95;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Estimate {
+    pub(crate) value: f64,
+    pub(crate) interval: Option<[f64; 2]>,
+}
+
+/// The trials of a cell so far.
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) planned: u64,
+    findings: u64,
+    reached: u64,
+    leading: LeadingRun,
+}
+
+/// The trials before the first without a finding. Later ones would favour the quick.
+#[derive(Debug, Default)]
+struct LeadingRun {
+    len: u64,
+    reached_at: Vec<u64>,
+    samples_spent: u128,
+}
+
+/// What a cell's row says. `None` is withheld.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Summary {
+    pub(crate) planned: u64,
+    pub(crate) findings: u64,
+    pub(crate) reached: u64,
+    pub(crate) mean: Option<Estimate>,
+    pub(crate) median: Option<Estimate>,
+    pub(crate) median_coverage: Option<f64>,
+    pub(crate) ert: Option<f64>,
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, status: TrialStatus) {
+        let is_leading = self.leading.len == self.planned;
+        self.planned += 1;
+        let Some(samples) = status.samples() else { return };
+        let has_reached = matches!(status, TrialStatus::Reached { .. });
+        self.findings += 1;
+        self.reached += u64::from(has_reached);
+        if is_leading {
+            self.leading.len += 1;
+            self.leading.samples_spent += u128::from(samples);
+            self.leading.reached_at.extend(has_reached.then_some(samples));
+        }
+    }
+
+    pub(crate) fn summarise(self) -> Summary {
+        let LeadingRun { len, mut reached_at, samples_spent } = self.leading;
+        reached_at.sort_unstable();
+        let median = median(&reached_at, len as usize);
+        Summary {
+            planned: self.planned,
+            findings: self.findings,
+            reached: self.reached,
+            mean: if self.reached == self.findings { mean(&reached_at) } else { None },
+            median: median.map(|(estimate, _)| estimate),
+            median_coverage: median.and_then(|(_, coverage)| coverage),
+            ert: (len > 0).then(|| match reached_at.len() {
+                0 => f64::INFINITY,
+                reached => samples_spent as f64 / reached as f64,
+            }),
+        }
+    }
+}
