@@ -1,8 +1,21 @@
 //! Estimates of what a trial takes. They order and place work, and never affect a result.
 
-use crate::cell::Cell;
+use crate::cell::{Cell, Model};
+use crate::outcome::CurvePoint;
 
+// The engine's layout. `engine/tests/memory.rs` holds these to what it really allocates.
+const TILE: u64 = 64;
+const BLOCK: u64 = 64;
+const TEST_SLICE: u64 = 64;
+const MAX_CURVE_POINTS: u64 = 2700;
 const FLOAT_BYTES: u64 = 4;
+const LABEL_BYTES: u64 = 8;
+const ROW_BYTES: u64 = TILE * FLOAT_BYTES;
+const OUTPUT_BYTES: u64 = 17 * FLOAT_BYTES;
+const BLOCK_BYTES: u64 = 32;
+const MASK_BYTES: u64 = 16;
+const CHECKPOINT_HEADER_BYTES: u64 = 80;
+const SLACK_BYTES: u64 = 4096;
 
 /// Roughly the samples that the default network needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 50_000.0;
@@ -15,15 +28,43 @@ impl Cell {
         self.weight_count() as f64 * samples.max(1.0)
     }
 
-    /// The memory that one running trial holds, with a copy of its weights for a checkpoint.
+    /// A close upper bound on the memory that one running trial holds, with one checkpoint of it.
     pub fn memory_bytes(&self) -> u64 {
-        let per_sample = (self.d + self.width) as u64;
-        2 * self.checkpoint_bytes() + FLOAT_BYTES * self.batch as u64 * per_sample
+        let (d, batch) = (self.d as u64, self.batch as u64);
+        let test_slice = (self.test_size as u64).min(TEST_SLICE);
+        let weights_and_preactivations = (self.width as u64).div_ceil(TILE) * (d + 2 + batch) * ROW_BYTES;
+        let batches = 2 * self.batch_bytes(batch) + self.batch_bytes(test_slice);
+        let scratch = (batch + test_slice) * (ROW_BYTES + OUTPUT_BYTES);
+        let source = self.block_count() * BLOCK_BYTES + (LABEL_BYTES << self.latents);
+        let curve = MAX_CURVE_POINTS * size_of::<CurvePoint>() as u64;
+        weights_and_preactivations
+            + batches
+            + scratch
+            + source
+            + curve
+            + self.checkpoint_bytes()
+            + SLACK_BYTES
     }
 
-    /// The size of a trial's saved state.
+    /// A close upper bound on the size of a trial's saved state.
     pub fn checkpoint_bytes(&self) -> u64 {
-        FLOAT_BYTES * self.weight_count()
+        CHECKPOINT_HEADER_BYTES + FLOAT_BYTES * (MAX_CURVE_POINTS + self.weight_count())
+    }
+
+    fn batch_bytes(&self, samples: u64) -> u64 {
+        let d = self.d as u64;
+        let features = match self.model {
+            Model::Bsc => {
+                let masks = self.block_count() * samples + samples.div_ceil(BLOCK) * d;
+                masks * MASK_BYTES + samples * ROW_BYTES
+            }
+            Model::Gaussian => samples * d * FLOAT_BYTES,
+        };
+        features + samples * (LABEL_BYTES + self.latents as u64 * FLOAT_BYTES)
+    }
+
+    fn block_count(&self) -> u64 {
+        self.d as u64 / BLOCK + self.latents as u64
     }
 
     fn weight_count(&self) -> u64 {

@@ -1,0 +1,52 @@
+//! What a replica allocates, counted by the allocator.
+
+use latentsweep_common::{Cell, Model, Trial};
+use latentsweep_engine::{Replica, Simd};
+
+const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
+
+#[test]
+fn steps_checks_and_the_curve_allocate_nothing() {
+    for model in MODELS {
+        let cell =
+            Cell { model, d: 20, width: 70, batch: 9, max_samples: 900, test_size: 99, ..Cell::default() };
+        for simd in Simd::available() {
+            let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd);
+            let counted = allocation_counter::measure(|| {
+                replica.run(&mut || true);
+            });
+            assert_eq!((counted.count_total, replica.step()), (0, 100), "{model:?} on {simd}");
+        }
+    }
+}
+
+#[test]
+fn the_estimates_are_close_upper_bounds() {
+    let simd = Simd::choose(None).unwrap();
+    let sizes = [
+        (3, 3, 1, 1, 1),
+        (300, 3, 1000, 64, 8192),
+        (20_000, 3, 1, 1, 1 << 20),
+        (16, 16, 20_000, 2, 5),
+        (1001, 7, 65, 4001, 100),
+    ];
+    for model in MODELS {
+        for (d, latents, width, batch, test_size) in sizes {
+            let cell = Cell { model, d, latents, width, batch, test_size, ..Cell::default() };
+            let trial = Trial { cell, seed: 0 };
+            let mut saved = 0;
+            let counted = allocation_counter::measure(|| {
+                saved = Replica::new(&trial, simd).checkpoint().len() as u64;
+            });
+            // A new trial's curve is empty, and the estimates allow for the longest.
+            for (used, bound) in
+                [(counted.bytes_max, trial.cell.memory_bytes()), (saved, trial.cell.checkpoint_bytes())]
+            {
+                assert!(
+                    (used + 10_000..=used + used / 50 + 16_000).contains(&bound),
+                    "{trial}: {used} of {bound}"
+                );
+            }
+        }
+    }
+}
