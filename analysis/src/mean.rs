@@ -67,3 +67,48 @@ fn asymptotic_quantile(degrees: f64) -> f64 {
     ];
     NORMAL_QUANTILE * terms.iter().rev().fold(0.0, |sum, term| sum / degrees + term)
 }
+
+#[cfg(test)]
+mod tests {
+    use statrs::distribution::{ContinuousCDF, StudentsT};
+
+    use super::*;
+
+    fn assert_close(actual: f64, expected: f64) {
+        assert!((actual / expected - 1.0).abs() < 1e-10, "{actual} is not {expected}");
+    }
+
+    /// From `scipy.stats.t.ppf(0.975, degrees)`.
+    #[test]
+    fn quantiles_match_scipy() {
+        for (degrees, expected) in [
+            (1, 12.706204736174694),
+            (2, 4.302652729749462),
+            (3, 3.1824463052837078),
+            (4, 2.7764451051977934),
+            (30, 2.0422724563012378),
+            (199, 1.9719565442517533),
+            (200, 1.9718962236339088),
+            (9_999_999, 1.9599642217672286),
+        ] {
+            assert_close(t_quantile(degrees), expected);
+        }
+    }
+
+    #[test]
+    fn quantiles_invert_the_distribution_on_both_sides_of_the_switch() {
+        for degrees in 1..2 * MANY_DEGREES {
+            assert_close(StudentsT::new(0.0, 1.0, degrees as f64).unwrap().cdf(t_quantile(degrees)), 0.975);
+        }
+    }
+
+    /// From `scipy.stats.t.interval(0.95, 4, mean(x), sem(x))`.
+    #[test]
+    fn the_interval_matches_scipy() {
+        let estimate = mean(&[61440, 70400, 58880, 66560, 81920]).unwrap();
+        let [low, high] = estimate.interval.unwrap();
+        assert_eq!(estimate.value, 67840.0);
+        assert_close(low, 56601.74037651094);
+        assert_close(high, 79078.25962348905);
+    }
+}

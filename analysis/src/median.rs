@@ -39,3 +39,46 @@ fn lower_rank(count: usize) -> (usize, f64) {
     }
     (1, covered / total)
 }
+
+#[cfg(test)]
+mod tests {
+    use statrs::distribution::{Binomial, DiscreteCDF};
+
+    use super::*;
+
+    /// Coverage is `1 - 2 * scipy.stats.binom.cdf(rank - 1, count, 0.5)`.
+    #[test]
+    fn ranks_and_coverage_match_scipy() {
+        for (count, rank, coverage) in [
+            (2, 1, 0.5),
+            (5, 1, 0.9375),
+            (6, 1, 0.96875),
+            (9, 2, 0.9609375),
+            (17, 5, 0.950958251953125),
+            (100, 40, 0.9647997997822951),
+            (1001, 470, 0.9500154764972456),
+            (10_000_000, 4_996_901, 0.9500387929673899),
+        ] {
+            let actual = lower_rank(count);
+            assert!(actual.0 == rank && (actual.1 - coverage).abs() < 1e-10, "{count}: {actual:?}");
+        }
+    }
+
+    #[test]
+    fn no_narrower_pair_would_cover() {
+        for count in 6..500 {
+            let binomial = Binomial::new(0.5, count as u64).unwrap();
+            let coverage = |rank: usize| 1.0 - 2.0 * binomial.cdf(rank as u64 - 1);
+            let (rank, _) = lower_rank(count);
+            assert!(coverage(rank) >= CONFIDENCE && coverage(rank + 1) < CONFIDENCE, "{count}");
+        }
+    }
+
+    #[test]
+    fn missing_trials_are_infinite() {
+        let estimate = |ascending, count| median(ascending, count).unwrap().0;
+        assert_eq!(estimate(&[1, 2, 3], 4), Estimate { value: 2.5, interval: Some([1.0, f64::INFINITY]) });
+        assert_eq!(estimate(&[1, 2], 4).value, f64::INFINITY);
+        assert_eq!(estimate(&[1, 2, 3, 4, 5, 6, 7, 8, 9], 10).interval, Some([2.0, 9.0]));
+    }
+}

@@ -1,0 +1,135 @@
+//! The bytes of result rows.
+
+use latentsweep_analysis::{Format, RowOptions, RowWriter};
+use latentsweep_common::TrialStatus::{Diverged, Exhausted, Failed, Pending, Reached, Running};
+use latentsweep_common::{Campaign, Provenance, Source, Trial, TrialStatus};
+
+const EXHAUSTED: TrialStatus = Exhausted { samples: 5000 };
+
+fn reached(samples: u64) -> TrialStatus {
+    Reached { samples, loss: 0.04999999999999999 }
+}
+
+fn cells(format: Format) -> RowOptions {
+    RowOptions { format, trials: false, timing: false }
+}
+
+fn trials(format: Format) -> RowOptions {
+    RowOptions { trials: true, ..cells(format) }
+}
+
+/// What `take` gave, and then what `finish` gave. The statuses repeat as often as needed.
+fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 2] {
+    let source = Source { default_name: Some("test".to_owned()), text: text.to_owned(), ..Source::default() };
+    let campaign = Campaign::parse(&source).expect("a valid campaign");
+    let provenance = Provenance { seconds: 1.5, host: "@host\u{1b}".to_owned(), version: "0.1.0".to_owned() };
+    let mut writer = RowWriter::new(&campaign, options);
+    let (mut statuses, mut taken) = (statuses.iter().cycle(), Vec::new());
+    for sweep in campaign.sweeps() {
+        for (_, cell) in sweep.cells() {
+            for (index, &status) in (0..sweep.seed_count()).zip(&mut statuses) {
+                let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
+                writer.push(sweep, &trial, status, status.samples().and(Some(&provenance)));
+                taken.extend(writer.take());
+            }
+        }
+    }
+    [taken, writer.finish()].map(|bytes| String::from_utf8(bytes).expect("whole characters"))
+}
+
+fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
+    write(text, options, statuses).concat()
+}
+
+#[test]
+fn cell_rows_follow_the_rules_for_each_statistic() {
+    let header = "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert";
+    let two = "150.0,-485.310236809,785.310236809,150.0,100.0,200.0,0.5,150.0";
+    for (statuses, expected) in [
+        (&[reached(200), reached(100)][..], &*format!("2,2,2,{two}")),
+        (&[reached(100)], "1,1,1,100.0,,,100.0,,,,100.0"),
+        (&[reached(100), Diverged { samples: 50 }, reached(300)], "3,3,2,,,,300.0,100.0,inf,0.75,225.0"),
+        (&[EXHAUSTED, EXHAUSTED], "2,2,0,,,,inf,inf,inf,0.5,inf"),
+        // Only the leading run counts, but a later miss still rules out a mean.
+        (&[reached(200), reached(100), Running, reached(1)], &format!("4,3,3,{two}")),
+        (&[reached(100), Failed, EXHAUSTED], "3,2,1,,,,100.0,,,,100.0"),
+        (&[Pending, reached(100)], "2,1,1,,,,,,,,"),
+    ] {
+        assert_eq!(
+            rows(&format!("seeds = {}", statuses.len()), cells(Format::Csv), statuses),
+            format!("sweep,model,d,delta,{header}\nmain,bsc,300,0.2,{expected}\n")
+        );
+    }
+}
+
+#[test]
+fn trial_rows_show_the_keys_set_and_reals_with_a_point() {
+    let statuses = [reached(64), EXHAUSTED, Diverged { samples: 128 }, Pending];
+    let expected = "\
+sweep,model,d,delta,width,lr,seed,status,samples,loss
+main,bsc,300,0.0,8,0.0000001,7,reached,64,0.04999999999999999
+main,bsc,300,0.0,8,0.0000001,3,exhausted,5000,
+main,bsc,300,0.0,8,1000000.0,7,diverged,128,
+main,bsc,300,0.0,8,1000000.0,3,pending,,
+";
+    assert_eq!(
+        rows("lr = [1e-7, 1e6]\nwidth = 8\ndelta = 0\nseed = [7, 3]", trials(Format::Csv), &statuses),
+        expected
+    );
+}
+
+#[test]
+fn json_keeps_column_order_and_spells_infinite_and_withheld() {
+    let expected = concat!(
+        "[\n  {",
+        r#""sweep": "=\"a\"", "model": "bsc", "d": 300, "delta": 0.2, "planned": 1, "n": 1, "reached": 0, "#,
+        r#""mean": null, "mean_lo": null, "mean_hi": null, "median": "inf", "median_lo": null, "#,
+        r#""median_hi": null, "median_coverage": null, "ert": "inf""#,
+        "}\n]\n",
+    );
+    assert_eq!(rows("seeds = 1\n[[sweep]]\nname = '=\"a\"'", cells(Format::Json), &[EXHAUSTED]), expected);
+}
+
+#[test]
+fn tables_align_and_mark_partial_cells() {
+    let text = "seeds = 2\n[[sweep]]\nname = '次元'\nd = [90, 300, 1200]";
+    let statuses = [reached(1000), reached(3000), reached(1000), EXHAUSTED, Pending, Pending];
+    let expected = "\
+sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi    median  median_lo  median_hi  median_coverage      ert
+次元   bsc       90  0.2          2   2        2  2,000.0  -10,706.2  14,706.2   2,000.0    1,000.0    3,000.0           0.5000  2,000.0
+次元   bsc      300  0.2          2   2        1        -          -         -  > budget    1,000.0   > budget           0.5000  6,000.0
+次元   bsc    1,200  0.2          2  *0        0        -          -         -         -          -          -                -        -
+
+* partial: statistics use only the seeds before the first unfinished one
+";
+    assert_eq!(rows(text, cells(Format::Table), &statuses), expected);
+}
+
+#[test]
+fn timing_adds_columns_and_text_stays_text() {
+    let text = "seeds = 3\n[[sweep]]\nname = '=1+1, too'";
+    let statuses = [EXHAUSTED, EXHAUSTED, Pending];
+    let timed = |options| rows(text, RowOptions { timing: true, ..options }, &statuses);
+    let by_trial = timed(trials(Format::Csv));
+    assert_eq!(
+        by_trial.lines().take(2).collect::<Vec<_>>(),
+        [
+            "sweep,model,d,delta,seed,status,samples,loss,seconds,host,version",
+            "\"'=1+1, too\",bsc,300,0.2,0,exhausted,5000,,1.5,'@host\u{fffd},0.1.0",
+        ]
+    );
+    let by_cell = timed(cells(Format::Csv));
+    assert!(by_cell.contains(",ert,seconds\n") && by_cell.ends_with(",inf,3.0\n"), "{by_cell}");
+    assert!(!timed(trials(Format::Table)).contains('\u{1b}'));
+}
+
+#[test]
+fn every_format_streams() {
+    for (format, extra_lines) in [(Format::Table, 1), (Format::Csv, 1), (Format::Json, 2)] {
+        let [taken, rest] = write("seeds = 10_000", trials(format), &[reached(64)]);
+        assert!(rest.len() < taken.len() / 4, "{format:?}");
+        let whole = taken + &rest;
+        assert_eq!(whole.lines().count(), 10_000 + extra_lines, "{format:?}");
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&whole).is_ok(), format == Format::Json);
+    }
+}
