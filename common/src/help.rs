@@ -12,7 +12,7 @@ const INDENT: usize = 24;
 pub fn parameter_help() -> String {
     let parameters = PARAMETERS.iter().map(|parameter| {
         let meaning = match parameter.domain {
-            Domain::Words([_, _, ..]) => format!("{}. Either {}", parameter.meaning, parameter.domain),
+            Domain::Words(words @ [_, _, ..]) => format!("{} [{}]", parameter.meaning, words.join(", ")),
             _ => parameter.meaning.to_owned(),
         };
         (format!("{}={}", parameter.name, parameter.default_value()), meaning)
@@ -40,4 +40,48 @@ fn help_entry(setting: &str, meaning: &str) -> String {
         line = format!("{line:<0$} {word}", INDENT - 1);
     }
     entry + &line + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SWEEPS, MAX_TRIALS};
+    use crate::constraint::CONSTRAINTS;
+    use crate::number::with_separators;
+
+    const DOCS: &str = include_str!("../../docs/campaigns.md");
+
+    #[test]
+    fn help_shows_every_default_in_narrow_lines() {
+        let help = parameter_help();
+        for parameter in PARAMETERS {
+            assert!(help.contains(&format!("  {}={} ", parameter.name, parameter.default_value())), "{help}");
+        }
+        assert!(help.lines().all(|line| line.len() <= HELP_WIDTH), "{help}");
+    }
+
+    #[test]
+    fn the_docs_hold_the_declared_parameters() {
+        let rows = PARAMETERS.iter().map(|parameter| {
+            let (name, default) = (parameter.name, parameter.default_value());
+            format!("| `{name}` | `{default}` | {} | {} |\n", parameter.domain, parameter.meaning)
+        });
+        let table = format!("|---|---|---|---|\n{}\n", rows.collect::<String>());
+        assert!(DOCS.contains(&table), "docs/campaigns.md should hold:\n{table}");
+    }
+
+    #[test]
+    fn the_docs_state_the_limits() {
+        let constraints = CONSTRAINTS.iter().map(ToString::to_string);
+        let sizes = [
+            format!("{} trials", with_separators(MAX_TRIALS)),
+            format!("{} sweeps", with_separators(MAX_SWEEPS as u64)),
+            format!("{} steps", with_separators(MAX_LISTED_STEPS)),
+            format!("{MAX_NAME_CHARS} characters"),
+            format!("from 1 to {MAX_PRIORITY}"),
+        ];
+        for limit in constraints.chain(sizes) {
+            assert!(DOCS.contains(&limit), "docs/campaigns.md should say: {limit}");
+        }
+    }
 }

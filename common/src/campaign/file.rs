@@ -16,7 +16,7 @@ pub(super) fn read_file(text: &str, problems: &mut Problems) -> Vec<Entry> {
     for error in &errors {
         let offset = error.span().unwrap_or_default().start;
         // Later errors on a line mostly follow from the first.
-        if !file.is_broken_at(offset) {
+        if !file.is_broken_in(offset..offset) {
             let line = line_around(text, offset);
             problems.add(syntax_problem(error, &text[line.clone()]));
             file.broken_lines.push(line);
@@ -34,14 +34,14 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn is_broken_at(&self, offset: usize) -> bool {
-        self.broken_lines.iter().any(|line| (line.start..=line.end).contains(&offset))
+    fn is_broken_in(&self, span: Range<usize>) -> bool {
+        self.broken_lines.iter().any(|line| line.start <= span.end.max(span.start) && span.start <= line.end)
     }
 
     fn entries(&self, table: &DeTable<'_>) -> Vec<Entry> {
         table
             .iter()
-            .filter(|(key, _)| !self.is_broken_at(key.span().start))
+            .filter(|(key, value)| !self.is_broken_in(key.span().start..value.span().end))
             .map(|(key, value)| Entry::new(key.get_ref(), Input::File.at(key.span()), self.node(value)))
             .collect()
     }
@@ -71,12 +71,14 @@ fn syntax_problem(error: &Error, line: &str) -> Problem {
     let code = line.split('#').next().unwrap_or_default().trim();
     let help = if error.message().contains("duplicate key") {
         "give each key once, with several values as a list; start each sweep with [[sweep]]"
+    } else if code.starts_with("```") {
+        "remove the ``` lines, which are Markdown"
     } else if code.contains('δ') {
         "write `delta` for δ"
     } else if code.contains(['“', '”', '‘', '’']) {
         "use straight quotes, as in \"bsc\""
     } else if !code.is_ascii() {
-        "this line has a character outside ASCII, such as a typographic space or minus; retype it"
+        "this line has a character outside ASCII, such as a typographic minus; retype it"
     } else {
         "a campaign is TOML, with lines such as: delta = 0.2, d = [90, 150], model = \"bsc\""
     };

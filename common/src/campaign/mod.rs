@@ -64,6 +64,9 @@ impl Campaign {
             return Err(CampaignError::new(&problems, source));
         }
 
+        if file.is_empty() && arguments.is_empty() && !source.file_name.is_empty() {
+            warnings.add(Problem::new("the campaign file sets nothing, so every key has its default"));
+        }
         let name = match command_line.name.as_ref().or(top.name.as_ref()) {
             Some(name) => name.value.clone(),
             None => problems.check(default_name(source)),

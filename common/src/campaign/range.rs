@@ -50,6 +50,9 @@ impl Progression {
 fn to_value(units: i128, scale: u32, is_whole: bool) -> Value {
     if is_whole {
         Value::Integer(units as u64)
+    } else if units < 1 << f64::MANTISSA_DIGITS && scale <= f64::DIGITS {
+        // Both operands are exact, so the quotient is rounded once, as parsing would round it.
+        Value::Real(units as f64 / 10_u64.pow(scale) as f64)
     } else {
         Value::Real(format!("{units}e-{scale}").parse().expect("digits and an exponent are a number"))
     }

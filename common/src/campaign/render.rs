@@ -9,7 +9,8 @@ use super::source::Source;
 use crate::wording::printable;
 
 /// How much of a long line is shown before, inside and after a place.
-const CONTEXT_BYTES: usize = 70;
+const CONTEXT_BYTES: usize = 100;
+const PATH_BYTES: usize = 250;
 
 /// Every mistake in a campaign. `Display` gives the whole report, starting with `error:`.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -75,24 +76,22 @@ fn with_excerpt<'a>(group: Group<'a>, place: Place, label: &'a str, source: &Sou
     let (inside, after) = rest.split_at(rest.floor_char_boundary(place.end.saturating_sub(place.start)));
 
     let line = 1 + earlier.matches('\n').count();
-    let origin = match place.input {
-        Input::File => {
-            let path = if source.file_name.is_empty() {
-                "campaign".to_owned()
-            } else {
-                tail(&source.file_name, 250)
-            };
-            Origin::path(path).line(line).char_column(1 + before.chars().count())
-        }
-        Input::Argument(_) => Origin::path("command line"),
+    let path = match place.input {
+        Input::File if source.file_name.is_empty() => "campaign".to_owned(),
+        Input::File => tail(&source.file_name, PATH_BYTES),
+        Input::Argument(_) => "command line".to_owned(),
     };
-    let (before, inside, after) = (tail(before, CONTEXT_BYTES), head(inside), head(after));
-    let annotation = AnnotationKind::Primary.span(before.len()..before.len() + inside.len());
-    let snippet = Snippet::source(before + &inside + &after)
+    let (lead, inside) = (tail(before, CONTEXT_BYTES), head(inside));
+    let annotation = AnnotationKind::Primary.span(lead.len()..lead.len() + inside.len());
+    let snippet = Snippet::source(lead + &inside + &head(after))
         .line_start(line)
         .line_numbering(place.input == Input::File)
         .annotation(annotation.label(Some(label).filter(|label| !label.is_empty())));
-    group.element(origin).element(snippet)
+    if before.len() <= CONTEXT_BYTES {
+        return group.element(snippet.path(path));
+    }
+    // The renderer would count columns from the start of the excerpt, not of the line.
+    group.element(Origin::path(path).line(line).char_column(1 + before.chars().count())).element(snippet)
 }
 
 fn head(text: &str) -> String {

@@ -222,6 +222,9 @@ impl<'a> ScopeReader<'a> {
     }
 
     fn sweeps(&mut self, node: &Node) -> Vec<(Place, Scope)> {
+        if node.items().is_empty() {
+            self.problems.add(Problem::new("`sweep` is empty; remove it, or add a [[sweep]]").at(node.place));
+        }
         if let Some(extra) = node.items().get(MAX_SWEEPS) {
             let limit = with_separators(MAX_SWEEPS as u64);
             let problem = Problem::new(format!("a campaign may have at most {limit} sweeps")).at(extra.place);

@@ -53,9 +53,9 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
 }
 
 impl Source {
-    /// The same source with no byte-order mark and with `\n` ending every line.
+    /// The same source without what editors and web pages add: a byte-order mark, `\r` and no-break spaces.
     pub(super) fn normalised(&self) -> Self {
         let text = self.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        Self { text, ..self.clone() }
+        Self { text: text.replace('\u{a0}', " "), ..self.clone() }
     }
 }
