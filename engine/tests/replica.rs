@@ -63,6 +63,19 @@ fn every_instruction_set_gives_the_same_bits() {
     }
 }
 
+/// The self-test's trials are too small to have several blocks a cluster, or over 64 samples a batch.
+#[test]
+fn the_bits_of_a_larger_trial_are_pinned() {
+    const HEADER_BYTES: usize = 80;
+    let digests = MODELS.map(|model| {
+        let cell = Cell { model, d: 403, width: 131, batch: 71, max_samples: 1000, ..Cell::default() };
+        let checkpoint = run(&Trial { cell, seed: 0 }).1.checkpoint();
+        let curve_and_weights = checkpoint[HEADER_BYTES..].iter();
+        curve_and_weights.fold(0_u32, |digest, &byte| digest.wrapping_mul(257).wrapping_add(byte.into()))
+    });
+    assert_eq!(digests, [2072937113, 2987596089], "a change of bits must raise NUMERICS");
+}
+
 #[test]
 fn interrupting_at_every_chance_changes_nothing() {
     for trial in MODELS.map(small_trial) {

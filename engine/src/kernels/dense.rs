@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip};
+use super::row::{Row, Strip, prefetch_following};
 
 /// `out[i] += Σₖ matrix[i][k]·rows[k]`, for a row-major `matrix`.
 pub(crate) fn add_product(cpu: Cpu, out: &mut [Row], matrix: &[f32], rows: &[Row]) {
@@ -38,6 +38,9 @@ fn panel<S: Simd, const HEIGHT: usize, const TRANSPOSED: bool>(
     matrix: &[f32],
     rows: &[Row],
 ) -> usize {
+    for index in first..first + HEIGHT {
+        prefetch_following(out, index);
+    }
     if S::REGISTER_COUNT >= 32 {
         panel_in_strips::<S, 4, HEIGHT, TRANSPOSED>(simd, out, first, matrix, rows);
     } else {

@@ -15,6 +15,26 @@ impl Row {
     pub(crate) const ZERO: Self = Self([0.0; TILE]);
 }
 
+/// Starts to fetch row `index` of those that follow `rows` in memory, which are the next to be updated.
+///
+/// It is only a hint, so there need be no such row.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn prefetch_following(rows: &[Row], index: usize) {
+    const CACHE_LINE: usize = 64;
+    let row = rows.as_ptr_range().end.wrapping_add(index).cast::<i8>();
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        for offset in (0..size_of::<Row>()).step_by(CACHE_LINE) {
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(row.wrapping_add(offset));
+        }
+    }
+}
+
+/// Stable Rust has a prefetch only for x86.
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+pub(super) fn prefetch_following(_: &[Row], _: usize) {}
+
 /// `N` neighbouring registers of a row. Every operation is lane by lane.
 #[derive(Clone, Copy)]
 pub(super) struct Strip<S: Simd, const N: usize = 4> {

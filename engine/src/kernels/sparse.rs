@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip};
+use super::row::{Row, Strip, prefetch_following};
 
 /// The most entries in a line, one for each bit of its mask.
 pub(crate) const LINE_LENGTH: usize = u64::BITS as usize;
@@ -50,7 +50,11 @@ fn product<S: Simd>(simd: S, out: &mut [Row], lines: &[Line], rows: &[Row]) {
             total = total.add(Strip::load(simd, row, strip));
         }
         // Two lines at a time, because one chain of additions would wait on its own latency.
-        for [left, right] in pairs {
+        for (pair, [left, right]) in pairs.iter().enumerate() {
+            if strip == 0 {
+                prefetch_following(out, 2 * pair);
+                prefetch_following(out, 2 * pair + 1);
+            }
             let (mut left_sum, mut right_sum) = (FlipSum::new(simd, left), FlipSum::new(simd, right));
             while left_sum.remaining != 0 && right_sum.remaining != 0 {
                 left_sum.add_next(rows, strip);
