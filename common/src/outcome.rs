@@ -1,5 +1,7 @@
 //! What a trial found, stated so that no budget changes it.
 
+use crate::Trial;
+
 /// Raised by any release that alters the bits of a trial.
 pub const NUMERICS: u32 = 1;
 
@@ -50,6 +52,15 @@ pub struct Provenance {
     pub seconds: f64,
     pub host: String,
     pub version: String,
+}
+
+/// Everything that is kept of a finished trial.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    pub trial: Trial,
+    pub outcome: Outcome,
+    pub curve: Vec<CurvePoint>,
+    pub provenance: Provenance,
 }
 
 /// What becomes of an outcome that arrives for a trial which already has one.

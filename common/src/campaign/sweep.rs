@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::grid::Grid;
 use crate::cell::Cell;
+use crate::trial::Trial;
 use crate::value::Field;
 
 /// A named grid with at least one cell. Cells are made on demand.
@@ -53,6 +54,15 @@ impl Sweep {
         (0..grid.size)
             .filter(move |&position| !excluded.contains(position as usize))
             .map(move |position| (position, grid.cell(position)))
+    }
+
+    /// The trials in row order.
+    pub fn trials(&self) -> impl Iterator<Item = Trial> + Send + use<> {
+        let sweep = self.clone();
+        self.cells().flat_map(move |(_, cell)| {
+            let sweep = sweep.clone();
+            (0..sweep.seed_count()).map(move |index| Trial { cell: cell.clone(), seed: sweep.seed(index) })
+        })
     }
 
     /// The cell at a position that [`Self::cells`] gave.
