@@ -1,1 +1,51 @@
-//! the gRPC protocol and the way to connect
+//! The `latentsweep.v1` protocol, and the one way to connect to a coordinator.
+
+mod backoff;
+mod connect;
+mod digest;
+mod outcome;
+mod token;
+
+pub use backoff::Backoff;
+pub use connect::{CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, within};
+pub use digest::CheckpointDigest;
+pub use outcome::outcomes_in_one_request;
+pub use token::{Token, TokenError};
+
+/// The generated messages, clients and servers.
+pub mod v1 {
+    tonic::include_proto!("latentsweep.v1");
+}
+
+/// The encoded descriptors that gRPC reflection serves.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// Raised when workers and coordinators of different releases can no longer work together.
+pub const PROTOCOL: u32 = 1;
+
+/// The most data in one chunk of a checkpoint or of results.
+pub const CHUNK_BYTES: usize = 1 << 20;
+
+/// The most trials that one worker may hold, and the most outcomes in one request.
+pub const MAX_HOLDINGS: usize = 8192;
+
+/// The most bytes in a host name, version or similar label.
+pub const MAX_LABEL_BYTES: usize = 255;
+
+/// The most bytes that are kept of the reason for a crash.
+pub const MAX_REASON_BYTES: usize = 1024;
+
+/// Makes text from a peer safe to log and to print: one line of at most `limit` bytes.
+pub fn printable(text: &str, limit: usize) -> String {
+    let mut line = latentsweep_common::printable(&text[..text.floor_char_boundary(limit)].replace('\n', " "));
+    line.truncate(line.floor_char_boundary(limit));
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn printable_text_is_one_short_line() {
+        assert_eq!(super::printable("a\n\u{1b}[2Jδδ", 11), "a \u{fffd}[2Jδ");
+    }
+}

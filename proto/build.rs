@@ -1,0 +1,14 @@
+//! Generates the protocol's code with protox, so that the build needs no protoc.
+
+use std::{env, error::Error, fs, path::PathBuf};
+
+use prost::Message;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=latentsweep");
+    let descriptors =
+        protox::compile(["latentsweep/v1/campaigns.proto", "latentsweep/v1/work.proto"], ["."])?;
+    fs::write(PathBuf::from(env::var("OUT_DIR")?).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    tonic_prost_build::configure().build_transport(false).compile_fds(descriptors)?;
+    Ok(())
+}
