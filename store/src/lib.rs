@@ -1,1 +1,26 @@
-//! the SQLite and PostgreSQL store
+//! The store: campaigns, outcomes, failures and checkpoints, in SQLite or PostgreSQL.
+//!
+//! Any number of processes read through a [`Store`]. One at a time changes it, through a [`Writer`].
+
+mod backup;
+mod campaigns;
+mod checkpoints;
+mod error;
+mod location;
+mod lock;
+mod outcomes;
+mod progress;
+mod reader;
+mod schema;
+mod sql;
+mod writer;
+
+pub use campaigns::{CampaignState, StoredCampaign};
+pub use checkpoints::{Checkpoint, Upload};
+pub use error::StoreError;
+pub use location::Location;
+pub use outcomes::Recorded;
+pub use reader::Store;
+pub use writer::Writer;
+
+type Result<T> = std::result::Result<T, StoreError>;

@@ -1,0 +1,73 @@
+//! The store's format: recognising it, checking it and migrating it.
+
+use std::path::Path;
+
+use sqlx::{AnyConnection, AssertSqlSafe};
+
+use crate::{Result, StoreError, sql::Dialect};
+
+/// Format N is what the first N of these make. A released one is never edited.
+const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_initial.sql")];
+
+/// Beyond this size a full check would delay every start, so the bulky tables are left to fail on use.
+const FULL_CHECK_BYTES: u64 = 128 << 20;
+
+/// The format of the store, which is 0 while it is empty. Refuses one that this release must not touch.
+pub(crate) async fn format(connection: &mut AnyConnection) -> Result<usize> {
+    let dialect = Dialect::of(connection);
+    let tables: Vec<String> = sqlx::query_scalar(match dialect {
+        Dialect::Sqlite => "SELECT name FROM sqlite_master WHERE type = 'table'",
+        Dialect::Postgres => {
+            "SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()"
+        }
+    })
+    .fetch_all(&mut *connection)
+    .await?;
+    if !tables.iter().any(|table| table == "latentsweep") {
+        // A PostgreSQL database may be shared with other tables. A file is ours or it is not.
+        return if tables.is_empty() || dialect == Dialect::Postgres {
+            Ok(0)
+        } else {
+            Err(StoreError::Foreign)
+        };
+    }
+    let found: Option<i64> =
+        sqlx::query_scalar("SELECT format FROM latentsweep").fetch_optional(connection).await?;
+    match found {
+        Some(found) if found > MIGRATIONS.len() as i64 => {
+            Err(StoreError::Newer { found, known: MIGRATIONS.len() })
+        }
+        Some(found @ 1..) => Ok(found as usize),
+        _ => Err(StoreError::Damaged("it states no format".into())),
+    }
+}
+
+/// Brings the store to the current format. Call it inside a transaction.
+pub(crate) async fn migrate(connection: &mut AnyConnection) -> Result<()> {
+    let dialect = Dialect::of(connection);
+    for migration in &MIGRATIONS[format(connection).await?..] {
+        sqlx::raw_sql(AssertSqlSafe(dialect.translate(migration))).execute(&mut *connection).await?;
+    }
+    sqlx::query("UPDATE latentsweep SET format = $1")
+        .bind(MIGRATIONS.len() as i64)
+        .execute(connection)
+        .await?;
+    Ok(())
+}
+
+/// Has SQLite verify the file's pages, since writing to a damaged file spreads the damage.
+pub(crate) async fn check_file(connection: &mut AnyConnection, path: &Path) -> Result<()> {
+    let checks: &[&str] = if path.metadata()?.len() <= FULL_CHECK_BYTES {
+        &["PRAGMA quick_check(1)"]
+    } else {
+        &["PRAGMA quick_check(campaigns)", "PRAGMA quick_check(outcomes)", "PRAGMA quick_check(checkpoints)"]
+    };
+    for &check in checks {
+        let report: String = sqlx::query_scalar(check).fetch_one(&mut *connection).await?;
+        if report != "ok" {
+            let finding = report.lines().find(|line| !line.starts_with("***")).unwrap_or_default();
+            return Err(StoreError::Damaged(finding.to_owned()));
+        }
+    }
+    Ok(())
+}

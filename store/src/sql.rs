@@ -1,0 +1,88 @@
+//! The few places where SQLite's and PostgreSQL's SQL differ, and statements over many rows.
+
+use latentsweep_common::Key;
+use sqlx::{Any, AnyConnection, AssertSqlSafe, Row, any::AnyArguments, any::AnyRow};
+
+use crate::{Result, StoreError};
+
+/// Rows to a statement: enough to hide the round trip, and far below either database's limit on arguments.
+pub(crate) const ROWS_PER_STATEMENT: usize = 500;
+
+pub(crate) type Query = sqlx::query::Query<'static, Any, AnyArguments>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+impl Dialect {
+    pub(crate) fn of(connection: &AnyConnection) -> Self {
+        if connection.backend_name() == "SQLite" { Self::Sqlite } else { Self::Postgres }
+    }
+
+    /// Migrations use PostgreSQL's types and SQLite's table options.
+    pub(crate) fn translate(self, migration: &str) -> String {
+        match self {
+            // Only a key declared INTEGER becomes the row id, and so needs no second index.
+            Self::Sqlite => migration.replace("BYTEA", "BLOB").replace("BIGINT", "INTEGER"),
+            Self::Postgres => migration.replace(" WITHOUT ROWID", ""),
+        }
+    }
+
+    /// `template` with `{}` replaced by `rows` groups of `columns` placeholders.
+    pub(crate) fn with_rows(self, template: &str, rows: usize, columns: usize) -> Query {
+        let placeholder = |index: usize| match self {
+            // SQLite finds a numbered placeholder by linear search.
+            Self::Sqlite => "?".to_owned(),
+            Self::Postgres => format!("${}", index + 1),
+        };
+        let group = |row| {
+            (0..columns).map(|column| placeholder(row * columns + column)).collect::<Vec<_>>().join(",")
+        };
+        let groups: Vec<_> = (0..rows).map(group).collect();
+        sqlx::query(AssertSqlSafe(template.replace("{}", &format!("({})", groups.join("),(")))))
+    }
+}
+
+/// Runs `template`, whose `{}` stands for the list of `keys`, and gathers the rows it returns.
+pub(crate) async fn for_keys(
+    connection: &mut AnyConnection,
+    template: &str,
+    keys: &[Key],
+) -> Result<Vec<AnyRow>> {
+    let mut rows = Vec::new();
+    for chunk in keys.chunks(ROWS_PER_STATEMENT) {
+        let query = Dialect::of(connection).with_rows(template, 1, chunk.len());
+        let query = chunk.iter().fold(query, |query, key| query.bind(key.0.to_vec()));
+        rows.extend(query.fetch_all(&mut *connection).await?);
+    }
+    Ok(rows)
+}
+
+/// Runs `template`, whose `{}` stands for one group of `columns` values for each of `items`.
+pub(crate) async fn insert<T: Sync>(
+    connection: &mut AnyConnection,
+    template: &str,
+    columns: usize,
+    items: &[T],
+    bind: impl Fn(Query, &T) -> Query,
+) -> Result<()> {
+    for chunk in items.chunks(ROWS_PER_STATEMENT) {
+        let query = Dialect::of(connection).with_rows(template, chunk.len(), columns);
+        chunk.iter().fold(query, &bind).execute(&mut *connection).await?;
+    }
+    Ok(())
+}
+
+/// The key in a row's first column.
+pub(crate) fn key_of(row: &AnyRow) -> Result<Key> {
+    Key::try_from(row.try_get::<&[u8], _>(0)?)
+        .map_err(|_| StoreError::Damaged("a key has the wrong length".into()))
+}
+
+/// A column that the database can only hold signed.
+pub(crate) fn unsigned<T: TryFrom<i64>>(row: &AnyRow, column: usize) -> Result<T> {
+    let value: i64 = row.try_get(column)?;
+    T::try_from(value).map_err(|_| StoreError::Damaged(format!("{value} is out of range")))
+}
