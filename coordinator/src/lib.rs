@@ -1,1 +1,32 @@
-//! the scheduler and its gRPC and HTTP server
+//! The coordinator: a scheduler, the shell that ties it to a store, and its server and client.
+//!
+//! Start at `scheduler`, which decides everything and touches nothing.
+
+mod admin;
+mod demand;
+mod error;
+mod export;
+mod grid;
+mod grpc;
+mod load;
+mod merge;
+mod metrics;
+mod recorder;
+mod scheduler;
+mod server;
+mod shell;
+mod status;
+
+pub use admin::{Action, Garbage, Submission, Submitted};
+pub use error::Error;
+pub use export::{Results, ResultsChunk, read_results};
+pub use grid::{GridChange, distinct_trials};
+pub use grpc::{Client, Imported};
+pub use load::read_status;
+pub use merge::{Merged, merge};
+pub use scheduler::{Policy, WorkerInfo};
+pub use server::{Listener, Server};
+pub use shell::{Config, Coordinator};
+pub use status::{CampaignStatus, Failure, Status, WorkerStatus};
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,0 +1,194 @@
+//! What users can do to campaigns. Each change goes to the store first and to the scheduler second.
+
+use std::sync::Arc;
+
+use latentsweep_common::{Campaign, Key, NUMERICS, Source};
+use latentsweep_store::{CampaignState, StoredCampaign};
+use tokio::task::spawn_blocking;
+
+use crate::{
+    CampaignStatus, Coordinator, Error, GridChange, Result, Status, grid::Grid, load, scheduler::Scheduler,
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct Submission {
+    pub source: Source,
+    /// Compute again the outcomes of older numerics.
+    pub recompute: bool,
+    /// Add the campaign in this state if its name is free, and otherwise change nothing.
+    pub only_if_new: Option<CampaignState>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Submitted {
+    pub campaign: CampaignStatus,
+    /// `None` if the name was free.
+    pub change: Option<GridChange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Pause,
+    Resume,
+    Cancel,
+    Retry,
+    Delete,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Garbage {
+    pub outcomes: u64,
+    pub checkpoints: u64,
+}
+
+impl Coordinator {
+    pub(crate) async fn submit(&self, submission: Submission) -> Result<Submitted> {
+        let Submission { source, recompute, only_if_new } = submission;
+        let (parsed, source) = spawn_blocking(move || (Campaign::parse(&source), source)).await?;
+        let campaign = Arc::new(parsed.map_err(|error| Error::Invalid(error.to_string()))?);
+        let name = campaign.name().to_owned();
+        self.must_serve(Some(&name))?;
+        let mut stored = StoredCampaign {
+            source: Source { default_name: Some(name.clone()), ..source },
+            state: only_if_new.unwrap_or(CampaignState::Active),
+            min_numerics: if recompute { NUMERICS } else { 0 },
+            name: name.clone(),
+        };
+        // Resuming a large campaign should not expand it a second time.
+        let is_unchanged =
+            |old: &StoredCampaign| old.source == stored.source && old.min_numerics == stored.min_numerics;
+        let mut scheduler = self.scheduler().await?;
+        let grid = if scheduler.demand(&name).is_some_and(|old| is_unchanged(&old.stored)) {
+            None
+        } else {
+            drop(scheduler);
+            let grid = spawn_blocking(|| Grid::expand(campaign)).await?;
+            scheduler = self.scheduler().await?;
+            Some(grid)
+        };
+
+        let old = scheduler.demand(&name);
+        if old.is_some() && only_if_new.is_some() {
+            return Ok(Submitted {
+                campaign: status_of(&scheduler, &name)?,
+                change: Some(GridChange::default()),
+            });
+        }
+        if old.is_some_and(|old| old.stored.state == CampaignState::Paused) {
+            stored.state = CampaignState::Paused;
+        }
+        let change = old.map(|old| grid.as_ref().map(|grid| grid.change_from(&old.grid)).unwrap_or_default());
+        // The scheduler stays locked through the lookup, so that no outcome can slip in between.
+        match grid {
+            Some(grid) => {
+                let demand = load::demand(self.store(), stored, grid).await?;
+                self.writer.put_campaign(&demand.stored).await?;
+                scheduler.install(demand);
+            }
+            None => {
+                self.writer.put_campaign(&stored).await?;
+                scheduler.amend(stored);
+            }
+        }
+        let campaign = status_of(&scheduler, &name)?;
+        tracing::info!(
+            campaign = name,
+            trials = campaign.total,
+            done = campaign.done,
+            "a campaign was submitted"
+        );
+        Ok(Submitted { campaign, change })
+    }
+
+    /// Returns the status after the action, or for a deletion before it.
+    pub(crate) async fn control(&self, name: &str, action: Action) -> Result<CampaignStatus> {
+        self.must_serve(Some(name))?;
+        let mut scheduler = self.scheduler().await?;
+        let demand = scheduler.demand(name).ok_or_else(|| Error::no_campaign(name, scheduler.names()))?;
+        let state = match action {
+            Action::Pause | Action::Resume if demand.stored.state == CampaignState::Cancelled => {
+                return Err(Error::Refused(format!(
+                    "campaign {name:?} is cancelled; submit it again to revive it"
+                )));
+            }
+            Action::Pause => CampaignState::Paused,
+            Action::Resume => CampaignState::Active,
+            Action::Cancel => CampaignState::Cancelled,
+            Action::Retry => {
+                let failed: Vec<_> =
+                    scheduler.failed().filter(|&key| demand.grid.find(key).is_some()).collect();
+                self.writer.delete_failures(&failed).await?;
+                failed.into_iter().for_each(|key| scheduler.forgive(key));
+                return status_of(&scheduler, name);
+            }
+            Action::Delete => {
+                let status = status_of(&scheduler, name)?;
+                self.writer.delete_campaign(name).await?;
+                scheduler.remove(name);
+                return Ok(status);
+            }
+        };
+        let stored = StoredCampaign { state, ..demand.stored.clone() };
+        self.writer.put_campaign(&stored).await?;
+        scheduler.amend(stored);
+        status_of(&scheduler, name)
+    }
+
+    pub(crate) async fn status(&self, name: Option<&str>, counts_only: bool) -> Result<Status> {
+        name.map_or(Ok(()), |name| self.must_serve(Some(name)))?;
+        let scheduler = self.scheduler().await?;
+        name.map(|name| status_of(&scheduler, name)).transpose()?;
+        Ok(scheduler.status(name, counts_only))
+    }
+
+    /// Locks the scheduler a page at a time, so that workers are still heard and no submission is overtaken.
+    pub(crate) async fn collect_garbage(&self, dry_run: bool) -> Result<Garbage> {
+        const PAGE: u16 = 4000;
+        self.must_serve(None)?;
+        let unused = |scheduler: &Scheduler, mut keys: Vec<Key>| {
+            keys.retain(|&key| !scheduler.uses(key));
+            keys
+        };
+        let mut garbage = Garbage::default();
+        let mut page = self.store().keys_after(None, PAGE).await?;
+        while let Some(&last) = page.last() {
+            let scheduler = self.scheduler().await?;
+            let keys = unused(&scheduler, page);
+            garbage.outcomes += keys.len() as u64;
+            if !dry_run {
+                self.writer.delete_outcomes(&keys).await?;
+            }
+            page = self.store().keys_after(Some(last), PAGE).await?;
+        }
+
+        let mut scheduler = self.scheduler().await?;
+        let checkpoints = unused(&scheduler, self.store().checkpoint_keys().await?);
+        garbage.checkpoints = checkpoints.len() as u64;
+        if !dry_run {
+            let failures = unused(&scheduler, scheduler.failed().collect());
+            self.writer.delete_checkpoints(&checkpoints).await?;
+            self.writer.delete_failures(&failures).await?;
+            checkpoints.into_iter().for_each(|key| scheduler.checkpoint_dropped(key));
+            failures.into_iter().for_each(|key| scheduler.forgive(key));
+            drop(scheduler);
+            if garbage != Garbage::default() {
+                self.writer.compact().await?;
+            }
+        }
+        Ok(garbage)
+    }
+
+    /// Refuses a campaign that this coordinator has not loaded. `None` asks for all of them.
+    fn must_serve(&self, name: Option<&str>) -> Result<()> {
+        match &self.config.only {
+            Some(only) if name != Some(only) => Err(Error::Refused(format!(
+                "this coordinator belongs to `run` and serves only {only:?}; `latentsweep coordinator` serves any"
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn status_of(scheduler: &Scheduler, name: &str) -> Result<CampaignStatus> {
+    scheduler.campaign_status(name).ok_or_else(|| Error::no_campaign(name, scheduler.names()))
+}

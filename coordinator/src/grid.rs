@@ -1,0 +1,134 @@
+//! A campaign expanded into its distinct trials, at forty bytes each.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use latentsweep_common::{Campaign, Key, Trial};
+
+/// The trials of one campaign, in the order of their keys.
+pub(crate) struct Grid {
+    campaign: Arc<Campaign>,
+    cells: Vec<GridCell>,
+    slots: Vec<Slot>,
+}
+
+/// What scheduling needs to know of a cell.
+pub(crate) struct GridCell {
+    pub(crate) budget: u64,
+    pub(crate) memory: u64,
+    pub(crate) cost: f32,
+    sweep: u32,
+    position: u64,
+}
+
+struct Slot {
+    key: Key,
+    seed_index: u32,
+    cell: u32,
+}
+
+/// A trial's place in the queue: every cell's first seed before any second seed, costly cells first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket {
+    seed_index: u32,
+    cost: Reverse<u32>,
+    slot: u32,
+}
+
+/// Counts of trials, against the grid that was replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct GridChange {
+    pub added: u64,
+    pub removed: u64,
+    /// Kept, under another `max_samples`.
+    pub rebudgeted: u64,
+}
+
+/// How many trials a campaign has once those that its sweeps or budgets share are counted once.
+pub fn distinct_trials(campaign: &Campaign) -> u64 {
+    Grid::expand(Arc::new(campaign.clone())).len() as u64
+}
+
+impl Grid {
+    pub(crate) fn expand(campaign: Arc<Campaign>) -> Self {
+        // A campaign has at most ten million trials, so every index fits in 32 bits.
+        let mut cells = Vec::new();
+        let mut slots = Vec::with_capacity(campaign.trial_count() as usize);
+        for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
+            for (position, cell) in sweep.cells() {
+                let index = cells.len() as u32;
+                let (budget, memory, cost) =
+                    (cell.max_samples, memory_class(cell.memory_bytes()), cell.cost() as f32);
+                cells.push(GridCell { budget, memory, cost, sweep: sweep_index, position });
+                let mut trial = Trial { cell, seed: 0 };
+                for seed_index in 0..sweep.seed_count() {
+                    trial.seed = sweep.seed(seed_index);
+                    slots.push(Slot { key: trial.key(), seed_index: seed_index as u32, cell: index });
+                }
+            }
+        }
+        // Of the trials that share a key, the one with the largest budget answers for all.
+        slots.sort_unstable_by(|a, b| {
+            let rank = |slot: &Slot| (Reverse(cells[slot.cell as usize].budget), slot.seed_index);
+            a.key.cmp(&b.key).then_with(|| rank(a).cmp(&rank(b)))
+        });
+        slots.dedup_by_key(|slot| slot.key);
+        Self { campaign, cells, slots }
+    }
+
+    pub(crate) fn campaign(&self) -> &Campaign {
+        &self.campaign
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn find(&self, key: Key) -> Option<usize> {
+        self.slots.binary_search_by(|slot| slot.key.cmp(&key)).ok()
+    }
+
+    pub(crate) fn key(&self, slot: usize) -> Key {
+        self.slots[slot].key
+    }
+
+    pub(crate) fn cell(&self, slot: usize) -> &GridCell {
+        &self.cells[self.slots[slot].cell as usize]
+    }
+
+    pub(crate) fn trial(&self, slot: usize) -> Trial {
+        let cell = self.cell(slot);
+        let sweep = &self.campaign.sweeps()[cell.sweep as usize];
+        Trial { cell: sweep.cell(cell.position), seed: sweep.seed(self.slots[slot].seed_index.into()) }
+    }
+
+    pub(crate) fn ticket(&self, slot: usize) -> Ticket {
+        // Positive floats and their bits sort alike.
+        let cost = Reverse(self.cell(slot).cost.to_bits());
+        Ticket { seed_index: self.slots[slot].seed_index, cost, slot: slot as u32 }
+    }
+
+    pub(crate) fn change_from(&self, old: &Self) -> GridChange {
+        let mut change = GridChange { removed: old.len() as u64, ..GridChange::default() };
+        for slot in 0..self.len() {
+            match old.find(self.key(slot)) {
+                None => change.added += 1,
+                Some(kept) => {
+                    change.removed -= 1;
+                    change.rebudgeted += u64::from(old.cell(kept).budget != self.cell(slot).budget);
+                }
+            }
+        }
+        change
+    }
+}
+
+impl Ticket {
+    pub(crate) fn slot(self) -> usize {
+        self.slot as usize
+    }
+}
+
+/// Rounds up by at most an eighth, so that a campaign has few sizes and can keep a queue for each.
+fn memory_class(bytes: u64) -> u64 {
+    bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(1 << 14))
+}

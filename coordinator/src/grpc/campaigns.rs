@@ -1,0 +1,113 @@
+//! The service that users call.
+
+use latentsweep_common::Verdict;
+use latentsweep_proto::{CHUNK_BYTES, v1, v1::campaigns_server::Campaigns};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status};
+
+use super::{Answer, Items, Service, wire};
+use crate::{Error, Garbage, Results, read_results};
+
+/// With the longest names and reasons, a page of status still stays under the 4 MiB of a message.
+const STATUS_PAGE: usize = 256;
+
+/// A message travels in a header, which clients limit to a few kilobytes, each byte escaped as up to three.
+const MAX_MESSAGE_BYTES: usize = 2000;
+
+#[tonic::async_trait]
+impl Campaigns for Service {
+    type GetStatusStream = Items<v1::StatusPage>;
+    type GetResultsStream = Items<v1::ResultsChunk>;
+
+    async fn submit(&self, request: Request<v1::SubmitRequest>) -> Answer<v1::SubmitResponse> {
+        let submission = request.into_inner().try_into()?;
+        let answer = self.detach(async |coordinator| Ok(coordinator.submit(submission).await?.into())).await;
+        answer.map_err(|status| {
+            let message = status.message();
+            Status::new(status.code(), &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)])
+        })
+    }
+
+    async fn get_status(&self, request: Request<v1::GetStatusRequest>) -> Answer<Self::GetStatusStream> {
+        let v1::GetStatusRequest { name, counts_only } = request.into_inner();
+        let status = self.0.status(name.as_deref().map(wire::name).transpose()?, counts_only).await?;
+        let mut campaigns = status.campaigns.into_iter().map(Into::into);
+        let mut workers = status.workers.into_iter().map(Into::into);
+        let mut failures = status.failures.into_iter().map(Into::into);
+        let pages = std::iter::from_fn(move || {
+            let page = v1::StatusPage {
+                campaigns: campaigns.by_ref().take(STATUS_PAGE).collect(),
+                workers: workers.by_ref().take(STATUS_PAGE).collect(),
+                failures: failures.by_ref().take(STATUS_PAGE).collect(),
+            };
+            (page != v1::StatusPage::default()).then_some(Ok(page))
+        });
+        Ok(Response::new(Box::pin(tokio_stream::iter(pages))))
+    }
+
+    async fn get_results(&self, request: Request<v1::GetResultsRequest>) -> Answer<Self::GetResultsStream> {
+        let request = request.into_inner();
+        drop(self.0.scheduler().await?);
+        let results = read_results(self.0.store(), wire::name(&request.name)?, wire::row_options(&request)?);
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::spawn(forward(results, sender));
+        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+    }
+
+    async fn control(&self, request: Request<v1::ControlRequest>) -> Answer<v1::ControlResponse> {
+        let request = request.into_inner();
+        let action = wire::from_wire(&wire::ACTIONS, "action", request.action)?;
+        self.detach(async move |coordinator| {
+            let status = coordinator.control(wire::name(&request.name)?, action).await?;
+            Ok(v1::ControlResponse { campaign: Some(status.into()) })
+        })
+        .await
+    }
+
+    async fn import_outcomes(
+        &self,
+        request: Request<v1::ImportOutcomesRequest>,
+    ) -> Answer<v1::ImportOutcomesResponse> {
+        let (records, rejections) = wire::records(request.into_inner().outcomes)?;
+        self.detach(async |coordinator| {
+            let verdicts = coordinator.record(records).await?;
+            let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as u64;
+            Ok(v1::ImportOutcomesResponse {
+                added: count(Verdict::Replaces),
+                known: count(Verdict::Redundant),
+                contradicting: count(Verdict::Contradicts),
+                rejections,
+            })
+        })
+        .await
+    }
+
+    async fn collect_garbage(
+        &self,
+        request: Request<v1::CollectGarbageRequest>,
+    ) -> Answer<v1::CollectGarbageResponse> {
+        self.detach(async move |coordinator| {
+            let Garbage { outcomes, checkpoints } =
+                coordinator.collect_garbage(request.get_ref().dry_run).await?;
+            Ok::<_, Error>(v1::CollectGarbageResponse { outcomes, checkpoints })
+        })
+        .await
+    }
+}
+
+/// Passes results on in messages of bounded size, until they end or the caller leaves.
+async fn forward(mut results: Results, sender: mpsc::Sender<Result<v1::ResultsChunk, Status>>) -> Option<()> {
+    while let Some(chunk) = results.recv().await {
+        let chunk = match chunk {
+            Ok(chunk) => chunk,
+            Err(error) => return sender.send(Err(error.into())).await.ok(),
+        };
+        for data in chunk.data.chunks(CHUNK_BYTES) {
+            sender.send(Ok(v1::ResultsChunk { data: data.to_vec(), numerics: Vec::new() })).await.ok()?;
+        }
+        // Sent even when empty, which shows a caller that waits on one huge cell that the export goes on.
+        sender.send(Ok(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics })).await.ok()?;
+    }
+    Some(())
+}

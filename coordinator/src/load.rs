@@ -1,0 +1,89 @@
+//! Building what the scheduler knows from the store.
+
+use std::sync::Arc;
+
+use latentsweep_common::Campaign;
+use latentsweep_store::{Store, StoreError, StoredCampaign};
+use tokio::task::{JoinSet, spawn_blocking};
+
+use crate::{
+    Error, Failure, Policy, Result, Status,
+    demand::{Demand, Standing, settles},
+    grid::Grid,
+    scheduler::Scheduler,
+};
+
+/// Keys to look up at a time, and lookups in flight, which overlaps the database's work with ours.
+const PAGE: usize = 4000;
+const PAGES_IN_FLIGHT: usize = 2;
+
+pub(crate) async fn scheduler(store: &Store, policy: Policy, only: Option<&str>) -> Result<Scheduler> {
+    let checkpoints = store.checkpoint_keys().await?.into_iter().collect();
+    let mut scheduler = Scheduler::new(policy, store.failures().await?, checkpoints);
+    for name in store.campaign_names().await?.iter().filter(|name| only.is_none_or(|only| only == *name)) {
+        scheduler.install(stored_demand(store, name).await?);
+    }
+    Ok(scheduler)
+}
+
+/// The status of one campaign or of all, from the store alone. It knows nothing of workers or of pace.
+pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
+    let names = match name {
+        Some(name) => vec![name.to_owned()],
+        None => store.campaign_names().await?,
+    };
+    let (failures, running) = (store.failures().await?, store.running().await?);
+    let mut demands = Vec::new();
+    for name in &names {
+        let mut demand = stored_demand(store, name).await?;
+        running.iter().for_each(|&key| demand.mark(key, Standing::Running));
+        failures.keys().for_each(|&key| demand.mark(key, Standing::Failed));
+        demands.push(demand);
+    }
+    Ok(Status {
+        campaigns: demands.iter().map(|demand| demand.status(None)).collect(),
+        workers: Vec::new(),
+        failures: Failure::list(&failures, demands.iter()),
+    })
+}
+
+pub(crate) async fn campaign(store: &Store, name: &str) -> Result<(StoredCampaign, Arc<Campaign>)> {
+    let Some(stored) = store.campaign(name).await? else {
+        return Err(Error::no_campaign(name, store.campaign_names().await?));
+    };
+    let source = stored.source.clone();
+    let campaign = spawn_blocking(move || Campaign::parse(&source)).await?.map_err(|error| {
+        Error::from_store(
+            store.location(),
+            StoreError::Damaged(format!("campaign {name:?} does not parse: {error}")),
+        )
+    })?;
+    Ok((stored, Arc::new(campaign)))
+}
+
+async fn stored_demand(store: &Store, name: &str) -> Result<Demand> {
+    let (stored, campaign) = campaign(store, name).await?;
+    demand(store, stored, spawn_blocking(|| Grid::expand(campaign)).await?).await
+}
+
+/// Finds out which trials of `grid` the store has settled already.
+pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
+    let mut done = vec![false; grid.len()];
+    let mut pages = (0..grid.len()).step_by(PAGE).map(|start| start..grid.len().min(start + PAGE));
+    let mut lookups = JoinSet::new();
+    loop {
+        for slots in pages.by_ref().take(PAGES_IN_FLIGHT - lookups.len()) {
+            let (store, keys) = (store.clone(), slots.clone().map(|slot| grid.key(slot)).collect::<Vec<_>>());
+            lookups.spawn(async move { (slots, store.outcomes(&keys).await) });
+        }
+        let Some(lookup) = lookups.join_next().await else { break };
+        let (slots, outcomes) = lookup?;
+        let outcomes = outcomes?;
+        for slot in slots {
+            let outcome = outcomes.get(&grid.key(slot));
+            done[slot] =
+                outcome.is_some_and(|&outcome| settles(outcome, grid.cell(slot).budget, stored.min_numerics));
+        }
+    }
+    Ok(spawn_blocking(move || Demand::new(stored, grid, &done)).await?)
+}

@@ -1,0 +1,37 @@
+//! Copying another store's outcomes and campaigns into a coordinator's.
+
+use latentsweep_common::NUMERICS;
+use latentsweep_store::Store;
+
+use crate::{Client, Imported, Result, Submission};
+
+const PAGE: u16 = 1000;
+
+#[derive(Debug, Default)]
+pub struct Merged {
+    pub imported: Imported,
+    pub added_campaigns: u64,
+    /// The names that were taken.
+    pub kept_campaigns: Vec<String>,
+}
+
+/// Safe to repeat, since nothing is replaced but by a fact that says more.
+pub async fn merge(source: &Store, destination: &mut Client) -> Result<Merged> {
+    let mut merged = Merged::default();
+    let mut keys = source.keys_after(None, PAGE).await?;
+    while let Some(&last) = keys.last() {
+        destination.import(source.records(&keys).await?, &mut merged.imported).await?;
+        keys = source.keys_after(Some(last), PAGE).await?;
+    }
+    // After the outcomes, or workers would start on trials that are about to arrive.
+    for name in source.campaign_names().await? {
+        let Some(stored) = source.campaign(&name).await? else { continue };
+        let recompute = stored.min_numerics == NUMERICS;
+        let submission = Submission { source: stored.source, recompute, only_if_new: Some(stored.state) };
+        match destination.submit(submission).await?.change {
+            None => merged.added_campaigns += 1,
+            Some(_) => merged.kept_campaigns.push(name),
+        }
+    }
+    Ok(merged)
+}

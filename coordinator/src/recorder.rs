@@ -1,0 +1,78 @@
+//! Storing outcomes, many requests to a transaction.
+
+use std::sync::{Mutex, PoisonError};
+
+use latentsweep_common::{Record, Verdict};
+use tokio::sync::oneshot;
+
+use crate::{Coordinator, Error, Result};
+
+type Answer = oneshot::Sender<Result<Vec<Verdict>>>;
+
+/// Requests queue while a commit is under way, and the first of them then commits for all.
+#[derive(Default)]
+pub(crate) struct Recorder {
+    waiting: Mutex<Vec<(Vec<Record>, Answer)>>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Coordinator {
+    /// Returns once `records` are durable. The scheduler hears of them only then, so it is never ahead of the store.
+    pub(crate) async fn record(&self, records: Vec<Record>) -> Result<Vec<Verdict>> {
+        if records.is_empty() {
+            return Ok(Vec::new());
+        }
+        let waiting = || self.recorder.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let (answer, mut answered) = oneshot::channel();
+        waiting().push((records, answer));
+        let _turn = self.recorder.turn.lock().await;
+        if let Ok(verdicts) = answered.try_recv() {
+            return verdicts;
+        }
+
+        let (mut all, mut answers) = (Vec::new(), Vec::new());
+        for (records, answer) in std::mem::take(&mut *waiting()) {
+            answers.push((all.len()..all.len() + records.len(), answer));
+            all.extend(records);
+        }
+        let verdicts = self.commit(&all).await;
+        for (range, answer) in answers {
+            answer
+                .send(verdicts.as_ref().map(|verdicts| verdicts[range].to_vec()).map_err(Error::clone))
+                .ok();
+        }
+        answered.await.unwrap_or_else(|_| Err(Error::Unavailable("the commit was interrupted".into())))
+    }
+
+    async fn commit(&self, records: &[Record]) -> Result<Vec<Verdict>> {
+        // A standby has a better explanation to give than its writer has.
+        drop(self.scheduler().await?);
+        let recorded = self.writer.record(records).await.inspect_err(|error| {
+            self.counters.commit_errors.inc();
+            tracing::error!(
+                "could not store {} outcomes in {}: {error}",
+                records.len(),
+                self.config.location
+            );
+        })?;
+        let mut scheduler = self.scheduler().await?;
+        for (record, recorded) in records.iter().zip(&recorded) {
+            scheduler.settle(recorded.key, recorded.stored);
+            match recorded.verdict {
+                Verdict::Replaces => self.counters.outcomes.inc(),
+                Verdict::Redundant => self.counters.redundant_outcomes.inc(),
+                Verdict::Contradicts => {
+                    tracing::error!(
+                        trial = %record.trial,
+                        host = record.provenance.host,
+                        "{:?} contradicts the stored {:?}, which stays; some hardware or software is faulty",
+                        record.outcome.fact,
+                        recorded.stored.fact,
+                    );
+                    self.counters.contradictions.inc()
+                }
+            };
+        }
+        Ok(recorded.iter().map(|recorded| recorded.verdict).collect())
+    }
+}

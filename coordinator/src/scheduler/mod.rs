@@ -1,0 +1,261 @@
+//! The scheduler: a synchronous state machine. Events and the time go in; replies and failures come out.
+//!
+//! It does no I/O and reads no clock. All it knows is either in the store or repeated by the workers in every
+//! report, so it can be thrown away and rebuilt at any moment.
+
+mod attempts;
+mod exchange;
+mod leases;
+mod messages;
+mod pace;
+mod policy;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    time::Duration,
+};
+
+use latentsweep_common::{Key, NUMERICS, Outcome};
+use latentsweep_store::{CampaignState, StoredCampaign};
+
+pub(crate) use self::messages::{Holding, Instruction, Reply, Report, WorkerId};
+use self::{attempts::Attempts, leases::Lease, pace::Pace};
+pub use self::{messages::WorkerInfo, policy::Policy};
+use crate::{
+    CampaignStatus, Failure, Status, WorkerStatus,
+    demand::{Demand, Standing, settles},
+};
+
+pub(crate) struct Scheduler {
+    policy: Policy,
+    now: Duration,
+    /// Until then nothing is leased, while workers say what they hold.
+    grace_ends: Duration,
+    campaigns: BTreeMap<String, Share>,
+    workers: BTreeMap<WorkerId, Worker>,
+    leases: HashMap<Key, Lease>,
+    attempts: HashMap<Key, Attempts>,
+    failures: HashMap<Key, String>,
+    unstored_failures: Vec<(Key, String)>,
+    checkpoints: HashSet<Key>,
+    /// The size of one checkpoint of every leased trial.
+    leased_checkpoint_bytes: u64,
+    /// When the checkpoints ordered so far will have used up their share of the byte rate.
+    checkpoints_paid_at: Duration,
+    /// The most that any campaign had been served when it was given a trial.
+    served_level: f64,
+    /// How long a trial has lately been taking, in seconds.
+    typical_trial: f64,
+}
+
+/// A campaign and what it has had of the workers.
+struct Share {
+    demand: Demand,
+    /// Thread-seconds used, divided by priority.
+    served: f64,
+    pace: Pace,
+}
+
+struct Worker {
+    info: WorkerInfo,
+    sequence: u64,
+    last_heard: Duration,
+    held: BTreeSet<Key>,
+    done: u64,
+}
+
+impl Share {
+    fn is_active(&self) -> bool {
+        self.demand.stored.state == CampaignState::Active
+    }
+
+    fn has_work(&self) -> bool {
+        self.is_active() && self.demand.count(Standing::Pending) + self.demand.count(Standing::Running) > 0
+    }
+
+    /// Running trials for each unit of priority.
+    fn load(&self) -> f64 {
+        self.demand.count(Standing::Running) as f64 / f64::from(self.demand.grid.campaign().priority())
+    }
+}
+
+impl Scheduler {
+    /// Time starts at zero.
+    pub(crate) fn new(policy: Policy, failures: HashMap<Key, String>, checkpoints: HashSet<Key>) -> Self {
+        Self {
+            policy,
+            now: Duration::ZERO,
+            grace_ends: Duration::ZERO,
+            campaigns: BTreeMap::new(),
+            workers: BTreeMap::new(),
+            leases: HashMap::new(),
+            attempts: HashMap::new(),
+            failures,
+            unstored_failures: Vec::new(),
+            checkpoints,
+            leased_checkpoint_bytes: 0,
+            checkpoints_paid_at: Duration::ZERO,
+            served_level: 0.0,
+            typical_trial: 1.0,
+        }
+    }
+
+    /// Holds back leases for a while, if workers of an earlier coordinator could still be training.
+    pub(crate) fn allow_grace(&mut self, grace: Duration) {
+        if !self.is_idle() {
+            self.grace_ends = self.now + grace;
+        }
+    }
+
+    /// Moves time on, and takes the trials of workers that have been silent for too long.
+    pub(crate) fn advance(&mut self, elapsed: Duration) {
+        self.now += elapsed;
+        for share in self.campaigns.values_mut().filter(|share| share.is_active() && share.load() > 0.0) {
+            share.served += share.load() * elapsed.as_secs_f64();
+            share.pace.ran_for(elapsed);
+        }
+
+        let silent = self.workers.values().filter(|worker| self.now - worker.last_heard > self.policy.lease);
+        for id in silent.map(|worker| worker.info.id).collect::<Vec<_>>() {
+            self.lose_worker(id);
+        }
+    }
+
+    /// The failures since the last call, which must be stored before anyone is answered.
+    pub(crate) fn take_failures(&mut self) -> Vec<(Key, String)> {
+        std::mem::take(&mut self.unstored_failures)
+    }
+
+    /// Adds a campaign, or replaces the one of that name.
+    pub(crate) fn install(&mut self, mut demand: Demand) {
+        self.failures.keys().for_each(|&key| demand.mark(key, Standing::Failed));
+        self.leases.keys().for_each(|&key| demand.mark(key, Standing::Running));
+        let name = demand.stored.name.clone();
+        let served = self.campaigns.get(&name).map_or(0.0, |old| old.served);
+        self.campaigns.insert(name, Share { demand, served, pace: Pace::default() });
+    }
+
+    /// Replaces what is stored of a campaign whose grid is unchanged.
+    pub(crate) fn amend(&mut self, stored: StoredCampaign) {
+        if let Some(share) = self.campaigns.get_mut(&stored.name) {
+            share.demand.stored = stored;
+        }
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.campaigns.remove(name);
+    }
+
+    /// Takes in the outcome that the store now holds for a trial.
+    pub(crate) fn settle(&mut self, key: Key, outcome: Outcome) {
+        self.forgive(key);
+        if outcome.fact.is_final() {
+            self.checkpoints.remove(&key);
+        }
+        for share in self.campaigns.values_mut() {
+            let demand = &mut share.demand;
+            let Some(slot) = demand.open_slot(key) else { continue };
+            if settles(outcome, demand.grid.cell(slot).budget, demand.stored.min_numerics) {
+                share.pace.finished(demand.grid.cell(slot).cost);
+                demand.mark(key, Standing::Done);
+            }
+        }
+        if self.leases.get(&key).is_some_and(|lease| settles(outcome, lease.budget, NUMERICS)) {
+            self.complete_lease(key);
+        }
+    }
+
+    /// Gives a trial a clean record, and queues it again if it had failed.
+    pub(crate) fn forgive(&mut self, key: Key) {
+        self.attempts.remove(&key);
+        if self.failures.remove(&key).is_some() {
+            self.mark(key, Standing::Pending);
+        }
+    }
+
+    /// A stored checkpoint is progress, which a trial that crashes by its own fault does not keep making.
+    pub(crate) fn checkpoint_stored(&mut self, key: Key) {
+        self.checkpoints.insert(key);
+        self.attempts.remove(&key);
+    }
+
+    /// The most that a checkpoint of this trial can take, if any campaign has the trial.
+    pub(crate) fn checkpoint_limit(&self, key: Key) -> Option<u64> {
+        let mut grids = self.campaigns.values().map(|share| &share.demand.grid);
+        grids.find_map(|grid| Some(grid.cell(grid.find(key)?).memory))
+    }
+
+    pub(crate) fn checkpoint_dropped(&mut self, key: Key) {
+        self.checkpoints.remove(&key);
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        self.campaigns.keys()
+    }
+
+    pub(crate) fn demand(&self, name: &str) -> Option<&Demand> {
+        self.campaigns.get(name).map(|share| &share.demand)
+    }
+
+    /// Whether any campaign has this trial, finished or not.
+    pub(crate) fn uses(&self, key: Key) -> bool {
+        self.campaigns.values().any(|share| share.demand.grid.find(key).is_some())
+    }
+
+    pub(crate) fn failed(&self) -> impl Iterator<Item = Key> {
+        self.failures.keys().copied()
+    }
+
+    pub(crate) fn running(&self) -> BTreeSet<Key> {
+        self.leases.keys().copied().collect()
+    }
+
+    pub(crate) fn worker_count(&self) -> usize {
+        self.workers.len()
+    }
+
+    pub(crate) fn thread_count(&self) -> u64 {
+        self.workers.values().map(|worker| u64::from(worker.info.threads)).sum()
+    }
+
+    pub(crate) fn campaign_status(&self, name: &str) -> Option<CampaignStatus> {
+        let share = self.campaigns.get(name)?;
+        let mut status = share.demand.status(self.workers.values().map(|worker| worker.info.memory).max());
+        if share.has_work() && status.running > 0 {
+            status.trials_per_second = share.pace.trials_per_second();
+            status.seconds_left = share.pace.seconds_for(share.demand.cost_left());
+        }
+        Some(status)
+    }
+
+    /// The status of one campaign or of all. `counts_only` leaves out workers and failures.
+    pub(crate) fn status(&self, name: Option<&str>, counts_only: bool) -> Status {
+        let names = || self.names().filter(|candidate| name.is_none_or(|name| name == *candidate));
+        let mut status = Status {
+            campaigns: names().filter_map(|name| self.campaign_status(name)).collect(),
+            ..Status::default()
+        };
+        if !counts_only {
+            let workers = self.workers.values();
+            status.workers = workers
+                .map(|worker| WorkerStatus {
+                    info: worker.info.clone(),
+                    running: worker.held.len() as u64,
+                    done: worker.done,
+                })
+                .collect();
+            status.failures = Failure::list(&self.failures, names().filter_map(|name| self.demand(name)));
+        }
+        status
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.campaigns.values().any(Share::has_work)
+    }
+
+    fn mark(&mut self, key: Key, standing: Standing) {
+        self.campaigns.values_mut().for_each(|share| share.demand.mark(key, standing));
+    }
+}
