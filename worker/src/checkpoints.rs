@@ -1,0 +1,113 @@
+//! Checkpoints to and from the coordinator, each on a connection of its own so that it delays no heartbeat.
+
+use std::{sync::Arc, time::Duration};
+
+use latentsweep_common::{Key, NUMERICS};
+use latentsweep_proto::{
+    Backoff, CALL_DEADLINE, CHUNK_BYTES, CheckpointDigest, Connector, describe, is_transient, v1,
+    v1::work_client::WorkClient, within,
+};
+use tonic::{Code, Status};
+
+/// About ten seconds of trying, after which the trial is better off without this checkpoint.
+const SAVE_ATTEMPTS: u32 = 12;
+
+/// A trial's state. On the wire, `time` follows `state` as eight bytes of milliseconds.
+pub(crate) struct Snapshot {
+    pub(crate) step: u64,
+    /// The training that led here, on all workers together.
+    pub(crate) time: Duration,
+    pub(crate) state: Vec<u8>,
+}
+
+pub(crate) enum Loaded {
+    Sound(Snapshot),
+    Damaged { step: u64 },
+    Absent,
+}
+
+/// A checkpoint only saves time, so failing to store one is logged and no more.
+pub(crate) async fn save(connector: &Connector, key: Key, snapshot: Snapshot) {
+    let Snapshot { step, time, state: mut data } = snapshot;
+    data.extend((time.as_millis() as u64).to_le_bytes());
+    let mut digest = CheckpointDigest::new(key);
+    for chunk in data.chunks(CHUNK_BYTES) {
+        digest.update(chunk);
+        tokio::task::yield_now().await;
+    }
+    let (size, sha256) = (data.len() as u64, digest.finish());
+    let header = v1::CheckpointHeader { key: key.0.to_vec(), numerics: NUMERICS, step, size, sha256 };
+    let (data, mut backoff) = (Arc::new(data), Backoff::default());
+    for attempt in 1.. {
+        match upload(connector, header.clone(), Arc::clone(&data)).await {
+            Ok(kept) => return tracing::debug!(trial = %key, step, kept, "saved a checkpoint"),
+            Err(status) if is_transient(&status) && attempt < SAVE_ATTEMPTS => {
+                tokio::time::sleep(backoff.next_pause()).await
+            }
+            Err(status) => {
+                return tracing::warn!(trial = %key, "could not save a checkpoint: {}", describe(&status));
+            }
+        }
+    }
+}
+
+async fn upload(
+    connector: &Connector,
+    header: v1::CheckpointHeader,
+    data: Arc<Vec<u8>>,
+) -> Result<bool, Status> {
+    let parts = data.len().div_ceil(CHUNK_BYTES);
+    let mut header = Some(header);
+    let chunks = (0..parts).map(move |part| v1::CheckpointChunk {
+        header: header.take(),
+        data: data.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
+    });
+    let mut client = WorkClient::new(connector.connect().await?);
+    let deadline = CALL_DEADLINE + Duration::from_secs(parts as u64);
+    Ok(within(deadline, client.save_checkpoint(tokio_stream::iter(chunks))).await?.into_inner().kept)
+}
+
+/// Waits out an absent coordinator, since starting again would cost more. Nothing beyond `limit` bytes is read.
+pub(crate) async fn load(connector: &Connector, key: Key, limit: u64) -> Loaded {
+    let mut backoff = Backoff::default();
+    loop {
+        match download(connector, key, limit).await {
+            Ok(loaded) => return loaded,
+            Err(status) if is_transient(&status) => tokio::time::sleep(backoff.next_pause()).await,
+            Err(status) if status.code() == Code::NotFound => return Loaded::Absent,
+            Err(status) => {
+                tracing::warn!(trial = %key, "could not load a checkpoint: {}", describe(&status));
+                return Loaded::Absent;
+            }
+        }
+    }
+}
+
+async fn download(connector: &Connector, key: Key, limit: u64) -> Result<Loaded, Status> {
+    let mut client = WorkClient::new(connector.connect().await?);
+    let request = v1::LoadCheckpointRequest { key: key.0.to_vec() };
+    let mut chunks = within(CALL_DEADLINE, client.load_checkpoint(request)).await?.into_inner();
+    let (mut header, mut state, mut digest) = (None, Vec::new(), CheckpointDigest::new(key));
+    while state.len() as u64 <= limit
+        && let Some(chunk) = within(CALL_DEADLINE, chunks.message()).await?
+    {
+        header = header.or(chunk.header);
+        digest.update(&chunk.data);
+        state.extend(chunk.data);
+    }
+    let Some(v1::CheckpointHeader { step, sha256, .. }) = header else { return Ok(Loaded::Absent) };
+    let Some(&millis) = state.last_chunk().filter(|_| digest.finish() == sha256) else {
+        return Ok(Loaded::Damaged { step });
+    };
+    state.truncate(state.len() - millis.len());
+    Ok(Loaded::Sound(Snapshot { step, time: Duration::from_millis(u64::from_le_bytes(millis)), state }))
+}
+
+pub(crate) async fn discard(connector: &Connector, key: Key, step: u64) {
+    tracing::warn!(trial = %key, step, "the checkpoint is damaged, so the trial starts again");
+    let request = v1::DiscardCheckpointRequest { key: key.0.to_vec(), step };
+    let call = async { WorkClient::new(connector.connect().await?).discard_checkpoint(request).await };
+    if let Err(status) = within(CALL_DEADLINE, call).await {
+        tracing::warn!(trial = %key, "could not discard a checkpoint: {}", describe(&status));
+    }
+}
