@@ -1,1 +1,28 @@
-fn main() {}
+//! The `latentsweep` command: arguments in, text out. The work is done in the other crates.
+
+mod cli;
+mod commands;
+mod console;
+mod embedded;
+mod exit;
+mod options;
+mod progress;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{cli::Cli, exit::Exit};
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    console::init(cli.log_format, cli.command.is_service());
+    let result = tokio::runtime::Runtime::new().map_err(Exit::unfinished).and_then(|runtime| {
+        let result = runtime.block_on(cli.command.execute());
+        // An interrupted command must not wait for a grid that is still being expanded.
+        runtime.shutdown_background();
+        result
+    });
+    result.map_or_else(Exit::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,111 @@
+//! The commands, and which function runs each.
+
+use clap::{Parser, Subcommand};
+use latentsweep_coordinator::Action;
+
+use crate::{
+    commands::{backup, control, coordinator, gc, merge, plan, results, run, status, submit, worker},
+    console::LogFormat,
+    exit::Result,
+};
+
+/// Measures how many samples a learner needs, on a laptop or a cluster.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "Start with: latentsweep run d=30,60 delta=0.05 width=64 lr=0.02"
+)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// The form of what goes to standard error. RUST_LOG sets how much
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        env = "LATENTSWEEP_LOG_FORMAT",
+        help_heading = "Logging"
+    )]
+    pub(crate) log_format: LogFormat,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a campaign here and print its results. Run it again to resume
+    Run(run::Args),
+    /// Check a campaign and count its trials, without training
+    Plan(plan::Args),
+    /// Serve campaigns to workers
+    Coordinator(coordinator::Args),
+    /// Train trials for a coordinator
+    Worker(worker::Args),
+    /// Hand a campaign to a coordinator
+    Submit(submit::Args),
+    /// Show how far campaigns have got
+    Status(status::Args),
+    /// Print a campaign's results
+    Results(results::Args),
+    /// Stop training a campaign until it is resumed
+    Pause(control::Args),
+    /// Continue a paused campaign
+    Resume(control::Args),
+    /// Stop training a campaign until it is submitted again
+    Cancel(control::Args),
+    /// Queue a campaign's failed trials again
+    Retry(control::Args),
+    /// Forget a campaign, and keep its outcomes
+    Delete(control::Args),
+    /// Copy outcomes and campaigns from other stores
+    Merge(merge::Args),
+    /// Copy a store, even one in use, to a new SQLite file
+    Backup(backup::Args),
+    /// Drop the outcomes and checkpoints that no campaign uses
+    Gc(gc::Args),
+}
+
+impl Command {
+    /// Whether its log is its main output.
+    pub(crate) fn is_service(&self) -> bool {
+        matches!(self, Self::Coordinator(_) | Self::Worker(_))
+    }
+
+    pub(crate) async fn execute(self) -> Result {
+        match self {
+            Self::Run(args) => run::execute(args).await,
+            Self::Plan(args) => plan::execute(&args),
+            Self::Coordinator(args) => coordinator::execute(args).await,
+            Self::Worker(args) => worker::execute(args).await,
+            Self::Submit(args) => submit::execute(args).await,
+            Self::Status(args) => status::execute(args).await,
+            Self::Results(args) => results::execute(args).await,
+            Self::Pause(args) => control::execute(args, Action::Pause).await,
+            Self::Resume(args) => control::execute(args, Action::Resume).await,
+            Self::Cancel(args) => control::execute(args, Action::Cancel).await,
+            Self::Retry(args) => control::execute(args, Action::Retry).await,
+            Self::Delete(args) => control::execute(args, Action::Delete).await,
+            Self::Merge(args) => merge::execute(args).await,
+            Self::Backup(args) => backup::execute(args).await,
+            Self::Gc(args) => gc::execute(args).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_and_flag_is_in_the_manual() {
+        let manual = include_str!("../docs/commands.md");
+        let cli = super::Cli::command();
+        cli.clone().debug_assert();
+        for command in cli.get_subcommands() {
+            assert!(manual.contains(&format!("`{}", command.get_name())), "{}", command.get_name());
+            for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
+                assert!(manual.contains(&format!("--{flag}")), "--{flag}");
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! `pause`, `resume`, `cancel`, `retry` and `delete`.
+
+use latentsweep_common::with_separators;
+use latentsweep_coordinator::Action;
+
+use crate::{
+    console::{counted, notice},
+    embedded,
+    exit::Result,
+    options::TargetArgs,
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The campaign
+    name: String,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(crate) async fn execute(args: Args, action: Action) -> Result {
+    let target = args.target.existing_target().await?;
+    let status =
+        embedded::change(target, async |mut client| Ok(client.control(&args.name, action).await?)).await?;
+    let outcome = match action {
+        Action::Pause => "paused",
+        Action::Resume => "resumed",
+        Action::Cancel => "cancelled",
+        Action::Retry => "any failed trials are queued again",
+        Action::Delete => "deleted, and its outcomes stay until `gc`",
+    };
+    notice(&format!(
+        "{}: {outcome}; {} of {} done",
+        status.name,
+        with_separators(status.done),
+        counted(status.total, "trial")
+    ));
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! `coordinator`: serves a store until it is stopped.
+
+use latentsweep_coordinator::{Config, Coordinator};
+
+use crate::{
+    exit::{Exit, Result},
+    options::{ListenArgs, PolicyArgs, StoreArgs},
+    signals::Signals,
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Where to serve gRPC, health and metrics. Any address but loopback needs a token
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411")]
+    listen: String,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    access: ListenArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    let signals = Signals::listen()?;
+    let (location, policy) = (args.store.location()?, args.policy.policy());
+    let listener = args.access.bind(&args.listen).await?;
+    let coordinator =
+        Coordinator::open(Config { location, policy, only: None, expects_workers: true, stands_by: true })
+            .await?;
+    tracing::info!("listening on {}", listener.url());
+    let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
+    let failure = signals.stop.run_until_cancelled(coordinator.supervise()).await;
+    drop(server);
+    coordinator.close().await;
+    failure.map_or_else(|| signals.service_ending(), |error| Err(error.into()))
+}

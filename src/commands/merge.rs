@@ -1,0 +1,60 @@
+//! `merge`: copies outcomes and campaigns from other stores.
+
+use latentsweep_coordinator::{Merged, merge};
+
+use crate::{
+    console::{counted, notice},
+    embedded,
+    exit::{Exit, Result},
+    options::{TargetArgs, open_store, parse_store},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The stores to copy from, which stay as they are
+    #[arg(value_name = "PATH|URL", required = true)]
+    sources: Vec<String>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    let sources = args.sources.iter().map(|source| parse_store(source)).collect::<Result<Vec<_>>>()?;
+    // A mistyped source stops the command before anything is copied.
+    for source in &sources {
+        open_store(source).await?.close().await;
+    }
+    embedded::change(args.target.target()?, async |mut client| {
+        let mut left_out = 0;
+        for source in &sources {
+            let store = open_store(source).await?;
+            let merged = merge(&store, &mut client).await;
+            store.close().await;
+            let Merged { imported, added_campaigns, kept_campaigns } = merged?;
+            notice(&format!(
+                "{source}: added {} and {}; {} known already",
+                counted(imported.added, "outcome"),
+                counted(added_campaigns, "campaign"),
+                counted(imported.known, "outcome"),
+            ));
+            for name in kept_campaigns {
+                notice(&format!(
+                    "{source}: a campaign named {name:?} is there already, and keeps its own grid"
+                ));
+            }
+            imported
+                .rejections
+                .first()
+                .inspect(|reason| notice(&format!("{source}: an outcome was rejected: {reason}")));
+            left_out += imported.contradicting + imported.rejections.len() as u64;
+        }
+        match left_out {
+            0 => Ok(()),
+            _ => Err(Exit::Unfinished(format!(
+                "left out {} for being invalid or contradicting a stored one",
+                counted(left_out, "outcome")
+            ))),
+        }
+    })
+    .await
+}

@@ -1,0 +1,13 @@
+//! One module for each command: its arguments, and `execute`.
+
+pub(crate) mod backup;
+pub(crate) mod control;
+pub(crate) mod coordinator;
+pub(crate) mod gc;
+pub(crate) mod merge;
+pub(crate) mod plan;
+pub(crate) mod results;
+pub(crate) mod run;
+pub(crate) mod status;
+pub(crate) mod submit;
+pub(crate) mod worker;

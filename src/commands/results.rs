@@ -1,0 +1,48 @@
+//! `results`: prints a campaign's rows.
+
+use latentsweep_coordinator::{Client, Results, read_results};
+
+use crate::{
+    console::{self, notice},
+    exit::{Exit, Result},
+    options::{RowArgs, Target, TargetArgs, open_store},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The campaign
+    name: String,
+    #[command(flatten)]
+    rows: RowArgs,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    match args.target.target()? {
+        Target::Coordinator(connector) => {
+            print(Client::new(connector).results(&args.name, args.rows.options()).await?).await
+        }
+        Target::Store(location) => {
+            let store = open_store(&location).await?;
+            let printed = print(read_results(&store, &args.name, args.rows.options())).await;
+            store.close().await;
+            printed
+        }
+    }
+}
+
+pub(crate) async fn print(mut results: Results) -> Result {
+    while let Some(chunk) = results.recv().await {
+        let chunk = chunk?;
+        // A pager may hold the pipe for hours, while a coordinator in this process must go on.
+        tokio::task::spawn_blocking(move || console::print(chunk.data)).await.map_err(Exit::unfinished)??;
+        if chunk.numerics.len() > 1 {
+            notice(&format!(
+                "note: these rows mix numerics {:?}; --recompute brings all to the latest",
+                chunk.numerics
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! `run`: a coordinator and a worker in one process, joined by the same gRPC as a cluster.
+
+use std::time::Duration;
+
+use latentsweep_common::Source;
+use latentsweep_coordinator::{Action, Client, Config, Submission};
+use latentsweep_proto::Connector;
+use latentsweep_worker::Worker;
+
+use super::results;
+use crate::{
+    console::notice,
+    embedded::Embedded,
+    exit::{Exit, Result},
+    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, TrainingArgs},
+    progress::{Progress, announce},
+    signals::Signals,
+};
+
+/// Lets the workers that joined hear that no work is left, so that those told to exit when idle do.
+const LINGER: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    campaign: CampaignArgs,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    rows: RowArgs,
+    #[command(flatten)]
+    training: TrainingArgs,
+    /// Compute again the outcomes of releases whose arithmetic differed
+    #[arg(long)]
+    recompute: bool,
+    /// Let more workers join at this address
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+    #[command(flatten)]
+    access: ListenArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    let signals = Signals::listen()?;
+    let (source, campaign) = args.campaign.read(Some("adhoc"))?;
+    let worker = Worker::new(args.training.config()?)?;
+    let listener = match &args.listen {
+        Some(address) => Some(args.access.bind(address).await?),
+        None => None,
+    };
+    let config = Config {
+        location: args.store.location()?,
+        policy: args.policy.policy(),
+        only: Some(campaign.name().to_owned()),
+        expects_workers: listener.is_some(),
+        stands_by: false,
+    };
+    let embedded = signals.interruptible(Embedded::start(config)).await?;
+    listener.as_ref().inspect(|listener| notice(&format!("listening on {}", listener.url())));
+    let _server = listener
+        .map(|listener| listener.serve(&embedded.coordinator))
+        .transpose()
+        .map_err(Exit::unfinished)?;
+    let connector = embedded.connector.clone();
+    embedded.serve_during(run(&args, source, worker, connector, &signals)).await
+}
+
+async fn run(args: &Args, source: Source, worker: Worker, connector: Connector, signals: &Signals) -> Result {
+    let mut client = Client::new(connector.clone());
+    let submission = Submission { source, recompute: args.recompute, only_if_new: None };
+    let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
+    announce(&submitted);
+    let name = submitted.campaign.name.clone();
+    let status = match submitted.campaign {
+        active if active.is_active() => active,
+        _ => client.control(&name, Action::Resume).await?,
+    };
+
+    let mut progress = Progress::new(status);
+    let stop_worker = signals.stop.child_token();
+    let following = async {
+        let _stop_at_the_end = stop_worker.drop_guard_ref();
+        Ok(signals.interruptible(progress.follow(&mut client, args.listen.is_some())).await)
+    };
+    let working = async {
+        tokio::spawn(worker.run(connector, stop_worker.clone()))
+            .await
+            .map_err(Exit::unfinished)?
+            .map_err(Exit::from)
+    };
+    let result = tokio::try_join!(following, working).and_then(|(followed, _)| followed);
+    progress.hide();
+    if result.is_err() {
+        progress.refresh(&mut client).await;
+        return progress.conclude(result);
+    }
+    let printed = signals
+        .interruptible(async { results::print(client.results(&name, args.rows.options()).await?).await })
+        .await;
+    if args.listen.is_some() {
+        tokio::time::sleep(LINGER).await;
+    }
+    progress.conclude(printed)
+}

@@ -1,0 +1,136 @@
+//! `status`: campaigns, workers and failures.
+
+use bytesize::ByteSize;
+use latentsweep_common::{printable, with_separators};
+use latentsweep_coordinator::{CampaignStatus, Client, Failure, Status, WorkerStatus, read_status};
+use serde_json::{Value, json};
+
+use crate::{
+    console::{self, SummaryFormat},
+    exit::Result,
+    options::{Target, TargetArgs, open_store},
+    progress::{duration, unfit_warning},
+};
+
+const FAILURES_SHOWN: usize = 10;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The campaign [default: all]
+    name: Option<String>,
+    #[arg(long, value_enum, ignore_case = true, default_value_t, help = "How to print the status")]
+    format: SummaryFormat,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    let name = args.name.as_deref();
+    let status = match args.target.target()? {
+        Target::Coordinator(connector) => Client::new(connector).status(name, false).await?,
+        Target::Store(location) => {
+            let store = open_store(&location).await?;
+            let status = read_status(&store, name).await;
+            store.close().await;
+            status?
+        }
+    };
+    match args.format {
+        SummaryFormat::Table => console::print_table(lines(&status)),
+        SummaryFormat::Json => console::print_json(&json(&status, name.is_some())),
+    }
+}
+
+fn lines(status: &Status) -> Vec<String> {
+    let mut lines = vec![
+        "campaign\tstate\tpriority\ttotal\tdone\trunning\tpending\tfailed\tthroughput\ttime left".into(),
+    ];
+    lines.extend(status.campaigns.iter().map(campaign_line));
+    lines.extend(
+        status.campaigns.iter().filter_map(unfit_warning).map(|warning| format!("\nwarning: {warning}")),
+    );
+    if !status.workers.is_empty() {
+        lines.push("\nworker\thost\tthreads\tmemory\tsimd\tversion\trunning\tdone".into());
+        lines.extend(status.workers.iter().map(worker_line));
+    }
+    if !status.failures.is_empty() {
+        lines.push("\nfailed trial\treason".into());
+        let shown = status.failures.iter().take(FAILURES_SHOWN);
+        lines.extend(shown.map(|Failure { trial, reason }| format!("{trial}\t{}", printable(reason))));
+    }
+    if let Some(more @ 1..) = status.failures.len().checked_sub(FAILURES_SHOWN) {
+        lines.push(format!("and {} more, which --format json lists", with_separators(more as u64)));
+    }
+    lines
+}
+
+fn campaign_line(campaign: &CampaignStatus) -> String {
+    let counts = [campaign.total, campaign.done, campaign.running, campaign.pending, campaign.failed]
+        .map(with_separators);
+    let throughput = campaign.trials_per_second.map_or("-".into(), |rate| match rate {
+        1.0.. => format!("{rate:.1}/s"),
+        0.02.. => format!("{:.1}/min", rate * 60.0),
+        _ => format!("{:.1}/h", rate * 3600.0),
+    });
+    let left = campaign.seconds_left.map_or("-".into(), duration);
+    format!(
+        "{}\t{}\t{}\t{}\t{throughput}\t{left}",
+        campaign.name,
+        campaign.phase(),
+        campaign.priority,
+        counts.join("\t")
+    )
+}
+
+fn worker_line(WorkerStatus { info, running, done }: &WorkerStatus) -> String {
+    let memory = if info.memory == u64::MAX { "-".into() } else { ByteSize(info.memory).to_string() };
+    let (label, done) = (info.label(), with_separators(*done));
+    format!(
+        "{label}\t{}\t{}\t{memory}\t{}\t{}\t{running}\t{done}",
+        info.host, info.threads, info.simd, info.version
+    )
+}
+
+/// The counts of a campaign that was asked for by name are at the top level.
+fn json(status: &Status, by_name: bool) -> Value {
+    let mut object = match &status.campaigns[..] {
+        [campaign] if by_name => campaign_json(campaign),
+        campaigns => json!({ "campaigns": campaigns.iter().map(campaign_json).collect::<Value>() }),
+    };
+    object["workers"] = status.workers.iter().map(worker_json).collect();
+    object["failures"] = status
+        .failures
+        .iter()
+        .map(|Failure { trial, reason }| json!({ "trial": trial, "reason": reason }))
+        .collect();
+    object
+}
+
+fn campaign_json(campaign: &CampaignStatus) -> Value {
+    json!({
+        "name": campaign.name,
+        "state": campaign.phase(),
+        "priority": campaign.priority,
+        "total": campaign.total,
+        "done": campaign.done,
+        "running": campaign.running,
+        "pending": campaign.pending,
+        "failed": campaign.failed,
+        "unfit": campaign.unfit,
+        "trials_per_second": campaign.trials_per_second,
+        "seconds_left": campaign.seconds_left,
+    })
+}
+
+fn worker_json(WorkerStatus { info, running, done }: &WorkerStatus) -> Value {
+    json!({
+        "id": info.label(),
+        "host": info.host,
+        "threads": info.threads,
+        "memory": info.memory,
+        "simd": info.simd,
+        "version": info.version,
+        "running": running,
+        "done": done,
+    })
+}

@@ -1,0 +1,43 @@
+//! `submit`: hands a campaign to a coordinator.
+
+use latentsweep_coordinator::{Client, Submission};
+
+use crate::{
+    console::notice,
+    exit::Result,
+    options::{CampaignArgs, ConnectArgs},
+    progress::{Progress, announce},
+    signals::Signals,
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    campaign: CampaignArgs,
+    #[command(flatten)]
+    connect: ConnectArgs,
+    /// Show progress until the campaign ends. Ctrl-C stops the waiting, not the campaign
+    #[arg(long)]
+    wait: bool,
+    /// Compute again the outcomes of releases whose arithmetic differed
+    #[arg(long)]
+    recompute: bool,
+}
+
+pub(crate) async fn execute(args: Args) -> Result {
+    let signals = Signals::listen()?;
+    let (source, _) = args.campaign.read(None)?;
+    let mut client = Client::new(args.connect.connector()?);
+    let submission = Submission { source, recompute: args.recompute, only_if_new: None };
+    let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
+    announce(&submitted);
+    if !submitted.campaign.is_active() {
+        notice("the campaign is paused; `resume` continues it");
+    }
+    if !args.wait {
+        return Ok(());
+    }
+    let mut progress = Progress::new(submitted.campaign);
+    let result = signals.interruptible(progress.follow(&mut client, true)).await;
+    progress.conclude(result)
+}

@@ -1,0 +1,64 @@
+//! A coordinator inside this process, so that working on a store takes the same path as working on a cluster.
+
+use std::{net::Ipv4Addr, sync::Arc};
+
+use latentsweep_coordinator::{Client, Config, Coordinator, Listener, Server};
+use latentsweep_proto::{Connector, Token};
+use latentsweep_store::Location;
+
+use crate::{
+    exit::{Exit, Result},
+    options::{PolicyArgs, Target},
+};
+
+pub(crate) struct Embedded {
+    pub(crate) coordinator: Arc<Coordinator>,
+    pub(crate) connector: Connector,
+    server: Server,
+}
+
+impl Embedded {
+    /// Listens on loopback behind a token that never leaves this process, which keeps other users out.
+    pub(crate) async fn start(config: Config) -> Result<Self> {
+        let coordinator = Coordinator::open(config).await?;
+        let token = Token::random();
+        let listener =
+            Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), Some(token.clone())).map_err(Exit::unfinished)?;
+        let connector = Connector::new(&listener.url(), Some(token), None).map_err(Exit::unfinished)?;
+        let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
+        Ok(Self { coordinator, connector, server })
+    }
+
+    /// Keeps the coordinator going for as long as `work` takes, and then releases the store.
+    pub(crate) async fn serve_during<T>(self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let result = tokio::select! {
+            result = work => result,
+            error = self.coordinator.supervise() => Err(error.into()),
+        };
+        drop(self.server);
+        self.coordinator.close().await;
+        result
+    }
+}
+
+/// Makes a change through the target's coordinator, or through an embedded one if the target is a store.
+pub(crate) async fn change<T>(target: Target, work: impl AsyncFnOnce(Client) -> Result<T>) -> Result<T> {
+    match target {
+        Target::Coordinator(connector) => work(Client::new(connector)).await,
+        Target::Store(location) => {
+            let embedded = Embedded::start(without_workers(location)).await?;
+            let client = Client::new(embedded.connector.clone());
+            embedded.serve_during(work(client)).await
+        }
+    }
+}
+
+fn without_workers(location: Location) -> Config {
+    Config {
+        location,
+        policy: PolicyArgs::default().policy(),
+        only: None,
+        expects_workers: false,
+        stands_by: false,
+    }
+}

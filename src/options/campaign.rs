@@ -1,0 +1,54 @@
+//! `[FILE] [key=value…]`
+
+use std::path::Path;
+
+use latentsweep_common::{Campaign, Source, decode_campaign_file, parameter_help, printable};
+
+use super::read_small;
+use crate::{
+    console::notice,
+    exit::{Exit, Result},
+};
+
+#[derive(clap::Args)]
+#[command(after_long_help = format!("Keys:\n{}", parameter_help()))]
+pub(crate) struct CampaignArgs {
+    /// A campaign file, settings such as d=90,300 that override it, or both. --help lists the keys
+    #[arg(value_name = "FILE|KEY=VALUE")]
+    campaign: Vec<String>,
+}
+
+impl CampaignArgs {
+    /// `nameless` is the name if there is neither a file nor a `name=`.
+    pub(crate) fn read(&self, nameless: Option<&str>) -> Result<(Source, Campaign)> {
+        let is_file = |argument: &&String| !argument.contains('=') || Path::new(argument).is_file();
+        let (files, overrides): (Vec<_>, Vec<_>) = self.campaign.iter().partition(is_file);
+        let mut source = Source {
+            default_name: nameless.map(str::to_owned),
+            overrides: overrides.into_iter().cloned().collect(),
+            ..Source::default()
+        };
+        match files[..] {
+            [] if self.campaign.is_empty() => {
+                return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
+            }
+            [] => {}
+            [file] => {
+                let path = Path::new(file);
+                source.file_name = printable(file);
+                source.default_name = path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
+                source.text = decode_campaign_file(&read_small(path)?)
+                    .map_err(|error| Exit::BadInput(format!("{}: {error}", source.file_name)))?;
+            }
+            [first, second, ..] => {
+                return Err(Exit::BadInput(format!(
+                    "neither {first:?} nor {second:?} is a key=value setting, and a campaign has one file; \
+                     write a setting without spaces, as in d=90,300"
+                )));
+            }
+        }
+        let campaign = Campaign::parse(&source).map_err(Exit::BadCampaign)?;
+        campaign.warnings().inspect(|warnings| notice(warnings));
+        Ok((source, campaign))
+    }
+}

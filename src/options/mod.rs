@@ -1,0 +1,59 @@
+//! Groups of arguments that several commands share, and what they turn into.
+
+mod access;
+mod campaign;
+mod policy;
+mod rows;
+mod target;
+mod training;
+
+use std::{fs::File, io::Read, path::Path, time::Duration};
+
+pub(crate) use self::{
+    access::{ListenArgs, TokenArgs},
+    campaign::CampaignArgs,
+    policy::PolicyArgs,
+    rows::RowArgs,
+    target::{ConnectArgs, StoreArgs, Target, TargetArgs, open_store, parse_store},
+    training::TrainingArgs,
+};
+use crate::exit::{Exit, Result};
+
+const MAX_SECONDS: f64 = 1e8;
+const MAX_FILE_BYTES: usize = 1 << 20;
+
+/// An empty variable counts as unset, as it does in most templates and shells.
+fn variable(name: &str) -> Result<Option<String>> {
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    value
+        .map(|value| value.into_string().map_err(|_| Exit::BadInput(format!("{name} is not valid UTF-8"))))
+        .transpose()
+}
+
+/// Reads a file of at most 1 MiB, and no more than that of any other.
+fn read_small(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    match read {
+        Ok(size) if size <= MAX_FILE_BYTES => Ok(bytes),
+        Ok(_) => Err(Exit::BadInput(format!("{}: the file must be at most 1 MiB", path.display()))),
+        Err(error) => Err(Exit::BadInput(format!("cannot read {}: {error}", path.display()))),
+    }
+}
+
+pub(crate) fn seconds(text: &str) -> std::result::Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
+    seconds
+        .map(|seconds: f64| Duration::from_secs_f64(seconds.abs()))
+        .ok_or(format!("expected seconds, from 0 to {MAX_SECONDS}"))
+}
+
+fn at_least_a_second(text: &str) -> std::result::Result<Duration, String> {
+    let duration = seconds(text).ok().filter(|duration| duration.as_secs() >= 1);
+    duration.ok_or(format!("expected seconds, from 1 to {MAX_SECONDS}"))
+}
+
+fn bytes(text: &str) -> std::result::Result<bytesize::ByteSize, String> {
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 >= 1000);
+    size.ok_or("expected a size of at least 1kB, such as 512MiB or 2GB".into())
+}

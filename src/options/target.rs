@@ -1,0 +1,93 @@
+//! Which store or coordinator a command works on.
+//!
+//! These are parsed here and not by clap, whose errors and help would repeat a password.
+
+use std::path::PathBuf;
+
+use latentsweep_coordinator::Error;
+use latentsweep_proto::Connector;
+use latentsweep_store::{Location, Store};
+
+use super::{TokenArgs, read_small, variable};
+use crate::exit::{Exit, Result};
+
+const DEFAULT_STORE: &str = "latentsweep.db";
+const DEFAULT_COORDINATOR: &str = "http://127.0.0.1:7411";
+
+#[derive(clap::Args)]
+pub(crate) struct StoreArgs {
+    /// A SQLite file or a postgres:// URL [env: LATENTSWEEP_STORE] [default: latentsweep.db]
+    #[arg(long, value_name = "PATH|URL")]
+    store: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ConnectArgs {
+    /// A running coordinator, with any standbys after commas [env: LATENTSWEEP_COORDINATOR]
+    #[arg(long, value_name = "URL")]
+    coordinator: Option<String>,
+    #[command(flatten)]
+    token: TokenArgs,
+    /// Trust this PEM certificate for https://, in place of the system's authorities
+    #[arg(long, value_name = "FILE", env = "LATENTSWEEP_TLS_CA", help_heading = "Access")]
+    tls_ca: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct TargetArgs {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    connect: ConnectArgs,
+}
+
+pub(crate) enum Target {
+    Store(Location),
+    Coordinator(Connector),
+}
+
+impl StoreArgs {
+    pub(crate) fn location(&self) -> Result<Location> {
+        parse_store(&self.store.clone().or(variable("LATENTSWEEP_STORE")?).unwrap_or(DEFAULT_STORE.into()))
+    }
+}
+
+impl ConnectArgs {
+    pub(crate) fn connector(&self) -> Result<Connector> {
+        let urls = self.urls()?.unwrap_or(DEFAULT_COORDINATOR.into());
+        let authority = self.tls_ca.as_deref().map(read_small).transpose()?;
+        Connector::new(&urls, self.token.token()?, authority).map_err(Exit::bad_input)
+    }
+
+    fn urls(&self) -> Result<Option<String>> {
+        Ok(self.coordinator.clone().or(variable("LATENTSWEEP_COORDINATOR")?))
+    }
+}
+
+impl TargetArgs {
+    /// A flag wins over the environment, and within the environment a coordinator wins over a store.
+    pub(crate) fn target(&self) -> Result<Target> {
+        match (&self.store.store, &self.connect.coordinator) {
+            (Some(_), Some(_)) => Err(Exit::bad_input("give --store or --coordinator, not both")),
+            (None, _) if self.connect.urls()?.is_some() => self.connect.connector().map(Target::Coordinator),
+            _ => self.store.location().map(Target::Store),
+        }
+    }
+
+    /// For a change that makes no sense on a new store.
+    pub(crate) async fn existing_target(&self) -> Result<Target> {
+        let target = self.target()?;
+        if let Target::Store(location) = &target {
+            open_store(location).await?.close().await;
+        }
+        Ok(target)
+    }
+}
+
+pub(crate) fn parse_store(text: &str) -> Result<Location> {
+    text.parse().map_err(Exit::bad_input)
+}
+
+pub(crate) async fn open_store(location: &Location) -> Result<Store> {
+    Ok(Store::open(location).await.map_err(|error| Error::from_store(location, error))?)
+}

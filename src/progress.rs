@@ -1,0 +1,174 @@
+//! Following a campaign to its end: a bar on a terminal, and plain lines elsewhere.
+
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use indicatif::{ProgressBar, ProgressStyle};
+use latentsweep_common::with_separators;
+use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted};
+use latentsweep_store::CampaignState;
+
+use crate::{
+    console::{self, counted, notice},
+    exit::{Exit, Result},
+};
+
+const FIRST_POLL: Duration = Duration::from_millis(20);
+const SLOWEST_POLL: Duration = Duration::from_millis(250);
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub(crate) struct Progress {
+    /// The trials that were done when the campaign was submitted.
+    reused: u64,
+    latest: CampaignStatus,
+    bar: Option<ProgressBar>,
+    last_line: (Instant, u64),
+    last_warning: Option<String>,
+}
+
+/// Says what a submission changed.
+pub(crate) fn announce(Submitted { campaign, change }: &Submitted) {
+    let change = match change.filter(|change| *change != Default::default()) {
+        Some(change) => format!(
+            " (new grid: {} added, {} removed, {} with another budget)",
+            with_separators(change.added),
+            with_separators(change.removed),
+            with_separators(change.rebudgeted)
+        ),
+        None => String::new(),
+    };
+    let (name, trials) = (&campaign.name, counted(campaign.total, "trial"));
+    notice(&format!("{name}: {trials}, {} already done{change}", with_separators(campaign.done)));
+}
+
+impl Progress {
+    pub(crate) fn new(campaign: CampaignStatus) -> Self {
+        let done = campaign.done;
+        Self {
+            reused: done,
+            latest: campaign,
+            bar: None,
+            last_line: (Instant::now(), done),
+            last_warning: None,
+        }
+    }
+
+    /// Returns when nothing is left to train. It outwaits an absent coordinator.
+    pub(crate) async fn follow(&mut self, client: &mut Client, more_workers_may_join: bool) -> Result {
+        self.bar = console::progress_bar().map(styled);
+        let mut poll = FIRST_POLL;
+        while !self.latest.has_ended() {
+            if self.latest.state == CampaignState::Cancelled {
+                return Err(Exit::Unfinished(format!("campaign {:?} was cancelled", self.latest.name)));
+            }
+            let unfit = unfit_warning(&self.latest);
+            match unfit {
+                Some(unfit)
+                    if !more_workers_may_join
+                        && self.latest.unfit == self.latest.pending + self.latest.running =>
+                {
+                    return Err(Exit::Unfinished(unfit));
+                }
+                _ => self.show(),
+            }
+            tokio::time::sleep(poll).await;
+            poll = poll.mul_f64(1.2).min(SLOWEST_POLL);
+            match client.status(Some(&self.latest.name), true).await {
+                Ok(mut status) => {
+                    self.latest = status
+                        .campaigns
+                        .pop()
+                        .ok_or_else(|| Exit::unfinished("the coordinator sent no status"))?;
+                    self.warn(unfit_warning(&self.latest));
+                }
+                Err(Error::Unavailable(cause)) => self.warn(Some(format!("{cause}; still waiting"))),
+                Err(error) => return Err(Exit::unfinished(error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the outcomes that were delivered while stopping, if the coordinator says so promptly.
+    pub(crate) async fn refresh(&mut self, client: &mut Client) {
+        let status = tokio::time::timeout(SLOWEST_POLL, client.status(Some(&self.latest.name), true)).await;
+        if let Some(latest) = status.ok().and_then(|status| status.ok()?.campaigns.pop()) {
+            self.latest = latest;
+        }
+    }
+
+    pub(crate) fn hide(&mut self) {
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+    }
+
+    /// Says how the campaign ended and, on the last line, how much was computed and how much reused.
+    pub(crate) fn conclude(mut self, result: Result) -> Result {
+        self.hide();
+        let CampaignStatus { name, done, failed, .. } = &self.latest;
+        let tally = format!("{} computed, {} reused", done.saturating_sub(self.reused), self.reused);
+        match result {
+            Ok(()) if *failed > 0 => Err(Exit::Unfinished(format!(
+                "{} failed; `status` gives the reasons and `retry` queues them again\n{name}: {tally}",
+                counted(*failed, "trial")
+            ))),
+            Err(Exit::Interrupted) => {
+                notice(&format!("{name}: interrupted, and the same command resumes; {tally}"));
+                result
+            }
+            _ => result.inspect(|()| notice(&format!("{name}: {tally}"))),
+        }
+    }
+
+    fn show(&mut self) {
+        let status = &self.latest;
+        let mut detail = match status.state {
+            CampaignState::Paused => "paused".to_owned(),
+            _ if status.running == 0 => "waiting for workers".to_owned(),
+            _ => format!("{} running", with_separators(status.running)),
+        };
+        if status.failed > 0 {
+            detail += &format!(", {} failed", with_separators(status.failed));
+        }
+        if let Some(seconds) = status.seconds_left {
+            detail += &format!(", about {} left", duration(seconds));
+        }
+        if let Some(bar) = &self.bar {
+            bar.set_length(status.total);
+            bar.set_position(status.done + status.failed);
+            bar.set_message(detail);
+        } else if self.last_line.0.elapsed() >= LINE_INTERVAL && self.last_line.1 != status.done {
+            let (done, total) = (with_separators(status.done), with_separators(status.total));
+            notice(&format!("{}: {done} of {total} done, {detail}", status.name));
+            self.last_line = (Instant::now(), status.done);
+        }
+    }
+
+    /// Warns when trouble begins, and not again until it has passed.
+    fn warn(&mut self, warning: Option<String>) {
+        if let (Some(warning), None) = (&warning, &self.last_warning) {
+            notice(&format!("warning: {warning}"));
+        }
+        self.last_warning = warning;
+    }
+}
+
+fn styled(bar: ProgressBar) -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed_precise} {bar:24} {human_pos}/{human_len} {wide_msg}");
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+pub(crate) fn unfit_warning(status: &CampaignStatus) -> Option<String> {
+    (status.unfit > 0).then(|| {
+        let (trials, memory) = (counted(status.unfit, "trial"), ByteSize(status.unfit_memory));
+        format!("no worker has the memory for {trials} of {:?}; the largest needs {memory}", status.name)
+    })
+}
+
+/// In the one unit that suits an estimate.
+pub(crate) fn duration(seconds: f64) -> String {
+    match seconds {
+        ..100.0 => format!("{:.0} s", seconds.ceil()),
+        ..6_000.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
+        _ => format!("{:.1} days", seconds / 86_400.0),
+    }
+}
