@@ -1,0 +1,19 @@
+//! Tests of the `latentsweep` binary, with real processes, gRPC and stores, on loopback.
+//!
+//! Those that need a service are marked `#[ignore]` with its name, and `.ci/run` runs them.
+
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod access;
+mod bad_input;
+mod campaigns;
+mod checkpoints;
+mod determinism;
+mod faults;
+mod postgres;
+mod protocol;
+mod reuse;
+mod run;
+mod stores;
+mod support;
