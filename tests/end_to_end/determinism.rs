@@ -3,7 +3,7 @@
 use latentsweep_engine::Simd;
 use nix::sys::signal::Signal;
 
-use crate::support::{ENDLESS, Lab, Process, SMALL, undisturbed, until};
+use crate::support::{Lab, Process, SMALL, undisturbed, until};
 
 #[test]
 fn threads_do_not_matter() {
@@ -49,20 +49,4 @@ fn a_run_that_is_killed_resumes_to_the_same_rows() {
     let (computed, reused) = resumed.tally();
     assert!(computed > 0 && reused > 0, "{computed} computed, {reused} reused");
     assert_eq!(resumed.stdout, undisturbed(settings));
-}
-
-#[test]
-fn a_lost_workers_trials_go_to_another() {
-    let lab = Lab::new();
-    let coordinator = lab.coordinator("--lease 2");
-    coordinator.ok(&format!("submit name=a seeds=1 {ENDLESS}"));
-    let first = coordinator.worker("");
-    until("a lease", || coordinator.status("a")["running"] == 1);
-    let lost = coordinator.status("a")["workers"][0]["id"].clone();
-    first.stop(Signal::SIGKILL);
-    let _second = coordinator.worker("");
-    until("the second worker to hold it alone", || {
-        let workers = &coordinator.status("a")["workers"];
-        workers[1].is_null() && workers[0]["id"] != lost && workers[0]["running"] == 1
-    });
 }

@@ -2,7 +2,10 @@
 
 mod cluster;
 pub(crate) mod http;
+pub(crate) mod postgres;
 mod process;
+mod proxy;
+mod puppet;
 
 use std::{
     fs,
@@ -11,13 +14,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use self::{cluster::{Coordinator, lasting_address}, process::Process};
+pub(crate) use self::{cluster::{Coordinator, lasting_address}, process::Process, proxy::Proxy, puppet::Puppet};
 
 /// Only a hung test waits this long. No test asserts on speed.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Eight trials that reach their threshold within milliseconds.
 pub(crate) const SMALL: &str = "model=bsc,gaussian d=30,61 delta=0.05 width=70 lr=0.02 test_size=200 seeds=2";
+
+/// Trials of some tenths of a second, so that a campaign of them can be disturbed midway.
+pub(crate) const STEADY: &str = "name=a d=60 delta=0.1 width=256 lr=0.002 test_size=1024";
 
 /// Settings under which a trial is over after one step.
 pub(crate) const TRIVIAL: &str = "d=3 width=1 batch=1 test_size=1 max_samples=1";
@@ -65,6 +71,15 @@ impl Lab {
             .current_dir(self.folder.path())
             .env_clear()
             .stdin(Stdio::null());
+        command
+    }
+
+    /// The same, started by the shell `script` as `"$@"`, which `wrapper` in turn runs if there is one.
+    pub(crate) fn command_within(&self, wrapper: &str, script: &str, line: &str) -> Command {
+        let mut command = Command::new("env");
+        command.args(wrapper.split_whitespace()).args(["sh", "-c", script, "sh", env!("CARGO_BIN_EXE_latentsweep")]);
+        command.args(line.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
+        command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
         command
     }
 

@@ -1,0 +1,44 @@
+//! A worker that says whatever a test wants it to.
+
+use latentsweep_common::NUMERICS;
+use latentsweep_proto::{Connection, Connector, PROTOCOL, v1, v1::work_client::WorkClient};
+use tokio::runtime::Runtime;
+use tonic::Status;
+
+pub(crate) struct Puppet {
+    runtime: Runtime,
+    client: WorkClient<Connection>,
+    sequence: u64,
+}
+
+impl Puppet {
+    pub(crate) fn connect(url: &str) -> Self {
+        let runtime = Runtime::new().unwrap();
+        let connection = runtime.block_on(Connector::new(url, None, None).unwrap().connect()).unwrap();
+        Self { runtime, client: WorkClient::new(connection), sequence: 0 }
+    }
+
+    /// Sends the report of a worker that holds and wants nothing, as changed by `edit`.
+    pub(crate) fn exchange(&mut self, edit: impl FnOnce(&mut v1::ExchangeRequest)) -> Result<v1::ExchangeResponse, Status> {
+        self.sequence += 1;
+        let mut request = v1::ExchangeRequest {
+            protocol: PROTOCOL,
+            numerics: NUMERICS,
+            worker: Some(v1::WorkerInfo { id: 1, host: "puppet".into(), threads: 1, memory: u64::MAX, ..Default::default() }),
+            sequence: self.sequence,
+            free_memory: u64::MAX,
+            ..Default::default()
+        };
+        edit(&mut request);
+        self.runtime.block_on(self.client.exchange(request)).map(tonic::Response::into_inner)
+    }
+
+    pub(crate) fn lease(&mut self, wanted: u32) -> Vec<v1::Lease> {
+        self.exchange(|request| request.wanted = wanted).unwrap().leases
+    }
+
+    /// Returns whether the checkpoint was kept.
+    pub(crate) fn save(&mut self, chunks: Vec<v1::CheckpointChunk>) -> Result<bool, Status> {
+        Ok(self.runtime.block_on(self.client.save_checkpoint(tokio_stream::iter(chunks)))?.into_inner().kept)
+    }
+}
