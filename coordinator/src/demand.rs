@@ -77,7 +77,13 @@ impl Demand {
 
     /// Moves a trial, if this campaign has it and it is not done.
     pub(crate) fn mark(&mut self, key: Key, standing: Standing) {
-        let Some(slot) = self.open_slot(key) else { return };
+        if let Some(slot) = self.open_slot(key) {
+            self.place(slot, standing);
+        }
+    }
+
+    /// Moves a trial, even one that is done.
+    pub(crate) fn place(&mut self, slot: usize, standing: Standing) {
         let before = std::mem::replace(&mut self.standings[slot], standing);
         self.counts[before as usize] -= 1;
         self.counts[standing as usize] += 1;

@@ -1,6 +1,6 @@
 //! Deciding whether a trial is to blame when workers crash, and when to give it up.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 /// One loss is what a reclaimed machine looks like. It takes a second to suspect anything.
 const COINCIDENCE: u32 = 1;
@@ -10,9 +10,8 @@ const COINCIDENCE: u32 = 1;
 pub(super) struct Attempts {
     /// Lost with a worker that held other trials too, any of which may have been the cause.
     losses_in_company: u32,
-    /// Crashed by itself.
-    crashes: u32,
-    hosts: BTreeSet<String>,
+    /// Crashed by itself, by host.
+    crashes: BTreeMap<String, u32>,
 }
 
 impl Attempts {
@@ -21,12 +20,11 @@ impl Attempts {
     }
 
     pub(super) fn crashed(&mut self, host: &str) {
-        self.crashes += 1;
-        self.hosts.insert(host.to_owned());
+        *self.crashes.entry(host.to_owned()).or_default() += 1;
     }
 
     pub(super) fn crashes(&self) -> u32 {
-        self.crashes
+        self.crashes.values().sum()
     }
 
     /// Running alone either clears a suspect or convicts it without harming its neighbours.
@@ -34,12 +32,14 @@ impl Attempts {
         self.losses_in_company > COINCIDENCE
     }
 
-    /// The one host on which it has kept crashing, which may be the faulty party.
-    pub(super) fn doubted_host(&self) -> Option<&str> {
-        self.hosts.first().filter(|_| self.hosts.len() == 1 && self.crashes > COINCIDENCE).map(String::as_str)
+    /// The host on which it has crashed most, unless it has crashed elsewhere too often for a coincidence.
+    pub(super) fn host_to_blame(&self) -> Option<&str> {
+        let (host, there) = self.crashes.iter().max_by_key(|(_, crashes)| **crashes)?;
+        (self.crashes() - there <= COINCIDENCE).then_some(host)
     }
 
-    pub(super) fn has_second_opinion(&self) -> bool {
-        self.hosts.len() > 1
+    /// Whether it has kept crashing on this host, which may be the faulty party.
+    pub(super) fn doubts(&self, host: &str) -> bool {
+        self.host_to_blame() == Some(host) && self.crashes[host] > COINCIDENCE
     }
 }

@@ -1,6 +1,6 @@
 //! Answering one report from a worker.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{cell::OnceCell, collections::BTreeSet};
 
 use latentsweep_common::Key;
 
@@ -8,9 +8,6 @@ use super::{
     Holding, Instruction, Reply, Report, Scheduler, Share, Worker, WorkerId, WorkerInfo, attempts::Attempts,
     messages::Grant,
 };
-
-/// How much unused checkpoint rate may be saved up and spent at once.
-const CHECKPOINT_BURST: Duration = Duration::from_secs(1);
 
 impl Scheduler {
     /// Call [`Scheduler::settle`] first for each outcome that came with the report.
@@ -33,7 +30,7 @@ impl Scheduler {
 
         if report.leaving {
             tracing::info!(worker = %info.label(), host = info.host, "a worker left");
-            self.workers.remove(&info.id);
+            self.remove_worker(info.id);
         } else if self.now >= self.grace_ends {
             reply.grants = self.grant(report);
         }
@@ -44,14 +41,23 @@ impl Scheduler {
     /// Notes that the worker is alive. False if the report is late or doubled, and so says nothing current.
     fn hear(&mut self, report: &Report) -> bool {
         let info = &report.worker;
+        let present = self.workers.get(&info.id).map(|worker| worker.sequence);
+        let latest = present.or_else(|| self.departures.get(&info.id).map(|departure| departure.sequence));
+        if report.sequence <= latest.unwrap_or(0) {
+            return false;
+        }
+        if self.departures.remove(&info.id).is_some() {
+            // It was only out of reach, so what it still holds did not kill it.
+            for holding in &report.holdings {
+                self.attempts.remove(&holding.key);
+            }
+        }
         let worker = self.workers.entry(info.id).or_insert_with(|| {
             tracing::info!(worker = %info.label(), host = info.host, threads = info.threads, "a worker joined");
             Worker { info: info.clone(), sequence: 0, last_heard: self.now, held: BTreeSet::new(), done: 0 }
         });
-        let is_current = report.sequence > worker.sequence;
-        worker.sequence = worker.sequence.max(report.sequence);
-        worker.last_heard = self.now;
-        is_current
+        (worker.sequence, worker.last_heard) = (report.sequence, self.now);
+        true
     }
 
     fn holder(&self, key: Key) -> Option<WorkerId> {
@@ -70,26 +76,23 @@ impl Scheduler {
     /// Decides what becomes of one trial that a worker says it holds.
     fn review(&mut self, info: &WorkerInfo, holding: &Holding) -> Option<Instruction> {
         let key = holding.key;
-        let holder = self.holder(key);
-        if holder.is_some_and(|holder| holder != info.id) {
-            return Some(Instruction::Abandon);
-        }
-        let Some(wanted) = self.wanted(key).filter(|wanted| wanted.trial.cell.max_samples >= holding.budget)
-        else {
-            // The lease lasts until the worker lets go, so that nobody restarts the trial before it is saved.
-            let may_be_wanted_later =
-                self.campaigns.values().any(|share| share.demand.open_slot(key).is_some());
-            return Some(if may_be_wanted_later { Instruction::Suspend } else { Instruction::Abandon });
-        };
-        if holder.is_none() {
-            self.begin_lease(key, info.id, &wanted, holding.budget);
+        match self.holder(key) {
+            Some(holder) if holder != info.id => return Some(Instruction::Abandon),
+            Some(_) => {}
+            None => self.begin_lease(key, info.id, holding.budget),
         }
         if self.has_stalled(holding) {
             let cause = format!("it made no progress for {:?}", self.policy.stall);
             self.crash_lease(key, &info.host, &cause);
             return Some(Instruction::Abandon);
         }
-        (holding.progress.is_some() && self.order_checkpoint(key)).then_some(Instruction::Checkpoint)
+        if self.wanted(key).is_none_or(|(demand, slot)| demand.grid.cell(slot).budget < holding.budget) {
+            // The lease lasts until the worker lets go, so that nobody restarts the trial before it is saved.
+            let may_be_wanted_later = self.unfinished(key).is_some();
+            return Some(if may_be_wanted_later { Instruction::Suspend } else { Instruction::Abandon });
+        }
+        let lease = self.leases.get_mut(&key)?;
+        std::mem::take(&mut lease.owes_checkpoint).then_some(Instruction::Checkpoint)
     }
 
     fn has_stalled(&mut self, holding: &Holding) -> bool {
@@ -98,22 +101,6 @@ impl Scheduler {
             (lease.progress, lease.progressed_at) = (holding.progress, self.now);
         }
         self.now - lease.progressed_at > self.policy.stall
-    }
-
-    /// Whether this trial's turn has come. When the byte rate is too low for the interval, all trials wait
-    /// longer alike, and turns are spread out so that trials which began together do not save together.
-    fn order_checkpoint(&mut self, key: Key) -> bool {
-        let Some(lease) = self.leases.get_mut(&key) else { return false };
-        let time_for =
-            |bytes: u64| Duration::from_secs_f64(bytes as f64 / self.policy.checkpoint_rate as f64);
-        let interval = self.policy.checkpoint_interval.max(time_for(self.leased_checkpoint_bytes));
-        let is_due = self.now - lease.checkpointed_at >= interval && self.now >= self.checkpoints_paid_at;
-        if is_due {
-            lease.checkpointed_at = self.now;
-            let start = self.checkpoints_paid_at.max(self.now.saturating_sub(CHECKPOINT_BURST));
-            self.checkpoints_paid_at = start + time_for(lease.checkpoint_bytes);
-        }
-        is_due
     }
 
     fn grant(&mut self, report: &Report) -> Vec<Grant> {
@@ -125,13 +112,24 @@ impl Scheduler {
             return grants;
         }
         let mut memory = report.free_memory;
+        let memory_elsewhere = OnceCell::new();
         while grants.len() < report.wanted {
             let is_empty = report.holdings.is_empty() && grants.is_empty();
-            let Some(key) = self.pick(info, memory, is_empty) else { break };
-            let Some(wanted) = self.wanted(key) else { break };
-            memory = memory.saturating_sub(wanted.memory);
-            self.begin_lease(key, info.id, &wanted, wanted.trial.cell.max_samples);
-            grants.push(Grant { key, trial: wanted.trial, has_checkpoint: self.checkpoints.contains(&key) });
+            let suits = |scheduler: &Self, key, needed| {
+                let fits_elsewhere = || {
+                    needed <= *memory_elsewhere.get_or_init(|| scheduler.largest_memory_away_from(&info.host))
+                };
+                scheduler.attempts.get(&key).is_none_or(|attempts| {
+                    (is_empty || !attempts.must_run_alone())
+                        && !(attempts.doubts(&info.host) && fits_elsewhere())
+                })
+            };
+            let Some(key) = self.pick(memory, suits) else { break };
+            let Some((demand, slot)) = self.wanted(key) else { break };
+            let trial = demand.grid.trial(slot);
+            memory = memory.saturating_sub(demand.grid.cell(slot).memory);
+            self.begin_lease(key, info.id, trial.cell.max_samples);
+            grants.push(Grant { key, trial, has_checkpoint: self.checkpoints.contains(&key) });
             if must_run_alone(self, key) {
                 break;
             }
@@ -140,15 +138,9 @@ impl Scheduler {
     }
 
     /// The next trial that suits the worker, from the campaign that is furthest behind its share.
-    fn pick(&mut self, info: &WorkerInfo, memory: u64, is_empty: bool) -> Option<Key> {
-        let suits = |key, needed| {
-            self.attempts.get(&key).is_none_or(|attempts| {
-                let is_doubted =
-                    attempts.doubted_host() == Some(&info.host) && self.has_other_host(&info.host, needed);
-                !is_doubted && (is_empty || !attempts.must_run_alone())
-            })
-        };
-        // The floor keeps a campaign that was new, paused or blocked from claiming all that it missed.
+    fn pick(&mut self, memory: u64, suits: impl Fn(&Self, Key, u64) -> bool) -> Option<Key> {
+        let suits = |key, needed| suits(self, key, needed);
+        // The floor keeps a campaign that had nothing to offer from claiming all that it missed.
         let served = |share: &Share| share.served.max(self.served_level - self.typical_trial);
         // Running trials count for the time they are likely to take, or one campaign would fill every thread.
         let claim = |share: &Share| served(share) + share.load() * self.typical_trial;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use latentsweep_common::{Key, Trial};
+use latentsweep_common::Key;
 
-use super::{Scheduler, WorkerId};
-use crate::demand::Standing;
+use super::{Departure, Scheduler, Worker, WorkerId, attempts::Attempts};
+use crate::demand::{Demand, Standing};
 
 /// The weight of the newest trial in the running mean of their durations.
 const RECENCY: f64 = 0.1;
@@ -14,43 +14,49 @@ pub(super) struct Lease {
     pub(super) worker: WorkerId,
     pub(super) budget: u64,
     pub(super) checkpoint_bytes: u64,
-    pub(super) checkpointed_at: Duration,
+    /// When it began, or last had its turn to save a checkpoint.
+    pub(super) turn_at: Duration,
+    /// It has had its turn, and its worker is yet to be told.
+    pub(super) owes_checkpoint: bool,
     pub(super) progress: Option<u64>,
     pub(super) progressed_at: Duration,
     memory: u64,
     began_at: Duration,
 }
 
-/// A trial as the active campaign with the largest budget for it wants it.
-pub(super) struct Wanted {
-    pub(super) trial: Trial,
-    pub(super) memory: u64,
-}
-
 impl Scheduler {
-    pub(super) fn wanted(&self, key: Key) -> Option<Wanted> {
+    /// The active campaign with the largest budget for a trial that is still to be trained, and its slot there.
+    pub(super) fn wanted(&self, key: Key) -> Option<(&Demand, usize)> {
         let active = self.campaigns.values().filter(|share| share.is_active());
         let slots = active.filter_map(|share| Some((&share.demand, share.demand.open_slot(key)?)));
-        let (demand, slot) = slots
+        slots
             .filter(|(demand, slot)| demand.standing(*slot) != Standing::Failed)
-            .max_by_key(|(demand, slot)| demand.grid.cell(*slot).budget)?;
-        Some(Wanted { trial: demand.grid.trial(slot), memory: demand.grid.cell(slot).memory })
+            .max_by_key(|(demand, slot)| demand.grid.cell(*slot).budget)
     }
 
-    pub(super) fn begin_lease(&mut self, key: Key, worker: WorkerId, wanted: &Wanted, budget: u64) {
-        let (now, checkpoint_bytes) = (self.now, wanted.trial.cell.checkpoint_bytes());
+    /// Any campaign, active or not, that lacks a finding for a trial, and its slot there.
+    pub(super) fn unfinished(&self, key: Key) -> Option<(&Demand, usize)> {
+        self.campaigns.values().find_map(|share| Some((&share.demand, share.demand.open_slot(key)?)))
+    }
+
+    /// Does nothing for a trial that has failed or that no campaign needs.
+    pub(super) fn begin_lease(&mut self, key: Key, worker: WorkerId, budget: u64) {
+        let Some((demand, slot)) = self.unfinished(key).filter(|_| !self.failures.contains_key(&key)) else {
+            return;
+        };
         let lease = Lease {
             worker,
             budget,
-            checkpoint_bytes,
-            checkpointed_at: now,
+            checkpoint_bytes: demand.grid.trial(slot).cell.checkpoint_bytes(),
+            turn_at: self.now,
+            owes_checkpoint: false,
             progress: None,
-            progressed_at: now,
-            memory: wanted.memory,
-            began_at: now,
+            progressed_at: self.now,
+            memory: demand.grid.cell(slot).memory,
+            began_at: self.now,
         };
         self.leases.insert(key, lease);
-        self.leased_checkpoint_bytes += checkpoint_bytes;
+        self.checkpoint_turns.insert((self.now, key));
         self.workers.entry(worker).and_modify(|worker| worker.held.extend([key]));
         self.mark(key, Standing::Running);
     }
@@ -58,7 +64,7 @@ impl Scheduler {
     /// Returns a trial to the queue of each campaign that still needs it.
     pub(super) fn end_lease(&mut self, key: Key) -> Option<Lease> {
         let lease = self.leases.remove(&key)?;
-        self.leased_checkpoint_bytes -= lease.checkpoint_bytes;
+        self.checkpoint_turns.remove(&(lease.turn_at, key));
         if let Some(worker) = self.workers.get_mut(&lease.worker) {
             worker.held.remove(&key);
         }
@@ -75,12 +81,11 @@ impl Scheduler {
     /// Ends a lease by the fault of its trial or its host, and gives the trial up if that keeps happening.
     pub(super) fn crash_lease(&mut self, key: Key, host: &str, cause: &str) {
         let Some(lease) = self.end_lease(key) else { return };
-        let could_try_elsewhere = self.has_other_host(host, lease.memory);
         let attempts = self.attempts.entry(key).or_default();
         attempts.crashed(host);
         let crashes = attempts.crashes();
         tracing::warn!(trial = %key, host, attempt = crashes, "a trial crashed: {cause}");
-        if crashes >= self.policy.max_attempts && (attempts.has_second_opinion() || !could_try_elsewhere) {
+        if crashes >= self.policy.max_attempts && !self.could_do_better_elsewhere(key, lease.memory) {
             let reason = format!("{cause} (attempt {crashes}, on {host})");
             tracing::error!(trial = %key, "a trial has failed: {reason}");
             self.attempts.remove(&key);
@@ -90,8 +95,19 @@ impl Scheduler {
         }
     }
 
+    fn could_do_better_elsewhere(&self, key: Key, memory: u64) -> bool {
+        let host = self.attempts.get(&key).and_then(Attempts::host_to_blame);
+        host.is_some_and(|host| self.largest_memory_away_from(host) >= memory)
+    }
+
+    pub(super) fn remove_worker(&mut self, id: WorkerId) -> Option<Worker> {
+        let worker = self.workers.remove(&id)?;
+        self.departures.insert(id, Departure { sequence: worker.sequence, at: self.now });
+        Some(worker)
+    }
+
     pub(super) fn lose_worker(&mut self, id: WorkerId) {
-        let Some(worker) = self.workers.remove(&id) else { return };
+        let Some(worker) = self.remove_worker(id) else { return };
         let (host, held) = (&worker.info.host, worker.held.len());
         tracing::warn!(worker = %worker.info.label(), host, trials = held, "lost a worker");
         for &key in &worker.held {
@@ -104,7 +120,9 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn has_other_host(&self, host: &str, memory: u64) -> bool {
-        self.workers.values().any(|worker| worker.info.host != host && worker.info.memory >= memory)
+    /// Zero if there is no other host.
+    pub(super) fn largest_memory_away_from(&self, host: &str) -> u64 {
+        let others = self.workers.values().filter(|worker| worker.info.host != host);
+        others.map(|worker| worker.info.memory).max().unwrap_or(0)
     }
 }

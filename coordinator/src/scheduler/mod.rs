@@ -4,6 +4,7 @@
 //! report, so it can be thrown away and rebuilt at any moment.
 
 mod attempts;
+mod checkpoints;
 mod exchange;
 mod leases;
 mod messages;
@@ -28,6 +29,9 @@ use crate::{
     demand::{Demand, Standing, settles},
 };
 
+/// For how many leases a worker is remembered once it has gone.
+const REMEMBERED_LEASES: u32 = 20;
+
 pub(crate) struct Scheduler {
     policy: Policy,
     now: Duration,
@@ -35,13 +39,14 @@ pub(crate) struct Scheduler {
     grace_ends: Duration,
     campaigns: BTreeMap<String, Share>,
     workers: BTreeMap<WorkerId, Worker>,
+    departures: HashMap<WorkerId, Departure>,
     leases: HashMap<Key, Lease>,
     attempts: HashMap<Key, Attempts>,
     failures: HashMap<Key, String>,
     unstored_failures: Vec<(Key, String)>,
     checkpoints: HashSet<Key>,
-    /// The size of one checkpoint of every leased trial.
-    leased_checkpoint_bytes: u64,
+    /// Every lease, by how long it has waited to save a checkpoint.
+    checkpoint_turns: BTreeSet<(Duration, Key)>,
     /// When the checkpoints ordered so far will have used up their share of the byte rate.
     checkpoints_paid_at: Duration,
     /// The most that any campaign had been served when it was given a trial.
@@ -66,6 +71,12 @@ struct Worker {
     done: u64,
 }
 
+/// A worker that left or was lost. A late report must not bring it back to take trials that it will never run.
+struct Departure {
+    sequence: u64,
+    at: Duration,
+}
+
 impl Share {
     fn is_active(&self) -> bool {
         self.demand.stored.state == CampaignState::Active
@@ -73,6 +84,15 @@ impl Share {
 
     fn has_work(&self) -> bool {
         self.is_active() && self.demand.count(Standing::Pending) + self.demand.count(Standing::Running) > 0
+    }
+
+    fn status(&self, largest_memory: Option<u64>) -> CampaignStatus {
+        let mut status = self.demand.status(largest_memory);
+        if self.is_active() && status.running > 0 {
+            status.trials_per_second = self.pace.trials_per_second();
+            status.seconds_left = self.pace.seconds_for(self.demand.cost_left());
+        }
+        status
     }
 
     /// Running trials for each unit of priority.
@@ -90,12 +110,13 @@ impl Scheduler {
             grace_ends: Duration::ZERO,
             campaigns: BTreeMap::new(),
             workers: BTreeMap::new(),
+            departures: HashMap::new(),
             leases: HashMap::new(),
             attempts: HashMap::new(),
             failures,
             unstored_failures: Vec::new(),
             checkpoints,
-            leased_checkpoint_bytes: 0,
+            checkpoint_turns: BTreeSet::new(),
             checkpoints_paid_at: Duration::ZERO,
             served_level: 0.0,
             typical_trial: 1.0,
@@ -121,6 +142,9 @@ impl Scheduler {
         for id in silent.map(|worker| worker.info.id).collect::<Vec<_>>() {
             self.lose_worker(id);
         }
+        let remembered = self.policy.lease.saturating_mul(REMEMBERED_LEASES);
+        self.departures.retain(|_, departure| self.now - departure.at <= remembered);
+        self.give_checkpoint_turns();
     }
 
     /// The failures since the last call, which must be stored before anyone is answered.
@@ -133,33 +157,48 @@ impl Scheduler {
         self.failures.keys().for_each(|&key| demand.mark(key, Standing::Failed));
         self.leases.keys().for_each(|&key| demand.mark(key, Standing::Running));
         let name = demand.stored.name.clone();
-        let served = self.campaigns.get(&name).map_or(0.0, |old| old.served);
+        let served = self.served_on_entry(&name);
         self.campaigns.insert(name, Share { demand, served, pace: Pace::default() });
     }
 
     /// Replaces what is stored of a campaign whose grid is unchanged.
     pub(crate) fn amend(&mut self, stored: StoredCampaign) {
+        let served = self.served_on_entry(&stored.name);
         if let Some(share) = self.campaigns.get_mut(&stored.name) {
+            share.served = served;
             share.demand.stored = stored;
         }
     }
 
     pub(crate) fn remove(&mut self, name: &str) {
         self.campaigns.remove(name);
+        let mut attempts = std::mem::take(&mut self.attempts);
+        attempts.retain(|&key, _| self.uses(key));
+        self.attempts = attempts;
     }
 
     /// Takes in the outcome that the store now holds for a trial.
     pub(crate) fn settle(&mut self, key: Key, outcome: Outcome) {
-        self.forgive(key);
+        // The store drops a trial's failure with any outcome, even one that says nothing new.
+        if self.failures.contains_key(&key) {
+            self.forgive(key);
+        }
         if outcome.fact.is_final() {
             self.checkpoints.remove(&key);
         }
-        for share in self.campaigns.values_mut() {
-            let demand = &mut share.demand;
-            let Some(slot) = demand.open_slot(key) else { continue };
-            if settles(outcome, demand.grid.cell(slot).budget, demand.stored.min_numerics) {
-                share.pace.finished(demand.grid.cell(slot).cost);
-                demand.mark(key, Standing::Done);
+        let unsettled = if self.leases.contains_key(&key) { Standing::Running } else { Standing::Pending };
+        for Share { demand, pace, .. } in self.campaigns.values_mut() {
+            let Some(slot) = demand.grid.find(key) else { continue };
+            let cell = demand.grid.cell(slot);
+            let is_settled = settles(outcome, cell.budget, demand.stored.min_numerics);
+            let was_settled = demand.standing(slot) == Standing::Done;
+            if is_settled && !was_settled {
+                pace.finished(cell.cost);
+                demand.place(slot, Standing::Done);
+                self.attempts.remove(&key);
+            } else if was_settled && !is_settled {
+                // Newer numerics replace an outcome even when they ran under a smaller budget.
+                demand.place(slot, unsettled);
             }
         }
         if self.leases.get(&key).is_some_and(|lease| settles(outcome, lease.budget, NUMERICS)) {
@@ -221,20 +260,16 @@ impl Scheduler {
     }
 
     pub(crate) fn campaign_status(&self, name: &str) -> Option<CampaignStatus> {
-        let share = self.campaigns.get(name)?;
-        let mut status = share.demand.status(self.workers.values().map(|worker| worker.info.memory).max());
-        if share.has_work() && status.running > 0 {
-            status.trials_per_second = share.pace.trials_per_second();
-            status.seconds_left = share.pace.seconds_for(share.demand.cost_left());
-        }
-        Some(status)
+        Some(self.campaigns.get(name)?.status(self.largest_memory()))
     }
 
     /// The status of one campaign or of all. `counts_only` leaves out workers and failures.
     pub(crate) fn status(&self, name: Option<&str>, counts_only: bool) -> Status {
-        let names = || self.names().filter(|candidate| name.is_none_or(|name| name == *candidate));
+        let is_named = |share: &&Share| name.is_none_or(|name| name == share.demand.stored.name);
+        let shares = || self.campaigns.values().filter(is_named);
+        let largest_memory = self.largest_memory();
         let mut status = Status {
-            campaigns: names().filter_map(|name| self.campaign_status(name)).collect(),
+            campaigns: shares().map(|share| share.status(largest_memory)).collect(),
             ..Status::default()
         };
         if !counts_only {
@@ -246,9 +281,22 @@ impl Scheduler {
                     done: worker.done,
                 })
                 .collect();
-            status.failures = Failure::list(&self.failures, names().filter_map(|name| self.demand(name)));
+            status.failures = Failure::list(&self.failures, shares().map(|share| &share.demand));
         }
         status
+    }
+
+    fn largest_memory(&self) -> Option<u64> {
+        self.workers.values().map(|worker| worker.info.memory).max()
+    }
+
+    /// A campaign that is new or resumes starts level with those at work, with neither credit nor debt.
+    fn served_on_entry(&self, name: &str) -> f64 {
+        if let Some(share) = self.campaigns.get(name).filter(|share| share.has_work()) {
+            return share.served;
+        }
+        let at_work = self.campaigns.values().filter(|share| share.has_work());
+        at_work.map(|share| share.served).min_by(f64::total_cmp).unwrap_or(self.served_level)
     }
 
     fn is_idle(&self) -> bool {

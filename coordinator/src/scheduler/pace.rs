@@ -47,7 +47,8 @@ impl Pace {
 
     pub(super) fn seconds_for(&self, cost: f64) -> Option<f64> {
         let first = self.marks.front()?;
-        finite(cost / (self.latest.cost - first.cost) * (self.latest.busy - first.busy).as_secs_f64())
+        let cost_per_second = (self.latest.cost - first.cost) / (self.latest.busy - first.busy).as_secs_f64();
+        finite(cost / finite(cost_per_second)?)
     }
 }
 

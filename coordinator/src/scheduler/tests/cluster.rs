@@ -1,0 +1,204 @@
+//! A scheduler and a store in memory, joined as the shell joins the real ones.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use latentsweep_common::{Campaign, Key, Outcome, Source, Verdict};
+use latentsweep_store::{CampaignState, StoredCampaign};
+
+use super::worker::{Request, Worker};
+use crate::{
+    CampaignStatus, Policy,
+    demand::{Demand, Standing, settles},
+    grid::Grid,
+    scheduler::{Reply, Scheduler},
+};
+
+pub(super) const SECOND: Duration = Duration::from_secs(1);
+pub(super) const POLICY: Policy = Policy {
+    lease: Duration::from_secs(10),
+    stall: Duration::from_secs(30),
+    max_attempts: 3,
+    checkpoint_interval: Duration::from_secs(5),
+    checkpoint_rate: 1 << 40,
+    checkpoint_space: u64::MAX,
+};
+
+#[derive(Default)]
+pub(super) struct Store {
+    campaigns: BTreeMap<String, StoredCampaign>,
+    pub(super) outcomes: HashMap<Key, Outcome>,
+    pub(super) failures: HashMap<Key, String>,
+    pub(super) checkpoints: BTreeMap<Key, u64>,
+}
+
+impl Store {
+    /// Returns the outcome that it holds afterwards.
+    pub(super) fn record(&mut self, key: Key, outcome: Outcome) -> Outcome {
+        let stored = self.outcomes.entry(key).or_insert(outcome);
+        if outcome.against(*stored) == Verdict::Replaces {
+            *stored = outcome;
+        }
+        if stored.fact.is_final() {
+            self.checkpoints.remove(&key);
+        }
+        self.failures.remove(&key);
+        *stored
+    }
+
+    fn has_settled(&self, campaign: &StoredCampaign, grid: &Grid, slot: usize) -> bool {
+        let outcome = self.outcomes.get(&grid.key(slot));
+        outcome.is_some_and(|&outcome| settles(outcome, grid.cell(slot).budget, campaign.min_numerics))
+    }
+
+    fn demand(&self, campaign: &StoredCampaign) -> Demand {
+        let grid = Grid::expand(Arc::new(Campaign::parse(&campaign.source).unwrap()));
+        let done: Vec<_> = (0..grid.len()).map(|slot| self.has_settled(campaign, &grid, slot)).collect();
+        Demand::new(campaign.clone(), grid, &done)
+    }
+}
+
+pub(super) struct Cluster {
+    pub(super) scheduler: Scheduler,
+    pub(super) store: Store,
+}
+
+impl Cluster {
+    pub(super) fn new(policy: Policy) -> Self {
+        Self { scheduler: Scheduler::new(policy, <_>::default(), <_>::default()), store: Store::default() }
+    }
+
+    /// A cluster with one campaign, named `a`.
+    pub(super) fn with(arguments: &str) -> Self {
+        let mut cluster = Self::new(POLICY);
+        cluster.submit("a", arguments);
+        cluster
+    }
+
+    pub(super) fn submit(&mut self, name: &str, arguments: &str) {
+        self.submit_from_numerics(name, arguments, 0);
+    }
+
+    pub(super) fn submit_from_numerics(&mut self, name: &str, arguments: &str, min_numerics: u32) {
+        let overrides = arguments.split(' ').map(String::from).collect();
+        let source = Source { default_name: Some(name.into()), overrides, ..Source::default() };
+        let campaign =
+            StoredCampaign { name: name.into(), source, state: CampaignState::Active, min_numerics };
+        self.scheduler.install(self.store.demand(&campaign));
+        self.store.campaigns.insert(name.into(), campaign);
+    }
+
+    pub(super) fn set_state(&mut self, name: &str, state: CampaignState) {
+        let campaign = self.store.campaigns.get_mut(name).unwrap();
+        campaign.state = state;
+        self.scheduler.amend(campaign.clone());
+    }
+
+    pub(super) fn delete(&mut self, name: &str) {
+        self.store.campaigns.remove(name);
+        self.scheduler.remove(name);
+    }
+
+    pub(super) fn retry(&mut self) {
+        self.store.failures.drain().for_each(|(key, _)| self.scheduler.forgive(key));
+    }
+
+    /// Throws the scheduler away and builds another from the store.
+    pub(super) fn restart(&mut self, grace: Duration) {
+        let checkpoints = self.store.checkpoints.keys().copied().collect();
+        self.scheduler =
+            Scheduler::new(self.scheduler.policy.clone(), self.store.failures.clone(), checkpoints);
+        self.store
+            .campaigns
+            .values()
+            .for_each(|campaign| self.scheduler.install(self.store.demand(campaign)));
+        self.scheduler.allow_grace(grace);
+    }
+
+    pub(super) fn advance(&mut self, elapsed: Duration) {
+        self.scheduler.advance(elapsed);
+        self.store.failures.extend(self.scheduler.take_failures());
+    }
+
+    /// Loses every worker.
+    pub(super) fn outlast_lease(&mut self) {
+        self.advance(POLICY.lease + SECOND);
+    }
+
+    pub(super) fn answer(&mut self, request: &Request) -> Reply {
+        for &(key, outcome) in &request.outcomes {
+            self.scheduler.settle(key, self.store.record(key, outcome));
+        }
+        let reply = self.scheduler.exchange(&request.report);
+        self.store.failures.extend(self.scheduler.take_failures());
+        reply
+    }
+
+    /// Returns how many of the worker's checkpoints were kept.
+    pub(super) fn upload(&mut self, worker: &mut Worker) -> u64 {
+        let mut kept = 0;
+        for (key, samples) in worker.saves.drain(..) {
+            if self.store.checkpoints.get(&key).is_none_or(|&stored| stored < samples) {
+                self.store.checkpoints.insert(key, samples);
+                self.scheduler.checkpoint_stored(key);
+                kept += 1;
+            }
+        }
+        kept
+    }
+
+    /// One undisturbed round trip.
+    pub(super) fn call(&mut self, worker: &mut Worker) -> Reply {
+        self.upload(worker);
+        let reply = self.answer(&worker.request());
+        worker.accept(&reply, &self.store.checkpoints);
+        reply
+    }
+
+    pub(super) fn status(&self, name: &str) -> CampaignStatus {
+        self.scheduler.campaign_status(name).unwrap()
+    }
+
+    /// Pending, running, done and failed, after checking that all is consistent.
+    pub(super) fn counts(&self, name: &str) -> [u64; 4] {
+        self.check();
+        let status = self.status(name);
+        [status.pending, status.running, status.done, status.failed]
+    }
+
+    /// Asserts that the scheduler agrees with itself and with the store.
+    pub(super) fn check(&self) {
+        let Scheduler { workers, leases, failures, checkpoint_turns, campaigns, .. } = &self.scheduler;
+        assert_eq!(*failures, self.store.failures);
+        assert_eq!(workers.values().map(|worker| worker.held.len()).sum::<usize>(), leases.len());
+        assert_eq!(checkpoint_turns.len(), leases.len());
+        for (key, lease) in leases {
+            assert!(workers[&lease.worker].held.contains(key) && !failures.contains_key(key));
+        }
+        campaigns.values().for_each(|share| self.check_demand(&share.demand));
+    }
+
+    fn check_demand(&self, demand: &Demand) {
+        let mut counts = [0; 4];
+        for slot in 0..demand.grid.len() {
+            let key = demand.grid.key(slot);
+            let expected = if self.store.has_settled(&demand.stored, &demand.grid, slot) {
+                Standing::Done
+            } else if self.store.failures.contains_key(&key) {
+                Standing::Failed
+            } else if self.scheduler.leases.contains_key(&key) {
+                Standing::Running
+            } else {
+                Standing::Pending
+            };
+            assert_eq!(demand.standing(slot), expected, "{}", demand.grid.trial(slot));
+            counts[expected as usize] += 1;
+        }
+        let status = demand.status(Some(0));
+        assert_eq!([status.pending, status.running, status.done, status.failed], counts);
+        assert_eq!(status.unfit, status.pending, "every pending trial is queued, and no other");
+    }
+}

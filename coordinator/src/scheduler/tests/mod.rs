@@ -1,0 +1,11 @@
+//! The scheduler between a model store and model workers: as transcripts, and in a seeded simulation.
+
+mod campaigns;
+mod checkpoints;
+mod cluster;
+mod failures;
+mod leases;
+mod order;
+mod shares;
+mod simulation;
+mod worker;
