@@ -61,6 +61,19 @@ fn outcomes_are_acknowledged_one_by_one_and_the_first_fact_stays() {
 }
 
 #[test]
+fn a_trial_that_keeps_contradicting_the_store_fails() {
+    let settings = "name=a d=30 width=64 lr=1e6 seeds=1";
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit {settings}"));
+    let mut puppet = Puppet::connect(&coordinator.url);
+    let untrue = v1::Outcome { samples: 100_000, ..survived(&puppet.lease(1)[0]) };
+    puppet.exchange(|request| (request.outcomes, request.leaving) = (vec![untrue], true)).unwrap();
+    coordinator.ok("worker --exit-when-idle 0");
+    assert!(coordinator.ok("status a").stdout.contains("its outcome contradicts the stored one"));
+}
+
+#[test]
 fn malformed_and_extreme_reports_leave_the_coordinator_sound() {
     let lab = Lab::new();
     let coordinator = lab.coordinator("");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use latentsweep_common::{Key, NUMERICS, Trial};
+use latentsweep_common::{Key, NUMERICS, Trial, Verdict};
 use latentsweep_proto::{
     MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, printable, v1, v1::work_server::Work,
 };
@@ -62,15 +62,20 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     let mut report = report(&request)?;
     let trials: Vec<_> = request.outcomes.iter().map(|outcome| outcome.trial.clone()).collect();
     let (records, rejections) = wire::records(request.outcomes)?;
+    // An outcome that cannot be stored costs an attempt, or its trial would be computed for ever.
     for v1::Rejection { index, reason } in &rejections {
         coordinator.counters.rejected_outcomes.inc();
         tracing::warn!(worker = %report.worker.label(), "rejected an outcome: {reason}");
-        // Without an attempt to pay, the trial would be computed and rejected for ever.
         if let Ok(trial) = trials[*index as usize].parse::<Trial>() {
             report.crashes.push((trial.key(), format!("its outcome was rejected: {reason}")));
         }
     }
-    coordinator.record(records).await?;
+    let keys: Vec<_> = records.iter().map(|record| record.trial.key()).collect();
+    let verdicts = keys.into_iter().zip(coordinator.record(records).await?);
+    let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
+    report
+        .crashes
+        .extend(contradicted.map(|(key, _)| (key, "its outcome contradicts the stored one".into())));
 
     let mut scheduler = coordinator.scheduler().await?;
     let Reply { orders, grants, idle } = scheduler.exchange(&report);
