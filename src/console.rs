@@ -16,7 +16,6 @@ use crate::exit::{Exit, Result};
 pub(crate) enum LogFormat {
     #[default]
     Text,
-    /// One object a line
     Json,
 }
 

@@ -17,7 +17,7 @@ pub(crate) struct PolicyArgs {
     /// Count a trial as crashed once it has made no progress for this long
     #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = at_least_a_second)]
     stall: Duration,
-    /// Mark a trial as failed after this many crashes with no checkpoint between them
+    /// Mark a trial as failed after this many crashes with no checkpoint between them, or later to rule out a faulty host
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(2..=1000))]
     max_attempts: u32,
     /// Save each running trial this often

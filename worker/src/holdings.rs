@@ -19,6 +19,7 @@ use crate::{
 
 /// A trial that was fetched ahead and has waited this long goes back, for a worker that is free.
 const STALE: Duration = Duration::from_secs(1);
+const HUNG: Duration = Duration::from_secs(600);
 /// With the longest reasons, these fit in a request beside its outcomes.
 const CRASHES_PER_REQUEST: usize = 512;
 
@@ -29,6 +30,8 @@ pub(crate) struct Holdings {
     jobs: JoinSet<(Job, Result<Trained, String>)>,
     job_memory: u64,
     leases: HashMap<Key, Lease>,
+    /// Trials that were abandoned in training and have not stopped yet, and since when.
+    stopping: Vec<(Arc<Signals>, Instant)>,
     outcomes: Vec<v1::Outcome>,
     /// For each of `outcomes`, how to list it while it waits for room in a request.
     waiting: Vec<v1::Holding>,
@@ -52,6 +55,7 @@ impl Holdings {
             jobs: JoinSet::new(),
             job_memory: 0,
             leases: HashMap::new(),
+            stopping: Vec::new(),
             outcomes: Vec::new(),
             waiting: Vec::new(),
             crashes: Vec::new(),
@@ -81,8 +85,7 @@ impl Holdings {
         }
         let sent = outcomes_in_one_request(&self.outcomes);
         let leases = self.leases.iter().map(|(key, lease)| {
-            let progress = Some(lease.signals.progress.load(Relaxed));
-            let progress = progress.filter(|&progress| progress > 0 && !lease.signals.ended.load(Relaxed));
+            let progress = lease.signals.is_training().then(|| lease.signals.progress.load(Relaxed));
             v1::Holding { key: key.0.to_vec(), budget: lease.budget, progress }
         });
         let room = self.appetite.capacity().saturating_sub(self.jobs.len() + self.outcomes.len() - sent);
@@ -117,6 +120,12 @@ impl Holdings {
         }
     }
 
+    /// Whether a thread has ignored an order to stop for so long that it will never be free again.
+    pub(crate) fn has_hung_thread(&mut self) -> bool {
+        self.stopping.retain(|(signals, _)| signals.is_training());
+        self.stopping.first().is_some_and(|(_, since)| since.elapsed() > HUNG)
+    }
+
     pub(crate) fn suspend_all(&self) {
         self.leases.values().for_each(|lease| lease.signals.suspend.store(true, Relaxed));
     }
@@ -133,7 +142,11 @@ impl Holdings {
     }
 
     fn abandon(&mut self, key: Key) {
-        self.leases.remove(&key).inspect(|lease| lease.signals.abandon.store(true, Relaxed));
+        let Some(Lease { signals, .. }) = self.leases.remove(&key) else { return };
+        signals.abandon.store(true, Relaxed);
+        if signals.is_training() {
+            self.stopping.push((signals, Instant::now()));
+        }
     }
 
     fn return_stale(&mut self) {

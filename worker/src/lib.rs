@@ -44,6 +44,8 @@ pub enum Error {
     SelfTest(#[from] SelfTestError),
     #[error("cannot start the training threads: {0}")]
     Threads(#[from] rayon::ThreadPoolBuildError),
+    #[error("a training thread has hung, and only a new process can replace it")]
+    Hung,
     /// The coordinator refused the worker, or stayed out of reach.
     #[error("{0}")]
     Coordinator(String),

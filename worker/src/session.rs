@@ -45,19 +45,16 @@ impl Session {
     pub(crate) async fn run(mut self) -> Result<Ending, Error> {
         let stop = self.stop.clone();
         let ending = match stop.run_until_cancelled(self.work()).await {
-            Some(idle) => idle.map(|()| Ending::Idle)?,
-            None => {
-                tracing::info!("stopping, and handing trials back");
-                self.holdings.suspend_all();
-                let time = self.config.drain.saturating_sub(FAREWELL);
-                tokio::time::timeout(time, self.drain()).await.unwrap_or(Ok(()))?;
-                Ending::Stopped
-            }
+            Some(Err(error @ Error::Coordinator(_))) => return Err(error),
+            Some(ended) => ended.map(|()| Ending::Idle),
+            None => Ok(Ending::Stopped),
         };
+        let time = self.config.drain.saturating_sub(FAREWELL);
+        tokio::time::timeout(time, self.drain()).await.unwrap_or(Ok(()))?;
         if let Err(status) = within(FAREWELL, self.exchange(true)).await {
             tracing::warn!("left without the coordinator knowing: {}", describe(&status));
         }
-        Ok(ending)
+        ending
     }
 
     /// Returns when it has been idle for long enough.
@@ -67,6 +64,9 @@ impl Session {
         };
         loop {
             let trouble = self.converse().await?;
+            if self.holdings.has_hung_thread() {
+                return Err(Error::Hung);
+            }
             if !self.holdings.is_empty() {
                 continue;
             }
@@ -83,6 +83,8 @@ impl Session {
     }
 
     async fn drain(&mut self) -> Result<(), Error> {
+        tracing::info!("handing back any trials, and stopping");
+        self.holdings.suspend_all();
         while !self.holdings.is_empty() {
             self.converse().await?;
         }

@@ -46,6 +46,10 @@ pub(crate) enum Trained {
 }
 
 impl Signals {
+    pub(crate) fn is_training(&self) -> bool {
+        self.progress.load(Relaxed) > 0 && !self.ended.load(Relaxed)
+    }
+
     pub(crate) fn must_stop(&self) -> bool {
         self.suspend.load(Relaxed) || self.abandon.load(Relaxed)
     }
