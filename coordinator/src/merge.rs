@@ -3,7 +3,7 @@
 use latentsweep_common::NUMERICS;
 use latentsweep_store::Store;
 
-use crate::{Client, Imported, Result, Submission};
+use crate::{Client, Error, Imported, Result, Submission};
 
 const PAGE: u16 = 1000;
 
@@ -17,15 +17,17 @@ pub struct Merged {
 
 /// Safe to repeat, since nothing is replaced but by a fact that says more.
 pub async fn merge(source: &Store, destination: &mut Client) -> Result<Merged> {
+    // There are two stores here, so an error must say which.
+    let unreadable = |error| Error::from_store(source.location(), error);
     let mut merged = Merged::default();
-    let mut keys = source.keys_after(None, PAGE).await?;
+    let mut keys = source.keys_after(None, PAGE).await.map_err(unreadable)?;
     while let Some(&last) = keys.last() {
-        destination.import(source.records(&keys).await?, &mut merged.imported).await?;
-        keys = source.keys_after(Some(last), PAGE).await?;
+        destination.import(source.records(&keys).await.map_err(unreadable)?, &mut merged.imported).await?;
+        keys = source.keys_after(Some(last), PAGE).await.map_err(unreadable)?;
     }
     // After the outcomes, or workers would start on trials that are about to arrive.
-    for name in source.campaign_names().await? {
-        let Some(stored) = source.campaign(&name).await? else { continue };
+    for name in source.campaign_names().await.map_err(unreadable)? {
+        let Some(stored) = source.campaign(&name).await.map_err(unreadable)? else { continue };
         let recompute = stored.min_numerics == NUMERICS;
         let submission = Submission { source: stored.source, recompute, only_if_new: Some(stored.state) };
         match destination.submit(submission).await?.change {

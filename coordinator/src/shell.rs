@@ -59,8 +59,11 @@ impl Coordinator {
             config,
         });
         tokio::spawn(keep_claim_alive(Arc::downgrade(&coordinator)));
-        if !coordinator.config.stands_by {
-            coordinator.take_over().await?;
+        if !coordinator.config.stands_by
+            && let Err(error) = coordinator.take_over().await
+        {
+            coordinator.close().await;
+            return Err(error);
         }
         Ok(coordinator)
     }

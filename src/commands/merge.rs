@@ -1,6 +1,6 @@
 //! `merge`: copies outcomes and campaigns from other stores.
 
-use latentsweep_coordinator::{Merged, merge};
+use latentsweep_coordinator::{Error, Merged, merge};
 
 use crate::{
     console::{counted, notice},
@@ -20,9 +20,12 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let sources = args.sources.iter().map(|source| parse_store(source)).collect::<Result<Vec<_>>>()?;
-    // A mistyped source stops the command before anything is copied.
+    // A mistyped or damaged source stops the command before anything is copied.
     for source in &sources {
-        open_store(source).await?.close().await;
+        let store = open_store(source).await?;
+        let checked = store.check().await;
+        store.close().await;
+        checked.map_err(|error| Error::from_store(source, error))?;
     }
     embedded::change(args.target.target()?, async |mut client| {
         let mut left_out = 0;
@@ -42,10 +45,9 @@ pub(crate) async fn execute(args: Args) -> Result {
                     "{source}: a campaign named {name:?} is there already, and keeps its own grid"
                 ));
             }
-            imported
-                .rejections
-                .first()
-                .inspect(|reason| notice(&format!("{source}: an outcome was rejected: {reason}")));
+            if let Some(reason) = imported.rejections.first() {
+                notice(&format!("{source}: an outcome was rejected: {reason}"));
+            }
             left_out += imported.contradicting + imported.rejections.len() as u64;
         }
         match left_out {

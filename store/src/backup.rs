@@ -1,13 +1,13 @@
 //! Copying a live store of either kind into a new SQLite file.
 
-use std::{io, path::Path};
+use std::{fs::File, io, path::Path};
 
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row, any::AnyRow};
 use tokio_stream::StreamExt;
 
 use crate::{
     Location, Result, Store, StoreError,
-    location::Access,
+    location::{Access, beside},
     schema,
     sql::{Dialect, Query, ROWS_PER_STATEMENT},
 };
@@ -25,13 +25,16 @@ const TABLES: [(&str, usize); 6] = [
 impl Store {
     /// Writes the store as it is at one instant to `destination`, which appears only when it is whole.
     pub async fn backup(&self, destination: &Path) -> Result<()> {
-        if destination.try_exists()? {
-            return Err(io::Error::from(io::ErrorKind::AlreadyExists).into());
+        // SQLite would apply a log that an earlier store of this name left behind to the copy.
+        for taken in [destination.to_owned(), beside(destination, "-wal"), beside(destination, "-journal")] {
+            if taken.try_exists()? {
+                let message = format!("{} is in the way", taken.display());
+                return Err(io::Error::new(io::ErrorKind::AlreadyExists, message).into());
+            }
         }
         let destination = std::path::absolute(destination)?;
-        let folder = tempfile::Builder::new()
-            .prefix(".backup")
-            .tempdir_in(destination.parent().unwrap_or(&destination))?;
+        let parent = destination.parent().unwrap_or(&destination);
+        let folder = tempfile::Builder::new().prefix(".backup").tempdir_in(parent)?;
         let partial = folder.path().join("store");
         let mut copy = Location::Sqlite(partial.clone()).connect(Access::Create).await?;
         let mut source = self.connection().await?;
@@ -50,7 +53,12 @@ impl Store {
         }
         transaction.commit().await?;
         copy.close().await?;
-        Ok(std::fs::rename(partial, destination)?)
+        std::fs::rename(partial, &destination)?;
+        if cfg!(unix) {
+            // The new name survives a power cut only once its folder is on disk.
+            File::open(parent)?.sync_all()?;
+        }
+        Ok(())
     }
 }
 

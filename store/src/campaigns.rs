@@ -3,7 +3,10 @@
 use latentsweep_common::Source;
 use sqlx::{Row, any::AnyRow};
 
-use crate::{Result, Store, StoreError, Writer, sql::unsigned};
+use crate::{
+    Result, Store, StoreError, Writer,
+    sql::{storable, unsigned},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CampaignState {
@@ -44,7 +47,7 @@ impl Store {
     pub async fn campaign(&self, name: &str) -> Result<Option<StoredCampaign>> {
         let select =
             "SELECT name, file_name, text, overrides, state, min_numerics FROM campaigns WHERE name = $1";
-        let query = sqlx::query(select).bind(name);
+        let query = sqlx::query(select).bind(storable(name));
         let row = self.read(async |connection| Ok(query.fetch_optional(connection).await?)).await?;
         row.as_ref().map(campaign_of).transpose()
     }
@@ -57,9 +60,9 @@ impl Writer {
             ON CONFLICT (name) DO UPDATE SET
             file_name = $2, text = $3, overrides = $4, state = $5, min_numerics = $6";
         let query = sqlx::query(upsert)
-            .bind(&campaign.name)
-            .bind(&campaign.source.file_name)
-            .bind(&campaign.source.text)
+            .bind(storable(&campaign.name))
+            .bind(storable(&campaign.source.file_name))
+            .bind(storable(&campaign.source.text))
             .bind(serde_json::Value::from(campaign.source.overrides.clone()).to_string())
             .bind(campaign.state.name())
             .bind(i64::from(campaign.min_numerics));
@@ -67,7 +70,7 @@ impl Writer {
     }
 
     pub async fn delete_campaign(&self, name: &str) -> Result<()> {
-        self.execute(sqlx::query("DELETE FROM campaigns WHERE name = $1").bind(name)).await
+        self.execute(sqlx::query("DELETE FROM campaigns WHERE name = $1").bind(storable(name))).await
     }
 }
 

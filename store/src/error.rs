@@ -37,23 +37,39 @@ impl StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        const SQLITE_CORRUPT: u32 = 11;
-        const SQLITE_NOTADB: u32 = 26;
         match &error {
             sqlx::Error::Database(cause) => {
-                let is_sqlite = cause.try_downcast_ref::<sqlx::sqlite::SqliteError>().is_some();
                 let (code, message) = (cause.code().unwrap_or_default(), cause.message().to_owned());
-                match (is_sqlite, code.parse::<u32>().map(|extended| extended & 0xff)) {
-                    (true, Ok(SQLITE_NOTADB)) => Self::Foreign,
-                    (true, Ok(SQLITE_CORRUPT)) => Self::Damaged(message),
-                    // PostgreSQL's classes for a refused login and an unknown database.
-                    (false, _) if code.starts_with("28") || code.starts_with("3D") => Self::Location(message),
-                    _ => Self::Database(message),
+                match cause.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
+                    Some(_) => from_sqlite(&code, message),
+                    None => from_postgres(&code, message),
                 }
             }
             sqlx::Error::ColumnDecode { .. } => Self::Damaged(error.to_string()),
             sqlx::Error::Configuration(cause) => Self::Location(cause.to_string()),
             _ => Self::Database(error.to_string()),
         }
+    }
+}
+
+fn from_sqlite(extended_code: &str, message: String) -> StoreError {
+    const CORRUPT: u32 = 11;
+    const NOT_A_DATABASE: u32 = 26;
+    match extended_code.parse::<u32>().map(|code| code & 0xff) {
+        Ok(NOT_A_DATABASE) => StoreError::Foreign,
+        Ok(CORRUPT) => StoreError::Damaged(message),
+        _ => StoreError::Database(message),
+    }
+}
+
+fn from_postgres(code: &str, message: String) -> StoreError {
+    match code {
+        // A refused login or password, an unknown database or schema, a missing privilege.
+        "28000" | "28P01" | "3D000" | "3F000" | "42501" => StoreError::Location(message),
+        // Another program's table has the name of one of ours.
+        "42P07" => StoreError::Foreign,
+        // A missing table, corrupt data or a corrupt index.
+        "42P01" | "XX001" | "XX002" => StoreError::Damaged(message),
+        _ => StoreError::Database(message),
     }
 }

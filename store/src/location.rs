@@ -8,9 +8,27 @@ use std::{
 };
 
 use sqlx::{AnyConnection, ConnectOptions, any::AnyConnectOptions};
-use url::Url;
+use url::{Position, Url};
 
 use crate::{Result, StoreError, sql::Dialect};
+
+const URL_FORM: &str = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
+
+/// The driver would log any other with its value, which may be a misspelt password's.
+const URL_PARAMETERS: [&str; 12] = [
+    "application_name",
+    "dbname",
+    "host",
+    "hostaddr",
+    "options",
+    "password",
+    "port",
+    "sslcert",
+    "sslkey",
+    "sslmode",
+    "sslrootcert",
+    "user",
+];
 
 /// Its `Display` and `Debug` leave out the password.
 #[derive(Clone, PartialEq)]
@@ -23,6 +41,8 @@ pub enum Location {
 pub(crate) enum Access {
     Existing,
     Create,
+    /// Leaves SQLite's log as it is, where any other access would fold it into the file on closing.
+    ReadOnly,
     /// For a file in a folder where SQLite cannot put its shared-memory file.
     Immutable,
 }
@@ -68,17 +88,20 @@ fn sqlite_url(path: &Path, access: Access) -> Result<Url> {
     let encoded: String =
         url::form_urlencoded::byte_serialize(absolute.to_str().ok_or_else(unusable)?.as_bytes()).collect();
     let mode = match access {
-        // Not `ro`, which would leave SQLite's side files behind.
         Access::Existing => "mode=rw",
         Access::Create => "mode=rwc",
+        Access::ReadOnly => "mode=ro",
         Access::Immutable => "mode=ro&immutable=1",
     };
     Url::parse(&format!("sqlite:{}?{mode}", encoded.replace('+', "%20"))).map_err(|_| unusable())
 }
 
-/// `path` with `suffix` added to its file name.
+/// The side file of the store at `path`. It lies beside the target of a link, even one yet to be created.
 pub(crate) fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
+    const MAX_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    let target = std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last();
+    let mut name = target.unwrap_or_default().into_os_string();
     name.push(suffix);
     name.into()
 }
@@ -88,29 +111,36 @@ impl FromStr for Location {
 
     /// No error repeats `text`, which may hold a password.
     fn from_str(text: &str) -> Result<Self> {
-        let invalid = |message: String| Err(StoreError::Location(message));
         match text.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => postgres_url(text).map(Self::Postgres),
             None if text.is_empty() => {
-                invalid("a store is a path or a postgres:// URL, and cannot be empty".into())
+                Err("a store is a path or a postgres:// URL, and cannot be empty".into())
             }
-            None => Ok(Self::Sqlite(text.into())),
-            Some(("postgres" | "postgresql", rest)) => match Url::parse(text) {
-                // A `/`, `?` or `#` in a password would move the rest of it into parts that are shown.
-                Ok(url)
-                    if url.password().is_some()
-                        || !rest.split('@').rev().skip(1).any(|part| part.contains(':')) =>
-                {
-                    Ok(Self::Postgres(url))
-                }
-                _ => invalid(
-                    "write the store as postgres://USER:PASSWORD@HOST:PORT/DATABASE, \
-                     with any special character in the password percent-encoded"
-                        .into(),
-                ),
-            },
-            Some(_) => invalid("a store is a path or a postgres:// URL".into()),
+            None if !is_mistyped_url(text) => Ok(Self::Sqlite(text.into())),
+            _ => Err(format!("a store is a path or {URL_FORM}; start a path that looks like a URL with ./")),
         }
+        .map_err(StoreError::Location)
     }
+}
+
+/// Taken for a path, such text would be printed, and would name a new file.
+fn is_mistyped_url(text: &str) -> bool {
+    let is_plainly_a_path = text.starts_with('.') || Path::new(text).is_absolute();
+    let has_login = text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'));
+    let has_scheme = text.starts_with("postgres:") || text.starts_with("postgresql:");
+    !is_plainly_a_path && (has_login || has_scheme || text.contains("password="))
+}
+
+fn postgres_url(text: &str) -> std::result::Result<Url, String> {
+    // A `/`, `?` or `#` in a password would move the rest of it into parts that are shown.
+    let is_whole = |url: &Url| !url[Position::BeforePath..].contains(['@', '#']);
+    let url = Url::parse(text).ok().filter(is_whole).ok_or_else(|| {
+        format!("write the store as {URL_FORM}, with any special character in the password percent-encoded")
+    })?;
+    if url.query_pairs().any(|(name, _)| !URL_PARAMETERS.contains(&&*name)) {
+        return Err(format!("the parameters of a postgres:// URL are {}", URL_PARAMETERS.join(", ")));
+    }
+    Ok(url)
 }
 
 impl fmt::Display for Location {
@@ -143,6 +173,11 @@ mod tests {
             "postgres://ada:12/secret@db/sweeps",
             "postgres://ada:secret#1@db/sweeps",
             "postgres://ada:secret@db:port/sweeps",
+            "postgres://ada:a@secret/1@db/sweeps",
+            "postgres://ada:a@secret?1@db/sweeps",
+            "postgres:/ada:secret@db/sweeps",
+            "ada:secret@db/sweeps",
+            "host=db password=secret",
             "mysql://ada:secret@db/sweeps",
         ] {
             let shown = format!("{:?}", text.parse::<Location>());
@@ -150,5 +185,12 @@ mod tests {
         }
         let location: Location = "postgres://ada:secret@db:5432/sweeps".parse().unwrap();
         assert_eq!(location.to_string(), "postgres://db:5432/sweeps");
+    }
+
+    #[test]
+    fn an_odd_path_is_still_a_path() {
+        for text in ["postgres.db", "ada@lab/12:30.db", "./12:30@lab.db"] {
+            assert_eq!(text.parse::<Location>().unwrap(), Location::Sqlite(text.into()));
+        }
     }
 }

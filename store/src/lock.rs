@@ -16,7 +16,7 @@ const PAUSE: Duration = Duration::from_millis(40);
 
 /// A file of its own, since closing any handle to the database would drop SQLite's locks on it.
 fn lock_path(store: &Path) -> PathBuf {
-    beside(&store.canonicalize().unwrap_or_else(|_| store.to_owned()), ".lock")
+    beside(store, ".lock")
 }
 
 pub(crate) async fn lock_file(store: &Path) -> Result<File> {
@@ -36,10 +36,11 @@ pub(crate) fn is_file_locked(store: &Path) -> bool {
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
-/// Takes the lock for as long as `connection` lives.
+/// Takes the lock for as long as `connection` lives. `concat` turns a missing schema's NULL into text.
 pub(crate) async fn lock_session(connection: &mut AnyConnection) -> Result<()> {
     for _ in 0..ATTEMPTS {
-        let query = sqlx::query_scalar("SELECT pg_try_advisory_lock(7411, hashtext(current_schema()))");
+        let query =
+            sqlx::query_scalar("SELECT pg_try_advisory_lock(7411, hashtext(concat(current_schema())))");
         if query.fetch_one(&mut *connection).await? {
             return Ok(());
         }
@@ -49,7 +50,8 @@ pub(crate) async fn lock_session(connection: &mut AnyConnection) -> Result<()> {
 }
 
 pub(crate) async fn is_session_locked(connection: &mut AnyConnection) -> Result<bool> {
-    let query =
-        sqlx::query_scalar("SELECT NOT pg_try_advisory_xact_lock_shared(7411, hashtext(current_schema()))");
+    let query = sqlx::query_scalar(
+        "SELECT NOT pg_try_advisory_xact_lock_shared(7411, hashtext(concat(current_schema())))",
+    );
     Ok(query.fetch_one(connection).await?)
 }

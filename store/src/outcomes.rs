@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, Row, any::AnyRow};
 
 use crate::{
     Result, Store, StoreError, Writer, checkpoints,
-    sql::{for_keys, insert, key_of, unsigned},
+    sql::{for_keys, insert, key_of, storable, unsigned},
 };
 
 const REACHED: i64 = 1;
@@ -122,8 +122,8 @@ async fn add(connection: &mut AnyConnection, records: BTreeMap<Key, &Record>) ->
             .bind(id)
             .bind(record.trial.to_string())
             .bind(seconds)
-            .bind(host)
-            .bind(version)
+            .bind(storable(host))
+            .bind(storable(version))
             .bind(pack(&record.curve))
     })
     .await?;

@@ -7,7 +7,7 @@ use sqlx::Row;
 
 use crate::{
     Location, Result, Store, Writer, lock,
-    sql::{for_keys, insert, key_of},
+    sql::{for_keys, insert, key_of, storable},
 };
 
 impl Store {
@@ -41,7 +41,7 @@ impl Writer {
         let template = "INSERT INTO failures (key, reason) VALUES {} ON CONFLICT (key) DO NOTHING";
         self.write(async |connection| {
             insert(connection, template, 2, failures, |query, (key, reason)| {
-                query.bind(key.0.to_vec()).bind(reason)
+                query.bind(key.0.to_vec()).bind(storable(reason))
             })
             .await
         })

@@ -1,13 +1,13 @@
 //! Opening a store to read it.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, any::AnyPoolOptions, pool::PoolConnection};
 
 use crate::{
     Location, Result, StoreError,
     location::{Access, beside},
-    schema,
+    lock, schema,
     sql::Dialect,
 };
 
@@ -27,12 +27,15 @@ impl Store {
         if !path.try_exists()? {
             return Err(StoreError::Missing);
         }
-        if path.is_dir() {
+        // SQLite takes a file of one byte for an empty one.
+        if path.is_dir() || path.metadata()?.len() == 1 {
             return Err(StoreError::Foreign);
         }
-        match Self::open_with(location, Access::Existing).await {
-            // With no log beside it the file is whole, and can be read from a read-only folder.
-            Err(StoreError::Database(_)) if !beside(path, "-wal").exists() => {
+        // Only where there are side files already, since read-only access would leave new ones behind.
+        let access = if has_log(path) { Access::ReadOnly } else { Access::Existing };
+        match Self::open_with(location, access).await {
+            // A file at rest can be read without side files, which a full or read-only disk has no room for.
+            Err(StoreError::Database(_)) if !has_log(path) && !lock::is_file_locked(path) => {
                 Self::open_with(location, Access::Immutable).await
             }
             opened => opened,
@@ -42,9 +45,9 @@ impl Store {
     async fn open_with(location: &Location, access: Access) -> Result<Self> {
         // Not through the pool, which would retry a refusal and then report only that it timed out.
         let mut connection = location.connect(access).await?;
-        let format = schema::format(&mut connection).await;
+        let recognised = location.in_time(recognise(&mut connection, location)).await;
         connection.close().await?;
-        if format? == 0 { Err(StoreError::Missing) } else { Self::unchecked(location, access) }
+        recognised.and_then(|()| Self::unchecked(location, access))
     }
 
     pub(crate) fn unchecked(location: &Location, access: Access) -> Result<Self> {
@@ -71,16 +74,14 @@ impl Store {
         self.pool.close().await;
     }
 
-    /// Verifies a file's pages, and closes it.
-    pub(crate) async fn check(self) -> Result<()> {
-        let checked = match &self.location {
+    /// Verifies a file's pages. Other reads notice damage only in the pages that they need.
+    pub async fn check(&self) -> Result<()> {
+        match &self.location {
             Location::Sqlite(path) => {
                 self.read(async |connection| schema::check_file(connection, path).await).await
             }
             Location::Postgres(_) => Ok(()),
-        };
-        self.close().await;
-        checked
+        }
     }
 
     pub(crate) async fn connection(&self) -> Result<PoolConnection<Any>> {
@@ -92,4 +93,20 @@ impl Store {
         let mut connection = self.connection().await?;
         self.location.in_time(read(&mut connection)).await
     }
+}
+
+async fn recognise(connection: &mut AnyConnection, location: &Location) -> Result<()> {
+    if schema::format(connection).await? == 0 {
+        return Err(StoreError::Missing);
+    }
+    match location {
+        // With a log, a partial page is one that a full disk cut short, and the log has it whole.
+        Location::Sqlite(path) if !has_log(path) => schema::check_length(connection, path).await,
+        _ => Ok(()),
+    }
+}
+
+/// Whether SQLite's log may hold changes that the file does not.
+fn has_log(path: &Path) -> bool {
+    beside(path, "-wal").metadata().is_ok_and(|log| log.len() > 0)
 }

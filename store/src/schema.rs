@@ -55,6 +55,16 @@ pub(crate) async fn migrate(connection: &mut AnyConnection) -> Result<()> {
     Ok(())
 }
 
+/// SQLite notices missing pages, but reads the missing end of a page as zeros.
+pub(crate) async fn check_length(connection: &mut AnyConnection, path: &Path) -> Result<()> {
+    let page_size: i64 = sqlx::query_scalar("PRAGMA page_size").fetch_one(connection).await?;
+    if path.metadata()?.len().is_multiple_of(page_size.unsigned_abs()) {
+        Ok(())
+    } else {
+        Err(StoreError::Damaged("it ends in the middle of a page".into()))
+    }
+}
+
 /// Has SQLite verify the file's pages, since writing to a damaged file spreads the damage.
 pub(crate) async fn check_file(connection: &mut AnyConnection, path: &Path) -> Result<()> {
     let checks: &[&str] = if path.metadata()?.len() <= FULL_CHECK_BYTES {

@@ -75,6 +75,11 @@ pub(crate) async fn insert<T: Sync>(
     Ok(())
 }
 
+/// Text as both databases can hold it. PostgreSQL refuses NUL, and a refused write ends the claim.
+pub(crate) fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
 /// The key in a row's first column.
 pub(crate) fn key_of(row: &AnyRow) -> Result<Key> {
     Key::try_from(row.try_get::<&[u8], _>(0)?)

@@ -42,7 +42,11 @@ impl Writer {
         let mut file_lock = None;
         if let Location::Sqlite(path) = location {
             match Store::open(location).await {
-                Ok(store) => store.check().await?,
+                Ok(store) => {
+                    let checked = store.check().await;
+                    store.close().await;
+                    checked?;
+                }
                 Err(StoreError::Missing) => std::fs::create_dir_all(path.parent().unwrap_or(path))?,
                 Err(error) => return Err(error),
             }
@@ -98,6 +102,8 @@ impl Writer {
 
     /// Gives the space of deleted rows back to the file system. PostgreSQL does that by itself.
     pub async fn compact(&self) -> Result<()> {
+        // VACUUM cannot run in the transaction that checks the epoch for other writes.
+        self.keep_alive().await?;
         self.with_claim(async |claim| {
             if Dialect::of(&claim.connection) == Dialect::Sqlite {
                 claim.connection.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
@@ -150,32 +156,44 @@ impl Writer {
 
     async fn with_claim<T>(&self, work: impl AsyncFnOnce(&mut Claim) -> Result<T>) -> Result<T> {
         let mut slot = self.claim.lock().await;
-        let result = match slot.take() {
-            Some(mut claim) => work(&mut claim).await.inspect(|_| *slot = Some(claim)),
-            None => Err(StoreError::Unclaimed),
-        };
-        self.claimed.store(result.is_ok(), Ordering::SeqCst);
-        result
+        let loan = Loan { slot: &mut slot, claimed: &self.claimed };
+        let mut claim = loan.slot.take().ok_or(StoreError::Unclaimed)?;
+        let value = work(&mut claim).await?;
+        *loan.slot = Some(claim);
+        Ok(value)
+    }
+}
+
+/// Marks the writer unclaimed unless its claim is put back, also when the work is dropped midway.
+struct Loan<'writer> {
+    slot: &'writer mut Option<Claim>,
+    claimed: &'writer AtomicBool,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.claimed.store(self.slot.is_some(), Ordering::SeqCst);
     }
 }
 
 async fn prepare(connection: &mut AnyConnection, silence: Duration) -> Result<()> {
-    let settings = match Dialect::of(connection) {
-        // Copying the log into the file less often lets writes to the same page share one copy.
+    match Dialect::of(connection) {
         Dialect::Sqlite => {
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768; \
-                            PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864"
-                .to_owned()
+            // Copying the log into the file less often lets writes to the same page share one copy.
+            let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768;
+                PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
+            connection.execute(settings).await?;
+            Ok(())
         }
         Dialect::Postgres => {
-            lock::lock_session(connection).await?;
-            let millis = silence.as_millis();
-            format!(
-                "SET synchronous_commit = on; SET idle_session_timeout = {millis}; \
-                 SET idle_in_transaction_session_timeout = {millis}"
-            )
+            // Before the lock, so that it is never held without a limit.
+            let millis = i32::try_from(silence.as_millis()).unwrap_or(i32::MAX);
+            let settings = format!(
+                "SET synchronous_commit = on; SET idle_session_timeout = {millis};
+                SET idle_in_transaction_session_timeout = {millis}"
+            );
+            sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut *connection).await?;
+            lock::lock_session(connection).await
         }
-    };
-    sqlx::raw_sql(AssertSqlSafe(settings)).execute(connection).await?;
-    Ok(())
+    }
 }
