@@ -1,0 +1,115 @@
+//! `merge`, `backup`, `gc` and long exports.
+
+use std::{fs, io::Read, process::Stdio};
+
+use super::{rows, sql};
+use crate::support::{Lab, SMALL, TRIVIAL, undisturbed, until};
+
+const STORE: &str = "latentsweep.db";
+
+#[test]
+fn merge_joins_stores_and_can_be_repeated() {
+    let lab = Lab::new();
+    // More than a page of outcomes, with an overlap.
+    lab.ok(&format!("run name=a {TRIVIAL} seeds=1100 --store one.db"));
+    lab.ok(&format!("run name=b {TRIVIAL} seed=0,2000 --store two.db"));
+    let coordinator = lab.coordinator("--store two.db");
+    coordinator.ok(&format!("submit name=b {TRIVIAL} seed=0,2000,2001"));
+    coordinator.ok("pause b");
+    let source = fs::read(lab.path("one.db")).unwrap();
+
+    lab.run("merge one.db absent.db").exited(2).says("absent.db");
+    assert!(!lab.path(STORE).exists());
+    lab.ok("merge one.db two.db")
+        .says("one.db: added 1,100 outcomes and 1 campaign")
+        .says("two.db: added 1 outcome and 1 campaign; 1 outcome known");
+    lab.ok("merge two.db").says("added 0 outcomes and 0 campaigns; 2 outcomes known");
+    assert_eq!(rows(&lab, "a", STORE), rows(&lab, "a", "one.db"));
+    assert_eq!(rows(&lab, "b", STORE), rows(&lab, "b", "two.db"));
+    assert_eq!(lab.status("b")["state"], "paused");
+    assert!(fs::read(lab.path("one.db")).unwrap() == source);
+}
+
+#[test]
+fn merge_through_a_coordinator_settles_its_campaign_and_keeps_its_grid() {
+    let lab = Lab::new();
+    lab.ok(&format!("run name=a {TRIVIAL} seeds=5 --store laptop.db"));
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit name=a {TRIVIAL} seeds=3"));
+    lab.run("merge laptop.db").exited(1).says("--coordinator");
+    coordinator.ok("merge laptop.db").says("added 5 outcomes").says("keeps its own grid");
+    assert_eq!(coordinator.status("a")["done"], 3);
+    assert_eq!(coordinator.rows("a"), undisturbed(&format!("{TRIVIAL} seeds=3")));
+}
+
+#[test]
+fn merge_keeps_the_first_of_two_contradicting_outcomes() {
+    let lab = Lab::new();
+    let before = lab.ok(&format!("run {SMALL} --trials --format csv")).stdout;
+    lab.ok("backup faulty.db");
+    sql(&lab, "faulty.db", "UPDATE outcomes SET samples = samples + 64 WHERE details = 1");
+    lab.run("merge faulty.db").exited(1).says("7 outcomes known").says("left out 1 outcome");
+    assert_eq!(rows(&lab, "adhoc", STORE), before);
+}
+
+#[test]
+fn a_backup_of_a_live_store_is_consistent_and_can_be_resumed() {
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit name=a {TRIVIAL} seeds=50000"));
+    let worker = coordinator.worker("");
+    until("some outcomes", || coordinator.metric("outcomes_total") >= 20);
+    lab.ok("backup copy.db");
+    drop(worker);
+    lab.run("backup copy.db").exited(2).says("never replaces");
+
+    assert_eq!(lab.files().iter().filter(|file| file.contains("copy") || file.contains("backup")).count(), 1);
+    let count = |table| sql(&lab, "copy.db", &format!("SELECT COUNT(*) FROM {table}")).unwrap();
+    assert!(count("outcomes") >= 20);
+    assert_eq!(count("details"), count("outcomes"));
+    let settings = format!("name=a {TRIVIAL} seeds=20");
+    let resumed = lab.ok(&format!("run {settings} --store copy.db --trials --format csv"));
+    assert_eq!(resumed.stdout, undisturbed(&settings));
+    assert!(resumed.tally().1 > 0);
+}
+
+#[test]
+fn gc_drops_only_what_no_campaign_uses() {
+    let lab = Lab::new();
+    lab.run("gc").exited(2).says("no store");
+    lab.ok(&format!("run name=old {TRIVIAL} seeds=500"));
+    lab.ok("run name=saved d=12 width=16 max_samples=640 seeds=1 --checkpoint-interval 0");
+    lab.ok(&format!("run name=paused {TRIVIAL} seed=0,1"));
+    lab.ok(&format!("run name=cancelled {TRIVIAL} seed=2"));
+    for line in ["pause paused", "cancel cancelled", "delete old", "delete saved"] {
+        lab.ok(line);
+    }
+    let kept = || rows(&lab, "paused", STORE) + &rows(&lab, "cancelled", STORE);
+    let size = || lab.path(STORE).metadata().unwrap().len();
+    let (rows_before, size_before) = (kept(), size());
+
+    lab.ok("gc --dry-run").says("would drop 498 outcomes and 1 checkpoint");
+    lab.ok("gc").says("dropped 498 outcomes and 1 checkpoint");
+    assert_eq!(kept(), rows_before);
+    assert!(size() < size_before);
+    assert_eq!(sql(&lab, STORE, "SELECT COUNT(*) FROM details"), Some(3));
+    lab.coordinator("").ok("gc").says("dropped 0 outcomes and 0 checkpoints");
+}
+
+#[test]
+fn a_stalled_export_does_not_pin_the_log() {
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit name=large {TRIVIAL} seeds=30000"));
+    let mut export =
+        lab.command("results large --trials --format csv").stdout(Stdio::piped()).spawn().unwrap();
+    let mut pipe = export.stdout.take().unwrap();
+    pipe.read_exact(&mut [0]).unwrap();
+
+    coordinator.ok("pause large");
+    until("the log to be emptied", || sql(&lab, STORE, "PRAGMA wal_checkpoint(TRUNCATE)") == Some(0));
+    assert_eq!(lab.path("latentsweep.db-wal").metadata().unwrap().len(), 0);
+    assert!(export.try_wait().unwrap().is_none());
+    assert_eq!(std::io::read_to_string(pipe).unwrap().lines().count(), 30_001);
+    assert!(export.wait().unwrap().success());
+}
