@@ -28,3 +28,30 @@ conda_tools() {
     fi
     export PATH=$prefix/bin:$PATH
 }
+
+# Each test makes a server of its own, so Debian is told not to make one for the system.
+postgresql_programs() {
+    compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null && return
+    mkdir -p /etc/postgresql-common/createcluster.d
+    echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/latentsweep-ci.conf
+    debian_packages postgresql
+    rm /etc/postgresql-common/createcluster.d/latentsweep-ci.conf
+}
+
+# Tests clean up after themselves unless they are killed. This clears away their servers and mounts even then.
+use_scratch_folder() {
+    SCRATCH=$(mktemp -d)
+    chmod 755 "$SCRATCH"
+    export TMPDIR=$SCRATCH
+    trap clear_scratch_folder EXIT
+}
+
+clear_scratch_folder() {
+    for pid_file in "$SCRATCH"/.tmp*/data/postmaster.pid; do
+        if [[ -e $pid_file ]]; then kill -QUIT "$(head -1 "$pid_file")" || true; fi
+    done
+    for disk in "$SCRATCH"/.tmp*/disk; do
+        if mountpoint -q "$disk"; then umount --lazy "$disk"; fi
+    done
+    rm -rf "$SCRATCH"
+}
