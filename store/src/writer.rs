@@ -71,7 +71,11 @@ impl Writer {
         let location = self.store.location();
         let mut connection = location.connect(Access::Create).await?;
         location.in_time(prepare(&mut connection, silence)).await?;
-        let mut transaction = connection.begin().await?;
+        let mut transaction = match location.dialect() {
+            // The last claim may still be rolling back, and SQLite waits for that only before the first read.
+            Dialect::Sqlite => connection.begin_with("BEGIN IMMEDIATE").await?,
+            Dialect::Postgres => connection.begin().await?,
+        };
         schema::migrate(&mut transaction).await?;
         checkpoints::drop_unusable(&mut transaction).await?;
         let raise = "UPDATE latentsweep SET epoch = epoch + 1, running = NULL RETURNING epoch";

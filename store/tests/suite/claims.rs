@@ -1,8 +1,12 @@
 //! Who may open a store, and who may write to it.
 
-use std::task::{Context, Waker};
+use std::{
+    task::{Context, Waker},
+    time::Duration,
+};
 
 use latentsweep_store::{CampaignState, Store, StoreError};
+use sqlx::{ConnectOptions, Connection, sqlite::SqliteConnectOptions};
 
 use crate::support::{REACHED, ROOMY, SILENCE, Site, campaign, data, key, record, save, upload};
 
@@ -76,4 +80,19 @@ async fn a_newer_format_is_refused(site: &Site) {
     site.tamper("UPDATE latentsweep SET format = 99").await;
     assert!(matches!(site.try_writer().await, Err(StoreError::Newer { found: 99, .. })));
     assert!(matches!(Store::open(&site.location).await, Err(StoreError::Newer { found: 99, .. })));
+}
+
+/// As one does that follows a failed write, whose connection closes in the background.
+#[tokio::test]
+async fn a_claim_of_a_file_waits_for_a_rollback() {
+    let site = Site::sqlite();
+    let writer = site.writer().await;
+    let options = SqliteConnectOptions::new().filename(site.location.to_string());
+    let mut earlier = options.connect().await.unwrap();
+    let transaction = earlier.begin_with("BEGIN IMMEDIATE").await.unwrap();
+    let roll_back = async {
+        tokio::time::sleep(Duration::from_millis(300)).await;
+        transaction.rollback().await.unwrap();
+    };
+    assert_eq!(tokio::join!(writer.claim(SILENCE), roll_back).0.unwrap(), 2);
 }
