@@ -1,11 +1,13 @@
 //! `submit`: hands a campaign to a coordinator.
 
+use std::time::Duration;
+
 use latentsweep_coordinator::{Client, Submission};
 
 use crate::{
     console::notice,
     exit::Result,
-    options::{CampaignArgs, ConnectArgs},
+    options::{CampaignArgs, ConnectArgs, seconds},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -22,12 +24,18 @@ pub(crate) struct Args {
     /// Compute again the outcomes of releases whose arithmetic differed
     #[arg(long)]
     recompute: bool,
+    /// Keep trying for this long to reach a coordinator, such as one that is yet to start [default: 3]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    give_up_after: Option<Duration>,
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
     let (source, _) = args.campaign.read(None)?;
     let mut client = Client::new(args.connect.connector()?);
+    if let Some(patience) = args.give_up_after {
+        client.set_patience(patience);
+    }
     let submission = Submission { source, recompute: args.recompute, only_if_new: None };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     announce(&submitted);

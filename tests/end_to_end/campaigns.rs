@@ -2,7 +2,20 @@
 
 use serde_json::json;
 
-use crate::support::{ENDLESS, Lab, SMALL, STEADY, TRIVIAL, until};
+use crate::support::{ENDLESS, Lab, SMALL, STEADY, TRIVIAL, lasting_address, until};
+
+#[test]
+fn submit_can_wait_for_a_coordinator_that_is_yet_to_start() {
+    let (lab, address) = (Lab::new(), lasting_address());
+    let submit = format!("submit name=a {TRIVIAL} seeds=3 --coordinator {address}");
+    let patient = lab.spawn(&format!("{submit} --give-up-after 1000"));
+    for _ in 0..2 {
+        lab.run(&submit).exited(1).says("cannot reach");
+    }
+    let coordinator = lab.coordinator_at(address, "");
+    patient.finish().exited(0);
+    assert_eq!(coordinator.status("a")["pending"], 3);
+}
 
 #[test]
 fn pause_frees_the_threads_and_resume_continues_mid_trial() {

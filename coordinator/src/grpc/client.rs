@@ -24,6 +24,7 @@ type Stub = CampaignsClient<Connection>;
 pub struct Client {
     connector: Connector,
     stub: Option<Stub>,
+    patience: Duration,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,7 +38,12 @@ pub struct Imported {
 
 impl Client {
     pub fn new(connector: Connector) -> Self {
-        Self { connector, stub: None }
+        Self { connector, stub: None, patience: PATIENCE }
+    }
+
+    /// Sets how long a call keeps trying a coordinator that is out of reach.
+    pub fn set_patience(&mut self, patience: Duration) {
+        self.patience = patience;
     }
 
     pub async fn submit(&mut self, submission: Submission) -> Result<Submitted> {
@@ -141,7 +147,7 @@ impl Client {
             match attempt.await {
                 Err(status)
                     if is_transient(&status)
-                        && failing_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE =>
+                        && failing_since.get_or_insert_with(Instant::now).elapsed() < self.patience =>
                 {
                     self.connector.try_another();
                     tokio::time::sleep(backoff.next_pause()).await;

@@ -53,6 +53,27 @@ fn merge_keeps_the_first_of_two_contradicting_outcomes() {
 }
 
 #[test]
+fn a_backup_on_standard_output_is_a_store_and_leaves_nothing_behind() {
+    let lab = Lab::new();
+    let before = lab.ok(&format!("run {SMALL} --trials --format csv")).stdout;
+    let files = lab.files();
+    let backup = |folder| {
+        let mut command = lab.command("backup -");
+        command.env("TMPDIR", lab.path(folder));
+        command
+    };
+    let sent = backup(".").output().unwrap();
+    assert_eq!((sent.status.code(), lab.files()), (Some(0), files));
+    lab.write("copy.db", sent.stdout);
+    assert_eq!(rows(&lab, "adhoc", "copy.db"), before);
+
+    let unstaged = backup("missing").output().unwrap();
+    assert_eq!((unstaged.status.code(), unstaged.stdout.len()), (Some(1), 0));
+    let (_, unread) = std::io::pipe().unwrap();
+    assert_eq!(backup(".").stdout(unread).output().unwrap().status.code(), Some(1));
+}
+
+#[test]
 fn a_backup_of_a_live_store_is_consistent_and_can_be_resumed() {
     let lab = Lab::new();
     let coordinator = lab.coordinator("");
