@@ -1,0 +1,47 @@
+{{- define "latentsweep.submitSpec" -}}
+{{- include "latentsweep.podFailurePolicy" . }}
+template:
+  {{- /* Placed as the coordinator is, so that it does not queue behind the workers. */}}
+  {{- include "latentsweep.pod" (list . "submit" .Values.coordinator) | nindent 2 }}
+    restartPolicy: Never
+    containers:
+      - name: submit
+        {{- include "latentsweep.container" . | nindent 8 }}
+          - {name: LATENTSWEEP_COORDINATOR, value: {{ include "latentsweep.url" . | quote }}}
+        args:
+          - submit
+          - --give-up-after={{ .Values.patienceSeconds }}
+          {{- if .Values.campaign.file }}
+          - /etc/latentsweep/campaign/campaign.toml
+          {{- end }}
+          {{- include "latentsweep.arguments" .Values.campaign.settings | nindent 10 }}
+        resources:
+          requests: {cpu: 10m, memory: 32Mi}
+        volumeMounts:
+          - {name: campaign, mountPath: /etc/latentsweep/campaign, readOnly: true}
+          {{- include "latentsweep.caMount" . | nindent 10 }}
+    volumes:
+      - name: campaign
+        configMap: {name: {{ include "latentsweep.name" . }}-campaign}
+      {{- include "latentsweep.caVolume" . | nindent 6 }}
+{{- end }}
+
+{{- if or .Values.campaign.file .Values.campaign.settings }}
+{{- $spec := include "latentsweep.submitSpec" . }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "latentsweep.name" . }}-campaign
+  labels: {{- include "latentsweep.labels" . | nindent 4 }}
+# Binary, so that the file arrives byte for byte.
+binaryData:
+  campaign.toml: {{ b64enc .Values.campaign.file | quote }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  # Named for its contents, so that scaling the workers does not revive a cancelled campaign.
+  name: {{ include "latentsweep.name" . }}-submit-{{ print $spec .Values.campaign.file | sha256sum | trunc 8 }}
+  labels: {{- include "latentsweep.labels" . | nindent 4 }}
+spec: {{- $spec | nindent 2 }}
+{{- end }}
