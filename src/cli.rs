@@ -4,7 +4,10 @@ use clap::{Parser, Subcommand};
 use latentsweep_coordinator::Action;
 
 use crate::{
-    commands::{backup, control, coordinator, gc, merge, plan, results, run, status, submit, worker},
+    commands::{
+        backup, completions, control, coordinator, gc, init, merge, plan, results, run, schema, status,
+        submit, worker,
+    },
     console::LogFormat,
     exit::Result,
 };
@@ -63,6 +66,12 @@ pub(crate) enum Command {
     Backup(backup::Args),
     /// Drop the outcomes and checkpoints that no campaign uses
     Gc(gc::Args),
+    /// Write a commented campaign to start from, or another example
+    Init(init::Args),
+    /// Print the JSON Schema of campaign files, for an editor
+    Schema,
+    /// Print the script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -88,6 +97,9 @@ impl Command {
             Self::Merge(args) => merge::execute(args).await,
             Self::Backup(args) => backup::execute(args).await,
             Self::Gc(args) => gc::execute(args).await,
+            Self::Init(args) => init::execute(args),
+            Self::Schema => schema::execute(),
+            Self::Completions(args) => completions::execute(&args),
         }
     }
 }

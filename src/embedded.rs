@@ -8,7 +8,7 @@ use latentsweep_store::Location;
 
 use crate::{
     exit::{Exit, Result},
-    options::{PolicyArgs, Target},
+    options::{PolicyArgs, Target, refuse_network_store},
 };
 
 pub(crate) struct Embedded {
@@ -20,6 +20,7 @@ pub(crate) struct Embedded {
 impl Embedded {
     /// Listens on loopback behind a token that never leaves this process, which keeps other users out.
     pub(crate) async fn start(config: Config) -> Result<Self> {
+        refuse_network_store(&config.location)?;
         let coordinator = Coordinator::open(config).await?;
         let token = Token::random();
         let listener =
@@ -58,6 +59,7 @@ fn without_workers(location: Location) -> Config {
         location,
         policy: PolicyArgs::default().policy(),
         only: None,
+        shard: None,
         expects_workers: false,
         stands_by: false,
     }

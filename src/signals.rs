@@ -1,13 +1,19 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and the time limit.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
 use tokio_util::sync::CancellationToken;
 
-use crate::exit::{Exit, Result};
+use crate::{
+    console::notice,
+    exit::{Exit, Result},
+};
 
 /// The first signal asks the command to stop. A second Ctrl-C ends the process, which loses nothing stored.
 pub(crate) struct Signals {
@@ -30,6 +36,17 @@ impl Signals {
             std::process::exit(130);
         });
         Ok(signals)
+    }
+
+    /// Stops the command after `time`, as a signal would.
+    pub(crate) fn stop_after(&self, time: Duration) {
+        let (stop, alarm) = (self.stop.clone(), tokio::time::sleep(time));
+        tokio::spawn(async move {
+            if stop.run_until_cancelled(alarm).await.is_some() {
+                notice("stopping, to keep within --max-time");
+                stop.cancel();
+            }
+        });
     }
 
     /// Runs `work` unless a signal comes first.

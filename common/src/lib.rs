@@ -15,7 +15,8 @@ mod value;
 mod wording;
 
 pub use campaign::{
-    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Source, Sweep, decode_campaign_file,
+    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Source, Sweep, campaign_schema,
+    decode_campaign_file,
 };
 pub use cell::{Activation, Cell, Model, Trainer};
 pub use help::parameter_help;

@@ -62,7 +62,8 @@ impl Coordinator {
             None
         } else {
             drop(scheduler);
-            let grid = spawn_blocking(|| Grid::expand(campaign)).await?;
+            let shard = self.config.shard;
+            let grid = spawn_blocking(move || Grid::expand(campaign).within(shard)).await?;
             scheduler = self.scheduler().await?;
             Some(grid)
         };

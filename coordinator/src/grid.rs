@@ -4,6 +4,8 @@ use std::{cmp::Reverse, sync::Arc};
 
 use latentsweep_common::{Campaign, Key, Trial};
 
+use crate::Shard;
+
 /// The trials of one campaign, in the order of their keys.
 pub(crate) struct Grid {
     campaign: Arc<Campaign>,
@@ -73,6 +75,15 @@ impl Grid {
         });
         slots.dedup_by_key(|slot| slot.key);
         Self { campaign, cells, slots }
+    }
+
+    /// Keeps only the trials of `shard`, if there is one.
+    pub(crate) fn within(mut self, shard: Option<Shard>) -> Self {
+        if let Some(shard) = shard {
+            self.slots.retain(|slot| shard.holds(slot.key));
+            self.slots.shrink_to_fit();
+        }
+        self
     }
 
     pub(crate) fn campaign(&self) -> &Campaign {

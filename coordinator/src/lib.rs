@@ -14,6 +14,7 @@ mod metrics;
 mod recorder;
 mod scheduler;
 mod server;
+mod shard;
 mod shell;
 mod status;
 
@@ -26,6 +27,7 @@ pub use load::read_status;
 pub use merge::{Merged, merge};
 pub use scheduler::{Policy, WorkerInfo};
 pub use server::{Listener, Server};
+pub use shard::Shard;
 pub use shell::{Config, Coordinator};
 pub use status::{CampaignStatus, Failure, Status, WorkerStatus};
 

@@ -7,7 +7,7 @@ use latentsweep_store::{Store, StoreError, StoredCampaign};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::{
-    Error, Failure, Policy, Result, Status,
+    Config, Error, Failure, Result, Shard, Status,
     demand::{Demand, Standing, settles},
     grid::Grid,
     scheduler::Scheduler,
@@ -17,11 +17,12 @@ use crate::{
 const PAGE: usize = 4000;
 const PAGES_IN_FLIGHT: usize = 2;
 
-pub(crate) async fn scheduler(store: &Store, policy: Policy, only: Option<&str>) -> Result<Scheduler> {
+pub(crate) async fn scheduler(store: &Store, config: &Config) -> Result<Scheduler> {
+    let only = config.only.as_deref();
     let checkpoints = store.checkpoint_keys().await?.into_iter().collect();
-    let mut scheduler = Scheduler::new(policy, store.failures().await?, checkpoints);
+    let mut scheduler = Scheduler::new(config.policy.clone(), store.failures().await?, checkpoints);
     for name in store.campaign_names().await?.iter().filter(|name| only.is_none_or(|only| only == *name)) {
-        scheduler.install(stored_demand(store, name).await?);
+        scheduler.install(stored_demand(store, name, config.shard).await?);
     }
     Ok(scheduler)
 }
@@ -35,7 +36,7 @@ pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
     let (failures, running) = (store.failures().await?, store.running().await?);
     let mut demands = Vec::new();
     for name in &names {
-        let mut demand = stored_demand(store, name).await?;
+        let mut demand = stored_demand(store, name, None).await?;
         running.iter().for_each(|&key| demand.mark(key, Standing::Running));
         failures.keys().for_each(|&key| demand.mark(key, Standing::Failed));
         demands.push(demand);
@@ -61,9 +62,9 @@ pub(crate) async fn campaign(store: &Store, name: &str) -> Result<(StoredCampaig
     Ok((stored, Arc::new(campaign)))
 }
 
-async fn stored_demand(store: &Store, name: &str) -> Result<Demand> {
+async fn stored_demand(store: &Store, name: &str, shard: Option<Shard>) -> Result<Demand> {
     let (stored, campaign) = campaign(store, name).await?;
-    demand(store, stored, spawn_blocking(|| Grid::expand(campaign)).await?).await
+    demand(store, stored, spawn_blocking(move || Grid::expand(campaign).within(shard)).await?).await
 }
 
 /// Finds out which trials of `grid` the store has settled already.

@@ -11,7 +11,9 @@ use latentsweep_proto::Backoff;
 use latentsweep_store::{Location, Store, StoreError, Writer};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 
-use crate::{Error, Policy, Result, load, metrics::Counters, recorder::Recorder, scheduler::Scheduler};
+use crate::{
+    Error, Policy, Result, Shard, load, metrics::Counters, recorder::Recorder, scheduler::Scheduler,
+};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A longer gap between ticks means that the coordinator was busy or suspended. It does not count against
@@ -27,6 +29,8 @@ pub struct Config {
     pub policy: Policy,
     /// Serve this campaign alone, and leave the store's others as they are.
     pub only: Option<String>,
+    /// Train and count only these of its trials. The store still gets the whole campaign.
+    pub shard: Option<Shard>,
     /// Whether workers of an earlier coordinator may come back with trials in hand.
     pub expects_workers: bool,
     /// Wait for a PostgreSQL store that is locked or down, instead of giving up at the start.
@@ -157,12 +161,12 @@ impl Coordinator {
     }
 
     async fn take_over(&self) -> Result<()> {
-        let Config { location, policy, only, expects_workers, .. } = &self.config;
+        let Config { location, policy, expects_workers, .. } = &self.config;
         let silence = policy.lease.max(3 * STORE_VISIT);
         let epoch = self.writer.claim(silence).await.map_err(|error| Error::from_store(location, error))?;
         // Requests wait here for the load, which is sooner than a refusal would bring them back.
         let mut slot = self.scheduler.lock().await;
-        let mut scheduler = load::scheduler(self.store(), policy.clone(), only.as_deref()).await?;
+        let mut scheduler = load::scheduler(self.store(), &self.config).await?;
         if *expects_workers {
             scheduler.allow_grace(GRACE.min(policy.lease));
         }

@@ -4,7 +4,7 @@ use latentsweep_coordinator::{Config, Coordinator};
 
 use crate::{
     exit::{Exit, Result},
-    options::{ListenArgs, PolicyArgs, StoreArgs},
+    options::{ListenArgs, PolicyArgs, StoreArgs, refuse_network_store},
     signals::Signals,
 };
 
@@ -24,10 +24,10 @@ pub(crate) struct Args {
 pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
     let (location, policy) = (args.store.location()?, args.policy.policy());
+    refuse_network_store(&location)?;
     let listener = args.access.bind(&args.listen).await?;
-    let coordinator =
-        Coordinator::open(Config { location, policy, only: None, expects_workers: true, stands_by: true })
-            .await?;
+    let config = Config { location, policy, only: None, shard: None, expects_workers: true, stands_by: true };
+    let coordinator = Coordinator::open(config).await?;
     tracing::info!("listening on {}", listener.url());
     let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
     let failure = signals.stop.run_until_cancelled(coordinator.supervise()).await;

@@ -1,13 +1,16 @@
 //! One module for each command: its arguments, and `execute`.
 
 pub(crate) mod backup;
+pub(crate) mod completions;
 pub(crate) mod control;
 pub(crate) mod coordinator;
 pub(crate) mod gc;
+pub(crate) mod init;
 pub(crate) mod merge;
 pub(crate) mod plan;
 pub(crate) mod results;
 pub(crate) mod run;
+pub(crate) mod schema;
 pub(crate) mod status;
 pub(crate) mod submit;
 pub(crate) mod worker;

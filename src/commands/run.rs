@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use latentsweep_common::Source;
-use latentsweep_coordinator::{Action, Client, Config, Submission};
+use latentsweep_coordinator::{Action, Client, Config, Shard, Submission};
 use latentsweep_proto::Connector;
 use latentsweep_worker::Worker;
 
@@ -12,7 +12,7 @@ use crate::{
     console::notice,
     embedded::Embedded,
     exit::{Exit, Result},
-    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, TrainingArgs},
+    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, TrainingArgs, time_limit},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -33,6 +33,12 @@ pub(crate) struct Args {
     /// Compute again the outcomes of releases whose arithmetic differed
     #[arg(long)]
     recompute: bool,
+    /// Train only part I of N, where I is from 0 to N-1. `merge` joins the stores of all N
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Save and exit with status 130 within this time, if not done: seconds, or Slurm's [D-]H:M:S
+    #[arg(long, value_name = "TIME", value_parser = time_limit)]
+    max_time: Option<Duration>,
     /// Let more workers join at this address
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
@@ -44,8 +50,14 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
+    let mut training = args.training.config()?;
+    if let Some(limit) = args.max_time {
+        // One drain's time to save the trials, and as much again to close the store.
+        training.drain = training.drain.min(limit / 4);
+        signals.stop_after(limit - 2 * training.drain);
+    }
     let (source, campaign) = args.campaign.read(Some("adhoc"))?;
-    let worker = Worker::new(args.training.config()?)?;
+    let worker = Worker::new(training)?;
     let listener = match &args.listen {
         Some(address) => Some(args.access.bind(address).await?),
         None => None,
@@ -54,6 +66,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         location: args.store.location()?,
         policy: args.policy.policy(),
         only: Some(campaign.name().to_owned()),
+        shard: args.shard,
         expects_workers: listener.is_some(),
         stands_by: false,
     };
@@ -71,6 +84,9 @@ async fn run(args: &Args, source: Source, worker: Worker, connector: Connector, 
     let mut client = Client::new(connector.clone());
     let submission = Submission { source, recompute: args.recompute, only_if_new: None };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
+    if let Some(shard) = args.shard {
+        notice(&format!("counting only shard {shard}; the other trials stay pending until a `merge`"));
+    }
     announce(&submitted);
     let name = submitted.campaign.name.clone();
     let status = match submitted.campaign {

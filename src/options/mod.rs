@@ -2,9 +2,11 @@
 
 mod access;
 mod campaign;
+mod network_store;
 mod policy;
 mod rows;
 mod target;
+mod time_limit;
 mod training;
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
@@ -12,9 +14,11 @@ use std::{fs::File, io::Read, path::Path, time::Duration};
 pub(crate) use self::{
     access::{ListenArgs, TokenArgs},
     campaign::CampaignArgs,
+    network_store::refuse_network_store,
     policy::PolicyArgs,
     rows::RowArgs,
     target::{ConnectArgs, StoreArgs, Target, TargetArgs, open_store, parse_store},
+    time_limit::time_limit,
     training::TrainingArgs,
 };
 use crate::exit::{Exit, Result};

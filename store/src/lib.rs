@@ -8,6 +8,8 @@ mod checkpoints;
 mod error;
 mod location;
 mod lock;
+#[cfg(target_os = "linux")]
+mod network;
 mod outcomes;
 mod progress;
 mod reader;

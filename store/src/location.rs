@@ -48,6 +48,15 @@ pub(crate) enum Access {
 }
 
 impl Location {
+    /// The kind of network file system that a SQLite store is on. Only on Linux can we tell.
+    pub fn network_file_system(&self) -> Option<&'static str> {
+        match self {
+            #[cfg(target_os = "linux")]
+            Self::Sqlite(path) => crate::network::file_system(path),
+            _ => None,
+        }
+    }
+
     pub(crate) fn dialect(&self) -> Dialect {
         match self {
             Self::Sqlite(_) => Dialect::Sqlite,

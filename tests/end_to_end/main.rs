@@ -11,9 +11,13 @@ mod campaigns;
 mod checkpoints;
 mod determinism;
 mod faults;
+#[cfg(target_os = "linux")]
+mod network_store;
 mod postgres;
 mod protocol;
 mod reuse;
 mod run;
+mod shards;
+mod starting;
 mod stores;
 mod support;

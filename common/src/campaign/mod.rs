@@ -9,6 +9,7 @@ mod axis;
 mod exclude;
 mod file;
 mod grid;
+mod json_schema;
 mod layers;
 pub(crate) mod limits;
 mod problem;
@@ -21,6 +22,7 @@ mod sweep;
 mod syntax;
 mod vocabulary;
 
+pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
 use self::problem::{Problem, Problems};
 pub use self::render::CampaignError;

@@ -1,0 +1,134 @@
+//! A JSON Schema for campaign files, for editors and linters.
+//!
+//! It admits the usual spelling of each value. What depends on several values is left to the parser.
+
+use serde_json::{Map, Value as Json, json};
+
+use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SWEEPS, MAX_TRIALS};
+use super::vocabulary::parameter_names;
+use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
+use crate::cell::{PARAMETERS, up_to};
+use crate::trial::SEED_DOMAIN;
+use crate::value::{Domain, Value};
+
+/// In draft 7, which editors support best.
+pub fn campaign_schema() -> Json {
+    let mut definitions: Map<_, _> = PARAMETERS
+        .iter()
+        .map(|parameter| {
+            let default = to_json(&parameter.default_value());
+            (parameter.name.to_owned(), described(axis(parameter.domain), parameter.meaning, Some(default)))
+        })
+        .collect();
+    let parameters = references(parameter_names());
+    definitions.extend(sweep_settings(&parameters).map(|(key, schema)| (key.to_owned(), schema)));
+    let sweep_keys = references(definitions.keys().map(String::as_str));
+
+    let mut top_keys = sweep_keys.clone();
+    top_keys["priority"] = described(
+        value(up_to(MAX_PRIORITY)),
+        "The campaign's weight when it shares workers",
+        Some(DEFAULT_PRIORITY.into()),
+    );
+    top_keys["sweep"] = json!({
+        "description": "Grids of cells, each of which inherits the top level's keys",
+        "type": "array",
+        "minItems": 1,
+        "maxItems": MAX_SWEEPS,
+        "items": scope(sweep_keys),
+    });
+    let mut schema = json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A latentsweep campaign",
+    });
+    extend(&mut schema, scope(top_keys));
+    schema["definitions"] = definitions.into();
+    schema
+}
+
+/// The keys besides parameters that the top level and a sweep both take.
+fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 5] {
+    let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
+    let zip = json!({
+        "type": "array",
+        "items": { "enum": parameter_names() },
+        "not": { "minItems": 1, "maxItems": 1 },
+    });
+    let mut rule = table(parameters.clone());
+    rule["minProperties"] = 1.into();
+    let seeds = value(up_to(MAX_TRIALS));
+    [
+        ("name", described(name, "The name of the campaign, or in a sweep of that sweep", None)),
+        ("seeds", described(seeds, "How many seeds, counting from 0", Some(DEFAULT_SEEDS.into()))),
+        ("seed", described(axis(SEED_DOMAIN), "Which seeds, in place of `seeds`", None)),
+        ("zip", described(zip, "Axes that advance together instead of being crossed", None)),
+        ("exclude", described(json!({ "type": "array", "items": rule }), "Cells to leave out", None)),
+    ]
+}
+
+fn scope(keys: Json) -> Json {
+    let mut scope = table(keys);
+    scope["not"] = json!({ "required": ["seed", "seeds"] });
+    scope
+}
+
+fn table(keys: Json) -> Json {
+    json!({ "type": "object", "properties": keys, "additionalProperties": false })
+}
+
+fn references<'a>(keys: impl IntoIterator<Item = &'a str>) -> Json {
+    keys.into_iter().map(|key| (key, json!({ "$ref": format!("#/definitions/{key}") }))).collect()
+}
+
+/// A value, a range if it is a number, or a list of those.
+fn axis(domain: Domain) -> Json {
+    let item = match domain {
+        Domain::Words(_) => value(domain),
+        _ => json!({ "anyOf": [value(domain), range(domain)] }),
+    };
+    json!({ "anyOf": [item, { "type": "array", "minItems": 1, "items": item }] })
+}
+
+fn range(domain: Domain) -> Json {
+    let mut range = table(json!({
+        "from": value(domain),
+        "to": value(domain),
+        "step": { "type": "number" },
+        "factor": value(Domain::Positive),
+    }));
+    range["required"] = json!(["from", "to"]);
+    range["oneOf"] = json!([{ "required": ["step"] }, { "required": ["factor"] }]);
+    range
+}
+
+fn value(domain: Domain) -> Json {
+    match domain {
+        Domain::Integer { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
+        Domain::UnitInterval => json!({ "type": "number", "minimum": 0, "maximum": 1 }),
+        Domain::Positive => json!({ "type": "number", "exclusiveMinimum": 0 }),
+        Domain::Words(words) => json!({ "enum": words }),
+    }
+}
+
+fn to_json(value: &Value) -> Json {
+    match *value {
+        Value::Integer(integer) => integer.into(),
+        Value::Real(real) => real.into(),
+        Value::Word(word) => word.into(),
+    }
+}
+
+fn described(schema: Json, description: &str, default: Option<Json>) -> Json {
+    let mut described = json!({ "description": description });
+    if let Some(default) = default {
+        described["default"] = default;
+    }
+    extend(&mut described, schema);
+    described
+}
+
+fn extend(object: &mut Json, more: Json) {
+    if let (Json::Object(object), Json::Object(more)) = (object, more) {
+        object.extend(more);
+    }
+}
