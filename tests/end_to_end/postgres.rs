@@ -152,6 +152,13 @@ fn a_password_is_never_shown() {
         run(&format!("merge {wrong}"), "", 2);
     }
     assert_eq!(lab.files(), [""; 0]);
+
+    lab.write("pgpass", "secret\n");
+    std::fs::set_permissions(lab.path("pgpass"), std::os::unix::fs::PermissionsExt::from_mode(0o600))
+        .unwrap();
+    let mut command = lab.command(&format!("status --store postgres://ada@{server}"));
+    let refused = Process::spawn(command.env("PGPASSFILE", "pgpass")).finish().exited(2);
+    assert!(!refused.stderr.contains("secret"), "{}", refused.stderr);
 }
 
 #[test]
