@@ -29,10 +29,13 @@ struct Slot {
 }
 
 /// A trial's place in the queue: every cell's first seed before any second seed, costly cells first.
+///
+/// Late seeds share a round and similar costs share a rank, and within those the order is that of the keys.
+/// Outcomes then reach the store near each other, and a commit rewrites few pages however large the store is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket {
-    seed_index: u32,
-    cost: Reverse<u32>,
+    round: u16,
+    cost: Reverse<u16>,
     slot: u32,
 }
 
@@ -113,9 +116,9 @@ impl Grid {
     }
 
     pub(crate) fn ticket(&self, slot: usize) -> Ticket {
-        // Positive floats and their bits sort alike.
-        let cost = Reverse(self.cell(slot).cost.to_bits());
-        Ticket { seed_index: self.slots[slot].seed_index, cost, slot: slot as u32 }
+        // A positive float's exponent and first two binary digits rank it, four ranks to a doubling.
+        let cost = Reverse((self.cell(slot).cost.to_bits() >> (f32::MANTISSA_DIGITS - 3)) as u16);
+        Ticket { round: round(self.slots[slot].seed_index), cost, slot: slot as u32 }
     }
 
     pub(crate) fn change_from(&self, old: &Self) -> GridChange {
@@ -137,6 +140,13 @@ impl Ticket {
     pub(crate) fn slot(self) -> usize {
         self.slot as usize
     }
+}
+
+/// The first seeds have a round each. After them, each round doubles the seeds so far.
+fn round(seed_index: u32) -> u16 {
+    const SINGLE_ROUNDS: u32 = 32;
+    (seed_index / SINGLE_ROUNDS).checked_ilog2().map_or(seed_index, |doublings| SINGLE_ROUNDS + doublings)
+        as u16
 }
 
 /// Rounds up by at most an eighth, so that a campaign has few sizes and can keep a queue for each.

@@ -13,6 +13,18 @@ fn every_first_seed_comes_first_and_costly_cells_lead() {
 }
 
 #[test]
+fn late_seeds_come_in_doubling_blocks_in_the_order_of_their_keys() {
+    let mut cluster = Cluster::with("seeds=128");
+    let grants = cluster.call(&mut Worker::new(1, "x", 128)).grants;
+    assert!(grants[..32].iter().map(|grant| grant.trial.seed).eq(0..32));
+    for seeds in [32..64, 64..128] {
+        let block = &grants[seeds.clone()];
+        assert!(block.is_sorted_by_key(|grant| grant.key));
+        assert!(block.iter().all(|grant| seeds.contains(&(grant.trial.seed as usize))));
+    }
+}
+
+#[test]
 fn each_trial_is_leased_once() {
     let mut cluster = Cluster::with("seeds=8");
     let grants: Vec<_> = (0..10).flat_map(|id| cluster.call(&mut Worker::new(id, "x", 1)).grants).collect();
