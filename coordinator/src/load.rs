@@ -8,7 +8,7 @@ use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::{
     Config, Error, Failure, Result, Shard, Status,
-    demand::{Demand, Standing, settles},
+    demand::{Demand, Standing},
     grid::Grid,
     scheduler::Scheduler,
 };
@@ -71,19 +71,17 @@ async fn stored_demand(store: &Store, name: &str, shard: Option<Shard>) -> Resul
 pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
     let mut done = vec![false; grid.len()];
     let mut pages = (0..grid.len()).step_by(PAGE).map(|start| start..grid.len().min(start + PAGE));
-    let mut lookups = JoinSet::new();
+    let (mut lookups, min_numerics) = (JoinSet::new(), stored.min_numerics);
     loop {
         for slots in pages.by_ref().take(PAGES_IN_FLIGHT - lookups.len()) {
             let (store, keys) = (store.clone(), slots.clone().map(|slot| grid.key(slot)).collect::<Vec<_>>());
-            lookups.spawn(async move { (slots, store.outcomes(&keys).await) });
+            lookups.spawn(async move { (slots, store.settled_budgets(&keys, min_numerics).await) });
         }
         let Some(lookup) = lookups.join_next().await else { break };
-        let (slots, outcomes) = lookup?;
-        let outcomes = outcomes?;
+        let (slots, budgets) = lookup?;
+        let budgets = budgets?;
         for slot in slots {
-            let outcome = outcomes.get(&grid.key(slot));
-            done[slot] =
-                outcome.is_some_and(|&outcome| settles(outcome, grid.cell(slot).budget, stored.min_numerics));
+            done[slot] = budgets.get(&grid.key(slot)).is_some_and(|&budget| budget >= grid.cell(slot).budget);
         }
     }
     Ok(spawn_blocking(move || Demand::new(stored, grid, &done)).await?)

@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, Row, any::AnyRow};
 
 use crate::{
     Result, Store, StoreError, Writer, checkpoints,
-    sql::{for_keys, insert, key_of, storable, unsigned},
+    sql::{Dialect, for_keys, insert, key_of, storable, unsigned},
 };
 
 const REACHED: i64 = 1;
@@ -27,6 +27,29 @@ impl Store {
     /// The outcomes of those `keys` that have one.
     pub async fn outcomes(&self, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
         self.read(async |connection| look_up(connection, keys).await).await
+    }
+
+    /// For those `keys` that have an outcome of `min_numerics` or later, the largest budget that it settles.
+    ///
+    /// The database joins the rows into one text, since a million rows take seconds to pass one by one.
+    pub async fn settled_budgets(&self, keys: &[Key], min_numerics: u32) -> Result<HashMap<Key, u64>> {
+        let hex = match self.location().dialect() {
+            Dialect::Sqlite => "hex(key)",
+            Dialect::Postgres => "encode(key, 'hex')",
+        };
+        let budget = format!("CASE fact WHEN {SURVIVED} THEN samples ELSE {} END", i64::MAX);
+        let select = format!(
+            "SELECT COALESCE(string_agg({hex} || {budget}, ' '), '')
+            FROM outcomes WHERE key IN {{}} AND numerics >= {min_numerics}"
+        );
+        let mut budgets = HashMap::with_capacity(keys.len());
+        for row in self.read(async |connection| for_keys(connection, &select, keys).await).await? {
+            for entry in row.try_get::<&str, _>(0)?.split_ascii_whitespace() {
+                let unreadable = || StoreError::Damaged("an outcome's samples are not a count".into());
+                budgets.extend([settled_budget(entry).ok_or_else(unreadable)?]);
+            }
+        }
+        Ok(budgets)
     }
 
     pub async fn provenances(&self, keys: &[Key]) -> Result<HashMap<Key, Provenance>> {
@@ -155,6 +178,13 @@ fn outcome_of(row: &AnyRow) -> Result<Outcome> {
         other => return Err(StoreError::Damaged(format!("{other} is not a kind of fact"))),
     };
     Ok(Outcome { fact, numerics: unsigned(row, 4)? })
+}
+
+fn settled_budget(entry: &str) -> Option<(Key, u64)> {
+    let mut key = Key([0; 32]);
+    let (digits, budget) = entry.split_at_checked(2 * key.0.len())?;
+    hex::decode_to_slice(digits, &mut key.0).ok()?;
+    Some((key, budget.parse().ok()?))
 }
 
 fn provenance_of(row: &AnyRow, first: usize) -> Result<Provenance> {

@@ -32,13 +32,13 @@ impl Dialect {
 
     /// `template` with `{}` replaced by `rows` groups of `columns` placeholders.
     pub(crate) fn with_rows(self, template: &str, rows: usize, columns: usize) -> Query {
-        let placeholder = |index: usize| match self {
+        let group = |row: usize| match self {
             // SQLite finds a numbered placeholder by linear search.
-            Self::Sqlite => "?".to_owned(),
-            Self::Postgres => format!("${}", index + 1),
-        };
-        let group = |row| {
-            (0..columns).map(|column| placeholder(row * columns + column)).collect::<Vec<_>>().join(",")
+            Self::Sqlite => vec!["?"; columns].join(","),
+            Self::Postgres => (1..=columns)
+                .map(|column| format!("${}", row * columns + column))
+                .collect::<Vec<_>>()
+                .join(","),
         };
         let groups: Vec<_> = (0..rows).map(group).collect();
         sqlx::query(AssertSqlSafe(template.replace("{}", &format!("({})", groups.join("),(")))))

@@ -8,6 +8,7 @@ use latentsweep_store::{CampaignState, Store};
 use crate::support::{REACHED, Site, campaign, key, record};
 
 on_both_stores!(
+    a_final_fact_settles_every_budget,
     campaigns_are_replaced_by_name,
     an_outcome_is_replaced_only_by_one_that_says_more,
     outcomes_span_many_statements,
@@ -59,6 +60,15 @@ async fn an_outcome_is_replaced_only_by_one_that_says_more(site: &Site) {
     newer.outcome.numerics += 1;
     writer.record(&[newer.clone(), record(1, REACHED)]).await.unwrap();
     assert_eq!(writer.store().records(&[key(1)]).await.unwrap(), [newer]);
+}
+
+async fn a_final_fact_settles_every_budget(site: &Site) {
+    let writer = site.writer().await;
+    writer.record(&[record(1, REACHED), record(2, Fact::Survived { samples: 77 })]).await.unwrap();
+    let keys = [key(1), key(2), key(3)];
+    let budgets = writer.store().settled_budgets(&keys, NUMERICS).await.unwrap();
+    assert_eq!(budgets, HashMap::from([(key(1), i64::MAX as u64), (key(2), 77)]));
+    assert_eq!(writer.store().settled_budgets(&keys, NUMERICS + 1).await.unwrap(), HashMap::new());
 }
 
 async fn outcomes_span_many_statements(site: &Site) {
