@@ -14,6 +14,9 @@ const ROW_BYTES: u64 = TILE * FLOAT_BYTES;
 const OUTPUT_BYTES: u64 = 17 * FLOAT_BYTES;
 const BLOCK_BYTES: u64 = 32;
 const MASK_BYTES: u64 = 16;
+const TABLE_LEAST_WIDTH: usize = 257;
+const TABLE_SAMPLES: u64 = 4;
+const TABLE_BYTES: u64 = 8 * FLOAT_BYTES;
 const CHECKPOINT_HEADER_BYTES: u64 = 80;
 const SLACK_BYTES: u64 = 4096;
 
@@ -39,6 +42,7 @@ impl Cell {
         let curve = MAX_CURVE_POINTS * size_of::<CurvePoint>() as u64;
         weights_and_preactivations
             + batches
+            + self.table_bytes()
             + scratch
             + source
             + curve
@@ -56,11 +60,20 @@ impl Cell {
         let features = match self.model {
             Model::Bsc => {
                 let masks = self.block_count() * samples + samples.div_ceil(BLOCK) * d;
-                masks * MASK_BYTES + samples * ROW_BYTES
+                masks * MASK_BYTES + samples.div_ceil(BLOCK) * ROW_BYTES
             }
             Model::Gaussian => samples * d * FLOAT_BYTES,
         };
         features + samples * (LABEL_BYTES + self.latents as u64 * FLOAT_BYTES)
+    }
+
+    /// The partial sums from which a wide network is stepped on features that are floats.
+    fn table_bytes(&self) -> u64 {
+        if self.model == Model::Bsc || self.width < TABLE_LEAST_WIDTH {
+            return 0;
+        }
+        let groups = (self.batch as u64).div_ceil(TABLE_SAMPLES);
+        self.d as u64 * (groups * TABLE_BYTES + FLOAT_BYTES) + groups * 2 * ROW_BYTES
     }
 
     fn block_count(&self) -> u64 {

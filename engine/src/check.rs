@@ -6,6 +6,7 @@ use crate::data::{Batch, Source};
 use crate::kernels::units::PartialOutput;
 use crate::kernels::{Cpu, Row};
 use crate::network::Network;
+use crate::pace::Pace;
 use crate::stream::Purpose;
 
 const SLICE_SAMPLES: usize = 64;
@@ -15,9 +16,9 @@ const SLICE_SAMPLES: usize = 64;
 pub(crate) struct Progress {
     /// The step of the last check that failed, or 0.
     pub(crate) failed_at: u64,
-    /// The slices that the check under way has scored, and the sum of their squared errors.
+    /// The slices that the check under way has scored, and the sum of their errors.
     pub(crate) slices: u64,
-    pub(crate) squared_errors: f64,
+    pub(crate) errors: f64,
 }
 
 /// A check that ends the trial.
@@ -26,13 +27,24 @@ pub(crate) enum Ending {
     NotFinite,
 }
 
-/// Each slice is drawn afresh from its own stream, so the test set is fixed and takes no memory.
+/// The errors on one slice of a test. Its loss is the sum over all slices, divided by `cases`.
+pub(crate) struct Score {
+    pub(crate) errors: f64,
+    pub(crate) cases: usize,
+    pub(crate) is_last: bool,
+}
+
+/// The schedule and the verdict, which are the same for every trainer.
 pub(crate) struct Checker {
-    cpu: Cpu,
+    pace: Pace,
     threshold: f64,
-    test_size: usize,
     resolution: f64,
-    pub(crate) progress: Progress,
+}
+
+/// Each slice is drawn afresh from its own stream, so the test set is fixed and takes no memory.
+pub(crate) struct TestSet {
+    cpu: Cpu,
+    size: usize,
     slice: Batch,
     preactivations: Vec<Row>,
     outputs: Vec<PartialOutput>,
@@ -43,53 +55,55 @@ impl Progress {
     pub(crate) fn is_possible(&self, cell: &Cell, steps: u64) -> bool {
         self.failed_at <= steps
             && self.slices < cell.test_size.div_ceil(SLICE_SAMPLES) as u64
-            && (0.0..f64::INFINITY).contains(&self.squared_errors)
+            && (0.0..f64::INFINITY).contains(&self.errors)
     }
 }
 
 impl Checker {
-    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source, progress: Progress) -> Self {
+    pub(crate) fn new(cell: &Cell) -> Self {
+        Self { pace: Pace::of(cell), threshold: cell.threshold, resolution: cell.resolution }
+    }
+
+    pub(crate) fn is_due(&self, progress: &Progress, steps: u64) -> bool {
+        let (last, now) = (self.pace.samples(progress.failed_at), self.pace.samples(steps));
+        // A quotient, because 7/700 rounds to 0.01 while 0.01·700 rounds to more than 7.
+        now > last && (last == 0 || (now - last) as f64 / last as f64 >= self.resolution)
+    }
+
+    /// Takes the next slice's `score`. An ending is not recorded, so scoring the slice again gives it again.
+    pub(crate) fn judge(&self, progress: &mut Progress, score: Score, steps: u64) -> Option<Ending> {
+        let errors = progress.errors + score.errors;
+        // The sum only grows, so this is a lower bound on the test loss until the last slice makes it exact.
+        let loss = errors / score.cases as f64;
+        if !loss.is_finite() {
+            return Some(Ending::NotFinite);
+        }
+        if loss >= self.threshold {
+            *progress = Progress { failed_at: steps, ..Progress::default() };
+        } else if score.is_last {
+            return Some(Ending::Passed { loss });
+        } else {
+            *progress = Progress { slices: progress.slices + 1, errors, ..*progress };
+        }
+        None
+    }
+}
+
+impl TestSet {
+    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source) -> Self {
         let samples = cell.test_size.min(SLICE_SAMPLES);
         Self {
             cpu,
-            threshold: cell.threshold,
-            test_size: cell.test_size,
-            resolution: cell.resolution,
-            progress,
+            size: cell.test_size,
             slice: source.empty_batch(samples),
             preactivations: vec![Row::ZERO; samples],
             outputs: vec![PartialOutput::default(); samples],
         }
     }
 
-    pub(crate) fn is_due(&self, steps: u64) -> bool {
-        let last = self.progress.failed_at;
-        // A quotient, because 7/700 rounds to 0.01 while 0.01·700 rounds to more than 7.
-        steps > last && (last == 0 || (steps - last) as f64 / last as f64 >= self.resolution)
-    }
-
-    /// Scores the next slice. An ending is not recorded, so asking again gives it again.
-    pub(crate) fn advance(&mut self, source: &Source, network: &mut Network, steps: u64) -> Option<Ending> {
-        let Progress { slices, squared_errors, .. } = self.progress;
-        let remaining = self.test_size - slices as usize * SLICE_SAMPLES;
-        let squared_errors = squared_errors + self.score(source, network, slices, remaining);
-        // The sum only grows, so this is a lower bound on the test loss until the last slice makes it exact.
-        let loss = squared_errors / self.test_size as f64;
-        if !loss.is_finite() {
-            return Some(Ending::NotFinite);
-        }
-        if loss >= self.threshold {
-            self.progress = Progress { failed_at: steps, ..Progress::default() };
-        } else if remaining > SLICE_SAMPLES {
-            self.progress = Progress { slices: slices + 1, squared_errors, ..self.progress };
-        } else {
-            return Some(Ending::Passed { loss });
-        }
-        None
-    }
-
-    /// The sum of the squared errors of a slice, or of its first `limit` samples if that is fewer.
-    fn score(&mut self, source: &Source, network: &mut Network, slice: u64, limit: usize) -> f64 {
+    /// The squared errors of `network` on one slice.
+    pub(crate) fn score(&mut self, source: &Source, network: &mut Network, slice: u64) -> Score {
+        let remaining = self.size - slice as usize * SLICE_SAMPLES;
         source.draw(self.cpu, Purpose::Test, slice, &mut self.slice);
         let Self { cpu, slice, preactivations, outputs, .. } = self;
         outputs.fill(PartialOutput::default());
@@ -97,21 +111,19 @@ impl Checker {
             network.tile(index).forward(*cpu, source.blocks(), slice, preactivations, outputs, |_, _| {});
         }
         let errors = outputs.iter().zip(&slice.labels).map(|(&output, &label)| network.error(output, label));
-        errors.take(limit).map(|error| error * error).sum()
+        let errors = errors.take(remaining).map(|error| error * error).sum();
+        Score { errors, cases: self.size, is_last: remaining <= SLICE_SAMPLES }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use latentsweep_common::Trial;
-
     use super::*;
 
     fn next_check(resolution: f64, failed_at: u64) -> Option<u64> {
-        let trial = Trial { cell: Cell { resolution, ..Cell::default() }, seed: 0 };
+        let checker = Checker::new(&Cell { resolution, ..Cell::default() });
         let progress = Progress { failed_at, ..Progress::default() };
-        let checker = Checker::new(Cpu::fastest(), &trial.cell, &Source::new(&trial), progress);
-        (failed_at..).find(|&steps| checker.is_due(steps))
+        (failed_at..).find(|&steps| checker.is_due(&progress, steps))
     }
 
     #[test]

@@ -1,13 +1,15 @@
 //! A replica's state as bytes, which are the same on every CPU.
 //!
 //! All little-endian: the magic, the numerics, the trial's key, the steps done, the progress of the
-//! checks, the curve's open sum and losses, and the network's parameters.
+//! checks, the curve's open sum and losses, and the trainer's own floats.
 
 use latentsweep_common::{NUMERICS, Trial};
 
 use crate::check::Progress;
 use crate::curve::Curve;
+use crate::learner::Learner;
 use crate::network::Network;
+use crate::pace::Pace;
 
 const MAGIC: [u8; 4] = *b"LSCP";
 const HEADER_BYTES: usize = 80;
@@ -23,22 +25,46 @@ pub enum CheckpointError {
     OtherTrial,
 }
 
-/// All that a replica cannot compute again from its trial.
+/// What a replica keeps, whichever its trainer.
 pub(crate) struct State {
     pub(crate) steps: u64,
     pub(crate) progress: Progress,
     pub(crate) curve: Curve,
-    pub(crate) network: Network,
 }
 
-pub(crate) fn encode(
-    trial: &Trial,
-    steps: u64,
-    progress: Progress,
-    curve: &Curve,
-    network: &Network,
-) -> Vec<u8> {
-    let floats = curve.points().len() + Network::parameter_count(trial.cell.d, trial.cell.width);
+/// What a trainer saved after `steps` steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Saved<'a> {
+    pub(crate) steps: u64,
+    bytes: &'a [u8],
+}
+
+impl Saved<'_> {
+    /// Its floats, of which there must be exactly `count`.
+    pub(crate) fn floats(self, count: usize) -> Result<impl Iterator<Item = f32>, CheckpointError> {
+        if self.bytes.len() != count * size_of::<f32>() {
+            return Err(CheckpointError::Malformed);
+        }
+        Ok(self.bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes))
+    }
+
+    /// Reads one float off the front.
+    pub(crate) fn take_float(&mut self) -> Result<f32, CheckpointError> {
+        take(&mut self.bytes).map(f32::from_le_bytes)
+    }
+
+    /// Its floats, as the parameters of the trial's network.
+    pub(crate) fn network(self, trial: &Trial) -> Result<Network, CheckpointError> {
+        let cell = &trial.cell;
+        let mut floats = self.floats(Network::parameter_count(cell.d, cell.width))?;
+        Ok(Network::from_fn(cell.d, cell.width, |_| floats.next().expect("the length was checked")))
+    }
+}
+
+pub(crate) fn encode(trial: &Trial, state: &State, learner: &dyn Learner) -> Vec<u8> {
+    let State { steps, progress, curve } = state;
+    let mut floats = curve.points().len();
+    learner.save(&mut |_| floats += 1);
     let mut bytes = Vec::with_capacity(HEADER_BYTES + floats * size_of::<f32>());
     bytes.extend(MAGIC);
     bytes.extend(NUMERICS.to_le_bytes());
@@ -46,16 +72,16 @@ pub(crate) fn encode(
     bytes.extend(steps.to_le_bytes());
     bytes.extend(progress.failed_at.to_le_bytes());
     bytes.extend(progress.slices.to_le_bytes());
-    bytes.extend(progress.squared_errors.to_le_bytes());
+    bytes.extend(progress.errors.to_le_bytes());
     bytes.extend(curve.open_sum.to_le_bytes());
-    curve.points().iter().map(|point| point.loss).chain(network.parameters()).for_each(|value| {
-        // CPUs disagree on the sign and payload of a NaN.
-        bytes.extend(if value.is_nan() { f32::NAN } else { value }.to_le_bytes());
-    });
+    // CPUs disagree on the sign and payload of a NaN.
+    let mut put = |value: f32| bytes.extend(if value.is_nan() { f32::NAN } else { value }.to_le_bytes());
+    curve.points().iter().for_each(|point| put(point.loss));
+    learner.save(&mut put);
     bytes
 }
 
-pub(crate) fn decode(trial: &Trial, mut bytes: &[u8]) -> Result<State, CheckpointError> {
+pub(crate) fn decode<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<(State, Saved<'a>), CheckpointError> {
     let (cell, bytes) = (&trial.cell, &mut bytes);
     if take(bytes)? != MAGIC {
         return Err(CheckpointError::Malformed);
@@ -71,21 +97,18 @@ pub(crate) fn decode(trial: &Trial, mut bytes: &[u8]) -> Result<State, Checkpoin
     let progress = Progress {
         failed_at: u64::from_le_bytes(take(bytes)?),
         slices: u64::from_le_bytes(take(bytes)?),
-        squared_errors: f64::from_le_bytes(take(bytes)?),
+        errors: f64::from_le_bytes(take(bytes)?),
     };
     let open_sum = f64::from_le_bytes(take(bytes)?);
 
-    let points = Curve::point_count_after(steps);
-    if bytes.len() != (points + Network::parameter_count(cell.d, cell.width)) * size_of::<f32>()
-        || steps.checked_mul(cell.batch as u64).is_none()
-        || !progress.is_possible(cell, steps)
-    {
+    let pace = Pace::of(cell);
+    if steps >= pace.steps_within(u64::MAX) || !progress.is_possible(cell, steps) {
         return Err(CheckpointError::Malformed);
     }
-    let mut floats = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes);
-    let curve = Curve::new(cell.batch, floats.by_ref().take(points), open_sum);
-    let network = Network::from_fn(cell.d, cell.width, |_| floats.next().expect("the length was checked"));
-    Ok(State { steps, progress, curve, network })
+    let mut saved = Saved { steps, bytes };
+    let losses: Result<Vec<_>, _> =
+        (0..Curve::point_count_after(steps)).map(|_| saved.take_float()).collect();
+    Ok((State { steps, progress, curve: Curve::new(pace, losses?, open_sum) }, saved))
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], CheckpointError> {

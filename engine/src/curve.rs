@@ -2,6 +2,8 @@
 
 use latentsweep_common::CurvePoint;
 
+use crate::pace::Pace;
+
 /// Each window is longer than the steps before it divided by this.
 const GROWTH_DIVISOR: u64 = 64;
 
@@ -9,7 +11,7 @@ const GROWTH_DIVISOR: u64 = 64;
 const MAX_POINTS: usize = 2700;
 
 pub(crate) struct Curve {
-    batch: u64,
+    pace: Pace,
     points: Vec<CurvePoint>,
     /// The sum of the losses since the last point.
     pub(crate) open_sum: f64,
@@ -17,16 +19,15 @@ pub(crate) struct Curve {
 
 impl Curve {
     /// A curve whose first windows have these mean `losses`.
-    pub(crate) fn new(batch: usize, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {
-        let batch = batch as u64;
+    pub(crate) fn new(pace: Pace, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {
         let mut points = Vec::with_capacity(MAX_POINTS);
         points.extend(
             losses
                 .into_iter()
                 .zip(window_ends())
-                .map(|(loss, end)| CurvePoint { samples: end * batch, loss }),
+                .map(|(loss, end)| CurvePoint { samples: pace.samples(end), loss }),
         );
-        Self { batch, points, open_sum }
+        Self { pace, points, open_sum }
     }
 
     pub(crate) fn point_count_after(steps: u64) -> usize {
@@ -40,11 +41,11 @@ impl Curve {
     /// Adds the loss of the batch of step number `step`, counting from 1.
     pub(crate) fn record(&mut self, step: u64, loss: f64) {
         self.open_sum += loss;
-        let start = self.points.last().map_or(0, |point| point.samples / self.batch);
+        let start = self.points.last().map_or(0, |point| self.pace.steps_within(point.samples));
         if Some(step) == window_end(start) {
             let loss = (self.open_sum / (step - start) as f64) as f32;
             // A finite loss can be too large for an `f32`.
-            self.points.push(CurvePoint { samples: step * self.batch, loss: loss.min(f32::MAX) });
+            self.points.push(CurvePoint { samples: self.pace.samples(step), loss: loss.min(f32::MAX) });
             self.open_sum = 0.0;
         }
     }
@@ -69,7 +70,7 @@ mod tests {
 
     #[test]
     fn a_point_is_the_mean_since_the_previous_one() {
-        let mut curve = Curve::new(10, [], 0.0);
+        let mut curve = Curve::new(Pace { first: 10, later: 10 }, [], 0.0);
         for step in 1..=67 {
             curve.record(step, step as f64);
         }

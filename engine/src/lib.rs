@@ -6,8 +6,11 @@ mod check;
 mod checkpoint;
 mod curve;
 mod data;
+mod joint;
 mod kernels;
+mod learner;
 mod network;
+mod pace;
 #[cfg(test)]
 mod reference;
 mod replica;
@@ -15,6 +18,7 @@ mod self_test;
 mod sgd;
 mod simd;
 mod stream;
+mod tabled;
 
 pub use checkpoint::CheckpointError;
 pub use replica::Replica;

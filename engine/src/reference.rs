@@ -111,7 +111,15 @@ mod tests {
     fn the_fast_trainer_follows_the_reference_at_any_size() {
         let models = [(Model::Bsc, 0.0), (Model::Bsc, 0.2), (Model::Bsc, 0.7), (Model::Gaussian, 0.2)];
         for (model, delta) in models {
-            for sizes in [(3, 1, 1), (7, 5, 3), (192, 64, 64), (203, 67, 13), (31, 131, 139)] {
+            for sizes in [
+                (3, 1, 1),
+                (7, 5, 3),
+                (192, 64, 64),
+                (203, 67, 13),
+                (31, 131, 139),
+                (7, 257, 1),
+                (203, 259, 14),
+            ] {
                 for cpu in Cpu::all() {
                     follows_the_reference(cpu, &trial(model, delta, sizes));
                 }

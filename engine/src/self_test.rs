@@ -1,4 +1,4 @@
-//! Two tiny trials with known outcomes, which catch a faulty CPU or compiler before it spoils a result.
+//! Three tiny trials with known outcomes, which catch a faulty CPU or compiler before it spoils a result.
 
 use latentsweep_common::{Cell, Fact, Model, Trial};
 
@@ -6,10 +6,11 @@ use crate::kernels::Cpu;
 use crate::replica::Replica;
 use crate::simd::{Simd, SimdError};
 
-/// A change to any of these is a change of `NUMERICS`.
-const KNOWN_OUTCOMES: [(Model, Fact); 2] = [
-    (Model::Bsc, Fact::Reached { samples: 88, loss: 0.08926903227753981 }),
-    (Model::Gaussian, Fact::Reached { samples: 88, loss: 0.04855466320382641 }),
+/// Each has its model and width. A change to any of these is a change of `NUMERICS`.
+const KNOWN_OUTCOMES: [(Model, usize, Fact); 3] = [
+    (Model::Bsc, 70, Fact::Reached { samples: 88, loss: 0.08926903227753981 }),
+    (Model::Gaussian, 70, Fact::Reached { samples: 88, loss: 0.04855466320382641 }),
+    (Model::Gaussian, 280, Fact::Reached { samples: 88, loss: 0.10709800645435337 }),
 ];
 
 /// Why this machine must not compute trials with an instruction set.
@@ -24,8 +25,8 @@ pub enum SelfTestError {
 /// Trains both models for a few steps through every kernel, and compares the outcomes to the last bit.
 pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     Cpu::new(simd)?;
-    for (model, expected) in KNOWN_OUTCOMES {
-        let trial = known_trial(model);
+    for (model, width, expected) in KNOWN_OUTCOMES {
+        let trial = known_trial(model, width);
         let found = Replica::new(&trial, simd).run(&mut || true);
         if found != Some(expected) {
             return Err(SelfTestError::WrongOutcome { simd, trial: trial.to_string(), expected, found });
@@ -34,15 +35,16 @@ pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     Ok(())
 }
 
-/// Its sizes give two tiles, two slices, an unpaired line, and panels of every height.
-fn known_trial(model: Model) -> Trial {
+/// Its sizes give several tiles, two slices, an unpaired line, a short group, and panels of every height.
+/// Only the widest is stepped from tables.
+fn known_trial(model: Model, width: usize) -> Trial {
     let cell = Cell {
         model,
         d: 22,
         delta: 0.05,
         latents: 2,
-        width: 70,
-        lr: 0.1,
+        width,
+        lr: 7.0 / width as f64,
         batch: 11,
         threshold: 0.5,
         test_size: 70,

@@ -7,6 +7,7 @@ use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
 use crate::network::Network;
 use crate::stream::Purpose;
+use crate::tabled::TabledUpdate;
 
 /// The trainer is always half a step ahead: it holds the forward pass of the batch it will step on.
 /// So a step can update a block of weights and, while it is in the cache, use it for the next batch.
@@ -24,17 +25,20 @@ pub(crate) struct Sgd {
     pulls: Vec<f32>,
     /// The same by one tile's preactivations.
     hidden_pulls: Vec<Row>,
+    tabled: Option<TabledUpdate>,
     loss: f64,
 }
 
 impl Sgd {
     /// Takes up training from a `network` that has had `steps` steps.
     pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: Network, steps: u64) -> Self {
+        let batch = source.empty_batch(cell.batch);
         let mut sgd = Self {
             cpu,
             lr: cell.lr,
             steps,
-            batch: source.empty_batch(cell.batch),
+            tabled: TabledUpdate::if_suited(cell, &batch),
+            batch,
             spent_batch: source.empty_batch(cell.batch),
             preactivations: vec![Row::ZERO; network.tile_count() * cell.batch],
             outputs: vec![PartialOutput::default(); cell.batch],
@@ -67,11 +71,17 @@ impl Sgd {
         std::mem::swap(&mut self.batch, &mut self.spent_batch);
         source.draw(cpu, Purpose::Training, self.steps, &mut self.batch);
 
+        if let Some(tabled) = &mut self.tabled {
+            tabled.start_step(cpu, source.blocks(), &self.spent_batch, &self.pulls);
+        }
         let Batch { features, latents, .. } = &mut self.spent_batch;
         self.network.output_bias += self.pulls.iter().sum::<f32>();
         self.outputs.fill(PartialOutput::default());
         for (index, preactivations) in self.preactivations.chunks_exact_mut(self.pulls.len()).enumerate() {
             let mut tile = self.network.tile(index);
+            if let Some(tabled) = &mut self.tabled {
+                tabled.start_tile(cpu, preactivations, tile.output_weights);
+            }
             let hidden_pulls = &mut self.hidden_pulls;
             units::backpropagate(
                 cpu,
@@ -87,8 +97,9 @@ impl Sgd {
                 &self.batch,
                 preactivations,
                 &mut self.outputs,
-                |block, weights| {
-                    features.update(cpu, block, latents, weights, hidden_pulls);
+                |block, weights| match &self.tabled {
+                    Some(tabled) => tabled.update(cpu, block, weights),
+                    None => features.update(cpu, block, latents, weights, hidden_pulls),
                 },
             );
         }

@@ -9,7 +9,7 @@ const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
 fn steps_checks_and_the_curve_allocate_nothing() {
     for model in MODELS {
         let cell =
-            Cell { model, d: 20, width: 70, batch: 9, max_samples: 900, test_size: 99, ..Cell::default() };
+            Cell { model, d: 20, width: 270, batch: 9, max_samples: 900, test_size: 99, ..Cell::default() };
         for simd in Simd::available() {
             let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd);
             let counted = allocation_counter::measure(|| {
@@ -29,6 +29,8 @@ fn the_estimates_are_close_upper_bounds() {
         (20_000, 3, 1, 1, 1 << 20),
         (16, 16, 20_000, 2, 5),
         (1001, 7, 65, 4001, 100),
+        (300, 3, 256, 64, 64),
+        (300, 3, 257, 63, 64),
     ];
     for model in MODELS {
         for (d, latents, width, batch, test_size) in sizes {

@@ -51,7 +51,8 @@ fn every_instruction_set_gives_the_same_bits() {
         let small = small_trial(model);
         let large = Cell { d: 203, delta: 0.6, batch: 71, lr: 0.01, max_samples: 400, ..small.cell.clone() };
         let diverging = Cell { lr: 1e6, ..small.cell.clone() };
-        for cell in [small.cell, large, diverging] {
+        let wide = [&large, &diverging].map(|cell| Cell { width: 259, ..cell.clone() });
+        for cell in [small.cell, large, diverging].into_iter().chain(wide) {
             let trial = Trial { cell, seed: 2 };
             let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar));
             for simd in Simd::available() {
@@ -67,13 +68,14 @@ fn every_instruction_set_gives_the_same_bits() {
 #[test]
 fn the_bits_of_a_larger_trial_are_pinned() {
     const HEADER_BYTES: usize = 80;
-    let digests = MODELS.map(|model| {
-        let cell = Cell { model, d: 403, width: 131, batch: 71, max_samples: 1000, ..Cell::default() };
-        let checkpoint = run(&Trial { cell, seed: 0 }).1.checkpoint();
-        let curve_and_weights = checkpoint[HEADER_BYTES..].iter();
-        curve_and_weights.fold(0_u32, |digest, &byte| digest.wrapping_mul(257).wrapping_add(byte.into()))
-    });
-    assert_eq!(digests, [2072937113, 2987596089], "a change of bits must raise NUMERICS");
+    let digests =
+        [(Model::Bsc, 131), (Model::Gaussian, 131), (Model::Gaussian, 259)].map(|(model, width)| {
+            let cell = Cell { model, d: 403, width, batch: 71, max_samples: 1000, ..Cell::default() };
+            let checkpoint = run(&Trial { cell, seed: 0 }).1.checkpoint();
+            let curve_and_weights = checkpoint[HEADER_BYTES..].iter();
+            curve_and_weights.fold(0_u32, |digest, &byte| digest.wrapping_mul(257).wrapping_add(byte.into()))
+        });
+    assert_eq!(digests, [2072937113, 2987596089, 2355260165], "a change of bits must raise NUMERICS");
 }
 
 #[test]
@@ -93,7 +95,8 @@ fn interrupting_at_every_chance_changes_nothing() {
 
 #[test]
 fn moving_to_another_instruction_set_at_every_chance_changes_nothing() {
-    for trial in MODELS.map(small_trial) {
+    let wide = Cell { width: 259, lr: 0.02, max_samples: 400, ..small_trial(Model::Gaussian).cell };
+    for trial in MODELS.map(small_trial).into_iter().chain([Trial { cell: wide, seed: 1 }]) {
         let (expected, whole) = run(&trial);
         let mut replica = Replica::new(&trial, fastest());
         for simd in Simd::available().into_iter().cycle() {

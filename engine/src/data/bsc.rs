@@ -20,9 +20,9 @@ pub(super) struct Flips {
     /// For each group of 64 samples, a line for each feature. Signs leave out the latent bits.
     by_feature: Vec<Line>,
     d: usize,
-    /// The pulls times the latent bits of the cluster that is being updated.
-    signed_pulls: Vec<Row>,
+    /// The cluster whose latent bits the pulls have been multiplied by, and then their total in each group.
     signed_cluster: usize,
+    pull_totals: Vec<Row>,
 }
 
 impl Flips {
@@ -35,9 +35,25 @@ impl Flips {
             by_sample: vec![Line::default(); source.blocks.len() * samples],
             by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * source.d],
             d: source.d,
-            signed_pulls: vec![Row::ZERO; samples],
             signed_cluster: 0,
+            pull_totals: vec![Row::ZERO; samples.div_ceil(LINE_LENGTH)],
         }
+    }
+
+    /// Multiplies the pulls by the block's latent bits, and takes out those of the cluster before.
+    /// It works in place, because a copy would overflow the L1 cache.
+    fn sign_pulls(&mut self, cpu: Cpu, block: &Block, latents: &Latents, pulls: &mut [Row]) {
+        let (old, new) = (latents.of(self.signed_cluster), latents.of(block.cluster));
+        let bits = old.chunks(LINE_LENGTH).zip(new.chunks(LINE_LENGTH));
+        for ((group, total), (old, new)) in pulls.chunks_mut(LINE_LENGTH).zip(&mut self.pull_totals).zip(bits)
+        {
+            let mut signs = [0.0; LINE_LENGTH];
+            for ((sign, old), &new) in signs.iter_mut().zip(old).zip(new) {
+                *sign = if block.index == 0 { new } else { old * new };
+            }
+            sparse::sign_and_sum(cpu, total, group, &signs);
+        }
+        self.signed_cluster = block.cluster;
     }
 }
 
@@ -62,17 +78,18 @@ impl Features for Flips {
 
     fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]) {
         let lines = &self.by_sample[block.index * self.samples..][..self.samples];
-        sparse::add_product(cpu, preactivations, lines, weights);
+        let mut total = Row::ZERO;
+        sparse::sum(cpu, &mut total, weights);
+        sparse::add_product(cpu, preactivations, lines, weights, &total);
     }
 
-    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &[Row]) {
+    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &mut [Row]) {
         if block.index == 0 || block.cluster != self.signed_cluster {
-            sparse::apply_signs(cpu, &mut self.signed_pulls, latents.of(block.cluster), pulls);
-            self.signed_cluster = block.cluster;
+            self.sign_pulls(cpu, block, latents, pulls);
         }
-        for (group, lines) in self.signed_pulls.chunks(LINE_LENGTH).zip(self.by_feature.chunks_exact(self.d))
-        {
-            sparse::add_product(cpu, weights, &lines[block.features.clone()], group);
+        let groups = pulls.chunks(LINE_LENGTH).zip(&self.pull_totals);
+        for ((group, total), lines) in groups.zip(self.by_feature.chunks_exact(self.d)) {
+            sparse::add_product(cpu, weights, &lines[block.features.clone()], group, total);
         }
     }
 }

@@ -44,7 +44,11 @@ impl Features for Values {
         dense::add_product(cpu, preactivations, &self.runs.as_flattened()[self.span(block)], weights);
     }
 
-    fn update(&mut self, cpu: Cpu, block: &Block, _: &Latents, weights: &mut [Row], pulls: &[Row]) {
+    fn update(&mut self, cpu: Cpu, block: &Block, _: &Latents, weights: &mut [Row], pulls: &mut [Row]) {
         dense::add_transposed_product(cpu, weights, &self.runs.as_flattened()[self.span(block)], pulls);
+    }
+
+    fn floats(&self) -> Option<&[f32]> {
+        Some(self.runs.as_flattened())
     }
 }

@@ -31,8 +31,14 @@ pub(crate) trait Features: Send {
 
     /// `weights[feature] += Σ x[sample][feature]·pulls[sample]`, for the block's features.
     ///
-    /// The same `pulls` go to every block in ascending order, so a model may reuse work between them.
-    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &[Row]);
+    /// The same `pulls` go to every block in ascending order, and are not read again. So a model may
+    /// reuse work between blocks, and keep it in `pulls`.
+    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &mut [Row]);
+
+    /// For each block in turn, a matrix of samples by features, if that is how they are held.
+    fn floats(&self) -> Option<&[f32]> {
+        None
+    }
 }
 
 /// The latent bits of a batch as ±1, cluster by cluster.

@@ -38,9 +38,10 @@ fn panel<S: Simd, const HEIGHT: usize, const TRANSPOSED: bool>(
     matrix: &[f32],
     rows: &[Row],
 ) -> usize {
-    for index in first..first + HEIGHT {
-        prefetch_following(out, index);
+    if TRANSPOSED {
+        prefetch_following(out, first, HEIGHT);
     }
+    prefetch_following(matrix, first * rows.len(), HEIGHT * rows.len());
     if S::REGISTER_COUNT >= 32 {
         panel_in_strips::<S, 4, HEIGHT, TRANSPOSED>(simd, out, first, matrix, rows);
     } else {

@@ -25,6 +25,7 @@ pub(crate) mod dense;
 pub(crate) mod normal;
 mod row;
 pub(crate) mod sparse;
+pub(crate) mod tables;
 pub(crate) mod units;
 
 pub(crate) use row::{Row, TILE};

@@ -15,17 +15,17 @@ impl Row {
     pub(crate) const ZERO: Self = Self([0.0; TILE]);
 }
 
-/// Starts to fetch row `index` of those that follow `rows` in memory, which are the next to be updated.
+/// Starts to fetch `count` items, from `first` on, of those that follow `items` in memory: the next block's.
 ///
-/// It is only a hint, so there need be no such row.
+/// It is only a hint, so there need be no such items.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub(super) fn prefetch_following(rows: &[Row], index: usize) {
+pub(super) fn prefetch_following<T>(items: &[T], first: usize, count: usize) {
     const CACHE_LINE: usize = 64;
-    let row = rows.as_ptr_range().end.wrapping_add(index).cast::<i8>();
+    let start = items.as_ptr_range().end.wrapping_add(first).cast::<i8>();
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        for offset in (0..size_of::<Row>()).step_by(CACHE_LINE) {
-            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(row.wrapping_add(offset));
+        for line in 0..(count * size_of::<T>()).div_ceil(CACHE_LINE) {
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(start.wrapping_add(line * CACHE_LINE));
         }
     }
 }
@@ -33,7 +33,7 @@ pub(super) fn prefetch_following(rows: &[Row], index: usize) {
 /// Stable Rust has a prefetch only for x86.
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-pub(super) fn prefetch_following(_: &[Row], _: usize) {}
+pub(super) fn prefetch_following<T>(_: &[T], _: usize, _: usize) {}
 
 /// `N` neighbouring registers of a row. Every operation is lane by lane.
 #[derive(Clone, Copy)]

@@ -27,86 +27,120 @@ impl Line {
 
 /// Puts lines of equal work side by side, so that the CPU predicts where each ends. No sum changes.
 pub(crate) fn sort_by_work(lines: &mut [Line]) {
-    lines.sort_unstable_by_key(|line| line.flip_count);
-}
-
-/// `out[line.index] += line.sign·(Σ rows - 2·Σ flipped rows)`, for each line.
-pub(crate) fn add_product(cpu: Cpu, out: &mut [Row], lines: &[Line], rows: &[Row]) {
-    dispatch!(cpu, |simd| product(simd, out, lines, rows));
-}
-
-/// `out[k] = signs[k]·rows[k]`.
-pub(crate) fn apply_signs(cpu: Cpu, out: &mut [Row], signs: &[f32], rows: &[Row]) {
-    dispatch!(cpu, |simd| scale(simd, out, signs, rows));
-}
-
-#[inline(always)]
-fn product<S: Simd>(simd: S, out: &mut [Row], lines: &[Line], rows: &[Row]) {
-    let zero = Strip::<S>::splat(simd, 0.0);
-    let (pairs, unpaired) = lines.as_chunks();
-    for strip in 0..Strip::<S>::PER_ROW {
-        let mut total = zero;
-        for row in rows {
-            total = total.add(Strip::load(simd, row, strip));
-        }
-        // Two lines at a time, because one chain of additions would wait on its own latency.
-        for (pair, [left, right]) in pairs.iter().enumerate() {
-            if strip == 0 {
-                prefetch_following(out, 2 * pair);
-                prefetch_following(out, 2 * pair + 1);
-            }
-            let (mut left_sum, mut right_sum) = (FlipSum::new(simd, left), FlipSum::new(simd, right));
-            while left_sum.remaining != 0 && right_sum.remaining != 0 {
-                left_sum.add_next(rows, strip);
-                right_sum.add_next(rows, strip);
-            }
-            left_sum.finish(out, total, rows, strip);
-            right_sum.finish(out, total, rows, strip);
-        }
-        for line in unpaired {
-            FlipSum::new(simd, line).finish(out, total, rows, strip);
-        }
+    // A counting sort: the standard one took a twentieth of a step at small δ.
+    let mut unsorted = [Line::default(); LINE_LENGTH];
+    let unsorted = &mut unsorted[..lines.len()];
+    unsorted.copy_from_slice(lines);
+    let mut places = [0_u8; LINE_LENGTH + 1];
+    for line in &*unsorted {
+        places[usize::from(line.flip_count)] += 1;
+    }
+    let mut next = 0;
+    for place in &mut places {
+        next += std::mem::replace(place, next);
+    }
+    for line in unsorted {
+        let place = &mut places[usize::from(line.flip_count)];
+        lines[usize::from(*place)] = *line;
+        *place += 1;
     }
 }
 
-/// The sum of one line's flipped rows, taken in ascending order.
-struct FlipSum<'a, S: Simd> {
+/// `out[line.index] += line.sign·(total - 2·Σ flipped rows)`, for each line, given the `total` of the rows.
+pub(crate) fn add_product(cpu: Cpu, out: &mut [Row], lines: &[Line], rows: &[Row], total: &Row) {
+    dispatch!(cpu, |simd| product(simd, out, lines, rows, total));
+}
+
+/// `total = Σ rows`.
+pub(crate) fn sum(cpu: Cpu, total: &mut Row, rows: &[Row]) {
+    dispatch!(cpu, |simd| sum_in_strips(simd, total, rows));
+}
+
+/// `rows[k] *= signs[k]`, and then `total = Σ rows`.
+pub(crate) fn sign_and_sum(cpu: Cpu, total: &mut Row, rows: &mut [Row], signs: &[f32]) {
+    dispatch!(cpu, |simd| sign_and_sum_in_strips(simd, total, rows, signs));
+}
+
+#[inline(always)]
+fn product<S: Simd>(simd: S, out: &mut [Row], lines: &[Line], rows: &[Row], total: &Row) {
+    // Eight registers of sums at a time, because fewer chains of additions would wait on their own latency.
+    if Strip::<S>::PER_ROW == 1 {
+        panels::<S, 4, 2>(simd, out, lines, rows, total);
+    } else {
+        panels::<S, 8, 1>(simd, out, lines, rows, total);
+    }
+}
+
+#[inline(always)]
+fn panels<S: Simd, const N: usize, const HEIGHT: usize>(
     simd: S,
-    line: &'a Line,
-    remaining: u64,
-    sum: Strip<S>,
+    out: &mut [Row],
+    lines: &[Line],
+    rows: &[Row],
+    total: &Row,
+) {
+    let (panels, rest) = lines.as_chunks::<HEIGHT>();
+    for strip in 0..Strip::<S, N>::PER_ROW {
+        let total = Strip::<S, N>::load(simd, total, strip);
+        for (index, lines) in panels.iter().enumerate() {
+            if strip == 0 {
+                prefetch_following(out, HEIGHT * index, HEIGHT);
+            }
+            panel(simd, out, lines, rows, total, strip);
+        }
+        for &line in rest {
+            panel(simd, out, &[line], rows, total, strip);
+        }
+    }
 }
 
-impl<'a, S: Simd> FlipSum<'a, S> {
-    #[inline(always)]
-    fn new(simd: S, line: &'a Line) -> Self {
-        Self { simd, line, remaining: line.flips, sum: Strip::splat(simd, 0.0) }
-    }
-
-    #[inline(always)]
-    fn add_next(&mut self, rows: &[Row], strip: usize) {
-        let row = &rows[self.remaining.trailing_zeros() as usize];
-        self.sum = self.sum.add(Strip::load(self.simd, row, strip));
-        self.remaining &= self.remaining - 1;
-    }
-
-    #[inline(always)]
-    fn finish(mut self, out: &mut [Row], total: Strip<S>, rows: &[Row], strip: usize) {
-        while self.remaining != 0 {
-            self.add_next(rows, strip);
+/// Each line's flipped rows are summed in ascending order.
+#[inline(always)]
+fn panel<S: Simd, const N: usize, const HEIGHT: usize>(
+    simd: S,
+    out: &mut [Row],
+    lines: &[Line; HEIGHT],
+    rows: &[Row],
+    total: Strip<S, N>,
+    strip: usize,
+) {
+    let mut sums = [Strip::splat(simd, 0.0); HEIGHT];
+    let mut remaining = lines.map(|line| line.flips);
+    for _ in 0..lines.iter().fold(0, |most, line| line.flip_count.max(most)) {
+        for (sum, flips) in sums.iter_mut().zip(&mut remaining) {
+            // A line that has run out of flips is at position 64, and adds zeros until its neighbour is done.
+            let row = rows.get(flips.trailing_zeros() as usize).unwrap_or(&Row::ZERO);
+            *sum = sum.add(Strip::load(simd, row, strip));
+            *flips &= flips.wrapping_sub(1);
         }
-        let unsigned = total.add_product(Strip::splat(self.simd, -2.0), self.sum);
-        let sign = Strip::splat(self.simd, self.line.sign);
-        let row = &mut out[usize::from(self.line.index)];
-        Strip::load(self.simd, row, strip).add_product(sign, unsigned).store(row, strip);
+    }
+    for (line, sum) in lines.iter().zip(sums) {
+        let unsigned = total.add_product(Strip::splat(simd, -2.0), sum);
+        let row = &mut out[usize::from(line.index)];
+        Strip::load(simd, row, strip).add_product(Strip::splat(simd, line.sign), unsigned).store(row, strip);
     }
 }
 
 #[inline(always)]
-fn scale<S: Simd>(simd: S, out: &mut [Row], factors: &[f32], rows: &[Row]) {
-    for ((scaled, &factor), row) in out.iter_mut().zip(factors).zip(rows) {
-        for strip in 0..Strip::<S>::PER_ROW {
-            Strip::<S>::load(simd, row, strip).mul(Strip::splat(simd, factor)).store(scaled, strip);
+fn sum_in_strips<S: Simd>(simd: S, total: &mut Row, rows: &[Row]) {
+    for strip in 0..Strip::<S>::PER_ROW {
+        let mut sum = Strip::<S>::splat(simd, 0.0);
+        for row in rows {
+            sum = sum.add(Strip::load(simd, row, strip));
         }
+        sum.store(total, strip);
+    }
+}
+
+#[inline(always)]
+fn sign_and_sum_in_strips<S: Simd>(simd: S, total: &mut Row, rows: &mut [Row], signs: &[f32]) {
+    for strip in 0..Strip::<S>::PER_ROW {
+        let mut sum = Strip::<S>::splat(simd, 0.0);
+        for (row, &sign) in rows.iter_mut().zip(signs) {
+            let signed = Strip::load(simd, row, strip).mul(Strip::splat(simd, sign));
+            signed.store(row, strip);
+            sum = sum.add(signed);
+        }
+        sum.store(total, strip);
     }
 }
