@@ -57,7 +57,7 @@ impl Saved<'_> {
     pub(crate) fn network(self, trial: &Trial) -> Result<Network, CheckpointError> {
         let cell = &trial.cell;
         let mut floats = self.floats(Network::parameter_count(cell.d, cell.width))?;
-        Ok(Network::from_fn(cell.d, cell.width, |_| floats.next().expect("the length was checked")))
+        Ok(Network::from_fn(trial, |_| floats.next().expect("the length was checked")))
     }
 }
 

@@ -6,6 +6,7 @@ use crate::check::{Checker, Ending};
 use crate::checkpoint::{self, CheckpointError, Saved, State};
 use crate::curve::Curve;
 use crate::data::Source;
+use crate::inspect::Weights;
 use crate::kernels::Cpu;
 use crate::learner::{self, Learner, Step};
 use crate::pace::Pace;
@@ -84,6 +85,16 @@ impl Replica {
     /// The steps done.
     pub fn step(&self) -> u64 {
         self.state.steps
+    }
+
+    /// The samples that those steps used.
+    pub fn samples(&self) -> u64 {
+        Pace::of(&self.trial.cell).samples(self.state.steps)
+    }
+
+    /// A copy of the network as it stands, if the trainer has one.
+    pub fn weights(&self) -> Option<Weights> {
+        self.learner.network().map(Weights::of)
     }
 
     /// The learning curve so far. Training on only ever adds points, up to fewer than 4096.
