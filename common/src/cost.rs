@@ -62,7 +62,7 @@ impl Cell {
                 let masks = self.block_count() * samples + samples.div_ceil(BLOCK) * d;
                 masks * MASK_BYTES + samples.div_ceil(BLOCK) * ROW_BYTES
             }
-            Model::Gaussian => samples * d * FLOAT_BYTES,
+            Model::Gaussian | Model::Uniform | Model::Rademacher => samples * d * FLOAT_BYTES,
         };
         features + samples * (LABEL_BYTES + self.latents as u64 * FLOAT_BYTES)
     }

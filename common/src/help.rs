@@ -3,7 +3,6 @@
 use crate::campaign::limits::MAX_PRIORITY;
 use crate::campaign::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
 use crate::cell::PARAMETERS;
-use crate::value::Domain;
 
 const HELP_WIDTH: usize = 80;
 const INDENT: usize = 24;
@@ -11,8 +10,8 @@ const INDENT: usize = 24;
 /// A plain-text list of the keys, their defaults and their meanings.
 pub fn parameter_help() -> String {
     let parameters = PARAMETERS.iter().map(|parameter| {
-        let meaning = match parameter.domain {
-            Domain::Words(words @ [_, _, ..]) => format!("{} [{}]", parameter.meaning, words.join(", ")),
+        let meaning = match parameter.domain.words() {
+            words @ [_, _, ..] => format!("{} [{}]", parameter.meaning, words.join(", ")),
             _ => parameter.meaning.to_owned(),
         };
         (format!("{}={}", parameter.name, parameter.default_value()), meaning)

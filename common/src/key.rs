@@ -23,15 +23,19 @@ impl Trial {
 
     fn key_text(&self) -> String {
         let mut lines = vec![("seed", self.seed.to_string())];
-        lines.extend(PARAMETERS.iter().filter_map(|parameter| {
-            let value = match parameter.keyed {
-                Keyed::Always => parameter.value(&self.cell).to_string(),
-                Keyed::UnlessDefault => parameter.non_default_value(&self.cell)?.to_string(),
-                Keyed::By(identity) => identity(&self.cell)?.to_owned(),
-                Keyed::Never => return None,
-            };
-            Some((parameter.name, value))
-        }));
+        lines.extend(
+            PARAMETERS.iter().filter(|parameter| parameter.applies_to(self.cell.trainer)).filter_map(
+                |parameter| {
+                    let value = match parameter.keyed {
+                        Keyed::Always => parameter.value(&self.cell).to_string(),
+                        Keyed::UnlessDefault => parameter.non_default_value(&self.cell)?.to_string(),
+                        Keyed::By(identity) => identity(&self.cell)?,
+                        Keyed::Never => return None,
+                    };
+                    Some((parameter.name, value))
+                },
+            ),
+        );
         lines.sort_unstable();
         let mut text = String::with_capacity(256);
         text.push_str(VERSION_LINE);

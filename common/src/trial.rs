@@ -1,18 +1,22 @@
 //! A cell with one seed, and the line of text in which it travels and is stored.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use crate::cell::{Cell, PARAMETERS};
 use crate::constraint::CONSTRAINTS;
+use crate::domain::Domain;
 use crate::parameter::Parameter;
-use crate::value::{Domain, Field};
+use crate::value::Field;
 use crate::wording::quoted;
 
 /// Seeds fit the signed integers of TOML and SQL.
-pub(crate) const SEED_DOMAIN: Domain = Domain::Integer { min: 0, max: i64::MAX as u64 };
+pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
+pub(crate) const SEED_DOMAIN: Domain = Domain::Integer { min: 0, max: MAX_SEED };
 
-const MAX_TEXT_BYTES: usize = 4096;
+/// Room for the longest target, with every list full and every number at its longest.
+const MAX_TEXT_BYTES: usize = 1 << 16;
 
 /// One training run. As text it is its seed and what differs from the defaults: `seed=3 d=90`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,22 +54,25 @@ fn parse(text: &str) -> Result<Trial, String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(format!("longer than {MAX_TEXT_BYTES} bytes"));
     }
-    let mut cell = Cell::default();
-    let mut seed = None;
-    let mut seen = Vec::with_capacity(PARAMETERS.len());
+    let mut given = BTreeMap::new();
     for pair in text.split(' ') {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| format!("expected name=value, not {}", quoted(pair)))?;
-        if seen.contains(&name) {
+        let domain = match Parameter::named(name) {
+            Some(parameter) => parameter.domain,
+            None if name == "seed" => SEED_DOMAIN,
+            None => return Err(format!("this version has no parameter {}", quoted(name))),
+        };
+        let value = domain.parse(value).map_err(|reason| format!("`{name}` {reason}"))?;
+        if given.insert(name, value).is_some() {
             return Err(format!("`{name}` is given twice"));
         }
-        seen.push(name);
-        let read = |domain: Domain| domain.parse(value).map_err(|reason| format!("`{name}` {reason}"));
-        match Parameter::named(name) {
-            Some(parameter) => (parameter.set)(&mut cell, &read(parameter.domain)?),
-            None if name == "seed" => seed = u64::from_value(&read(SEED_DOMAIN)?),
-            None => return Err(format!("this version has no parameter {}", quoted(name))),
-        }
+    }
+    let cell = Cell::from_values(|name| given.get(name).cloned());
+    let seed = given.get("seed").and_then(u64::from_value);
+    let mut parameters = given.keys().filter_map(|name| Parameter::named(name));
+    if let Some(unused) = parameters.find(|parameter| !parameter.applies_to(cell.trainer)) {
+        return Err(format!("`{}` does not apply to `{}`", unused.name, cell.trainer.to_value()));
     }
     for constraint in CONSTRAINTS {
         let operands = constraint.operands(&cell);

@@ -1,72 +1,65 @@
-//! The values that parameters take, and how they are read from text.
+//! The values that parameters take, and their canonical spelling.
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
 
-use crate::number::{parse_decimal, parse_real, with_separators};
-use crate::wording::{nearest, one_of, quoted};
+use crate::target::CustomTarget;
 
-/// The value of one parameter. Its `Display` is the canonical spelling.
+/// The value of one parameter. Its `Display` is the canonical spelling, which has no spaces.
 #[derive(Clone, Debug)]
 pub enum Value {
     Integer(u64),
     Real(f64),
     Word(&'static str),
+    List(List),
+    Target(CustomTarget),
 }
 
-/// The values that a parameter allows.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Domain {
-    Integer { min: u64, max: u64 },
-    UnitInterval,
-    Positive,
-    Words(&'static [&'static str]),
+/// Numbers under a key, such as `{poly=[0,1,1]}`. Never empty, and clones share them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct List {
+    key: &'static str,
+    numbers: Arc<[f64]>,
 }
 
-impl Domain {
-    /// Reads any spelling of a value. The error says what would be right, and suits "`key` …".
-    pub(crate) fn parse(self, text: &str) -> Result<Value, String> {
-        let text = text.trim();
-        let value = match self {
-            Self::Integer { min, max } => {
-                parse_integer(text).filter(|integer| (min..=max).contains(integer)).map(Value::Integer)
-            }
-            Self::UnitInterval => parse_real(text).filter(|real| (0.0..=1.0).contains(real)).map(Value::Real),
-            Self::Positive => parse_real(text).filter(|&real| real > 0.0).map(Value::Real),
-            Self::Words(words) => {
-                words.iter().find(|word| word.eq_ignore_ascii_case(text)).map(|word| Value::Word(word))
-            }
-        };
-        value.ok_or_else(|| format!("must be {self}, not {}{}", quoted(text), self.hint(text)))
+impl List {
+    pub(crate) fn new(key: &'static str, numbers: Vec<f64>) -> Self {
+        Self { key, numbers: numbers.into() }
     }
 
-    fn hint(self, text: &str) -> String {
+    pub(crate) fn key(&self) -> &'static str {
+        self.key
+    }
+}
+
+impl Deref for List {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.numbers
+    }
+}
+
+/// In canonical spelling, between commas.
+pub(crate) fn joined(numbers: &[f64]) -> String {
+    numbers.iter().map(|&number| Value::Real(number).to_string()).collect::<Vec<_>>().join(",")
+}
+
+impl Value {
+    pub(crate) fn is_number(&self) -> bool {
+        matches!(self, Self::Integer(_) | Self::Real(_))
+    }
+
+    /// Orders values of different kinds.
+    fn rank(&self) -> u8 {
         match self {
-            _ if text.contains(',') && matches!(self, Self::Words(_)) => {
-                "; write several values as a list, such as [\"a\", \"b\"]".to_owned()
-            }
-            Self::Words(words) => nearest(text, words.iter().copied())
-                .map(|word| format!("; did you mean `{word}`?"))
-                .unwrap_or_default(),
-            _ if text.contains(',') => "; write numbers as 0.5 or 1_000, and lists as [1, 2]".to_owned(),
-            _ => String::new(),
-        }
-    }
-}
-
-fn parse_integer(text: &str) -> Option<u64> {
-    text.parse().ok().or_else(|| parse_decimal(text).filter(|number| number.is_integer())?.try_into().ok())
-}
-
-impl fmt::Display for Domain {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Integer { min, max } => {
-                write!(f, "a whole number from {} to {}", with_separators(min), with_separators(max))
-            }
-            Self::UnitInterval => f.write_str("a number from 0 to 1"),
-            Self::Positive => f.write_str("a finite number above 0"),
-            Self::Words(words) => f.write_str(&one_of(words.iter().copied())),
+            Self::Integer(_) => 0,
+            Self::Real(_) => 1,
+            Self::Word(_) => 2,
+            Self::List(_) => 3,
+            Self::Target(_) => 4,
         }
     }
 }
@@ -77,6 +70,9 @@ impl fmt::Display for Value {
             Self::Integer(integer) => integer.fmt(f),
             Self::Real(real) => unsigned_zero(*real).fmt(f),
             Self::Word(word) => word.fmt(f),
+            Self::List(list) if list.len() == 1 => write!(f, "{{{}={}}}", list.key, joined(list)),
+            Self::List(list) => write!(f, "{{{}=[{}]}}", list.key, joined(list)),
+            Self::Target(target) => target.text().fmt(f),
         }
     }
 }
@@ -87,8 +83,12 @@ impl Ord for Value {
             (Self::Integer(a), Self::Integer(b)) => a.cmp(b),
             (Self::Real(a), Self::Real(b)) => unsigned_zero(*a).total_cmp(&unsigned_zero(*b)),
             (Self::Word(a), Self::Word(b)) => a.cmp(b),
-            (Self::Integer(_), _) | (_, Self::Word(_)) => Ordering::Less,
-            _ => Ordering::Greater,
+            (Self::List(a), Self::List(b)) => a
+                .key
+                .cmp(b.key)
+                .then_with(|| a.iter().copied().map(Self::Real).cmp(b.iter().copied().map(Self::Real))),
+            (Self::Target(a), Self::Target(b)) => a.text().cmp(b.text()),
+            _ => self.rank().cmp(&other.rank()),
         }
     }
 }
@@ -148,6 +148,38 @@ impl Field for f64 {
     }
 }
 
+impl Field for bool {
+    fn to_value(&self) -> Value {
+        Value::Word(if *self { "true" } else { "false" })
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(*value == true.to_value())
+    }
+}
+
+/// A number that is worked out unless it is given.
+impl Field for Option<f64> {
+    fn to_value(&self) -> Value {
+        self.map_or(Value::Word("auto"), Value::Real)
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(f64::from_value(value))
+    }
+}
+
+/// How many of something, if not all.
+impl Field for Option<usize> {
+    fn to_value(&self) -> Value {
+        self.map_or(Value::Word("all"), |count| count.to_value())
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(usize::from_value(value))
+    }
+}
+
 /// Declares an enum whose variants are written as words.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
@@ -158,7 +190,7 @@ macro_rules! words {
         }
 
         impl $name {
-            pub(crate) const DOMAIN: $crate::value::Domain = $crate::value::Domain::Words(&[$($word),+]);
+            pub(crate) const DOMAIN: $crate::domain::Domain = $crate::domain::Domain::Words(&[$($word),+]);
         }
 
         impl $crate::value::Field for $name {

@@ -24,7 +24,11 @@ pub(crate) fn is_control(c: char) -> bool {
 
 /// "`a`, `b` or `c`".
 pub(crate) fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let words: Vec<_> = words.into_iter().map(quoted).collect();
+    alternatives(words.into_iter().map(quoted).collect())
+}
+
+/// "a, b or c".
+pub(crate) fn alternatives(words: Vec<String>) -> String {
     match words.split_last() {
         Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
         _ => words.concat(),

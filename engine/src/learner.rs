@@ -52,5 +52,6 @@ pub(crate) fn build(
 ) -> Result<Box<dyn Learner>, CheckpointError> {
     Ok(match trial.cell.trainer {
         Trainer::Sgd => Box::new(Joint::new(cpu, trial, source, saved)?),
+        trainer => unimplemented!("the engine cannot train with {trainer:?}"),
     })
 }

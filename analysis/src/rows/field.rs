@@ -47,7 +47,7 @@ impl From<Value> for Field {
         match value {
             Value::Integer(integer) => Self::Count(integer),
             Value::Real(real) => Self::Exact(real),
-            Value::Word(word) => Self::Text(word.to_owned()),
+            Value::Word(_) | Value::List(_) | Value::Target(_) => Self::Text(value.to_string()),
         }
     }
 }

@@ -101,8 +101,10 @@ impl RowWriter {
     }
 
     fn start_row(&self, sweep: &Sweep, trial: &Trial) -> Vec<Column> {
-        let parameters =
-            self.parameters.iter().map(|column| (column.name(), column.value(&trial.cell).into()));
+        let parameters = self
+            .parameters
+            .iter()
+            .map(|column| (column.name(), column.shown(&trial.cell).map_or(Field::Withheld, Field::from)));
         [("sweep", Field::Text(sweep.name().to_owned()))].into_iter().chain(parameters).collect()
     }
 }

@@ -7,16 +7,17 @@ use serde_json::{Map, Value as Json, json};
 use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SWEEPS, MAX_TRIALS};
 use super::vocabulary::parameter_names;
 use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
-use crate::cell::{PARAMETERS, up_to};
+use crate::cell::PARAMETERS;
+use crate::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
 use crate::trial::SEED_DOMAIN;
-use crate::value::{Domain, Value};
+use crate::value::{Field, Value};
 
 /// In draft 7, which editors support best.
 pub fn campaign_schema() -> Json {
     let mut definitions: Map<_, _> = PARAMETERS
         .iter()
         .map(|parameter| {
-            let default = to_json(&parameter.default_value());
+            let default = to_json(&parameter.default_value(), parameter.domain);
             (parameter.name.to_owned(), described(axis(parameter.domain), parameter.meaning, Some(default)))
         })
         .collect();
@@ -82,9 +83,9 @@ fn references<'a>(keys: impl IntoIterator<Item = &'a str>) -> Json {
 
 /// A value, a range if it is a number, or a list of those.
 fn axis(domain: Domain) -> Json {
-    let item = match domain {
-        Domain::Words(_) => value(domain),
-        _ => json!({ "anyOf": [value(domain), range(domain)] }),
+    let item = match domain.range_ends() {
+        Some(ends) => json!({ "anyOf": [value(domain), range(ends)] }),
+        None => value(domain),
     };
     json!({ "anyOf": [item, { "type": "array", "minItems": 1, "items": item }] })
 }
@@ -106,15 +107,44 @@ fn value(domain: Domain) -> Json {
         Domain::Integer { min, max } => json!({ "type": "integer", "minimum": min, "maximum": max }),
         Domain::UnitInterval => json!({ "type": "number", "minimum": 0, "maximum": 1 }),
         Domain::Positive => json!({ "type": "number", "exclusiveMinimum": 0 }),
+        Domain::Bounded { signed } => {
+            let minimum = if signed { -(MAX_MAGNITUDE as i64) } else { 0 };
+            json!({ "type": "number", "minimum": minimum, "maximum": MAX_MAGNITUDE })
+        }
+        Domain::Boolean => json!({ "type": "boolean" }),
         Domain::Words(words) => json!({ "enum": words }),
+        Domain::Forms(forms) => {
+            let mut choices = vec![value(Domain::Words(forms.words))];
+            choices.extend(forms.number.map(value));
+            // Letters alone are a misspelt word.
+            let text =
+                |description| json!({ "description": description, "type": "string", "pattern": "[0-9]" });
+            choices.extend(forms.text.map(|form| text(form.description)));
+            choices.extend(forms.tables.iter().map(table_form));
+            json!({ "anyOf": choices })
+        }
     }
 }
 
-fn to_json(value: &Value) -> Json {
-    match *value {
-        Value::Integer(integer) => integer.into(),
-        Value::Real(real) => real.into(),
-        Value::Word(word) => word.into(),
+fn table_form(form: &TableForm) -> Json {
+    let content = match form.content {
+        Content::Integer { min, max, .. } => value(Domain::Integer { min, max }),
+        Content::Numbers { each, len: [min, max], .. } => {
+            json!({ "type": "array", "minItems": min, "maxItems": max, "items": value(each) })
+        }
+        Content::Text(_) => json!({ "type": "string" }),
+    };
+    let mut table = table(json!({ form.key: content }));
+    table["required"] = json!([form.key]);
+    table
+}
+
+fn to_json(value: &Value, domain: Domain) -> Json {
+    match (value, domain) {
+        (_, Domain::Boolean) => bool::from_value(value).into(),
+        (&Value::Integer(integer), _) => integer.into(),
+        (&Value::Real(real), _) => real.into(),
+        _ => value.to_string().into(),
     }
 }
 

@@ -9,11 +9,12 @@ use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_TRIALS};
 use super::problem::{Place, Problem, Problems};
 use super::syntax::{Entry, Node};
 use super::vocabulary::{distinct, read_value, unknown_key};
+use crate::domain::Domain;
 use crate::number::{parse_decimal, with_separators};
-use crate::value::{Domain, Value};
+use crate::value::Value;
 use crate::wording::quoted;
 
-const FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
+pub(super) const RANGE_FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
 
 /// A step this many times smaller than the values could round two of them to one `f64`.
 const FLOAT_RESOLUTION: i128 = 1_000_000_000_000_000;
@@ -66,17 +67,17 @@ pub(super) fn read_range(
     listed_steps: &mut Allowance,
     problems: &mut Problems,
 ) -> Option<Axis> {
-    if matches!(domain, Domain::Words(_)) {
-        problems.add(Problem::new(format!("`{key}` must be {domain}, not a table")).at(place));
+    let Some(domain) = domain.range_ends() else {
+        problems.add(Problem::new(format!("`{key}` must be {domain}, not this table")).at(place));
         return None;
-    }
+    };
     let entries = distinct(entries, problems);
-    if let Some(entry) = entries.iter().find(|entry| !FIELDS.contains(&entry.key.as_str())) {
-        problems.add(unknown_key(&entry.key, entry.key_place, &FIELDS));
+    if let Some(entry) = entries.iter().find(|entry| !RANGE_FIELDS.contains(&entry.key.as_str())) {
+        problems.add(unknown_key(&entry.key, entry.key_place, &RANGE_FIELDS));
         return None;
     }
     let field = |name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value);
-    let [Some(from), Some(to), step, factor] = FIELDS.map(field) else {
+    let [Some(from), Some(to), step, factor] = RANGE_FIELDS.map(field) else {
         problems.add(malformed(place));
         return None;
     };

@@ -8,12 +8,12 @@ use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SWEEPS, MAX_T
 use super::problem::{Input, Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::syntax::{Entry, Node, Shape, standard_key};
-use super::vocabulary::{check_name, distinct, parameter_names, read_value, unknown_key};
-use crate::cell::up_to;
+use super::vocabulary::{check_name, distinct, parameter_names, read_table, read_value, unknown_key};
+use crate::domain::{Domain, up_to};
 use crate::number::with_separators;
 use crate::parameter::Parameter;
 use crate::trial::SEED_DOMAIN;
-use crate::value::{Domain, Field};
+use crate::value::Field;
 
 const SETTINGS: [&str; 7] = ["name", "seeds", "seed", "priority", "zip", "exclude", "sweep"];
 
@@ -166,6 +166,9 @@ impl<'a> ScopeReader<'a> {
     /// One value, or a range.
     fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
         match &item.shape {
+            Shape::Table(entries) if let Some(value) = read_table(key, entries) => {
+                self.problems.check(value).map(|value| Axis::listed(vec![value]))
+            }
             Shape::Table(entries) => {
                 read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
             }

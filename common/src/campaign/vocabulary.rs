@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use super::limits::MAX_NAME_CHARS;
 use super::problem::{Place, Problem, Problems};
+use super::range::RANGE_FIELDS;
 use super::syntax::{Entry, Node};
 use crate::cell::PARAMETERS;
-use crate::value::{Domain, Value};
+use crate::domain::Domain;
+use crate::value::Value;
 use crate::wording::{is_control, nearest, one_of, quoted};
 
 /// What other tools call our keys. These are suggested, never accepted.
@@ -59,6 +61,31 @@ pub(super) fn distinct<'a>(entries: &'a [Entry], problems: &mut Problems) -> Vec
 
 pub(super) fn read_value((key, domain): (&str, Domain), node: &Node) -> Result<Value, Problem> {
     domain.parse(node.scalar(key)?).map_err(|reason| Problem::new(format!("`{key}` {reason}")).at(node.place))
+}
+
+/// Reads a table that is one value. `None` if it is not meant as one, and so may be a range.
+pub(super) fn read_table((key, domain): (&str, Domain), entries: &[Entry]) -> Option<Result<Value, Problem>> {
+    let forms = domain.tables();
+    let form_of = |entry: &Entry| forms.iter().find(|form| form.key == entry.key);
+    let Some((entry, form)) = entries.iter().find_map(|entry| Some((entry, form_of(entry)?))) else {
+        let first = entries.first().filter(|_| !forms.is_empty())?;
+        let mut known: Vec<_> = forms.iter().map(|form| form.key).collect();
+        known.extend(domain.range_ends().iter().flat_map(|_| RANGE_FIELDS));
+        return (!known.contains(&first.key.as_str()))
+            .then(|| Err(unknown_key(&first.key, first.key_place, &known)));
+    };
+    if let Some(extra) = entries.iter().find(|other| other.key_place != entry.key_place) {
+        let problem = Problem::new(format!("a `{key}` with `{}` takes no other key", form.key));
+        return Some(Err(problem.at(extra.key_place).help("for an axis, list several tables")));
+    }
+    let nodes = entry.value.items();
+    let items: Result<Vec<_>, _> = nodes.iter().map(|node| node.scalar(form.key)).collect();
+    Some(items.and_then(|items| {
+        form.read(&items).map_err(|(index, reason)| {
+            let place = index.map_or(entry.value.place, |index| nodes[index].place);
+            Problem::new(format!("`{}` in `{key}` {reason}", form.key)).at(place)
+        })
+    }))
 }
 
 pub(super) fn check_name(name: &str) -> Result<String, Problem> {

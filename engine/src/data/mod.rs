@@ -35,6 +35,9 @@ pub(crate) trait Features: Send {
     /// reuse work between blocks, and keep it in `pulls`.
     fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &mut [Row]);
 
+    /// Writes the block's columns of a `matrix` of samples by all features.
+    fn write(&self, block: &Block, matrix: &mut [f32]);
+
     /// For each block in turn, a matrix of samples by features, if that is how they are held.
     fn floats(&self) -> Option<&[f32]> {
         None
@@ -48,7 +51,7 @@ pub(crate) struct Latents {
 }
 
 impl Latents {
-    fn of(&self, cluster: usize) -> &[f32] {
+    pub(crate) fn of(&self, cluster: usize) -> &[f32] {
         &self.signs[cluster * self.samples..][..self.samples]
     }
 }
@@ -79,7 +82,7 @@ impl Source {
             delta: cell.delta,
             d: cell.d,
             clusters: cell.latents,
-            truth_table: cell.target.truth_table(cell.latents),
+            truth_table: cell.labels(),
             blocks: blocks(cell.d, cell.latents),
         }
     }
@@ -95,6 +98,7 @@ impl Source {
             features: match self.model {
                 Model::Bsc => Box::new(bsc::Flips::new(self, samples)),
                 Model::Gaussian => Box::new(gaussian::Values::new(self, samples)),
+                model => unimplemented!("the engine cannot draw {model:?} noise"),
             },
         }
     }
@@ -110,6 +114,14 @@ impl Source {
             }
         }
         batch.features.draw(cpu, &self.blocks, &batch.latents, &mut stream);
+    }
+
+    /// Writes the features of `batch` to a `matrix` of samples by features.
+    pub(crate) fn dense(&self, batch: &Batch, matrix: &mut [f32]) {
+        assert_eq!(matrix.len(), batch.labels.len() * self.d);
+        for block in &self.blocks {
+            batch.features.write(block, matrix);
+        }
     }
 }
 
