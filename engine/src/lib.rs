@@ -2,12 +2,17 @@
 //!
 //! Start at [`Replica`]. `docs/engine.md` gives the rules that keep the bits the same.
 
+mod activation;
 mod check;
 mod checkpoint;
+mod clustering;
 mod curve;
 mod data;
+mod inspect;
 mod joint;
+mod init;
 mod kernels;
+mod layerwise;
 mod learner;
 mod network;
 mod pace;
@@ -21,6 +26,7 @@ mod stream;
 mod tabled;
 
 pub use checkpoint::CheckpointError;
+pub use inspect::{Samples, Weights};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};
 pub use simd::{Simd, SimdError};

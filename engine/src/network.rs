@@ -1,19 +1,20 @@
 //! The parameters of a two-layer network, stored tile by tile.
 
 use latentsweep_common::Trial;
-use rand::Rng;
 
+use crate::activation::ActivationFn;
 use crate::data::{Batch, Block};
+use crate::init;
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row, TILE};
-use crate::stream::{Purpose, stream, symmetric_uniform};
 
 /// Each tile is `d` rows of input weights, a row of hidden biases and a row of output weights.
 ///
-/// The last tile is padded with units whose parameters are zero. They are never active, so they stay so.
+/// The last tile is padded with units whose parameters are zero. With no output weight, they stay so.
 pub(crate) struct Network {
     d: usize,
     width: usize,
+    activation: ActivationFn,
     rows: Vec<Row>,
     pub(crate) output_bias: f32,
 }
@@ -23,6 +24,9 @@ pub(crate) struct Tile<'a> {
     pub(crate) input_weights: &'a mut [Row],
     pub(crate) biases: &'a mut Row,
     pub(crate) output_weights: &'a mut Row,
+    /// Those that are not padding.
+    units: usize,
+    activation: &'a ActivationFn,
 }
 
 impl Tile<'_> {
@@ -44,30 +48,54 @@ impl Tile<'_> {
             prepare(block, weights);
             batch.features.forward(cpu, block, preactivations, weights);
         }
-        units::add_outputs(cpu, outputs, preactivations, self.output_weights);
+        self.activation.add_outputs(cpu, outputs, preactivations, self.output_weights);
+    }
+
+    /// Steps the biases and output weights, given how each sample `pulls` on the output, and writes how it
+    /// pulls on the preactivations to `hidden_pulls`. The `preactivations` are used up.
+    pub(crate) fn backpropagate(
+        &mut self,
+        cpu: Cpu,
+        hidden_pulls: &mut [Row],
+        preactivations: &mut [Row],
+        pulls: &[f32],
+    ) {
+        let Self { biases, output_weights, activation, .. } = self;
+        if let ActivationFn::Relu = activation {
+            return units::backpropagate_relu(
+                cpu,
+                hidden_pulls,
+                preactivations,
+                pulls,
+                biases,
+                output_weights,
+            );
+        }
+        hidden_pulls.copy_from_slice(preactivations);
+        activation.derivative(cpu, hidden_pulls);
+        activation.apply(cpu, preactivations);
+        units::backpropagate(cpu, hidden_pulls, preactivations, pulls, biases, output_weights);
+        // Where σ(0) is not 0, the padding has just been stepped too.
+        output_weights.0[self.units..].fill(0.0);
     }
 }
 
 impl Network {
-    /// Each layer's weights and biases are uniform in ±1/√fan-in.
-    pub(crate) fn initial(Trial { cell, seed }: &Trial) -> Self {
-        let mut stream = stream(*seed, Purpose::InitialWeights, 0);
-        let (hidden_bound, output_bound) = (1.0 / (cell.d as f32).sqrt(), 1.0 / (cell.width as f32).sqrt());
-        Self::from_fn(cell.d, cell.width, |row| {
-            symmetric_uniform(stream.next_u32()) * if row <= cell.d { hidden_bound } else { output_bound }
-        })
+    pub(crate) fn initial(trial: &Trial) -> Self {
+        Self::from_fn(trial, init::parameters(trial))
     }
 
     /// Asks for each parameter in the order of [`Self::parameters`], giving its row within its tile.
     /// The output bias counts as the row after the last.
-    pub(crate) fn from_fn(d: usize, width: usize, mut parameter: impl FnMut(usize) -> f32) -> Self {
+    pub(crate) fn from_fn(trial: &Trial, mut parameter: impl FnMut(usize) -> f32) -> Self {
+        let (d, width) = (trial.cell.d, trial.cell.width);
         let mut rows = vec![Row::ZERO; width.div_ceil(TILE) * (d + 2)];
         for (tile, units) in rows.chunks_exact_mut(d + 2).zip(units_per_tile(width)) {
             for (index, row) in tile.iter_mut().enumerate() {
                 row.0[..units].fill_with(|| parameter(index));
             }
         }
-        Self { d, width, rows, output_bias: parameter(d + 2) }
+        Self { d, width, activation: ActivationFn::new(trial), rows, output_bias: parameter(d + 2) }
     }
 
     pub(crate) fn parameter_count(d: usize, width: usize) -> usize {
@@ -81,6 +109,15 @@ impl Network {
         rows.flatten().copied().chain([self.output_bias])
     }
 
+    /// The features and the hidden units.
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.d, self.width)
+    }
+
+    pub(crate) fn rows_of(&self, tile: usize) -> &[Row] {
+        &self.rows[tile * (self.d + 2)..][..self.d + 2]
+    }
+
     pub(crate) fn tile_count(&self) -> usize {
         self.width.div_ceil(TILE)
     }
@@ -88,7 +125,13 @@ impl Network {
     pub(crate) fn tile(&mut self, index: usize) -> Tile<'_> {
         let (input_weights, rest) = self.rows[index * (self.d + 2)..].split_at_mut(self.d);
         let (biases, rest) = rest.split_at_mut(1);
-        Tile { input_weights, biases: &mut biases[0], output_weights: &mut rest[0] }
+        Tile {
+            input_weights,
+            biases: &mut biases[0],
+            output_weights: &mut rest[0],
+            units: TILE.min(self.width - index * TILE),
+            activation: &self.activation,
+        }
     }
 
     /// ŷ - y for a sample to whose `output` every tile has added.
@@ -97,6 +140,6 @@ impl Network {
     }
 }
 
-fn units_per_tile(width: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn units_per_tile(width: usize) -> impl Iterator<Item = usize> {
     (0..width).step_by(TILE).map(move |first| TILE.min(width - first))
 }

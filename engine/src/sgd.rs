@@ -3,7 +3,7 @@
 use latentsweep_common::Cell;
 
 use crate::data::{Batch, Source};
-use crate::kernels::units::{self, PartialOutput};
+use crate::kernels::units::PartialOutput;
 use crate::kernels::{Cpu, Row};
 use crate::network::Network;
 use crate::stream::Purpose;
@@ -83,14 +83,7 @@ impl Sgd {
                 tabled.start_tile(cpu, preactivations, tile.output_weights);
             }
             let hidden_pulls = &mut self.hidden_pulls;
-            units::backpropagate(
-                cpu,
-                hidden_pulls,
-                preactivations,
-                &self.pulls,
-                tile.biases,
-                tile.output_weights,
-            );
+            tile.backpropagate(cpu, hidden_pulls, preactivations, &self.pulls);
             tile.forward(
                 cpu,
                 source.blocks(),

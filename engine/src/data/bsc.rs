@@ -92,6 +92,15 @@ impl Features for Flips {
             sparse::add_product(cpu, weights, &lines[block.features.clone()], group, total);
         }
     }
+
+    fn write(&self, block: &Block, matrix: &mut [f32]) {
+        for line in &self.by_sample[block.index * self.samples..][..self.samples] {
+            let values = &mut matrix[usize::from(line.index) * self.d..][block.features.clone()];
+            for (feature, value) in values.iter_mut().enumerate() {
+                *value = if line.flips >> feature & 1 == 1 { -line.sign } else { line.sign };
+            }
+        }
+    }
 }
 
 /// Sets each bit of `wanted` with probability `chance`/2⁶⁴.

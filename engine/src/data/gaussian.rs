@@ -48,6 +48,14 @@ impl Features for Values {
         dense::add_transposed_product(cpu, weights, &self.runs.as_flattened()[self.span(block)], pulls);
     }
 
+    fn write(&self, block: &Block, matrix: &mut [f32]) {
+        let d = matrix.len() / self.samples;
+        let lines = self.runs.as_flattened()[self.span(block)].chunks_exact(block.features.len());
+        for (sample, line) in matrix.chunks_exact_mut(d).zip(lines) {
+            sample[block.features.clone()].copy_from_slice(line);
+        }
+    }
+
     fn floats(&self) -> Option<&[f32]> {
         Some(self.runs.as_flattened())
     }

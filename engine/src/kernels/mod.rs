@@ -22,6 +22,7 @@ macro_rules! dispatch {
 }
 
 pub(crate) mod dense;
+pub(crate) mod nonlinear;
 pub(crate) mod normal;
 mod row;
 pub(crate) mod sparse;

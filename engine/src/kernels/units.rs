@@ -1,4 +1,4 @@
-//! The activation and the output layer, forward and backward, for one tile.
+//! The output layer, forward and backward, for one tile. ReLU is cheap enough to be fused into both.
 
 use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
@@ -25,14 +25,36 @@ impl PartialOutput {
     }
 }
 
-/// Adds each unit's `weight·relu(preactivation)` to each sample's output.
-pub(crate) fn add_outputs(cpu: Cpu, outputs: &mut [PartialOutput], preactivations: &[Row], weights: &Row) {
-    dispatch!(cpu, |simd| forward(simd, outputs, preactivations, weights));
+/// Adds each unit's `weight·activation` to each sample's output.
+pub(crate) fn add_outputs(cpu: Cpu, outputs: &mut [PartialOutput], activations: &[Row], weights: &Row) {
+    dispatch!(cpu, |simd| forward::<_, false>(simd, outputs, activations, weights));
+}
+
+/// The same, with `relu(preactivation)` as the activation.
+pub(crate) fn add_relu_outputs(
+    cpu: Cpu,
+    outputs: &mut [PartialOutput],
+    preactivations: &[Row],
+    weights: &Row,
+) {
+    dispatch!(cpu, |simd| forward::<_, true>(simd, outputs, preactivations, weights));
 }
 
 /// Steps the tile's hidden `biases` and output `weights`, given how each sample pulls on the output,
-/// and writes how it pulls on the preactivations to `hidden_pulls`.
+/// and turns the activation's `slopes` into how it pulls on the preactivations.
 pub(crate) fn backpropagate(
+    cpu: Cpu,
+    slopes: &mut [Row],
+    activations: &[Row],
+    pulls: &[f32],
+    biases: &mut Row,
+    weights: &mut Row,
+) {
+    dispatch!(cpu, |simd| backward::<_, false>(simd, slopes, activations, pulls, biases, weights));
+}
+
+/// The same under ReLU, whose slopes and activations follow from the `preactivations`.
+pub(crate) fn backpropagate_relu(
     cpu: Cpu,
     hidden_pulls: &mut [Row],
     preactivations: &[Row],
@@ -40,7 +62,7 @@ pub(crate) fn backpropagate(
     biases: &mut Row,
     weights: &mut Row,
 ) {
-    dispatch!(cpu, |simd| backward(simd, hidden_pulls, preactivations, pulls, biases, weights));
+    dispatch!(cpu, |simd| backward::<_, true>(simd, hidden_pulls, preactivations, pulls, biases, weights));
 }
 
 /// Starts every sample's preactivations at the `biases`.
@@ -49,13 +71,13 @@ pub(crate) fn start_at_biases(cpu: Cpu, preactivations: &mut [Row], biases: &Row
 }
 
 #[inline(always)]
-fn forward<S: Simd>(simd: S, outputs: &mut [PartialOutput], preactivations: &[Row], weights: &Row) {
-    for (output, row) in outputs.iter_mut().zip(preactivations) {
+fn forward<S: Simd, const RELU: bool>(simd: S, outputs: &mut [PartialOutput], rows: &[Row], weights: &Row) {
+    for (output, row) in outputs.iter_mut().zip(rows) {
         let mut partial = *output;
         let sums: &mut [S::f32s] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut partial));
         for register in 0..Strip::<S, 1>::PER_ROW {
-            let preactivation = Strip::<S, 1>::load(simd, row, register);
-            let [activation] = preactivation.gated_by(preactivation).registers;
+            let value = Strip::<S, 1>::load(simd, row, register);
+            let [activation] = if RELU { value.gated_by(value) } else { value }.registers;
             let [weight] = Strip::load(simd, weights, register).registers;
             let sum = &mut sums[register % sums.len()];
             *sum = simd.mul_add_f32s(weight, activation, *sum);
@@ -65,10 +87,10 @@ fn forward<S: Simd>(simd: S, outputs: &mut [PartialOutput], preactivations: &[Ro
 }
 
 #[inline(always)]
-fn backward<S: Simd>(
+fn backward<S: Simd, const RELU: bool>(
     simd: S,
     hidden_pulls: &mut [Row],
-    preactivations: &[Row],
+    rows: &[Row],
     pulls: &[f32],
     biases: &mut Row,
     weights: &mut Row,
@@ -77,11 +99,12 @@ fn backward<S: Simd>(
         let weight = Strip::<S>::load(simd, weights, strip);
         let mut weight_step = Strip::splat(simd, 0.0);
         let mut bias_step = Strip::splat(simd, 0.0);
-        for ((out, row), &pull) in hidden_pulls.iter_mut().zip(preactivations).zip(pulls) {
-            let preactivation = Strip::load(simd, row, strip);
-            let active_pull = Strip::splat(simd, pull).gated_by(preactivation);
-            let hidden_pull = active_pull.mul(weight);
-            weight_step = weight_step.add_product(active_pull, preactivation);
+        for ((out, row), &pull) in hidden_pulls.iter_mut().zip(rows).zip(pulls) {
+            let (value, pull) = (Strip::load(simd, row, strip), Strip::splat(simd, pull));
+            let sloped_pull =
+                if RELU { pull.gated_by(value) } else { pull.mul(Strip::load(simd, out, strip)) };
+            let hidden_pull = sloped_pull.mul(weight);
+            weight_step = weight_step.add_product(if RELU { sloped_pull } else { pull }, value);
             bias_step = bias_step.add(hidden_pull);
             hidden_pull.store(out, strip);
         }
@@ -101,7 +124,7 @@ mod tests {
         for cpu in Cpu::all() {
             let output = |preactivation| {
                 let mut outputs = [PartialOutput::default()];
-                add_outputs(cpu, &mut outputs, &[Row([preactivation; TILE])], &Row([1.0; TILE]));
+                add_relu_outputs(cpu, &mut outputs, &[Row([preactivation; TILE])], &Row([1.0; TILE]));
                 outputs[0].total()
             };
             for (preactivation, expected) in cases {
