@@ -1,10 +1,14 @@
-//! Statistics of trials, and the rows that report them.
+//! Statistics of trials, what theory predicts of them, and the rows that report both.
 //!
 //! Everything here uses basic arithmetic and `libm` alone, so rows have the same bytes on every platform.
 
+mod digits;
 mod mean;
 mod median;
 mod rows;
 mod summary;
+mod theory;
 
+pub use digits::four_digits;
 pub use rows::{Format, RowOptions, RowWriter};
+pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

@@ -43,7 +43,8 @@ fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
 
 #[test]
 fn cell_rows_follow_the_rules_for_each_statistic() {
-    let header = "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert";
+    let header =
+        "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert,bayes_loss";
     let two = "150.0,-485.310236809,785.310236809,150.0,100.0,200.0,0.5,150.0";
     for (statuses, expected) in [
         (&[reached(200), reached(100)][..], &*format!("2,2,2,{two}")),
@@ -56,8 +57,8 @@ fn cell_rows_follow_the_rules_for_each_statistic() {
         (&[Pending, reached(100)], "2,1,1,,,,,,,,"),
     ] {
         assert_eq!(
-            rows(&format!("seeds = {}", statuses.len()), cells(Format::Csv), statuses),
-            format!("sweep,model,d,delta,{header}\nmain,bsc,300,0.2,{expected}\n")
+            rows(&format!("delta = 0.5\nseeds = {}", statuses.len()), cells(Format::Csv), statuses),
+            format!("sweep,model,d,delta,{header}\nmain,bsc,300,0.5,{expected},1.0\n")
         );
     }
 }
@@ -84,7 +85,7 @@ fn json_keeps_column_order_and_spells_infinite_and_withheld() {
         "[\n  {",
         r#""sweep": "=\"a\"", "model": "bsc", "d": 300, "delta": 0.2, "planned": 1, "n": 1, "reached": 0, "#,
         r#""mean": null, "mean_lo": null, "mean_hi": null, "median": "inf", "median_lo": null, "#,
-        r#""median_hi": null, "median_coverage": null, "ert": "inf""#,
+        r#""median_hi": null, "median_coverage": null, "ert": "inf", "bayes_loss": 0.000000000107947264472"#,
         "}\n]\n",
     );
     assert_eq!(rows("seeds = 1\n[[sweep]]\nname = '=\"a\"'", cells(Format::Json), &[EXHAUSTED]), expected);
@@ -95,10 +96,10 @@ fn tables_align_and_mark_partial_cells() {
     let text = "seeds = 2\n[[sweep]]\nname = '次元'\nd = [90, 300, 1200]";
     let statuses = [reached(1000), reached(3000), reached(1000), EXHAUSTED, Pending, Pending];
     let expected = "\
-sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi    median  median_lo  median_hi  median_coverage      ert
-次元   bsc       90  0.2          2   2        2  2,000.0  -10,706.2  14,706.2   2,000.0    1,000.0    3,000.0           0.5000  2,000.0
-次元   bsc      300  0.2          2   2        1        -          -         -  > budget    1,000.0   > budget           0.5000  6,000.0
-次元   bsc    1,200  0.2          2  *0        0        -          -         -         -          -          -                -        -
+sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi    median  median_lo  median_hi  median_coverage      ert  bayes_loss
+次元   bsc       90  0.2          2   2        2  2,000.0  -10,706.2  14,706.2   2,000.0    1,000.0    3,000.0           0.5000  2,000.0      0.0011
+次元   bsc      300  0.2          2   2        1        -          -         -  > budget    1,000.0   > budget           0.5000  6,000.0      0.0000
+次元   bsc    1,200  0.2          2  *0        0        -          -         -         -          -          -                -        -      0.0000
 
 * partial: statistics use only the seeds before the first unfinished one
 ";
@@ -119,7 +120,7 @@ fn timing_adds_columns_and_text_stays_text() {
         ]
     );
     let by_cell = timed(cells(Format::Csv));
-    assert!(by_cell.contains(",ert,seconds\n") && by_cell.ends_with(",inf,3.0\n"), "{by_cell}");
+    assert!(by_cell.contains(",ert,bayes_loss,seconds\n") && by_cell.ends_with(",3.0\n"), "{by_cell}");
     assert!(!timed(trials(Format::Table)).contains('\u{1b}'));
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use latentsweep_analysis::threshold_warning;
 use latentsweep_common::{Campaign, Source, decode_campaign_file, parameter_help, printable};
 
 use super::read_small;
@@ -19,8 +20,18 @@ pub(crate) struct CampaignArgs {
 }
 
 impl CampaignArgs {
-    /// `nameless` is the name if there is neither a file nor a `name=`.
+    /// A campaign to train. `nameless` is the name if there is neither a file nor a `name=`.
     pub(crate) fn read(&self, nameless: Option<&str>) -> Result<(Source, Campaign)> {
+        if self.campaign.is_empty() {
+            return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
+        }
+        let (source, campaign) = self.parse(nameless)?;
+        threshold_warning(&campaign).inspect(|warning| notice(warning));
+        Ok((source, campaign))
+    }
+
+    /// As [`Self::read`], but no arguments mean the defaults, and thresholds are not checked.
+    pub(crate) fn parse(&self, nameless: Option<&str>) -> Result<(Source, Campaign)> {
         let is_file = |argument: &&String| !argument.contains('=') || Path::new(argument).is_file();
         let (files, overrides): (Vec<_>, Vec<_>) = self.campaign.iter().partition(is_file);
         let mut source = Source {
@@ -29,9 +40,6 @@ impl CampaignArgs {
             ..Source::default()
         };
         match files[..] {
-            [] if self.campaign.is_empty() => {
-                return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
-            }
             [] => {}
             [file] => {
                 let path = Path::new(file);

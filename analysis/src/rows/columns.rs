@@ -32,7 +32,7 @@ pub(super) fn seconds_column(seconds: Option<f64>) -> Column {
     ("seconds", or_withheld(seconds.filter(|seconds| seconds.is_finite()), Field::Measure))
 }
 
-pub(super) fn cell_columns(summary: &Summary) -> [Column; 11] {
+pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Column; 12] {
     let findings = if summary.findings < summary.planned { Field::PartialCount } else { Field::Count };
     let [mean, mean_lo, mean_hi] = estimate_fields(summary.mean);
     let [median, median_lo, median_hi] = estimate_fields(summary.median);
@@ -48,6 +48,7 @@ pub(super) fn cell_columns(summary: &Summary) -> [Column; 11] {
         ("median_hi", median_hi),
         ("median_coverage", or_withheld(summary.median_coverage, Field::Measure)),
         ("ert", or_withheld(summary.ert, Field::Samples)),
+        ("bayes_loss", or_withheld(bayes_loss, Field::Measure)),
     ]
 }
 

@@ -13,6 +13,7 @@ use latentsweep_common::{Campaign, Parameter, Provenance, Sweep, Trial, TrialSta
 use self::columns::{Column, cell_columns, provenance_columns, seconds_column, trial_columns};
 use self::field::Field;
 use crate::summary::Tally;
+use crate::theory::BayesLosses;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
@@ -45,6 +46,7 @@ pub struct RowWriter {
     encoder: Box<dyn Encoder>,
     tally: Tally,
     cell_seconds: Option<f64>,
+    bayes_losses: BayesLosses,
 }
 
 impl RowWriter {
@@ -55,7 +57,14 @@ impl RowWriter {
             Format::Json => Box::<json::Json>::default(),
         };
         let parameters = campaign.columns().to_vec();
-        Self { parameters, options, encoder, tally: Tally::default(), cell_seconds: None }
+        Self {
+            parameters,
+            options,
+            encoder,
+            tally: Tally::default(),
+            cell_seconds: None,
+            bayes_losses: BayesLosses::default(),
+        }
     }
 
     /// Call this for every trial, finished or not, in order of sweep, cell and seed.
@@ -82,7 +91,10 @@ impl RowWriter {
         if self.tally.planned == sweep.seed_count() {
             let seconds = self.cell_seconds.take();
             let mut row = self.start_row(sweep, trial);
-            row.extend(cell_columns(&mem::take(&mut self.tally).summarise()));
+            row.extend(cell_columns(
+                &mem::take(&mut self.tally).summarise(),
+                self.bayes_losses.of(&trial.cell),
+            ));
             if self.options.timing {
                 row.push(seconds_column(seconds));
             }

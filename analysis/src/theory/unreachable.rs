@@ -1,0 +1,61 @@
+//! The warning about cells whose threshold no learner can reach.
+
+use std::fmt::Write;
+
+use latentsweep_common::{Campaign, Cell, Sweep, printable, with_separators};
+
+use super::BayesLosses;
+use crate::digits::four_digits;
+
+const MAX_LISTED: u64 = 5;
+/// The check comes before every `plan`, `run` and `submit`, so it stops at either of these.
+const MAX_CELLS: usize = 50_000;
+const MAX_WORK: usize = 10_000_000;
+
+/// Names the cells whose threshold is at most their Bayes loss, and says if there were too many to check.
+pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
+    let cells = campaign.sweeps().iter().flat_map(|sweep| sweep.cells().map(move |(_, cell)| (sweep, cell)));
+    let mut losses = BayesLosses::default();
+    let (mut checked, mut found, mut list) = (0, 0, String::new());
+    for (sweep, cell) in cells.take(MAX_CELLS) {
+        checked += 1;
+        if let Some(loss) = losses.of(&cell).filter(|&loss| cell.threshold <= loss) {
+            found += 1;
+            if found <= MAX_LISTED {
+                let (name, threshold) = (describe(campaign, sweep, &cell), cell.threshold);
+                write!(list, "\n  {name}: Bayes loss {}, threshold {threshold}", four_digits(loss)).ok();
+            }
+        }
+        if losses.work() > MAX_WORK {
+            break;
+        }
+    }
+
+    let mut lines = Vec::new();
+    if found > 0 {
+        let cells = if found == 1 { "cell" } else { "cells" };
+        lines.push(format!(
+            "warning: the threshold lies below the Bayes loss in {} {cells}, so no budget will reach it:{list}",
+            with_separators(found)
+        ));
+    }
+    if found > MAX_LISTED {
+        lines.push(format!("  and {} more", with_separators(found - MAX_LISTED)));
+    }
+    if checked < campaign.sweeps().iter().map(Sweep::cell_count).sum() {
+        lines.push(format!(
+            "note: thresholds were compared with the Bayes loss only up to cell {}; \
+             the `bayes_loss` column of the results covers every cell",
+            with_separators(checked)
+        ));
+    }
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+/// The cell as its row begins.
+fn describe(campaign: &Campaign, sweep: &Sweep, cell: &Cell) -> String {
+    let settings = campaign.columns().iter().filter(|column| column.name() != "threshold");
+    let settings = settings.filter_map(|column| Some(format!("{}={}", column.name(), column.shown(cell)?)));
+    let sweep = (campaign.sweeps().len() > 1).then(|| format!("{}:", printable(sweep.name())));
+    sweep.into_iter().chain(settings).collect::<Vec<_>>().join(" ")
+}
