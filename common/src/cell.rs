@@ -66,13 +66,13 @@ parameters! {
 
     /// Number of hidden units
     width: usize = 1000, up_to(100_000), UnlessDefault, NETWORKS,
-        but Cell { trainer: Layerwise, .. } => 128;
+        but Cell { trainer: Layerwise, .. } => 256;
 
     /// How the weights start
     init: Init = Init::Uniform, Init::DOMAIN, UnlessDefault, NETWORKS,
         but Cell { trainer: Layerwise, .. } => Init::Gaussian;
 
-    /// Nonlinearity of the hidden units
+    /// Nonlinearity of the hidden units; `relu` is the default wherever `init` is `constant`
     activation: Activation = Activation::Relu, Activation::DOMAIN, UnlessDefault, NETWORKS,
         but Cell { trainer: Layerwise, init: Init::Uniform | Init::Gaussian, .. } => Activation::Exp8;
 
@@ -96,6 +96,7 @@ parameters! {
 
     /// Samples in each step
     batch: usize = 64, up_to(1 << 16), UnlessDefault, ALL,
+        but Cell { trainer: Layerwise, .. } => 16,
         but Cell { trainer: Spectral | Covariance, .. } => 1;
 
     /// A trial ends when its mean squared error on the test set, or a baseline's share of
@@ -113,7 +114,7 @@ parameters! {
         but Cell { trainer: Spectral | Covariance, .. } => 100_000;
 }
 
-/// The parameters that the defaults of others depend on.
+/// The parameters that the defaults of others depend on, in the order that they are settled.
 pub(crate) const DECIDING: [&str; 2] = ["trainer", "init"];
 
 /// Ways to give the strength of the signal, of which a cell has one.

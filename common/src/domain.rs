@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::number::{parse_decimal, parse_real, with_separators};
 use crate::value::Value;
-use crate::wording::{alternatives, nearest, one_of, quoted};
+use crate::wording::{listed, nearest, one_of, quoted};
 
 /// Bounds means, variances, coefficients and labels, so that what is computed from them is finite.
 pub(crate) const MAX_MAGNITUDE: u64 = 1_000_000_000;
@@ -204,7 +204,7 @@ impl fmt::Display for Domain {
                 let text = forms.text.map(|form| form.description.to_owned());
                 let tables =
                     forms.tables.iter().map(|form| format!("`{{ {} = {} }}`", form.key, form.placeholder));
-                f.write_str(&alternatives(words.chain(number).chain(text).chain(tables).collect()))
+                f.write_str(&listed(words.chain(number).chain(text).chain(tables).collect(), "or"))
             }
         }
     }

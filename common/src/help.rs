@@ -2,7 +2,11 @@
 
 use crate::campaign::limits::MAX_PRIORITY;
 use crate::campaign::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
-use crate::cell::PARAMETERS;
+use crate::cell::{Cell, PARAMETERS, Trainer};
+use crate::domain::{Domain, Forms};
+use crate::parameter::Parameter;
+use crate::value::Field;
+use crate::wording::listed;
 
 const HELP_WIDTH: usize = 80;
 const INDENT: usize = 24;
@@ -10,10 +14,16 @@ const INDENT: usize = 24;
 /// A plain-text list of the keys, their defaults and their meanings.
 pub fn parameter_help() -> String {
     let parameters = PARAMETERS.iter().map(|parameter| {
-        let meaning = match parameter.domain.words() {
-            words @ [_, _, ..] => format!("{} [{}]", parameter.meaning, words.join(", ")),
-            _ => parameter.meaning.to_owned(),
+        let mut meaning = parameter.meaning.to_owned();
+        let forms = match parameter.domain {
+            Domain::Forms(Forms { tables: [_, ..], .. }) | Domain::Words(_) => parameter.domain.to_string(),
+            _ => String::new(),
         };
+        let notes = [forms.replace('`', ""), scope(parameter), other_defaults(parameter).replace('`', "")];
+        let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
+        if !notes.is_empty() {
+            meaning += &format!(" [{}]", notes.join("; "));
+        }
         (format!("{}={}", parameter.name, parameter.default_value()), meaning)
     });
     let settings = [
@@ -27,6 +37,26 @@ pub fn parameter_help() -> String {
         ("exclude={KEY=VALUE}".to_owned(), "Cells to leave out".to_owned()),
     ];
     parameters.chain(settings).map(|(setting, meaning)| help_entry(&setting, &meaning)).collect()
+}
+
+/// The trainers that it applies to, unless that is all of them.
+fn scope(parameter: &Parameter) -> String {
+    if Trainer::all().all(|trainer| parameter.applies_to(trainer)) {
+        return String::new();
+    }
+    let names = parameter.trainers.iter().map(|trainer| trainer.to_value().to_string());
+    format!("{} only", listed(names.collect(), "and"))
+}
+
+fn other_defaults(parameter: &Parameter) -> String {
+    let defaults =
+        parameter.trainers.iter().map(|&trainer| (trainer, parameter.value(&Cell::for_trainer(trainer))));
+    let others =
+        defaults.filter(|(_, default)| *default != parameter.default_value() && parameter.name != "trainer");
+    others
+        .map(|(trainer, default)| format!("`{default}` for {}", trainer.to_value()))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn help_entry(setting: &str, meaning: &str) -> String {
@@ -47,6 +77,7 @@ mod tests {
     use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SWEEPS, MAX_TRIALS};
     use crate::constraint::CONSTRAINTS;
     use crate::number::with_separators;
+    use crate::target::{EXPRESSION_LIMITS, MAX_TABLE_CHARS};
 
     const DOCS: &str = include_str!("../../docs/campaigns.md");
 
@@ -63,21 +94,27 @@ mod tests {
     fn the_docs_hold_the_declared_parameters() {
         let rows = PARAMETERS.iter().map(|parameter| {
             let (name, default) = (parameter.name, parameter.default_value());
-            format!("| `{name}` | `{default}` | {} | {} |\n", parameter.domain, parameter.meaning)
+            let defaults = format!("`{default}`, {}", other_defaults(parameter));
+            let (defaults, trainers) = (defaults.trim_end_matches(", "), scope(parameter));
+            format!("| `{name}` | {defaults} | {trainers} | {} | {} |\n", parameter.domain, parameter.meaning)
         });
-        let table = format!("|---|---|---|---|\n{}\n", rows.collect::<String>());
+        let table = format!("|---|---|---|---|---|\n{}\n", rows.collect::<String>());
         assert!(DOCS.contains(&table), "docs/campaigns.md should hold:\n{table}");
     }
 
     #[test]
     fn the_docs_state_the_limits() {
-        let constraints = CONSTRAINTS.iter().map(ToString::to_string);
+        let constraints = CONSTRAINTS.iter().map(|constraint| constraint.rule.to_owned());
         let sizes = [
             format!("{} trials", with_separators(MAX_TRIALS)),
             format!("{} sweeps", with_separators(MAX_SWEEPS as u64)),
             format!("{} steps", with_separators(MAX_LISTED_STEPS)),
             format!("{MAX_NAME_CHARS} characters"),
             format!("from 1 to {MAX_PRIORITY}"),
+            format!("{} characters", with_separators(EXPRESSION_LIMITS.chars as u64)),
+            format!("{} deep", EXPRESSION_LIMITS.nesting),
+            format!("{} products", with_separators(EXPRESSION_LIMITS.products as u64)),
+            format!("{} characters", with_separators(MAX_TABLE_CHARS as u64)),
         ];
         for limit in constraints.chain(sizes) {
             assert!(DOCS.contains(&limit), "docs/campaigns.md should say: {limit}");

@@ -76,6 +76,12 @@ impl PartialEq for Parameter {
     }
 }
 
+impl Trainer {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::DOMAIN.words().iter().filter_map(|word| Self::from_value(&Value::Word(word)))
+    }
+}
+
 impl Cell {
     /// The cell in which everything else has its default under `trainer`.
     pub fn for_trainer(trainer: Trainer) -> Self {

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use crate::cell::{Cell, PARAMETERS};
+use crate::cell::{Cell, PARAMETERS, SIGNAL_KEYS};
 use crate::constraint::CONSTRAINTS;
 use crate::domain::Domain;
 use crate::parameter::Parameter;
 use crate::value::Field;
-use crate::wording::quoted;
+use crate::wording::{one_of, quoted};
 
 /// Seeds fit the signed integers of TOML and SQL.
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
@@ -74,11 +74,11 @@ fn parse(text: &str) -> Result<Trial, String> {
     if let Some(unused) = parameters.find(|parameter| !parameter.applies_to(cell.trainer)) {
         return Err(format!("`{}` does not apply to `{}`", unused.name, cell.trainer.to_value()));
     }
-    for constraint in CONSTRAINTS {
-        let operands = constraint.operands(&cell);
-        if !constraint.allows(operands) {
-            return Err(constraint.complaint(operands));
-        }
+    if SIGNAL_KEYS.iter().filter_map(|name| Parameter::named(name)?.non_default_value(&cell)).count() > 1 {
+        return Err(format!("only one of {} may be given", one_of(SIGNAL_KEYS)));
+    }
+    if let Some(broken) = CONSTRAINTS.iter().find(|constraint| !constraint.allows(&cell)) {
+        return Err(broken.complaint(&cell));
     }
     Ok(Trial { cell, seed: seed.ok_or("`seed` is missing")? })
 }

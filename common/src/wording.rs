@@ -7,9 +7,13 @@ pub(crate) fn quoted(text: &str) -> String {
     if text.is_empty() {
         return "empty".to_owned();
     }
+    format!("`{}`", shortened(text))
+}
+
+pub(crate) fn shortened(text: &str) -> String {
     let mut chars = text.chars();
     let shown: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
-    format!("`{}{}`", printable(&shown), if chars.next().is_some() { "…" } else { "" })
+    format!("{}{}", printable(&shown), if chars.next().is_some() { "…" } else { "" })
 }
 
 /// Text from outside, on one line and with nothing that a terminal would act on.
@@ -24,13 +28,13 @@ pub(crate) fn is_control(c: char) -> bool {
 
 /// "`a`, `b` or `c`".
 pub(crate) fn one_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    alternatives(words.into_iter().map(quoted).collect())
+    listed(words.into_iter().map(quoted).collect(), "or")
 }
 
-/// "a, b or c".
-pub(crate) fn alternatives(words: Vec<String>) -> String {
+/// "a, b and c", with any conjunction.
+pub(crate) fn listed(words: Vec<String>, conjunction: &str) -> String {
     match words.split_last() {
-        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        Some((last, others @ [_, ..])) => format!("{} {conjunction} {last}", others.join(", ")),
         _ => words.concat(),
     }
 }

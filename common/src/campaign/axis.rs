@@ -49,6 +49,10 @@ impl Axis {
         [0, self.len() - 1].map(|rank| self.get(self.index_at_rank(rank)))
     }
 
+    pub(super) fn contains(&self, value: &Value) -> bool {
+        self.indices_of(value).next().is_some()
+    }
+
     /// Every index that holds `value`, by binary search.
     pub(super) fn indices_of(&self, value: &Value) -> impl Iterator<Item = u64> {
         let (mut low, mut high) = (0, self.len());

@@ -1,9 +1,9 @@
 //! A product of axes, addressed by position and never expanded.
 
 use super::axis::Axis;
-use crate::cell::Cell;
+use crate::cell::{Cell, Trainer};
 use crate::parameter::Parameter;
-use crate::value::Value;
+use crate::value::{Field, Value};
 
 /// Axes that advance together: one alone, or several zipped.
 #[derive(Clone, Debug)]
@@ -14,7 +14,7 @@ pub(super) struct Dimension {
     pub(super) stride: u64,
 }
 
-/// Holds every parameter exactly once. The last dimension varies fastest.
+/// Holds the parameters that are set, each once. The last dimension varies fastest.
 #[derive(Clone, Debug)]
 pub(super) struct Grid {
     pub(super) dimensions: Vec<Dimension>,
@@ -30,7 +30,7 @@ pub(super) struct Coordinate<'a> {
 }
 
 impl Dimension {
-    fn index_at(&self, position: u64) -> u64 {
+    pub(super) fn index_at(&self, position: u64) -> u64 {
         if self.len == 1 { 0 } else { position / self.stride % self.len }
     }
 }
@@ -49,14 +49,14 @@ impl Grid {
     }
 
     pub(super) fn cell(&self, position: u64) -> Cell {
-        let mut cell = Cell::default();
-        for dimension in &self.dimensions {
-            let index = dimension.index_at(position);
-            for (parameter, axis) in &dimension.axes {
-                (parameter.set)(&mut cell, &axis.get(index));
-            }
-        }
-        cell
+        Cell::from_values(|name| Some(self.value(self.coordinate(name)?, position)))
+    }
+
+    pub(super) fn trainers(&self) -> Vec<Trainer> {
+        let Some(Coordinate { axis, .. }) = self.coordinate("trainer") else {
+            return vec![Cell::default().trainer];
+        };
+        Trainer::all().filter(|trainer| axis.contains(&trainer.to_value())).collect()
     }
 
     pub(super) fn coordinate(&self, name: &str) -> Option<Coordinate<'_>> {

@@ -5,15 +5,12 @@ use std::collections::BTreeSet;
 use super::axis::Axis;
 use super::exclude::Rule;
 use super::grid::Grid;
-use super::limits::{Allowance, Overspent};
+use super::limits::{Allowance, Overspent, ZIP_WORK};
 use super::problem::{Problem, Problems};
 use super::scope::{Scope, Setting, Values};
-use crate::cell::PARAMETERS;
+use crate::cell::{PARAMETERS, SIGNAL_KEYS};
 use crate::number::with_separators;
 use crate::parameter::Parameter;
-
-/// What comparing one zipped value with the others costs, where marking one cell costs 1.
-const ZIP_WORK: u64 = 100;
 
 /// A key takes its value from the first of these that sets it.
 #[derive(Clone, Copy)]
@@ -29,7 +26,13 @@ impl<'a> Layers<'a> {
     }
 
     pub(super) fn axis(self, name: &str) -> Option<&'a Setting<Values>> {
-        self.first(|scope| scope.axes.get(name))
+        self.scope_of(name)?.axes.get(name)
+    }
+
+    /// One way to give the signal also overrides the others.
+    fn scope_of(self, name: &str) -> Option<&'a Scope> {
+        let overrides = |scope: &Scope| SIGNAL_KEYS.contains(&name) && scope.signal.is_some();
+        self.first(|scope| (scope.axes.contains_key(name) || overrides(scope)).then_some(scope))
     }
 
     pub(super) fn seeds(self) -> Option<&'a Setting<Axis>> {
@@ -58,7 +61,7 @@ impl<'a> Layers<'a> {
                     zip_group.push((parameter, values));
                 }
                 Some(values) => groups.push(vec![(parameter, values.distinct.clone())]),
-                None => groups.push(vec![(parameter, Axis::listed(vec![parameter.default_value()]))]),
+                None => {}
             }
         }
         if let Some(index) = zip_index {
@@ -73,7 +76,7 @@ impl<'a> Layers<'a> {
         };
         let mut lengths = Vec::new();
         for name in zipped.iter().map(|parameter| parameter.name) {
-            let Some((scope, setting)) = self.first(|scope| Some((scope, scope.axes.get(name)?))) else {
+            let Some((scope, setting)) = self.scope_of(name).zip(self.axis(name)) else {
                 let problem = Problem::new(format!("`zip` names `{name}`, which a sweep does not set"));
                 problems.add(
                     problem.at(*place).help(format!("list values for `{name}`, or take it out of `zip`")),

@@ -16,6 +16,9 @@ pub(crate) const MAX_LISTED_STEPS: u64 = 100_000;
 /// The work of applying `zip` and `exclude` to all sweeps, where marking one cell counts 1.
 pub(super) const MAX_GRID_WORK: u64 = 30_000_000;
 
+/// What comparing one zipped value with the others costs, where marking one cell costs 1.
+pub(super) const ZIP_WORK: u64 = 100;
+
 /// What is left of a bound on work. Work is paid for before it is done.
 pub(super) struct Allowance(pub(super) u64);
 

@@ -20,6 +20,8 @@ mod scope;
 mod source;
 mod sweep;
 mod syntax;
+mod unused;
+mod violation;
 mod vocabulary;
 
 pub use self::json_schema::campaign_schema;

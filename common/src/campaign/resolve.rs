@@ -5,17 +5,17 @@ use std::collections::{HashMap, HashSet};
 use fixedbitset::FixedBitSet;
 
 use super::axis::Axis;
-use super::grid::Grid;
 use super::layers::Layers;
 use super::limits::{Allowance, MAX_GRID_WORK, MAX_TRIALS, Overspent};
 use super::problem::{Place, Problem, Problems};
 use super::range::Progression;
 use super::scope::Scope;
 use super::sweep::Sweep;
+use super::unused::{Reach, drop_repeated_cells};
+use super::violation::check_constraint;
 use crate::cell::PARAMETERS;
-use crate::constraint::{CONSTRAINTS, Constraint};
+use crate::constraint::CONSTRAINTS;
 use crate::number::with_separators;
-use crate::value::{Field, Value};
 use crate::wording::quoted;
 
 pub(crate) const DEFAULT_SEEDS: u64 = 10;
@@ -36,6 +36,7 @@ pub(super) fn resolve_sweeps(
         cells: 0,
         trials: 0,
         matched_rules: HashSet::new(),
+        reach: Reach::default(),
     };
     let mut sweeps = Vec::new();
     let mut rules = Vec::new();
@@ -56,6 +57,7 @@ pub(super) fn resolve_sweeps(
     }
     let (matched, unmatched): (Vec<_>, Vec<_>) =
         rules.into_iter().partition(|place| resolver.matched_rules.contains(place));
+    resolver.reach.report(resolver.problems, warnings);
     for place in unmatched {
         warnings.add(Problem::new("this item of `exclude` matches no cell").at(place));
     }
@@ -92,6 +94,7 @@ struct Resolver<'a> {
     cells: u64,
     trials: u64,
     matched_rules: HashSet<Place>,
+    reach: Reach,
 }
 
 impl Resolver<'_> {
@@ -119,6 +122,8 @@ impl Resolver<'_> {
         for constraint in CONSTRAINTS {
             self.problems.check(check_constraint(constraint, layers, &grid, &excluded));
         }
+        self.reach.add(layers, &grid);
+        drop_repeated_cells(&grid, &mut excluded, &mut self.work).map_err(too_intricate)?;
 
         let sweep = Sweep::new(name, grid, excluded, seeds);
         self.trials = self.trials.saturating_add(sweep.trial_count());
@@ -146,38 +151,4 @@ fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
         Some((len, place)) => problem.labelled(place, format!("{} values", with_separators(len))),
         None => problem,
     }
-}
-
-fn check_constraint(
-    constraint: &Constraint,
-    layers: Layers<'_>,
-    grid: &Grid,
-    excluded: &FixedBitSet,
-) -> Result<(), Problem> {
-    let settings = constraint.names.map(|name| layers.axis(name));
-    if settings.iter().flatten().any(|setting| setting.value.is_none()) {
-        return Ok(());
-    }
-    let Some(operands) = find_violation(constraint, grid, excluded) else { return Ok(()) };
-    let problem = Problem::new(constraint.complaint(operands))
-        .help("change one of them, or drop the combination with `exclude`");
-    Err(settings.iter().flatten().fold(problem, |problem, setting| problem.at(setting.place)))
-}
-
-fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) -> Option<[u64; 2]> {
-    let [first, second] = constraint.names.map(|name| grid.coordinate(name));
-    let (first, second) = (first?, second?);
-    let whole = |value: Value| u64::from_value(&value).unwrap_or_default();
-    let violates = |operands: &[u64; 2]| !constraint.allows(*operands);
-
-    let [firsts, seconds] = [first, second].map(|coordinate| coordinate.axis.extremes().map(whole));
-    let corner = firsts.into_iter().flat_map(|a| seconds.map(|b| [a, b])).find(violates)?;
-    if first.dimension != second.dimension && excluded.is_clear() {
-        return Some(corner);
-    }
-    // `zip` or `exclude` may have removed that corner, so look at the cells themselves.
-    (0..grid.size)
-        .filter(|&position| !excluded.contains(position as usize))
-        .map(|position| [first, second].map(|coordinate| whole(grid.value(coordinate, position))))
-        .find(violates)
 }

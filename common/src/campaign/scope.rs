@@ -9,6 +9,7 @@ use super::problem::{Input, Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::syntax::{Entry, Node, Shape, standard_key};
 use super::vocabulary::{check_name, distinct, parameter_names, read_table, read_value, unknown_key};
+use crate::cell::SIGNAL_KEYS;
 use crate::domain::{Domain, up_to};
 use crate::number::with_separators;
 use crate::parameter::Parameter;
@@ -45,6 +46,8 @@ pub(super) struct Scope {
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
     /// The lengths of lists with a faulty value, which `zip` can still compare.
     pub(super) faulty_lengths: BTreeMap<&'static str, u64>,
+    /// Which of the ways to give the signal it uses, and where.
+    pub(super) signal: Option<(&'static str, Place)>,
     pub(super) zip: Option<Setting<Vec<&'static Parameter>>>,
     pub(super) exclude: Option<Vec<Rule>>,
     pub(super) sweeps: Vec<(Place, Scope)>,
@@ -126,6 +129,15 @@ impl<'a> ScopeReader<'a> {
             scope.faulty_lengths.insert(parameter.name, items.len() as u64);
         }
         let value = axis.map(|written| Values { distinct: written.without_repeats(), written });
+        let is_auto = |values: &Values| values.distinct.values().all(|value| value == None::<f64>.to_value());
+        if SIGNAL_KEYS.contains(&parameter.name)
+            && !value.as_ref().is_some_and(is_auto)
+            && let Some((other, place)) = scope.signal.replace((parameter.name, node.place))
+        {
+            let problem = Problem::new(format!("give `{other}` or `{}`, not both", parameter.name));
+            self.problems
+                .add(problem.at(node.place).at(place).help("each of them sets the strength of the signal"));
+        }
         scope.axes.insert(parameter.name, Setting { place: node.place, value });
     }
 

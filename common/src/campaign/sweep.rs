@@ -30,7 +30,7 @@ impl Sweep {
         &self.name
     }
 
-    /// The cells left after `exclude`.
+    /// The different cells left after `exclude`.
     pub fn cell_count(&self) -> u64 {
         self.cell_count
     }

@@ -22,6 +22,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("learning_rate", "lr"),
     ("n_seeds", "seeds"),
     ("noise", "delta"),
+    ("normalize", "normalise"),
     ("optimizer", "trainer"),
     ("samples", "max_samples"),
     ("stop", "to"),

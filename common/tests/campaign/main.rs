@@ -4,6 +4,8 @@ mod grids;
 mod mistakes;
 mod properties;
 mod spellings;
+mod tasks;
+mod trainers;
 
 use latentsweep_common::{Campaign, CampaignError, Cell, Source};
 

@@ -57,6 +57,40 @@ const PUNCTUATION: &[&str] = &[
     "1979-05-27",
 ];
 
+const TARGET_TOKENS: &[&str] = &[
+    "s1", "s2", "s3", "s17", "s", "0", "0.5", "1e308", "1e-320", "e", "+", "-", "−", "*", "*", "/", "(", ")",
+    " ", "{", "é",
+];
+const FORMS: &[&str] = &[
+    "sizes={per_cluster",
+    "mean={per_cluster",
+    "mean={spread",
+    "variance={spread",
+    "target={table",
+    "target={signs",
+    "target={random",
+    "activation={poly",
+    "activation={hermite",
+];
+
+/// An expression on three bits, with its values worked out directly.
+fn expression() -> impl Strategy<Value = (String, Vec<f64>)> {
+    let bit = (0..3).prop_map(|bit| {
+        (format!("s{}", bit + 1), (0..8).map(|input| f64::from(1 - 2 * (input >> bit & 1))).collect())
+    });
+    let number = select(&[-2.0, 0.0, 0.5, 3.0][..]).prop_map(|number| (format!("{number}"), vec![number; 8]));
+    prop_oneof![3 => bit, 1 => number].prop_recursive(3, 12, 2, |inner| {
+        (inner.clone(), select(&['+', '-', '*'][..]), inner).prop_map(|((left, a), operator, (right, b))| {
+            let apply = |(a, b): (&f64, &f64)| match operator {
+                '+' => a + b,
+                '-' => a - b,
+                _ => a * b,
+            };
+            (format!("({left} {operator} {right})"), a.iter().zip(&b).map(apply).collect())
+        })
+    })
+}
+
 fn token_soup() -> impl Strategy<Value = String> {
     let token = prop_oneof![1 => select(KEYS), 1 => select(NUMBERS), 3 => select(PUNCTUATION)];
     vec(token, 0..16).prop_map(|tokens| tokens.concat())
@@ -111,6 +145,38 @@ proptest! {
         let count = |text, overrides| parse(text, overrides).ok().map(|campaign| campaign.trial_count());
         let arguments = [range.as_str()];
         prop_assert!(range.contains("0x") || count(&range, &[]) == count("", &arguments));
+    }
+
+    #[test]
+    fn any_target_is_read_or_refused(tokens in vec(select(TARGET_TOKENS), 0..8)) {
+        check("", &[&format!("target={}", tokens.concat())]);
+    }
+
+    #[test]
+    fn any_table_is_read_or_refused(form in select(FORMS), numbers in vec(select(NUMBERS), 0..5)) {
+        let setting = format!("{form}=[{}]}}", numbers.join(","));
+        check(&setting, &[]);
+        check("model = 'gaussian'", &[&setting]);
+    }
+
+    #[test]
+    fn an_expression_keeps_its_values_when_multiplied_out((text, values) in expression()) {
+        let argument = format!("target={text}");
+        check("", &[&argument]);
+        prop_assert_eq!(each(&campaign("", &[&argument]), |cell| cell.labels()), [values]);
+    }
+
+    #[test]
+    fn accepted_clusters_are_never_empty(sizes in [1..9_u32, 1..9, 1..9], d in 3..40_usize, informative in 1..4_usize) {
+        let text = format!("sizes = {{ per_cluster = {sizes:?} }}\nd = {d}\ninformative = {informative}");
+        let share = d * *sizes.iter().min().unwrap() as usize / sizes.iter().sum::<u32>() as usize;
+        prop_assert_eq!(parse(&text, &[]).is_ok(), share >= informative);
+        if share >= informative {
+            let runs = each(&campaign(&text, &[]), |cell| cell.feature_runs()).remove(0);
+            prop_assert!(runs.iter().flat_map(|run| run.features.clone()).eq(0..d));
+            let signal = runs.iter().filter(|run| run.mean != 0.0).map(|run| (run.cluster, run.features.len()));
+            prop_assert!(signal.eq((0..3).map(|cluster| (cluster, informative))));
+        }
     }
 
     #[test]
