@@ -1,9 +1,9 @@
 //! Estimates of what a trial takes. They order and place work, and never affect a result.
 
-use crate::cell::{Cell, Model};
+use crate::cell::{Cell, Model, Trainer};
 use crate::outcome::CurvePoint;
 
-// The engine's layout. `engine/tests/memory.rs` holds these to what it really allocates.
+// The engine's layout. `engine/tests/` holds these to what it really allocates.
 const TILE: u64 = 64;
 const BLOCK: u64 = 64;
 const TEST_SLICE: u64 = 64;
@@ -17,42 +17,70 @@ const MASK_BYTES: u64 = 16;
 const TABLE_LEAST_WIDTH: usize = 257;
 const TABLE_SAMPLES: u64 = 4;
 const TABLE_BYTES: u64 = 8 * FLOAT_BYTES;
+const FIRST_BATCH_SLICE: u64 = 64;
+/// What a baseline's check holds for each feature, and for each feature and cluster.
+const GROUPING_BYTES: [u64; 2] = [64, 32];
 const CHECKPOINT_HEADER_BYTES: u64 = 80;
 const SLACK_BYTES: u64 = 4096;
 
 /// Roughly the samples that the default network needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 50_000.0;
+/// The same for a baseline.
+const NOISELESS_BASELINE_SAMPLES: f64 = 30.0;
 
 impl Cell {
     /// The expected work of one trial, in arbitrary units. Always finite and positive.
     pub fn cost(&self) -> f64 {
         let signal = 1.0 - 2.0 * self.delta;
-        let samples = (NOISELESS_SAMPLES / (signal * signal)).min(self.max_samples as f64);
-        self.weight_count() as f64 * samples.max(1.0)
+        let noiseless = match self.trainer {
+            Trainer::Sgd | Trainer::Layerwise => NOISELESS_SAMPLES,
+            Trainer::Spectral | Trainer::Covariance => NOISELESS_BASELINE_SAMPLES,
+        };
+        let samples = (noiseless / (signal * signal)).min(self.max_samples as f64);
+        self.saved_floats() as f64 * samples.max(1.0)
     }
 
     /// A close upper bound on the memory that one running trial holds, with one checkpoint of it.
     pub fn memory_bytes(&self) -> u64 {
+        let trainer = match self.trainer {
+            Trainer::Sgd => self.sgd_bytes() + self.checkpoint_bytes(),
+            Trainer::Layerwise => self.layerwise_bytes(),
+            Trainer::Spectral | Trainer::Covariance => self.baseline_bytes(),
+        };
+        let source = self.block_count() * BLOCK_BYTES + (LABEL_BYTES << self.latents);
+        let curve = MAX_CURVE_POINTS * size_of::<CurvePoint>() as u64;
+        trainer + source + curve + SLACK_BYTES
+    }
+
+    /// A close upper bound on the size of a trial's saved state.
+    pub fn checkpoint_bytes(&self) -> u64 {
+        CHECKPOINT_HEADER_BYTES + FLOAT_BYTES * (MAX_CURVE_POINTS + self.saved_floats())
+    }
+
+    fn sgd_bytes(&self) -> u64 {
         let (d, batch) = (self.d as u64, self.batch as u64);
         let test_slice = (self.test_size as u64).min(TEST_SLICE);
         let weights_and_preactivations = (self.width as u64).div_ceil(TILE) * (d + 2 + batch) * ROW_BYTES;
         let batches = 2 * self.batch_bytes(batch) + self.batch_bytes(test_slice);
         let scratch = (batch + test_slice) * (ROW_BYTES + OUTPUT_BYTES);
-        let source = self.block_count() * BLOCK_BYTES + (LABEL_BYTES << self.latents);
-        let curve = MAX_CURVE_POINTS * size_of::<CurvePoint>() as u64;
-        weights_and_preactivations
-            + batches
-            + self.table_bytes()
-            + scratch
-            + source
-            + curve
-            + self.checkpoint_bytes()
-            + SLACK_BYTES
+        weights_and_preactivations + batches + self.table_bytes() + scratch
     }
 
-    /// A close upper bound on the size of a trial's saved state.
-    pub fn checkpoint_bytes(&self) -> u64 {
-        CHECKPOINT_HEADER_BYTES + FLOAT_BYTES * (MAX_CURVE_POINTS + self.weight_count())
+    /// The first step's gradient is gone before there is anything to put in a checkpoint.
+    fn layerwise_bytes(&self) -> u64 {
+        let tiles = (self.width as u64).div_ceil(TILE);
+        let network = tiles * (self.d as u64 + 2) * ROW_BYTES;
+        let pass = |samples, tiles| self.batch_bytes(samples) + samples * (tiles * ROW_BYTES + OUTPUT_BYTES);
+        let first_step = network + pass(FIRST_BATCH_SLICE, tiles) + self.width as u64 * LABEL_BYTES;
+        let test = pass((self.test_size as u64).min(TEST_SLICE), 1);
+        network + pass(self.batch as u64, tiles) + test + first_step.max(self.checkpoint_bytes())
+    }
+
+    fn baseline_bytes(&self) -> u64 {
+        let (d, batch) = (self.d as u64, self.batch as u64);
+        let products = (d.div_ceil(TILE) * d + batch) * ROW_BYTES;
+        let grouping = d * (GROUPING_BYTES[0] + GROUPING_BYTES[1] * self.latents as u64);
+        products + self.batch_bytes(batch) + batch * d * FLOAT_BYTES + grouping + self.checkpoint_bytes()
     }
 
     fn batch_bytes(&self, samples: u64) -> u64 {
@@ -80,7 +108,14 @@ impl Cell {
         self.d as u64 / BLOCK + self.latents as u64
     }
 
-    fn weight_count(&self) -> u64 {
-        (self.d as u64 + 2) * self.width as u64 + 1
+    /// What a trainer keeps, and visits for each sample: its weights, or a sum for each pair of features.
+    fn saved_floats(&self) -> u64 {
+        let d = self.d as u64;
+        let weights = (d + 2) * self.width as u64 + 1;
+        match self.trainer {
+            Trainer::Sgd => weights,
+            Trainer::Layerwise => weights + 1,
+            Trainer::Spectral | Trainer::Covariance => d * (d - 1) / 2 + 1,
+        }
     }
 }

@@ -4,9 +4,11 @@ use latentsweep_common::{Trainer, Trial};
 
 use crate::check::Score;
 use crate::checkpoint::{CheckpointError, Saved};
+use crate::clustering::{Clustering, Covariance, Spectral};
 use crate::data::Source;
 use crate::joint::Joint;
 use crate::kernels::Cpu;
+use crate::layerwise::Layerwise;
 use crate::network::Network;
 
 /// A trainer at work on one trial. The replica counts its steps, schedules its checks and keeps its curve.
@@ -52,6 +54,8 @@ pub(crate) fn build(
 ) -> Result<Box<dyn Learner>, CheckpointError> {
     Ok(match trial.cell.trainer {
         Trainer::Sgd => Box::new(Joint::new(cpu, trial, source, saved)?),
-        trainer => unimplemented!("the engine cannot train with {trainer:?}"),
+        Trainer::Layerwise => Box::new(Layerwise::new(cpu, trial, source, saved)?),
+        Trainer::Spectral => Box::new(Clustering::<Spectral>::new(cpu, trial, source, saved)?),
+        Trainer::Covariance => Box::new(Clustering::<Covariance>::new(cpu, trial, source, saved)?),
     })
 }

@@ -11,6 +11,10 @@ pub(crate) enum Purpose {
     Training = 1,
     /// One stream for each slice of the test set.
     Test = 2,
+    /// One stream for each slice of `layerwise`'s first batch.
+    FirstBatch = 3,
+    /// The biases that `layerwise` draws after its first step.
+    Biases = 4,
 }
 
 pub(crate) type Stream = ChaCha8Rng;

@@ -1,0 +1,151 @@
+//! The step on the first layer, and the calibration around it, as passes over the first batch.
+//!
+//! Each pass draws the batch again a slice at a time, so a batch of any size takes the memory of one slice.
+
+use latentsweep_common::Trial;
+use rand::Rng;
+
+use super::add_scaled;
+use super::calibration::{self, Survey};
+use super::hidden::Hidden;
+use crate::data::Source;
+use crate::kernels::{Cpu, Row};
+use crate::network::{Network, units_per_tile};
+use crate::stream::{Purpose, stream, symmetric_uniform};
+
+pub(super) const SLICE_SAMPLES: usize = 64;
+/// The passes that only calibrate stop after this many samples.
+const SURVEY_SAMPLES: usize = 1024;
+
+/// In order, each named after what it looks at.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    /// Settles τ.
+    InitialFeatures,
+    Gradient,
+    /// Settles γ₁, and takes the step.
+    Direction,
+    /// Settles A, and draws the biases.
+    Preactivations,
+    /// Settles γ₂.
+    Features,
+}
+
+pub(super) struct FirstStep {
+    cpu: Cpu,
+    trial: Trial,
+    pass: Pass,
+    /// The samples that the pass has seen.
+    seen: usize,
+    hidden: Hidden,
+    survey: Survey,
+    tau: f64,
+    initial_energy: f64,
+    squared_errors: f64,
+    /// Its input weights are Σ (y - ŷ)·σ′(w·x)·x: minus the gradient, times the batch's size over τ.
+    direction: Network,
+}
+
+pub(super) struct Finished {
+    /// On the first batch, before the step.
+    pub(super) loss: f64,
+    pub(super) feature_scale: f32,
+}
+
+impl FirstStep {
+    /// Of the initial `network`, Algorithm 1 keeps only the input weights.
+    pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, network: &mut Network) -> Self {
+        network.output_bias = 0.0;
+        for index in 0..network.tile_count() {
+            let tile = network.tile(index);
+            (*tile.biases, *tile.output_weights) = (Row::ZERO, Row::ZERO);
+        }
+        Self {
+            cpu,
+            trial: trial.clone(),
+            pass: Pass::InitialFeatures,
+            seen: 0,
+            hidden: Hidden::new(cpu, trial, source, SLICE_SAMPLES),
+            survey: Survey::new(trial.cell.width),
+            tau: 0.0,
+            initial_energy: 0.0,
+            squared_errors: 0.0,
+            direction: Network::from_fn(trial, |_| 0.0),
+        }
+    }
+
+    /// Works on one slice. Once it has finished, it only says so again.
+    pub(super) fn advance(&mut self, source: &Source, network: &mut Network) -> Option<Finished> {
+        let batch = self.trial.cell.first_batch;
+        let length = if self.pass == Pass::Gradient { batch } else { batch.min(SURVEY_SAMPLES) };
+        if self.seen == length {
+            return self.end_pass(network);
+        }
+        let samples = SLICE_SAMPLES.min(length - self.seen);
+        self.hidden.draw(source, Purpose::FirstBatch, (self.seen / SLICE_SAMPLES) as u64);
+        self.hidden.project(source, if self.pass == Pass::Direction { &mut self.direction } else { network });
+        if matches!(self.pass, Pass::InitialFeatures | Pass::Features) {
+            self.hidden.activate();
+        }
+        if self.seen < SURVEY_SAMPLES {
+            self.survey.add(&self.hidden, samples);
+        }
+        if self.pass == Pass::Gradient {
+            let residuals = &mut [0.0; SLICE_SAMPLES][..samples];
+            self.squared_errors += self.hidden.find_residuals(network, residuals);
+            self.hidden.add_correlations(source, residuals, &mut self.direction);
+        }
+        self.seen += samples;
+        None
+    }
+
+    fn end_pass(&mut self, network: &mut Network) -> Option<Finished> {
+        let Trial { cell, seed } = &self.trial;
+        let tiles = units_per_tile(cell.width).enumerate();
+        self.pass = match self.pass {
+            Pass::InitialFeatures => {
+                self.tau = cell.tau.unwrap_or_else(|| calibration::tau(&self.survey, cell.gamma1));
+                for (index, units) in tiles {
+                    network.tile(index).output_weights.0[..units].fill(self.tau as f32);
+                }
+                Pass::Gradient
+            }
+            Pass::Gradient => {
+                self.initial_energy = self.survey.mean_energy();
+                Pass::Direction
+            }
+            Pass::Direction => {
+                let activation = &self.hidden.activation;
+                let step = match cell.gamma1 {
+                    Some(gamma1) => gamma1 * self.tau / cell.first_batch as f64,
+                    None => calibration::first_step(self.cpu, activation, &self.survey, self.initial_energy),
+                };
+                for (index, units) in tiles {
+                    let weights = network.tile(index).input_weights.iter_mut();
+                    for (row, direction) in weights.zip(self.direction.tile(index).input_weights) {
+                        add_scaled(row, step, direction, units);
+                    }
+                }
+                Pass::Preactivations
+            }
+            Pass::Preactivations => {
+                let range = cell.bias_range.unwrap_or_else(|| calibration::bias_range(&self.survey)) as f32;
+                let mut stream = stream(*seed, Purpose::Biases, 0);
+                for (index, units) in tiles {
+                    let biases = &mut network.tile(index).biases.0[..units];
+                    biases.fill_with(|| range * symmetric_uniform(stream.next_u32()));
+                }
+                Pass::Features
+            }
+            Pass::Features => {
+                return Some(Finished {
+                    loss: self.squared_errors / cell.first_batch as f64,
+                    feature_scale: calibration::feature_scale(&self.survey, cell.batch),
+                });
+            }
+        };
+        self.survey.clear();
+        self.seen = 0;
+        None
+    }
+}
