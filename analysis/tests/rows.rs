@@ -134,3 +134,16 @@ fn every_format_streams() {
         assert_eq!(serde_json::from_str::<serde_json::Value>(&whole).is_ok(), format == Format::Json);
     }
 }
+
+#[test]
+fn parameters_are_empty_where_they_do_not_apply() {
+    let text =
+        "seeds = 1\nv_sum = 48\ntrainer = ['sgd', 'spectral']\nlr = [1, 2]\nactivation = { poly = [0, 1] }";
+    assert_eq!(
+        rows(text, trials(Format::Csv), &[Pending]),
+        "sweep,model,d,delta,v_sum,trainer,activation,lr,seed,status,samples,loss\n\
+         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",1.0,0,pending,,\n\
+         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",2.0,0,pending,,\n\
+         main,bsc,300,0.3,48.0,spectral,,,0,pending,,\n"
+    );
+}

@@ -29,7 +29,7 @@ impl Activation {
         tables: &[
             TableForm {
                 key: "poly",
-                placeholder: "[c0, c1, …]",
+                placeholder: "[C0,C1,…]",
                 content: Content::Numbers { each: Domain::SIGNED, len: [2, MAX_DEGREE + 1], make: read_poly },
             },
             TableForm {

@@ -123,7 +123,7 @@ impl Profile {
         let content = Content::Numbers { each, len: [2, 2], make };
         [
             per_cluster(each, |numbers| Ok(Value::List(List::new(PER_CLUSTER, numbers)))),
-            TableForm { key: "spread", placeholder: "[first, last]", content },
+            TableForm { key: "spread", placeholder: "[FIRST,LAST]", content },
         ]
     }
 

@@ -19,7 +19,11 @@ pub fn parameter_help() -> String {
             Domain::Forms(Forms { tables: [_, ..], .. }) | Domain::Words(_) => parameter.domain.to_string(),
             _ => String::new(),
         };
-        let notes = [forms.replace('`', ""), scope(parameter), other_defaults(parameter).replace('`', "")];
+        // Tables go without spaces, as on a command line, so that no line breaks inside one.
+        let forms = forms.replace("{ ", "{").replace(" }", "}").replace(" = ", "=");
+        let defaults = Some(other_defaults(parameter)).filter(|defaults| !defaults.is_empty());
+        let defaults = defaults.map(|defaults| format!("default {defaults}")).unwrap_or_default();
+        let notes = [forms, scope(parameter), defaults].map(|note| note.replace('`', ""));
         let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
         if !notes.is_empty() {
             meaning += &format!(" [{}]", notes.join("; "));
