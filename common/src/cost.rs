@@ -1,5 +1,6 @@
 //! Estimates of what a trial takes. They order and place work, and never affect a result.
 
+use crate::activation::Activation;
 use crate::cell::{Cell, Model, Trainer};
 use crate::outcome::CurvePoint;
 
@@ -14,6 +15,8 @@ const ROW_BYTES: u64 = TILE * FLOAT_BYTES;
 const OUTPUT_BYTES: u64 = 17 * FLOAT_BYTES;
 const BLOCK_BYTES: u64 = 32;
 const MASK_BYTES: u64 = 16;
+const ODDS_BYTES: u64 = 67 * 8;
+const MOMENT_BYTES: u64 = 12;
 const TABLE_LEAST_WIDTH: usize = 257;
 const TABLE_SAMPLES: u64 = 4;
 const TABLE_BYTES: u64 = 8 * FLOAT_BYTES;
@@ -31,12 +34,14 @@ const NOISELESS_BASELINE_SAMPLES: f64 = 30.0;
 impl Cell {
     /// The expected work of one trial, in arbitrary units. Always finite and positive.
     pub fn cost(&self) -> f64 {
-        let signal = 1.0 - 2.0 * self.delta;
         let noiseless = match self.trainer {
             Trainer::Sgd | Trainer::Layerwise => NOISELESS_SAMPLES,
             Trainer::Spectral | Trainer::Covariance => NOISELESS_BASELINE_SAMPLES,
+            Trainer::Adam => {
+                return self.saved_floats() as f64 * (self.epochs * self.train_cells().max(1)) as f64;
+            }
         };
-        let samples = (noiseless / (signal * signal)).min(self.max_samples as f64);
+        let samples = (noiseless / self.signal_per_feature()).min(self.max_samples as f64);
         self.saved_floats() as f64 * samples.max(1.0)
     }
 
@@ -46,8 +51,13 @@ impl Cell {
             Trainer::Sgd => self.sgd_bytes() + self.checkpoint_bytes(),
             Trainer::Layerwise => self.layerwise_bytes(),
             Trainer::Spectral | Trainer::Covariance => self.baseline_bytes(),
+            // The dataset as it arrives and as it is decoded, and the trial's own copy of its genes.
+            Trainer::Adam => {
+                3 * self.dataset.as_ref().map_or(0, |dataset| dataset.id.bytes) + 3 * self.checkpoint_bytes()
+            }
         };
-        let source = self.block_count() * BLOCK_BYTES + (LABEL_BYTES << self.latents);
+        let source =
+            self.block_count() * BLOCK_BYTES + self.d as u64 * MOMENT_BYTES + (LABEL_BYTES << self.latents);
         let curve = MAX_CURVE_POINTS * size_of::<CurvePoint>() as u64;
         trainer + source + curve + SLACK_BYTES
     }
@@ -88,20 +98,29 @@ impl Cell {
         let features = match self.model {
             Model::Bsc => {
                 let masks = self.block_count() * samples + samples.div_ceil(BLOCK) * d;
-                masks * MASK_BYTES + samples.div_ceil(BLOCK) * ROW_BYTES
+                masks * MASK_BYTES + self.block_count() * ODDS_BYTES + samples.div_ceil(BLOCK) * ROW_BYTES
             }
-            Model::Gaussian | Model::Uniform | Model::Rademacher => samples * d * FLOAT_BYTES,
+            // With a line of means and one of deviations.
+            _ => (samples + 2) * d * FLOAT_BYTES,
         };
         features + samples * (LABEL_BYTES + self.latents as u64 * FLOAT_BYTES)
     }
 
     /// The partial sums from which a wide network is stepped on features that are floats.
     fn table_bytes(&self) -> u64 {
-        if self.model == Model::Bsc || self.width < TABLE_LEAST_WIDTH {
+        if self.model == Model::Bsc || self.activation != Activation::Relu || self.width < TABLE_LEAST_WIDTH {
             return 0;
         }
         let groups = (self.batch as u64).div_ceil(TABLE_SAMPLES);
         self.d as u64 * (groups * TABLE_BYTES + FLOAT_BYTES) + groups * 2 * ROW_BYTES
+    }
+
+    /// Roughly the mean of the features' squared means, found without visiting them.
+    fn signal_per_feature(&self) -> f64 {
+        let flipped = [1.0 - 2.0 * self.noise_level().unwrap_or_default()];
+        let means = if self.mean.numbers().is_empty() { &flipped } else { self.mean.numbers() };
+        let mean_square = means.iter().map(|mean| mean * mean).sum::<f64>() / means.len() as f64;
+        mean_square * (self.informative_count() as f64 / self.d as f64)
     }
 
     fn block_count(&self) -> u64 {
@@ -115,6 +134,10 @@ impl Cell {
         match self.trainer {
             Trainer::Sgd => weights,
             Trainer::Layerwise => weights + 1,
+            Trainer::Adam => {
+                3 * (weights
+                    + self.dataset.as_ref().map_or(0, |dataset| dataset.id.classes) * (self.width as u64 + 1))
+            }
             Trainer::Spectral | Trainer::Covariance => d * (d - 1) / 2 + 1,
         }
     }

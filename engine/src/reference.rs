@@ -1,9 +1,30 @@
 //! The trainer as a textbook would write it, in double precision. The kernels are tested against it.
 
+use latentsweep_common::{Activation, Trial};
 use ndarray::{Array1, Array2, Axis};
+
+/// σ(z) and σ′(z), each as a function of z.
+fn activation(trial: &Trial) -> (impl Fn(f64) -> f64, impl Fn(f64) -> f64) {
+    let (polynomial, is_tanh) = (trial.polynomial(), trial.cell.activation == Activation::Tanh);
+    let coefficients = polynomial.clone();
+    let value = move |z: f64| match &coefficients {
+        Some(coefficients) => (0..).zip(coefficients).map(|(k, c)| c * z.powi(k)).sum(),
+        None if is_tanh => z.tanh(),
+        None => z.max(0.0),
+    };
+    let slope = move |z: f64| match &polynomial {
+        Some(coefficients) => {
+            (0..).zip(coefficients).skip(1).map(|(k, c)| f64::from(k) * c * z.powi(k - 1)).sum()
+        }
+        None if is_tanh => z.cosh().powi(-2),
+        None => f64::from(z > 0.0),
+    };
+    (value, slope)
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
+    trial: Trial,
     /// Features by hidden units.
     input_weights: Array2<f64>,
     biases: Array1<f64>,
@@ -12,8 +33,12 @@ pub(crate) struct Reference {
 }
 
 impl Reference {
+    fn preactivations(&self, x: &Array2<f64>) -> Array2<f64> {
+        x.dot(&self.input_weights) + &self.biases
+    }
+
     fn activations(&self, x: &Array2<f64>) -> Array2<f64> {
-        (x.dot(&self.input_weights) + &self.biases).mapv(|z| z.max(0.0))
+        self.preactivations(x).mapv(activation(&self.trial).0)
     }
 
     fn errors(&self, x: &Array2<f64>, y: &Array1<f64>) -> Array1<f64> {
@@ -27,9 +52,10 @@ impl Reference {
     fn gradient(&self, x: &Array2<f64>, y: &Array1<f64>) -> Self {
         let activations = self.activations(x);
         let by_output = self.errors(x, y) * 2.0 / y.len() as f64;
-        let active = activations.mapv(|h| f64::from(h > 0.0));
-        let by_preactivation = active * &self.output_weights * by_output.view().insert_axis(Axis(1));
+        let slopes = self.preactivations(x).mapv(activation(&self.trial).1);
+        let by_preactivation = slopes * &self.output_weights * by_output.view().insert_axis(Axis(1));
         Self {
+            trial: self.trial.clone(),
             input_weights: x.t().dot(&by_preactivation),
             biases: by_preactivation.sum_axis(Axis(0)),
             output_weights: activations.t().dot(&by_output),
@@ -47,29 +73,31 @@ impl Reference {
 }
 
 mod tests {
-    use latentsweep_common::{Cell, Fact, Model, Trial};
+    use latentsweep_common::{Cell, Fact, Init, Model};
 
     use super::*;
     use crate::data::Source;
-    use crate::kernels::{Cpu, TILE};
+    use crate::kernels::Cpu;
     use crate::network::Network;
     use crate::sgd::Sgd;
     use crate::stream::Purpose;
-    use crate::{Replica, Simd};
+    use crate::{Replica, Simd, Weights};
+
+    const ACTIVATIONS: [&str; 5] = ["relu", "tanh", "exp8", "{poly=[0.5,-1,0.25]}", "{hermite=3}"];
+
+    const SKEWED: &str = "lr=0.0005 mean={spread=[-0.8,0.9]} sizes={per_cluster=[2,2,3]}";
 
     impl Reference {
-        fn of(network: &mut Network, cell: &Cell) -> Self {
-            let input_weights = Array2::from_shape_fn((cell.d, cell.width), |(feature, unit)| {
-                network.tile(unit / TILE).input_weights[feature].0[unit % TILE].into()
-            });
-            let units = 0..cell.width;
+        fn of(network: &Network, trial: &Trial) -> Self {
+            let Weights { input_weights, hidden_biases, output_weights, output_bias } = Weights::of(network);
+            let widened = |values: Vec<f32>| Array1::from(values).mapv(f64::from);
+            let by_unit = widened(input_weights).into_shape_with_order((trial.cell.width, trial.cell.d));
             Self {
-                input_weights,
-                biases: units.clone().map(|h| network.tile(h / TILE).biases.0[h % TILE].into()).collect(),
-                output_weights: units
-                    .map(|h| network.tile(h / TILE).output_weights.0[h % TILE].into())
-                    .collect(),
-                output_bias: network.output_bias.into(),
+                trial: trial.clone(),
+                input_weights: by_unit.unwrap().reversed_axes(),
+                biases: widened(hidden_biases),
+                output_weights: widened(output_weights),
+                output_bias: output_bias.into(),
             }
         }
 
@@ -92,10 +120,17 @@ mod tests {
 
     #[test]
     fn the_gradient_agrees_with_finite_differences() {
+        for activation in ACTIVATIONS {
+            check_gradient(
+                format!("seed=5 model=gaussian d=7 width=5 batch=9 activation={activation}").parse().unwrap(),
+            );
+        }
+    }
+
+    fn check_gradient(trial: Trial) {
         const NUDGE: f64 = 1e-6;
-        let trial = trial(Model::Gaussian, 0.2, (7, 5, 9));
         let (x, y) = samples(&Source::new(&trial), Purpose::Training, 0, trial.cell.batch);
-        let reference = Reference::of(&mut Network::initial(&trial), &trial.cell);
+        let reference = Reference::of(&Network::initial(&trial), &trial);
         for (index, derivative) in reference.gradient(&x, &y).parameters().enumerate() {
             let loss_after = |nudge| {
                 let mut nudged = reference.clone();
@@ -103,7 +138,10 @@ mod tests {
                 nudged.loss(&x, &y)
             };
             let estimate = (loss_after(NUDGE) - loss_after(-NUDGE)) / (2.0 * NUDGE);
-            assert!((estimate - *derivative).abs() < 1e-8, "parameter {index}: {estimate}, {derivative}");
+            assert!(
+                (estimate - *derivative).abs() < 1e-8,
+                "{trial}, parameter {index}: {estimate}, {derivative}"
+            );
         }
     }
 
@@ -121,24 +159,42 @@ mod tests {
                 (203, 259, 14),
             ] {
                 for cpu in Cpu::all() {
-                    follows_the_reference(cpu, &trial(model, delta, sizes));
+                    follows_the_reference(cpu, &trial(model, delta, sizes), 1e-6);
                 }
             }
         }
     }
 
-    fn follows_the_reference(cpu: Cpu, trial: &Trial) {
+    #[test]
+    fn the_fast_trainer_follows_the_reference_with_every_activation_start_and_model() {
+        let data = ["model=bsc", "model=gaussian", "model=uniform", "model=rademacher"];
+        let starts = ["uniform", "gaussian", "constant"];
+        // Both widths leave padding, and the second is enough for ReLU to use tables.
+        for sizes in ["d=7 width=5 batch=3", "d=160 width=259 batch=7"] {
+            for (index, activation) in ACTIVATIONS.into_iter().enumerate() {
+                for (data, init) in data.into_iter().zip(starts.into_iter().cycle().skip(index)) {
+                    let text = format!("seed=5 {data} {SKEWED} {sizes} activation={activation} init={init}");
+                    for cpu in Cpu::all() {
+                        // Constant weights all round the same way, and polynomials magnify that.
+                        follows_the_reference(cpu, &text.parse().unwrap(), 5e-6);
+                    }
+                }
+            }
+        }
+    }
+
+    fn follows_the_reference(cpu: Cpu, trial: &Trial, loss_tolerance: f64) {
         let (cell, source) = (&trial.cell, Source::new(trial));
         let mut fast = Sgd::new(cpu, cell, &source, Network::initial(trial), 0);
-        let mut reference = Reference::of(&mut fast.network, cell);
+        let mut reference = Reference::of(&fast.network, trial);
         for step in 0..4 {
             let (x, y) = samples(&source, Purpose::Training, step, cell.batch);
-            assert!((fast.fresh_loss() - reference.loss(&x, &y)).abs() < 1e-6, "{trial} on {cpu:?}");
+            let (found, expected) = (fast.fresh_loss(), reference.loss(&x, &y));
+            assert!((found - expected).abs() < loss_tolerance, "{trial} on {cpu:?}: {found}, {expected}");
             fast.step(&source);
             reference.step(&x, &y, cell.lr);
         }
-        for (found, expected) in
-            Reference::of(&mut fast.network, cell).parameters().zip(reference.parameters())
+        for (found, expected) in Reference::of(&fast.network, trial).parameters().zip(reference.parameters())
         {
             assert!((*found - *expected).abs() < 2e-7, "{trial} on {cpu:?}: {found}, {expected}");
         }
@@ -152,7 +208,7 @@ mod tests {
             let (cell, source) = (&trial.cell, Source::new(&trial));
             let slices = [0, 1, 2].map(|slice| samples(&source, Purpose::Test, slice, 64));
 
-            let mut reference = Reference::of(&mut Network::initial(&trial), cell);
+            let mut reference = Reference::of(&Network::initial(&trial), &trial);
             let (mut steps, mut last_check, mut test_loss) = (0, 0, f64::INFINITY);
             while test_loss >= cell.threshold {
                 let (x, y) = samples(&source, Purpose::Training, steps, cell.batch);
@@ -175,7 +231,7 @@ mod tests {
     #[test]
     fn each_layer_starts_uniform_within_one_over_the_root_of_its_fan_in() {
         let trial = trial(Model::Bsc, 0.2, (25, 10_000, 1));
-        let start = Reference::of(&mut Network::initial(&trial), &trial.cell);
+        let start = Reference::of(&Network::initial(&trial), &trial);
         let input_weights = start.input_weights.into_flat();
         for (values, bound) in [(input_weights, 0.2), (start.biases, 0.2), (start.output_weights, 0.01)] {
             let scaled = values / bound;
@@ -183,5 +239,20 @@ mod tests {
             assert!(scaled.mean().unwrap().abs() < 0.02 && (scaled.var(0.0) - 1.0 / 3.0).abs() < 0.01);
         }
         assert!(start.output_bias != 0.0 && start.output_bias.abs() < 0.01);
+    }
+
+    #[test]
+    fn init_decides_the_input_weights_alone() {
+        let [gaussian, constant] = [Init::Gaussian, Init::Constant].map(|init| {
+            let trial = Trial { cell: Cell { init, d: 25, width: 10_000, ..Cell::default() }, seed: 5 };
+            Reference::of(&Network::initial(&trial), &trial)
+        });
+        assert!(constant.input_weights.iter().all(|&weight| weight == f64::from(0.2_f32)));
+        let standard = &gaussian.input_weights * 5.0;
+        for (power, moment, tolerance) in [(1, 0.0, 0.01), (2, 1.0, 0.015), (4, 3.0, 0.1)] {
+            assert!((standard.powi(power).mean().unwrap() - moment).abs() < tolerance, "moment {power}");
+        }
+        assert!(((constant.biases.var(0.0) * 25.0) - 1.0 / 3.0).abs() < 0.01);
+        assert_eq!((gaussian.biases, gaussian.output_weights), (constant.biases, constant.output_weights));
     }
 }

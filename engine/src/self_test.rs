@@ -1,16 +1,49 @@
-//! Three tiny trials with known outcomes, which catch a faulty CPU or compiler before it spoils a result.
+//! Tiny trials with known outcomes, which catch a faulty CPU or compiler before it spoils a result.
 
-use latentsweep_common::{Cell, Fact, Model, Trial};
+use latentsweep_common::{Fact, Trial};
 
 use crate::kernels::Cpu;
 use crate::replica::Replica;
 use crate::simd::{Simd, SimdError};
 
-/// Each has its model and width. A change to any of these is a change of `NUMERICS`.
-const KNOWN_OUTCOMES: [(Model, usize, Fact); 3] = [
-    (Model::Bsc, 70, Fact::Reached { samples: 88, loss: 0.08926903227753981 }),
-    (Model::Gaussian, 70, Fact::Reached { samples: 88, loss: 0.04855466320382641 }),
-    (Model::Gaussian, 280, Fact::Reached { samples: 88, loss: 0.10709800645435337 }),
+/// Sizes that give two slices, an unpaired line, a short group, and panels of every height.
+const SGD_SETTINGS: &str = "d=22 batch=11 threshold=0.5 test_size=70 resolution=1";
+
+/// All have several tiles, and the widest is stepped from tables. A change to any is a change of `NUMERICS`.
+const KNOWN_OUTCOMES: [(&str, Fact); 5] = [
+    ("delta=0.05 width=70 lr=0.1", Fact::Reached { samples: 88, loss: 0.08926903227753981 }),
+    ("model=gaussian delta=0.05 width=70 lr=0.1", Fact::Reached { samples: 88, loss: 0.04855466320382641 }),
+    (
+        "model=gaussian delta=0.05 width=280 lr=0.025",
+        Fact::Reached { samples: 88, loss: 0.10709800645435337 },
+    ),
+    (
+        "model=uniform mean={spread=[0.7,1]} width=70 lr=0.02 activation=tanh init=gaussian target=majority",
+        Fact::Reached { samples: 22, loss: 0.40563838420558185 },
+    ),
+    (
+        "model=rademacher delta=0.05 width=70 lr=0.002 activation=exp8 target=majority",
+        Fact::Reached { samples: 88, loss: 0.4854563609483092 },
+    ),
+];
+
+/// The same for the other trainers, each with its settings.
+const KNOWN_TRAINER_OUTCOMES: [(&str, Fact); 4] = [
+    (
+        "trainer=layerwise d=22 delta=0.1 width=70 first_batch=70 batch=11 test_size=70 threshold=0.5 \
+         resolution=1",
+        Fact::Reached { samples: 147, loss: 0.4662320778603491 },
+    ),
+    (
+        "trainer=layerwise d=22 delta=0.1 width=9 first_batch=70 batch=11 test_size=70 threshold=0.5 \
+         resolution=1 init=constant target=s1",
+        Fact::Reached { samples: 301, loss: 0.2589032608580267 },
+    ),
+    (
+        "trainer=spectral model=gaussian d=70 delta=0.35 threshold=0.2",
+        Fact::Reached { samples: 27, loss: 0.18571428571428572 },
+    ),
+    ("trainer=covariance model=gaussian d=22 threshold=0.3", Fact::Reached { samples: 133, loss: 0.0 }),
 ];
 
 /// Why this machine must not compute trials with an instruction set.
@@ -22,37 +55,20 @@ pub enum SelfTestError {
     WrongOutcome { simd: Simd, trial: String, expected: Fact, found: Option<Fact> },
 }
 
-/// Trains both models for a few steps through every kernel, and compares the outcomes to the last bit.
+/// Runs every trainer for a few steps through every kernel, and compares the outcomes to the last bit.
 pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     Cpu::new(simd)?;
-    for (model, width, expected) in KNOWN_OUTCOMES {
-        let trial = known_trial(model, width);
+    let sgd = KNOWN_OUTCOMES.map(|(settings, expected)| (format!("{SGD_SETTINGS} {settings}"), expected));
+    let others = KNOWN_TRAINER_OUTCOMES.map(|(settings, expected)| (settings.to_owned(), expected));
+    for (settings, expected) in sgd.into_iter().chain(others) {
+        let text = format!("seed=0 latents=2 max_samples=400 {settings}");
+        let trial: Trial = text.parse().expect("the known trials are valid");
         let found = Replica::new(&trial, simd).run(&mut || true);
         if found != Some(expected) {
             return Err(SelfTestError::WrongOutcome { simd, trial: trial.to_string(), expected, found });
         }
     }
     Ok(())
-}
-
-/// Its sizes give several tiles, two slices, an unpaired line, a short group, and panels of every height.
-/// Only the widest is stepped from tables.
-fn known_trial(model: Model, width: usize) -> Trial {
-    let cell = Cell {
-        model,
-        d: 22,
-        delta: 0.05,
-        latents: 2,
-        width,
-        lr: 7.0 / width as f64,
-        batch: 11,
-        threshold: 0.5,
-        test_size: 70,
-        resolution: 1.0,
-        max_samples: 352,
-        ..Cell::default()
-    };
-    Trial { cell, seed: 0 }
 }
 
 #[cfg(test)]

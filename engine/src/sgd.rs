@@ -56,10 +56,6 @@ impl Sgd {
         sgd
     }
 
-    pub(crate) fn steps(&self) -> u64 {
-        self.steps
-    }
-
     /// The mean squared error on the batch of the coming step, which the network has not seen.
     pub(crate) fn fresh_loss(&self) -> f64 {
         self.loss

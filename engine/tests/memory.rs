@@ -1,21 +1,29 @@
 //! What a replica allocates, counted by the allocator.
 
-use latentsweep_common::{Cell, Model, Trial};
+use latentsweep_common::{Cell, Trial};
 use latentsweep_engine::{Replica, Simd};
 
-const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
+/// Each model, and each way to step.
+fn kinds() -> [Cell; 4] {
+    let kinds = [
+        "model=bsc",
+        "model=gaussian",
+        "model=uniform activation=tanh init=gaussian mean={spread=[0,1]}",
+        "model=rademacher activation=exp8 informative=1",
+    ];
+    kinds.map(|kind| format!("seed=0 {kind}").parse::<Trial>().expect("it is valid").cell)
+}
 
 #[test]
 fn steps_checks_and_the_curve_allocate_nothing() {
-    for model in MODELS {
-        let cell =
-            Cell { model, d: 20, width: 270, batch: 9, max_samples: 900, test_size: 99, ..Cell::default() };
+    for kind in kinds() {
+        let cell = Cell { d: 20, width: 270, batch: 9, max_samples: 900, test_size: 99, ..kind };
         for simd in Simd::available() {
             let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd);
             let counted = allocation_counter::measure(|| {
                 replica.run(&mut || true);
             });
-            assert_eq!((counted.count_total, replica.step()), (0, 100), "{model:?} on {simd}");
+            assert_eq!((counted.count_total, replica.step()), (0, 100), "{cell:?} on {simd}");
         }
     }
 }
@@ -32,9 +40,9 @@ fn the_estimates_are_close_upper_bounds() {
         (300, 3, 256, 64, 64),
         (300, 3, 257, 63, 64),
     ];
-    for model in MODELS {
+    for kind in kinds() {
         for (d, latents, width, batch, test_size) in sizes {
-            let cell = Cell { model, d, latents, width, batch, test_size, ..Cell::default() };
+            let cell = Cell { d, latents, width, batch, test_size, ..kind.clone() };
             let trial = Trial { cell, seed: 0 };
             let mut saved = 0;
             let counted = allocation_counter::measure(|| {

@@ -1,4 +1,4 @@
-//! The `bsc` model: each feature is its cluster's bit, flipped with probability δ.
+//! The `bsc` model: each feature is its cluster's bit, flipped with a probability δ of its own.
 //!
 //! A batch is held as masks of its flips, so a product costs about min(δ, 1-δ) additions an entry.
 
@@ -10,10 +10,8 @@ use crate::kernels::{Cpu, Row};
 use crate::stream::Stream;
 
 pub(super) struct Flips {
-    /// -1 when δ > ½, where a feature is the opposite of its bit, flipped with probability 1-δ.
-    polarity: f32,
-    /// The chance of a flip, in units of 2⁻⁶⁴.
-    chance: u64,
+    /// For each block.
+    odds: Vec<Odds>,
     samples: usize,
     /// For each block, a line for each sample.
     by_sample: Vec<Line>,
@@ -27,10 +25,9 @@ pub(super) struct Flips {
 
 impl Flips {
     pub(super) fn new(source: &Source, samples: usize) -> Self {
-        let delta = source.delta;
+        let delta = |feature: usize| source.delta.unwrap_or((1.0 - source.means[feature]) / 2.0);
         Self {
-            polarity: if delta > 0.5 { -1.0 } else { 1.0 },
-            chance: (delta.min(1.0 - delta) * (1u128 << 64) as f64) as u64,
+            odds: source.blocks.iter().map(|block| Odds::new(block.features.clone().map(delta))).collect(),
             samples,
             by_sample: vec![Line::default(); source.blocks.len() * samples],
             by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * source.d],
@@ -60,15 +57,21 @@ impl Flips {
 impl Features for Flips {
     fn draw(&mut self, _: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream) {
         for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact_mut(self.samples)) {
-            let features = u64::MAX >> (LINE_LENGTH - block.features.len());
+            // A copy, which the compiler knows that drawing from the stream does not change.
+            let odds = self.odds[block.index];
+            // A loop of its own, so that little is lost when the end of a draw is mispredicted.
+            for line in &mut *by_sample {
+                line.flips = odds.draw(stream);
+            }
             for (sample, (line, bit)) in by_sample.iter_mut().zip(latents.of(block.cluster)).enumerate() {
-                *line = Line::new(sample, self.polarity * bit, bernoulli_bits(stream, self.chance, features));
+                *line = Line::new(sample, odds.polarity * bit, line.flips);
             }
             let groups = by_sample.chunks_mut(LINE_LENGTH);
             for (group, by_feature) in groups.zip(self.by_feature.chunks_exact_mut(self.d)) {
                 let by_feature = &mut by_feature[block.features.clone()];
-                for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(group)).enumerate() {
-                    *line = Line::new(feature, self.polarity, flips);
+                let flips = group.iter().map(|line| line.flips);
+                for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(flips)).enumerate() {
+                    *line = Line::new(feature, odds.polarity, flips);
                 }
                 sparse::sort_by_work(group);
                 sparse::sort_by_work(by_feature);
@@ -103,27 +106,54 @@ impl Features for Flips {
     }
 }
 
-/// Sets each bit of `wanted` with probability `chance`/2⁶⁴.
-///
-/// Each bit compares a random number of its own with `chance`, one binary digit at a time. A word
-/// holds the next digit of all 64 numbers and decides half of them, so about 8 words decide all.
-fn bernoulli_bits(stream: &mut Stream, mut chance: u64, wanted: u64) -> u64 {
-    let (mut below, mut undecided) = (0, wanted);
-    while undecided != 0 && chance != 0 {
-        let digit = (chance as i64 >> 63) as u64;
-        let differs = stream.next_u64() ^ digit;
-        below |= undecided & differs & digit;
-        undecided &= !differs;
-        chance <<= 1;
-    }
-    below
+/// How likely each feature of a block is to flip.
+#[derive(Clone, Copy)]
+struct Odds {
+    /// -1 when most have δ > ½. A feature is then the opposite of its bit, flipped with probability 1-δ.
+    polarity: f32,
+    /// A bit for each feature.
+    features: u64,
+    /// Bit j of word k is binary digit k of feature j's chance, counting from the point.
+    digits: [u64; LINE_LENGTH],
+    /// The words up to the last that is not 0.
+    precision: usize,
 }
 
-/// The lines' flips as a 64×64 matrix of bits, transposed by swapping ever smaller off-diagonal squares.
-fn transposed(lines: &[Line]) -> [u64; LINE_LENGTH] {
+impl Odds {
+    fn new(deltas: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+        let opposite = 2 * deltas.clone().filter(|&delta| delta > 0.5).count() > deltas.len();
+        let features = u64::MAX >> (LINE_LENGTH - deltas.len());
+        let chances = deltas.map(|delta| if opposite { 1.0 - delta } else { delta });
+        let digits =
+            transposed(chances.map(|chance| ((chance * (1u128 << 64) as f64) as u64).reverse_bits()));
+        let precision = digits.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+        Self { polarity: if opposite { -1.0 } else { 1.0 }, features, digits, precision }
+    }
+
+    /// One sample's flips.
+    ///
+    /// Each feature compares a random number of its own with its chance, one binary digit at a time. A word
+    /// holds the next digit of all 64 numbers and decides half of them, so about 8 words decide all.
+    fn draw(&self, stream: &mut Stream) -> u64 {
+        let (mut below, mut undecided) = (0, self.features);
+        let mut digits = self.digits[..self.precision].iter();
+        while undecided != 0
+            && let Some(&digit) = digits.next()
+        {
+            let differs = stream.next_u64() ^ digit;
+            below |= undecided & differs & digit;
+            undecided &= !differs;
+        }
+        below
+    }
+}
+
+/// Up to 64 `words` as a 64×64 matrix of bits, transposed by swapping ever smaller off-diagonal squares.
+#[inline(always)]
+fn transposed(words: impl Iterator<Item = u64>) -> [u64; LINE_LENGTH] {
     let mut bits = [0; LINE_LENGTH];
-    for (word, line) in bits.iter_mut().zip(lines) {
-        *word = line.flips;
+    for (slot, word) in bits.iter_mut().zip(words) {
+        *slot = word;
     }
     for side in [32, 16, 8, 4, 2, 1] {
         let low_columns = u64::MAX / ((1 << side) + 1);

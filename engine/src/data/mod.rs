@@ -1,16 +1,18 @@
 //! Drawing batches: latent bits, the labels they decide, and the features they are seen through.
 
 mod bsc;
-mod gaussian;
+mod floats;
+mod rademacher;
 #[cfg(test)]
 mod tests;
+mod uniform;
 
 use std::ops::Range;
 
-use latentsweep_common::{Model, Trial};
+use latentsweep_common::{FeatureRun, Model, Trial};
 use rand::Rng;
 
-use crate::kernels::{Cpu, Row, sparse};
+use crate::kernels::{Cpu, Row, normal, sparse};
 use crate::stream::{Purpose, Stream, stream};
 
 /// Neighbouring features of one cluster, few enough that a tile's weights for them stay in the L1 cache.
@@ -22,7 +24,7 @@ pub(crate) struct Block {
     pub(crate) features: Range<usize>,
 }
 
-/// A batch's features, held in whatever form multiplies fastest. Each data model has its own.
+/// A batch's features, held in whatever form multiplies fastest.
 pub(crate) trait Features: Send {
     fn draw(&mut self, cpu: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream);
 
@@ -60,9 +62,13 @@ impl Latents {
 pub(crate) struct Source {
     seed: u64,
     model: Model,
-    delta: f64,
+    /// The δ that all features share, if they do. A tiny δ cannot be recovered from the mean 1-2δ.
+    delta: Option<f64>,
     d: usize,
     clusters: usize,
+    /// Of each feature's noise.
+    means: Vec<f64>,
+    deviations: Vec<f32>,
     truth_table: Vec<f64>,
     blocks: Vec<Block>,
 }
@@ -76,14 +82,22 @@ pub(crate) struct Batch {
 
 impl Source {
     pub(crate) fn new(Trial { cell, seed }: &Trial) -> Self {
+        let runs = cell.feature_runs();
+        let (mut means, mut deviations) = (vec![0.0; cell.d], vec![0.0; cell.d]);
+        for run in &runs {
+            means[run.features.clone()].fill(run.mean);
+            deviations[run.features.clone()].fill(run.variance.sqrt() as f32);
+        }
         Self {
             seed: *seed,
             model: cell.model,
-            delta: cell.delta,
+            delta: cell.uniform_delta(),
             d: cell.d,
             clusters: cell.latents,
+            means,
+            deviations,
             truth_table: cell.labels(),
-            blocks: blocks(cell.d, cell.latents),
+            blocks: blocks(&runs),
         }
     }
 
@@ -97,8 +111,9 @@ impl Source {
             latents: Latents { signs: vec![0.0; self.clusters * samples], samples },
             features: match self.model {
                 Model::Bsc => Box::new(bsc::Flips::new(self, samples)),
-                Model::Gaussian => Box::new(gaussian::Values::new(self, samples)),
-                model => unimplemented!("the engine cannot draw {model:?} noise"),
+                Model::Gaussian => Box::new(floats::Values::new(self, samples, normal::fill)),
+                Model::Uniform => Box::new(floats::Values::new(self, samples, uniform::fill)),
+                Model::Rademacher => Box::new(floats::Values::new(self, samples, rademacher::fill)),
             },
         }
     }
@@ -125,17 +140,17 @@ impl Source {
     }
 }
 
-/// Cuts `0..d` into blocks, with feature `j` in cluster `⌊j·clusters/d⌋`.
-fn blocks(d: usize, clusters: usize) -> Vec<Block> {
-    let first_of = |cluster: usize| (cluster * d).div_ceil(clusters);
-    let mut blocks = Vec::with_capacity(d / sparse::LINE_LENGTH + clusters);
-    for cluster in 0..clusters {
-        let end = first_of(cluster + 1);
-        for start in (first_of(cluster)..end).step_by(sparse::LINE_LENGTH) {
+/// Cuts each cluster into blocks.
+fn blocks(runs: &[FeatureRun]) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for runs in runs.chunk_by(|a, b| a.cluster == b.cluster) {
+        let end = runs[runs.len() - 1].features.end;
+        for start in (runs[0].features.start..end).step_by(sparse::LINE_LENGTH) {
             let features = start..end.min(start + sparse::LINE_LENGTH);
-            blocks.push(Block { index: blocks.len(), cluster, features });
+            blocks.push(Block { index: blocks.len(), cluster: runs[0].cluster, features });
         }
     }
+    blocks.shrink_to_fit();
     blocks
 }
 

@@ -3,13 +3,16 @@ use ndarray::{Array1, Array2, Axis, array};
 
 use super::*;
 
-const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
+const MODELS: [Model; 4] = [Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher];
 
 fn draw(cell: Cell, samples: usize) -> (Array2<f64>, Batch) {
     let source = Source::new(&Trial { cell, seed: 3 });
     let mut batch = source.empty_batch(samples);
     source.draw(Cpu::fastest(), Purpose::Training, 2, &mut batch);
-    (source.matrix(&batch), batch)
+    let (multiplied, mut written) = (source.matrix(&batch), vec![f32::NAN; samples * source.d]);
+    source.dense(&batch, &mut written);
+    assert!(multiplied.iter().zip(written).all(|(&a, b)| a == f64::from(b)));
+    (multiplied, batch)
 }
 
 /// The features divided by the bit of the cluster that each should be in.
@@ -42,6 +45,46 @@ fn every_feature_has_the_model_s_mean_and_variance_and_is_independent_of_the_res
             assert!((sums.var(0.0) - 1.0).abs() < 1.5 * five_errors, "{case}");
             assert!(neighbours.mean().unwrap().abs() < five_errors, "{case}");
         }
+    }
+}
+
+#[test]
+fn each_feature_follows_its_own_cluster_mean_and_variance() {
+    const SAMPLES: usize = 4000;
+    let profiles = [
+        "sizes={per_cluster=[1,2,7]} mean={per_cluster=[0.9,-0.7,0.2]}",
+        "mean={spread=[-1,1]}",
+        "mean={spread=[-0.9,0.3]} informative=50",
+        "v_sum=1.5 informative=1",
+    ];
+    let of_floats = MODELS[1..].iter().map(|&model| (model, "mean=2 variance={spread=[0,9]}"));
+    let cases = MODELS.into_iter().flat_map(|model| profiles.map(|profile| (model, profile)));
+    for (model, profile) in cases.chain(of_floats) {
+        let trial: Trial = format!("seed=0 model={model:?} d=230 {profile}").parse().unwrap();
+        let (x, batch) = draw(trial.cell.clone(), SAMPLES);
+        for FeatureRun { features, cluster, mean, variance } in trial.cell.feature_runs() {
+            let bits = Array1::from(batch.latents.of(cluster).to_vec()).mapv(f64::from);
+            for feature in features {
+                let centred = &x.column(feature) * &bits - mean;
+                for (values, expected) in [(centred.pow2(), variance), (centred, 0.0)] {
+                    let error = (values.mean().unwrap() - expected).abs();
+                    let allowed = 5.0 * values.std(0.0) / (SAMPLES as f64).sqrt() + 1e-5;
+                    assert!(error < allowed, "{model:?} {profile}, feature {feature}: off by {error}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn each_family_of_noise_has_its_own_shape() {
+    let shapes =
+        [(Model::Gaussian, 3.0, 6.67), (Model::Uniform, 1.8, 1.7321), (Model::Rademacher, 1.0, 1.0001)];
+    for (model, kurtosis, bound) in shapes {
+        let standard = (noise(model, 0.2, 200, 2000) - 0.6) / 0.8;
+        assert!(standard.powi(3).mean().unwrap().abs() < 0.03, "{model:?}");
+        assert!((standard.powi(4).mean().unwrap() / kurtosis - 1.0).abs() < 0.02, "{model:?}");
+        assert!(standard.iter().all(|value| value.abs() < bound), "{model:?}");
     }
 }
 

@@ -32,12 +32,11 @@ pub(crate) fn fill(cpu: Cpu, runs: &mut [[f32; RUN]], stream: &mut Stream) {
     });
 }
 
-/// `value = sign·(mean + deviation·value)`, for a row-major matrix with a line for each sign.
-pub(crate) fn shift_and_sign(cpu: Cpu, values: &mut [f32], mean: f32, deviation: f32, signs: &[f32]) {
-    let length = values.len() / signs.len();
+/// `value = sign·(mean + deviation·value)`, for a matrix with a line for each sign and a column for each mean.
+pub(crate) fn shift_and_sign(cpu: Cpu, values: &mut [f32], means: &[f32], deviations: &[f32], signs: &[f32]) {
     dispatch!(cpu, |_| {
-        for (line, sign) in values.chunks_exact_mut(length).zip(signs) {
-            for value in line {
+        for (line, &sign) in values.chunks_exact_mut(means.len()).zip(signs) {
+            for ((value, &mean), deviation) in line.iter_mut().zip(means).zip(deviations) {
                 *value = sign * deviation.mul_add(*value, mean);
             }
         }

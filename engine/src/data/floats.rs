@@ -1,4 +1,4 @@
-//! The `gaussian` model: each feature is its cluster's bit times N(1-2δ, 4δ(1-δ)).
+//! The models whose features are floats: a cluster's bit times mean + deviation·noise.
 
 use std::ops::Range;
 
@@ -6,22 +6,28 @@ use super::{Block, Features, Latents, Source};
 use crate::kernels::{Cpu, Row, dense, normal};
 use crate::stream::Stream;
 
+pub(super) const RUN: usize = normal::RUN;
+
+/// Draws independent values of mean 0 and variance 1. It is all that sets these models apart.
+pub(super) type Noise = fn(Cpu, &mut [[f32; RUN]], &mut Stream);
+
 pub(super) struct Values {
-    mean: f32,
-    deviation: f32,
+    noise: Noise,
+    means: Vec<f32>,
+    deviations: Vec<f32>,
     samples: usize,
     /// For each block in turn, a matrix of samples by features.
-    runs: Vec<[f32; normal::RUN]>,
+    runs: Vec<[f32; RUN]>,
 }
 
 impl Values {
-    pub(super) fn new(source: &Source, samples: usize) -> Self {
-        let delta = source.delta;
+    pub(super) fn new(source: &Source, samples: usize, noise: Noise) -> Self {
         Self {
-            mean: (1.0 - 2.0 * delta) as f32,
-            deviation: (4.0 * delta * (1.0 - delta)).sqrt() as f32,
+            noise,
+            means: source.means.iter().map(|&mean| mean as f32).collect(),
+            deviations: source.deviations.clone(),
             samples,
-            runs: vec![[0.0; normal::RUN]; (samples * source.d).div_ceil(normal::RUN)],
+            runs: vec![[0.0; RUN]; (samples * source.d).div_ceil(RUN)],
         }
     }
 
@@ -32,11 +38,13 @@ impl Values {
 
 impl Features for Values {
     fn draw(&mut self, cpu: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream) {
-        normal::fill(cpu, &mut self.runs, stream);
+        (self.noise)(cpu, &mut self.runs, stream);
         for block in blocks {
             let span = self.span(block);
             let matrix = &mut self.runs.as_flattened_mut()[span];
-            normal::shift_and_sign(cpu, matrix, self.mean, self.deviation, latents.of(block.cluster));
+            let means = &self.means[block.features.clone()];
+            let deviations = &self.deviations[block.features.clone()];
+            normal::shift_and_sign(cpu, matrix, means, deviations, latents.of(block.cluster));
         }
     }
 

@@ -1,0 +1,44 @@
+//! Every data model, activation and start keeps its bits: on any instruction set, and through a checkpoint.
+
+use latentsweep_common::{Fact, Trial};
+use latentsweep_engine::{Replica, Simd};
+
+const SHARED: &str = "seed=1 d=203 width=67 batch=11 lr=0.0005 test_size=70 threshold=1e-9";
+
+/// A change to any of these is a change of `NUMERICS`.
+const DIGESTS: [(&str, u32); 6] = [
+    ("mean={spread=[-1,0.8]} sizes={per_cluster=[1,2,7]} activation=tanh", 3304805987),
+    ("informative=5 activation={hermite=4} init=gaussian", 239092405),
+    ("model=gaussian mean=0.1 variance={per_cluster=[0.5,1,2]} activation=exp8", 3281024972),
+    ("model=uniform v_sum=2 activation={poly=[1,1,0.5]} init=constant", 2327525253),
+    ("model=rademacher variance={spread=[0,2]} init=gaussian", 3365600075),
+    ("model=uniform informative=9 init=constant", 3899966633),
+];
+
+fn trial(settings: &str, budget: u64) -> Trial {
+    format!("{SHARED} {settings} max_samples={budget}").parse().expect("the settings are valid")
+}
+
+fn digest(replica: &Replica) -> u32 {
+    let weights = replica.weights().expect("sgd has a network");
+    let values = [weights.input_weights, weights.hidden_biases, weights.output_weights].concat();
+    values.iter().fold(0, |digest, value| digest.wrapping_mul(257).wrapping_add(value.to_bits()))
+}
+
+#[test]
+fn the_bits_are_pinned_on_every_instruction_set_and_through_a_checkpoint() {
+    for simd in Simd::available() {
+        let found = DIGESTS.map(|(settings, _)| {
+            let mut whole = Replica::new(&trial(settings, 200), simd);
+            assert_eq!(whole.run(&mut || true), Some(Fact::Survived { samples: 200 }), "{settings}");
+
+            let mut first = Replica::new(&trial(settings, 100), simd);
+            first.run(&mut || true);
+            let mut second = Replica::restore(&trial(settings, 200), simd, &first.checkpoint()).unwrap();
+            second.run(&mut || true);
+            assert!(second.checkpoint() == whole.checkpoint(), "{settings} on {simd}");
+            digest(&whole)
+        });
+        assert_eq!(found, DIGESTS.map(|(_, digest)| digest), "{simd}");
+    }
+}
