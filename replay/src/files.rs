@@ -1,0 +1,66 @@
+//! What each file of a replay holds. `docs/replay.md` lists them.
+
+use std::io::Write;
+
+use latentsweep_common::{Cell, CurvePoint, NUMERICS, Trial, TrialStatus};
+use latentsweep_engine::{Samples, Weights};
+use serde_json::{Value, json};
+
+use crate::folder::Folder;
+use crate::{Error, Report};
+
+pub(crate) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Result<(), Error> {
+    let runs = cell.feature_runs();
+    let of_each_feature = || runs.iter().flat_map(|run| run.features.clone().map(move |_| run));
+    let clusters: Vec<_> = of_each_feature().map(|run| run.cluster as i64).collect();
+    folder.array("clusters", &[cell.d], &clusters)?;
+    folder.array("means", &[cell.d], &of_each_feature().map(|run| run.mean).collect::<Vec<_>>())?;
+
+    let batch = folder.subfolder("batch")?;
+    batch.array("features", &[cell.batch, cell.d], &samples.features)?;
+    batch.array("latents", &[cell.batch, cell.latents], &samples.latents)?;
+    batch.array("labels", &[cell.batch], &samples.labels)
+}
+
+pub(crate) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result<(), Error> {
+    let folder = folder.subfolder(&format!("step-{step}"))?;
+    folder.array("input_weights", &[cell.width, cell.d], &weights.input_weights)?;
+    folder.array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
+    folder.array("output_weights", &[cell.width], &weights.output_weights)?;
+    folder.array("output_bias", &[], &[weights.output_bias])
+}
+
+/// `replay.json` comes last, so a folder that has it is complete.
+pub(crate) fn write_ending(
+    folder: &Folder,
+    trial: &Trial,
+    curve: &[CurvePoint],
+    report: &Report,
+) -> Result<(), Error> {
+    let points: Vec<_> = curve.iter().map(|point| [point.samples as f64, point.loss.into()]).collect();
+    folder.array("curve", &[points.len(), 2], points.as_flattened())?;
+
+    let rows = report.measurements.iter();
+    let rows: Vec<_> =
+        rows.map(|row| [row.step as f64, row.samples as f64, row.weights, row.change]).collect();
+    folder.array("alignment", &[rows.len(), 4], rows.as_flattened())?;
+
+    folder.file("replay.json", |out| writeln!(out, "{:#}", summary(trial, report)))
+}
+
+fn summary(trial: &Trial, report: &Report) -> Value {
+    let loss = match report.finding {
+        Some(TrialStatus::Reached { loss, .. }) => Some(loss),
+        _ => None,
+    };
+    json!({
+        "trial": trial.to_string(),
+        "numerics": NUMERICS,
+        "status": report.finding.map_or("interrupted", TrialStatus::name),
+        "samples": report.finding.and_then(TrialStatus::samples),
+        "loss": loss,
+        "steps": report.saved_steps,
+        "chance_alignment": report.chance_alignment,
+        "polynomial": trial.polynomial(),
+    })
+}

@@ -1,0 +1,77 @@
+//! `replay`: reruns one trial and writes its weights, a batch and its curve.
+
+use std::path::PathBuf;
+
+use latentsweep_common::{Campaign, Source, Trial, TrialStatus, parameter_help, with_separators};
+use latentsweep_replay::{Error, Report, replay};
+
+use crate::{
+    console::{self, counted, notice},
+    exit::{Exit, Result},
+    options::variable,
+    signals::Signals,
+};
+
+#[derive(clap::Args)]
+#[command(after_long_help = format!("Keys:\n{}", parameter_help()))]
+pub(crate) struct Args {
+    /// The settings of one trial, such as d=90 seed=3. The seed is 0 unless given
+    #[arg(value_name = "KEY=VALUE")]
+    settings: Vec<String>,
+    /// The folder to fill, which must be new or empty
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write the weights after these steps, as well as at the start and the end
+    #[arg(long, value_name = "N,N…", value_delimiter = ',')]
+    steps: Vec<u64>,
+}
+
+pub(crate) async fn execute(Args { settings, out, steps }: Args) -> Result {
+    let (trial, simd) = (one_trial(settings)?, variable("LATENTSWEEP_SIMD")?);
+    let stop = Signals::listen()?.stop;
+    let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());
+    let report = tokio::task::block_in_place(replayed).map_err(|error| match error {
+        Error::Write { .. } | Error::SelfTest(_) => Exit::unfinished(error),
+        _ => Exit::bad_input(error),
+    })?;
+
+    print_alignment(&report)?;
+    if let Some(missed) = steps.iter().filter(|step| !report.saved_steps.contains(step)).min() {
+        notice(&format!("the trial ended before step {missed}, so there are no weights from there on"));
+    }
+    notice(&format!("{}; wrote {}", ending(report.finding), out.display()));
+    report.finding.map(drop).ok_or(Exit::Interrupted)
+}
+
+fn one_trial(mut overrides: Vec<String>) -> Result<Trial> {
+    let mut keys = overrides.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
+    if !keys.any(|key| key.eq_ignore_ascii_case("seed") || key.eq_ignore_ascii_case("seeds")) {
+        overrides.push("seed=0".into());
+    }
+    let source = Source { default_name: Some("replay".into()), overrides, ..Source::default() };
+    let campaign = Campaign::parse(&source).map_err(Exit::BadCampaign)?;
+    campaign.warnings().inspect(|warnings| notice(warnings));
+    let count = campaign.trial_count();
+    let first = campaign.sweeps().iter().find_map(|sweep| sweep.trials().next());
+    first.filter(|_| count == 1).ok_or_else(|| {
+        let trials = counted(count, "trial");
+        Exit::BadInput(format!(
+            "`replay` takes one trial, and these settings give {trials}; give each key one value"
+        ))
+    })
+}
+
+fn print_alignment(report: &Report) -> Result {
+    let share = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.4}") };
+    let rows = report.measurements.iter().map(|row| {
+        let [step, samples] = [row.step, row.samples].map(with_separators);
+        format!("{step}\t{samples}\t{}\t{}", share(row.weights), share(row.change))
+    });
+    console::print_table(std::iter::once("step\tsamples\talignment\tof the change".into()).chain(rows))?;
+    console::print(format!("\nRandom weights have an alignment of {}.\n", share(report.chance_alignment)))
+}
+
+fn ending(finding: Option<TrialStatus>) -> String {
+    let Some(finding) = finding else { return "interrupted".into() };
+    format!("{} at {}", finding.name(), counted(finding.samples().unwrap_or_default(), "sample"))
+}
