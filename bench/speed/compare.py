@@ -1,135 +1,216 @@
-"""Compare latentsweep's training speed with the usual PyTorch loop, on one thread.
+"""Measure latentsweep's training speed beside PyTorch, JAX and the dense limit.
 
-Run `python bench/speed/compare.py` with PyTorch installed and cargo on the path.
-The two take turns, so a busy machine slows both. Each side's time includes drawing
-its samples. The exit status is 1 if either model's median ratio misses the target.
+Run `python bench/speed/compare.py` on Linux, with PyTorch, JAX, cargo and a C++ compiler.
+The sides take turns on one core and are timed in CPU seconds, sampling included, so a busy
+machine slows all alike. It prints Markdown tables. The exit status is 1 if a target is missed.
 """
 
 import argparse
-import json
+import ctypes
 import math
-import statistics
-import subprocess
+import os
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
-import torch
+import jax_peer
+import torch_peers
+from case import BATCH, Shape, Train
+from engine import Engine, build, campaign_seconds, settings
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+PARTS = ("steps", "trials", "growth", "threads")
 MODELS = ("bsc", "gaussian")
-D = 300
-DELTA = 0.2
-LATENTS = 3
-WIDTH = 1000
-BATCH = 64
-LR = 0.001
-TARGET_RATIO = 2.5
-WARM_UP_STEPS = 20
+DELTAS = (0.05, 0.2, 0.3)
+# The least ratios to the usual loop and to the fastest peer, at width 1000 and d = 300 and 1200.
+BSC_TARGETS = {0.05: (10.0, 6.0), 0.2: (6.0, 4.0), 0.3: (5.0, 3.0)}
+GAUSSIAN_TARGETS = (3.5, 2.0)
+
+# A peer with several set-ups is credited with its fastest in each case.
+PEERS: dict[str, list[Callable[[Shape], Train]]] = {
+    "usual loop": [torch_peers.usual],
+    "by hand": [partial(torch_peers.by_hand, by_unit=b, compiled=False) for b in (False, True)],
+    "compiled": [partial(torch_peers.by_hand, by_unit=b, compiled=True) for b in (False, True)],
+    "JAX": [jax_peer.scanned],
+}
 
 
-def build_engine() -> str:
-    """Build the engine's `throughput` example and return its path."""
-    command = ["cargo", "build", "--release", "--package", "latentsweep-engine"]
-    command += ["--example", "throughput", "--message-format=json-render-diagnostics"]
-    output = subprocess.check_output(command, cwd=REPOSITORY, text=True)
-    messages = map(json.loads, output.splitlines())
-    return next(str(m["executable"]) for m in messages if m.get("executable"))
+class Report:
+    def __init__(self) -> None:
+        self.missed = 0
+
+    def table(self, title: str, *columns: str) -> None:
+        print(f"\n{title}\n")
+        self.row(*columns)
+        print("|---" * len(columns) + "|")
+
+    def row(self, *cells: object) -> None:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+    def judged(self, figure: str, is_met: bool, target: str) -> str:
+        self.missed += not is_met
+        return figure if is_met else f"**{figure}** (target {target})"
+
+    def ratio(self, value: float, least: float) -> str:
+        return self.judged(f"{value:.2f}", value >= least, f"{least:.3g}")
 
 
-def engine_speed(executable: str, model: str, steps: int) -> float:
-    """Return latentsweep's samples a second, counting its set-up against it."""
-    trial = {
-        "seed": 0,
-        "model": model,
-        "d": D,
-        "delta": DELTA,
-        "latents": LATENTS,
-        "width": WIDTH,
-        "batch": BATCH,
-        "lr": LR,
-        "max_samples": steps * BATCH,
-        # The PyTorch loop has no test set, so checks are as few and small as can be.
-        "resolution": 1,
-        "test_size": 1,
-        "threshold": 1e-30,
-    }
-    arguments = [f"{name}={value}" for name, value in trial.items()]
-    output = subprocess.check_output([executable, *arguments], text=True)
-    samples, seconds, *_ = output.split()
-    return int(samples) / float(seconds)
+def targets(shape: Shape, delta: float) -> tuple[float, float]:
+    if shape.width != 1000 or shape.d not in (300, 1200):
+        return (1.0, 1.0)
+    return BSC_TARGETS[delta] if shape.model == "bsc" else GAUSSIAN_TARGETS
 
 
-def draw(model: str, clusters: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Return a batch's features and its parity labels."""
-    bits = torch.randint(0, 2, (BATCH, LATENTS)) * 2.0 - 1.0
-    if model == "bsc":
-        noise = torch.where(torch.rand(BATCH, D) < DELTA, -1.0, 1.0)
-    else:
-        deviation = math.sqrt(4 * DELTA * (1 - DELTA))
-        noise = torch.normal(1 - 2 * DELTA, deviation, (BATCH, D))
-    return bits[:, clusters] * noise, bits.prod(dim=1, keepdim=True)
+def peer_speed(train: Train, shape: Shape, delta: float) -> float:
+    started = time.process_time()
+    if not math.isfinite(train(delta)):
+        sys.exit(f"a peer diverged on {shape}")
+    return shape.steps * BATCH / (time.process_time() - started)
 
 
-def pytorch_speed(model: str, steps: int) -> float:
-    """Return the usual loop's samples a second, once it has warmed up."""
-    clusters = torch.arange(D) * LATENTS // D
-    network = torch.nn.Sequential(
-        torch.nn.Linear(D, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, 1)
+def median_ratio(ours: list[float], theirs: list[float]) -> float:
+    return median(a / b for a, b in zip(ours, theirs, strict=True))
+
+
+def take_turns(sides: list[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Return each side's figure in each round."""
+    by_round = [[side() for side in sides] for _ in range(rounds)]
+    return [list(figures) for figures in zip(*by_round, strict=True)]
+
+
+def steps(report: Report, engine: Engine, shapes: list[Shape], rounds: int) -> None:
+    def our_speed(shape: Shape, delta: float, simd: str | None) -> float:
+        return engine.turn(shape, delta, simd).speed
+
+    peak = max(engine.peak_operations() for _ in range(10))
+    sets = [engine.turn(shapes[0], DELTAS[0]).simd]
+    sets += ["avx2"] if sets == ["avx512"] else []
+    report.table(
+        f"Thousands of samples a second. The dense limit is at {peak / 1e9:.0f} GFLOP/s.",
+        *("model", "width", "d", "δ", *sets, *PEERS, "dense limit", "× usual", "× fastest"),
     )
-    optimizer = torch.optim.SGD(network.parameters(), lr=LR)
-    loss = torch.nn.MSELoss()
+    for shape in shapes:
+        peers = [(name, make(shape)) for name, makers in PEERS.items() for make in makers]
+        for _, train in peers:
+            train(DELTAS[0])  # Compiles and warms up.
+        for delta in DELTAS:
+            sides: list[Callable[[], float]] = [partial(our_speed, shape, delta, s) for s in sets]
+            sides += [partial(peer_speed, train, shape, delta) for _, train in peers]
+            names = sets + [name for name, _ in peers]
+            turns = zip(names, take_turns(sides, rounds), strict=True)
+            # A name's fastest set-up comes last, and so is the one that is kept.
+            speeds = dict(sorted(turns, key=lambda turn: median(turn[1])))
+            ratios = {name: median_ratio(speeds[sets[0]], speeds[name]) for name in PEERS}
+            figures = [median(speeds[name]) for name in (*sets, *PEERS)]
+            figures.append(peak / shape.dense_operations)
+            over_usual, over_fastest = targets(shape, delta)
+            report.row(
+                *(shape.model, shape.width, shape.d, delta),
+                *(f"{figure / 1000:.{0 if figure >= 1e5 else 1}f}" for figure in figures),
+                report.ratio(ratios["usual loop"], over_usual),
+                report.ratio(min(ratios.values()), over_fastest),
+            )
 
-    def train(count: int) -> None:
-        for _ in range(count):
-            features, labels = draw(model, clusters)
-            optimizer.zero_grad()
-            loss(network(features), labels).backward()
-            optimizer.step()
 
-    train(WARM_UP_STEPS)
-    start = time.perf_counter()
-    train(steps)
-    return steps * BATCH / (time.perf_counter() - start)
+def trials(report: Report, engine: Engine) -> None:
+    report.table(
+        "Whole trials of Figure 2, with seed 0. The usual loop draws other samples.",
+        *("model", "d", "δ", "samples", "seconds", "in checks", "usual loop's samples", "seconds"),
+    )
+    for model, (d, delta) in product(MODELS, [(300, 0.05), (300, 0.2), (300, 0.3), (1200, 0.2)]):
+        shape = Shape(model, d, 1000)
+        run = engine.trial(settings(shape, delta))
+        share = run.checking / run.seconds
+        checks = report.judged(f"{share:.0%}", share < 0.25, "25%")
+        theirs = ["", ""]
+        if (d, delta) == (300, 0.2):
+            started = time.process_time()
+            samples = torch_peers.usual_trial(shape, delta)
+            theirs = [f"{samples:,}", f"{time.process_time() - started:.1f}"]
+        report.row(model, d, delta, f"{run.samples:,}", f"{run.seconds:.1f}", checks, *theirs)
+
+
+def growth(report: Report, engine: Engine) -> None:
+    report.table(
+        "Nanoseconds for each sample and feature, at width 1000 and δ = 0.2.",
+        *("model", "d = 300", "1,200", "10,000", "100,000", "growth", "MB at 100,000"),
+    )
+    for model in MODELS:
+        shapes = [Shape(model, d, 1000) for d in (300, 1200, 10_000, 100_000)]
+        rounds = [[engine.turn(shape, 0.2) for shape in shapes] for _ in range(3)]
+        times = [median(1e9 / runs[i].speed / s.d for runs in rounds) for i, s in enumerate(shapes)]
+        factor, megabytes = max(times) / times[0], rounds[0][-1].peak_bytes / 1e6
+        report.row(
+            model,
+            *(f"{nanoseconds:.1f}" for nanoseconds in times),
+            report.judged(f"{factor:.2f}", factor <= 1, "1"),
+            report.judged(f"{megabytes:.0f}", megabytes <= 1000, "1000"),
+        )
+
+
+def threads(report: Report, binary: Path, rounds: int) -> None:
+    report.table("`latentsweep run`, against one thread.", "two threads", "two processes")
+    sides: list[Callable[[], float]] = [
+        partial(campaign_seconds, binary, counts) for counts in ([1], [2], [1, 1])
+    ]
+    one, two_threads, two_processes = take_turns(sides, rounds)
+    apart = median_ratio(one, two_processes)
+    report.row(report.ratio(median_ratio(one, two_threads), min(1.9, apart)), f"{apart:.2f}")
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Child processes inherit this, and JAX sizes its thread pools by it."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def tune_for_the_peers() -> None:
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
+    # Or glibc returns large temporaries to the kernel, and each step faults their pages in again.
+    m_trim_threshold, m_mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(m_trim_threshold, 1 << 30)
+    libc.mallopt(m_mmap_max, 0)
 
 
 def positive(text: str) -> int:
-    """Read a count from the command line."""
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
 
 
 def main() -> int:
-    """Print a row for each model and return the exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=positive, default=9, help="turns a side")
-    parser.add_argument("--steps", type=positive, default=500, help="steps a turn")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--d", nargs="+", type=positive, default=[100, 300, 1200, 10_000])
+    parser.add_argument("--width", nargs="+", type=positive, default=[1000, 128])
+    parser.add_argument("--rounds", type=positive, default=5, help="turns a side")
+    parser.add_argument("--binary", type=Path, help="for `threads`, instead of building one")
     options = parser.parse_args()
-    executable = build_engine()
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
+    tune_for_the_peers()
+    report, engine = Report(), Engine()
 
-    print(f"d={D} delta={DELTA} width={WIDTH} batch={BATCH}, torch {torch.__version__}")
-    print(f"Samples a second on one thread; medians of {options.rounds} rounds")
-    print(f"{'model':<10}{'latentsweep':>12}{'PyTorch':>10}{'ratio':>8}  range")
-    missed = False
-    for model in MODELS:
-        ours, theirs = [], []
-        for _ in range(options.rounds):
-            ours.append(engine_speed(executable, model, options.steps))
-            theirs.append(pytorch_speed(model, options.steps))
-        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-        ratio = statistics.median(ratios)
-        missed |= ratio < TARGET_RATIO
-        print(
-            f"{model:<10}{statistics.median(ours):>12,.0f}"
-            f"{statistics.median(theirs):>10,.0f}{ratio:>8.2f}"
-            f"  {min(ratios):.2f} to {max(ratios):.2f}"
-        )
-    if missed:
-        print(f"A ratio is below the target of {TARGET_RATIO}.", file=sys.stderr)
-    return int(missed)
+    with on_one_core():
+        if "steps" in options.only:
+            sizes = product(options.width, MODELS, options.d)
+            steps(report, engine, [Shape(m, d, width) for width, m, d in sizes], options.rounds)
+        if "trials" in options.only:
+            trials(report, engine)
+        if "growth" in options.only:
+            growth(report, engine)
+    if "threads" in options.only:
+        threads(report, options.binary or build("--bin=latentsweep"), options.rounds)
+    print(f"\nTargets missed: {report.missed}")
+    return int(report.missed > 0)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,34 @@
+"""What every side of the benchmark trains."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+LATENTS = 3
+BATCH = 64
+
+# Does a shape's `steps` at the given δ, and returns the last batch's loss.
+Train = Callable[[float], float]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All of a case but δ. A peer is compiled once for each."""
+
+    model: str
+    d: int
+    width: int
+
+    @property
+    def lr(self) -> float:
+        """The paper's, lowered where training would diverge. It does not affect the speed."""
+        return min(0.001, 1.2 / self.d)
+
+    @property
+    def steps(self) -> int:
+        """Those of one turn, which is about a tenth of a second of PyTorch."""
+        return max(3, min(300, 24_000_000 // (self.d * self.width)))
+
+    @property
+    def dense_operations(self) -> int:
+        """The floating-point operations of one sample's two matrix products."""
+        return 4 * self.d * self.width
