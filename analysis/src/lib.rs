@@ -3,6 +3,7 @@
 //! Everything here uses basic arithmetic and `libm` alone, so rows have the same bytes on every platform.
 
 mod digits;
+pub mod figure;
 mod mean;
 mod median;
 mod rows;
