@@ -27,7 +27,7 @@ const MAX_SECONDS: f64 = 1e8;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// An empty variable counts as unset, as it does in most templates and shells.
-fn variable(name: &str) -> Result<Option<String>> {
+pub(crate) fn variable(name: &str) -> Result<Option<String>> {
     let value = std::env::var_os(name).filter(|value| !value.is_empty());
     value
         .map(|value| value.into_string().map_err(|_| Exit::BadInput(format!("{name} is not valid UTF-8"))))
