@@ -60,10 +60,7 @@ fn prepare(
     let (cells, genes) = source.entries.shape();
     let (table, table_rows) = match (table.zip(recipe.annotations.as_ref()), source.annotations) {
         (Some((table, path)), _) => {
-            let Some(barcodes) = &source.barcodes else {
-                refuse!("the matrix does not name its cells, so `annotations` cannot be matched to them");
-            };
-            let rows = reading(path, || join::join(barcodes, &table, recipe, report))?;
+            let rows = reading(path, || join::join(&source.barcodes, &table, recipe, report))?;
             (table, rows)
         }
         (None, Some(own)) => (own, (0..cells).map(Some).collect()),

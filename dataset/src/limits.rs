@@ -3,6 +3,8 @@
 pub(crate) const MAX_CELLS: usize = 10_000_000;
 pub(crate) const MAX_GENES: usize = 1_000_000;
 pub(crate) const MAX_ENTRIES: usize = 1_000_000_000;
+pub(crate) const MAX_DENSE_VALUES: usize = 10_000_000_000;
+pub(crate) const MAX_ARRAY_BYTES: u64 = 1 << 30;
 pub(crate) const MAX_CLASSES: usize = 1000;
 pub(crate) const MAX_NAME_BYTES: usize = 1024;
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;

@@ -5,42 +5,7 @@ use std::path::Path;
 use crate::error::{Result, reading, refuse};
 use crate::limits::MAX_CELLS;
 use crate::text::delimited::{Record, Records};
-
-/// What people call a column of genes or barcodes. R calls a lone vector `x`, and pandas calls it `0`.
-const HEADINGS: &[&str] = &[
-    "barcode",
-    "barcodes",
-    "cell",
-    "cellid",
-    "cellname",
-    "cells",
-    "ensembl",
-    "ensemblid",
-    "feature",
-    "featureid",
-    "features",
-    "gene",
-    "geneid",
-    "geneids",
-    "genename",
-    "genes",
-    "genesymbol",
-    "id",
-    "index",
-    "name",
-    "symbol",
-    "unnamed0",
-    "v1",
-    "x",
-    "sample",
-    "sampleid",
-];
-
-/// Whether a column with this heading holds names.
-pub(super) fn is_heading_of_names(heading: &str) -> bool {
-    let letters = heading.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-    heading.is_empty() || HEADINGS.contains(&letters.as_str())
-}
+use crate::text::is_heading_of_names;
 
 /// The first three fields of each row, below any header.
 pub(super) struct List(Vec<[Box<str>; 3]>);
@@ -68,8 +33,9 @@ impl List {
 
     /// Whether it has `length` names. An extra row passes only if it reads as a header, lest every name be off by one.
     pub(super) fn fits(&self, length: usize) -> bool {
+        // R and pandas make up these names for a lone column.
         let is_header =
-            |row: &[Box<str>; 3]| is_heading_of_names(&row[0]) || &*row[0] == "0" && row[1].is_empty();
+            |row: &[Box<str>; 3]| is_heading_of_names(&row[0]) || matches!(&*row[0], "x" | "V1" | "0");
         self.len() == length || self.len() == length + 1 && is_header(&self.0[0])
     }
 

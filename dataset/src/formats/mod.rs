@@ -1,8 +1,16 @@
 //! The formats of a matrix, told apart by their content.
 
+mod frame;
+mod h5ad;
+mod hdf5;
 mod lists;
 mod market;
+mod survey;
+mod table;
 mod tenx;
+mod tenx_h5;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 use std::path::Path;
@@ -27,7 +35,7 @@ pub(crate) struct Source {
     pub genes: Vec<String>,
     /// The ascending positions in `genes` of antibodies and the like, and of the genes of other genomes.
     pub foreign: Vec<usize>,
-    pub barcodes: Option<Vec<String>>,
+    pub barcodes: Vec<String>,
     pub annotations: Option<Annotations>,
 }
 
@@ -41,7 +49,7 @@ enum Format {
 
 pub(crate) fn read(
     recipe: &Recipe,
-    table: Option<&Annotations>,
+    annotations: Option<&Annotations>,
     report: &mut Report,
     progress: OnProgress,
 ) -> Result<Source> {
@@ -52,14 +60,21 @@ pub(crate) fn read(
         let source = match format {
             Format::Folder => tenx::read_folder(recipe, progress)?,
             Format::Market => tenx::read_bare(recipe, progress)?,
-            Format::Hdf5 | Format::Table => {
-                let _ = table;
-                refuse!("this format is not supported")
-            }
+            Format::Hdf5 => hdf5::read(recipe, progress)?,
+            Format::Table => table::read(recipe, annotations, report, progress)?,
         };
         let (cells, genes) = source.entries.shape();
         if cells > MAX_CELLS || genes > MAX_GENES {
             refuse!("it has {cells} cells and {genes} genes; the limits are {MAX_CELLS} and {MAX_GENES}");
+        }
+        let barcodes = source.barcodes.len();
+        if (barcodes, source.genes.len()) != (cells, genes)
+            || source.foreign.last().is_some_and(|&last| last >= genes)
+        {
+            refuse!(
+                "its matrix is {cells} × {genes}, but it names {barcodes} cells and {} genes",
+                source.genes.len()
+            );
         }
         report.note(format!(
             "read {} and {}, with {} summing to {}",

@@ -94,7 +94,7 @@ fn read(
         entries,
         genes: gene_list.symbols(genes),
         foreign: other_features(gene_list.types(genes)),
-        barcodes: Some(barcode_list.barcodes(cells)),
+        barcodes: barcode_list.barcodes(cells),
         annotations: None,
     })
 }

@@ -1,14 +1,15 @@
 //! CSV and its relatives: finding the delimiter and the header, and checking each row against them.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{BufRead, Read};
 use std::path::Path;
 
 use csv::ByteRecord;
 
-use super::{decode, open};
+use super::{decode, is_heading_of_names, open};
 use crate::error::{ImportError, Result, refuse};
-use crate::limits::MAX_LINE_BYTES;
+use crate::limits::{MAX_LINE_BYTES, MIN_CLASS_CELLS};
 
 const SAMPLE_ROWS: usize = 50;
 const SAMPLE_BYTES: usize = 1 << 20;
@@ -129,6 +130,27 @@ fn usual_length(sample: &[Record]) -> (usize, usize) {
     counted.max_by_key(|&(_, rows)| rows).unwrap_or_default()
 }
 
+/// The first row that is full enough to be the header, or better, the first such row that holds `known_column`.
+fn find_header(sample: &[Record], width: usize, known_column: &str) -> Option<usize> {
+    let filled = |record: &Record| record.fields().filter(|field| !field.is_empty()).count();
+    let full = sample.iter().position(|record| filled(record) >= (width - 1).max(2));
+    // In a table with a column for each cell, the known name starts a row instead.
+    let skip = usize::from(width > 2 * MIN_CLASS_CELLS);
+    let has_known =
+        |record: &Record| record.fields().skip(skip).any(|field| field.eq_ignore_ascii_case(known_column));
+    sample.iter().position(|record| record.width() + 1 >= width && has_known(record)).or(full)
+}
+
+/// Whether the rows start with distinct values.
+fn has_row_names(rows: &[Record]) -> bool {
+    let names: HashSet<_> = rows.iter().map(|row| row.field(0)).collect();
+    names.len() == rows.len()
+}
+
+fn names_its_rows(first_heading: &str, known_column: &str) -> bool {
+    is_heading_of_names(first_heading) && first_heading != known_column
+}
+
 /// A file with a header.
 pub(crate) struct Table {
     /// A name for every column. That of the row names is empty if the header leaves it out, as R's does.
@@ -148,17 +170,25 @@ impl Table {
         if width < 2 {
             refuse!("it is not a table: no tabs, commas or semicolons divide its rows into columns");
         }
-        let filled = |record: &Record| record.fields().filter(|field| !field.is_empty()).count();
-        let has_known = |record: &Record| record.fields().any(|field| field == known_column);
-        let named = sample.iter().position(|record| record.width() + 1 >= width && has_known(record));
-        let full = || sample.iter().position(|record| filled(record) >= (width - 1).max(2));
-        let Some(position) = named.or_else(full) else { refuse!("it has no header that names its columns") };
-
+        let Some(position) = find_header(&sample, width, known_column) else {
+            refuse!("it has no header that names its columns");
+        };
         let rows = sample.split_off(position + 1);
         let names = &sample[position];
         let mut header: Vec<_> = names.fields().map(Cow::into_owned).collect();
-        if header.len() + 1 == width && names.0.len() < length {
+        let (is_short, lacks_a_name) = (names.0.len() < length, header.len() + 1 == width);
+        if is_short && lacks_a_name {
             header.insert(0, String::new());
+        } else if (is_short || lacks_a_name)
+            && has_row_names(&rows)
+            && !names_its_rows(&header[0], known_column)
+        {
+            // R's short header, padded by a spreadsheet or above an empty last column, would shift every name.
+            refuse!(
+                "the header on line {} has fewer names than the rows have fields, and it is not clear which column \
+                 lacks one; give every column a name",
+                names.line()
+            );
         }
         header.resize(header.len().max(width), String::new());
         Ok(Self { header, sample: rows.into_iter(), records })

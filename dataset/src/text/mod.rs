@@ -1,6 +1,7 @@
 //! Text files as people save them: gzipped or not, in UTF-8, UTF-16 or Windows-1252.
 
 pub(crate) mod delimited;
+pub(crate) mod number;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -55,6 +56,15 @@ pub(crate) fn category(text: &str) -> String {
 /// Whether this is how R, pandas or a spreadsheet writes a missing value.
 pub(crate) fn is_missing(text: &str) -> bool {
     matches!(text, "" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null")
+}
+
+/// Whether people give this heading to a column of genes, barcodes or row numbers.
+pub(crate) fn is_heading_of_names(heading: &str) -> bool {
+    const HEADINGS: &str = "barcode barcodes cell cellbarcode cellid cellname cells ensembl ensemblid feature \
+        featureid features gene geneid geneids genename genes genesymbol id index name sample sampleid symbol \
+        unnamed0";
+    let letters = heading.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+    heading.is_empty() || HEADINGS.split(' ').any(|known| known == letters)
 }
 
 struct Gzip<R>(MultiGzDecoder<R>);

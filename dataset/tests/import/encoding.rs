@@ -1,0 +1,52 @@
+//! The encoding, whose hash is a dataset's identity.
+
+use latentsweep_dataset::{Dataset, DatasetError};
+use sha2::{Digest, Sha256};
+
+use crate::support::*;
+
+/// Stored outcomes are keyed by such hashes, so a change to the encoding or the arithmetic would orphan them.
+#[test]
+fn the_hash_is_pinned() {
+    assert_eq!(
+        hex::encode(Sha256::digest(encoded(&expected()))),
+        "2214f32e5fe8c6fc16b53d53d2a05e1eeaef7da13af8d520b1c4ad1dcc61375e"
+    );
+}
+
+#[test]
+fn reads_back_whole_or_only_the_top_genes() {
+    let dense = |rows: &[Vec<f32>]| Dataset::from_dense(rows, &[1, 0], &["a", "b"]).unwrap();
+    let whole = dense(&[vec![1.0, 0.0, 2.0], vec![0.0, -3.0, 4.0]]);
+    let bytes = encoded(&whole);
+    assert_eq!(Dataset::read_from(&bytes[..]).unwrap(), whole);
+    assert_eq!(Dataset::read_top(&bytes[..], 2).unwrap(), dense(&[vec![1.0, 0.0], vec![0.0, -3.0]]));
+    assert!(matches!(
+        Dataset::read_top(&bytes[..], 4),
+        Err(DatasetError::TooFewGenes { wanted: 4, genes: 3 })
+    ));
+}
+
+#[test]
+fn nothing_shorter_or_longer_is_accepted() {
+    let bytes = encoded(&expected());
+    for length in 0..bytes.len() {
+        assert!(Dataset::read_from(&bytes[..length]).is_err(), "{length}");
+    }
+    assert!(Dataset::read_from(&[&bytes[..], &[0]].concat()[..]).is_err());
+}
+
+#[test]
+fn altered_bytes_are_refused_or_are_the_encoding_of_another_dataset() {
+    let bytes = encoded(&expected());
+    for position in 0..bytes.len() {
+        for byte in [0, 1, 0x7f, 0x80, 0xff] {
+            let mut altered = bytes.clone();
+            altered[position] = byte;
+            if let Ok(dataset) = Dataset::read_from(&altered[..]) {
+                assert_eq!(encoded(&dataset), altered);
+                assert!((0..dataset.cells()).flat_map(|cell| dataset.row(cell).0).all(|&rank| rank < 4));
+            }
+        }
+    }
+}
