@@ -76,6 +76,24 @@ pub(crate) static CONSTRAINTS: &[Constraint] = &[
     require(&["mean", "variance"], "`mean` must lie within ±1 unless `variance` is given", |cell| {
         cell.variance != Profile::Auto || cell.mean.numbers().iter().all(|mean| mean.abs() <= 1.0)
     }),
+    require(&["trainer", "dataset"], "`adam` needs a `dataset`", |cell| cell.dataset.is_some()),
+    Constraint {
+        names: &["d", "dataset"],
+        rule: "`d` must be at most the dataset's genes",
+        test: Test::Fault(|cell| {
+            let genes = cell.dataset.as_ref()?.id.genes;
+            (cell.d as u64 > genes).then(|| format!("is {}, with {genes} genes", cell.d))
+        }),
+    },
+    Constraint {
+        names: &["train_size", "dataset"],
+        rule: "`train_size` must lie between the dataset's classes and its training split",
+        test: Test::Fault(|cell| {
+            let (id, size) = (cell.dataset.as_ref()?.id, cell.train_size? as u64);
+            let (least, most) = (id.classes, id.train_cells);
+            (!(least..=most).contains(&size)).then(|| format!("is {size}, outside {least} to {most}"))
+        }),
+    },
 ];
 
 const fn require(names: &'static [&'static str], rule: &'static str, holds: fn(&Cell) -> bool) -> Constraint {
@@ -104,9 +122,7 @@ impl Constraint {
         let (main, others) = (self.parameters().take(2), self.parameters().skip(2));
         let mut facts: Vec<_> = main
             .chain(others.filter(|parameter| parameter.non_default_value(cell).is_some()))
-            .map(|parameter| {
-                format!("{} = {}", parameter.name, shortened(&parameter.value(cell).to_string()))
-            })
+            .map(|parameter| format!("{} = {}", parameter.name, shortened(&parameter.value(cell).label())))
             .collect();
         if let Test::Fault(fault) = self.test {
             facts[0] = format!("it {}", fault(cell).unwrap_or_default());

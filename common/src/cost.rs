@@ -2,6 +2,7 @@
 
 use crate::activation::Activation;
 use crate::cell::{Cell, Model, Trainer};
+use crate::dataset::DatasetId;
 use crate::outcome::CurvePoint;
 
 // The engine's layout. `engine/tests/` holds these to what it really allocates.
@@ -23,6 +24,11 @@ const TABLE_BYTES: u64 = 8 * FLOAT_BYTES;
 const FIRST_BATCH_SLICE: u64 = 64;
 /// What a baseline's check holds for each feature, and for each feature and cluster.
 const GROUPING_BYTES: [u64; 2] = [64, 32];
+const BAND: u64 = 128;
+const BAND_BYTES: u64 = BAND * FLOAT_BYTES;
+const ENTRY_BYTES: u64 = 8;
+/// What `adam` holds for each cell besides its values, at most, which is while it draws the split.
+const CELL_BYTES: u64 = 56;
 const CHECKPOINT_HEADER_BYTES: u64 = 80;
 const SLACK_BYTES: u64 = 4096;
 
@@ -51,10 +57,7 @@ impl Cell {
             Trainer::Sgd => self.sgd_bytes() + self.checkpoint_bytes(),
             Trainer::Layerwise => self.layerwise_bytes(),
             Trainer::Spectral | Trainer::Covariance => self.baseline_bytes(),
-            // The dataset as it arrives and as it is decoded, and the trial's own copy of its genes.
-            Trainer::Adam => {
-                3 * self.dataset.as_ref().map_or(0, |dataset| dataset.id.bytes) + 3 * self.checkpoint_bytes()
-            }
+            Trainer::Adam => self.adam_bytes() + self.checkpoint_bytes(),
         };
         let source =
             self.block_count() * BLOCK_BYTES + self.d as u64 * MOMENT_BYTES + (LABEL_BYTES << self.latents);
@@ -91,6 +94,23 @@ impl Cell {
         let products = (d.div_ceil(TILE) * d + batch) * ROW_BYTES;
         let grouping = d * (GROUPING_BYTES[0] + GROUPING_BYTES[1] * self.latents as u64);
         products + self.batch_bytes(batch) + batch * d * FLOAT_BYTES + grouping + self.checkpoint_bytes()
+    }
+
+    /// The dataset as it arrives and as it is decoded, the trial's own copy of some of it, and the network.
+    fn adam_bytes(&self) -> u64 {
+        let DatasetId { bytes, cells, train_cells, classes, .. } = self.dataset_id();
+        let (d, bands) = (self.d as u64, (self.width as u64).div_ceil(BAND));
+        let used_cells = self.train_cells() as u64 + cells - train_cells;
+        let copy = bytes.min(used_cells.saturating_mul(d * ENTRY_BYTES)) + cells * CELL_BYTES;
+        let network = 3 * (bands * (d + 1 + classes) + classes.div_ceil(BAND)) * BAND_BYTES;
+        let batch = used_cells.min(self.batch as u64) * (bands * BAND_BYTES + (classes + 2) * FLOAT_BYTES);
+        let gradient = BLOCK.max(1 + classes) * BAND_BYTES;
+        2 * bytes + copy + network + batch + gradient
+    }
+
+    fn dataset_id(&self) -> DatasetId {
+        let empty = DatasetId { sha256: [0; 32], bytes: 0, cells: 0, train_cells: 0, genes: 0, classes: 0 };
+        self.dataset.as_ref().map_or(empty, |dataset| dataset.id)
     }
 
     fn batch_bytes(&self, samples: u64) -> u64 {
@@ -134,9 +154,10 @@ impl Cell {
         match self.trainer {
             Trainer::Sgd => weights,
             Trainer::Layerwise => weights + 1,
+            // Each parameter has two moments, and each class a count.
             Trainer::Adam => {
-                3 * (weights
-                    + self.dataset.as_ref().map_or(0, |dataset| dataset.id.classes) * (self.width as u64 + 1))
+                let (width, classes) = (self.width as u64, self.dataset_id().classes);
+                3 * ((d + 1) * width + (width + 1) * classes) + 2 * classes
             }
             Trainer::Spectral | Trainer::Covariance => d * (d - 1) / 2 + 1,
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::dataset::{DatasetId, DatasetRef};
 use crate::number::{parse_decimal, parse_real, with_separators};
 use crate::value::Value;
 use crate::wording::{listed, nearest, one_of, quoted};
@@ -24,6 +25,8 @@ pub(crate) enum Domain {
     Boolean,
     Words(&'static [&'static str]),
     Forms(&'static Forms),
+    /// An id in a trial's text. A campaign gives a name, which its reader looks up.
+    Dataset,
 }
 
 /// The ways to write a parameter that has several kinds of value.
@@ -89,6 +92,9 @@ impl Domain {
             Self::Bounded { signed } => {
                 real(&|real| real.abs() <= MAX_MAGNITUDE as f64 && (signed || real >= 0.0))
             }
+            Self::Dataset => {
+                text.parse().ok().map(|id: DatasetId| Value::Dataset(DatasetRef::new(id.hash(), id)))
+            }
             Self::Boolean | Self::Words(_) | Self::Forms(_) => {
                 let word = self.words().iter().find(|word| word.eq_ignore_ascii_case(text));
                 word.map(|word| Value::Word(word)).or_else(|| self.number()?.parse_simple(text))
@@ -107,7 +113,7 @@ impl Domain {
     /// The plain numbers among its values.
     pub(crate) fn number(self) -> Option<Self> {
         match self {
-            Self::Boolean | Self::Words(_) => None,
+            Self::Boolean | Self::Words(_) | Self::Dataset => None,
             Self::Forms(forms) => forms.number,
             _ => Some(self),
         }
@@ -191,6 +197,7 @@ impl fmt::Display for Domain {
             Self::Integer { min, max } => {
                 write!(f, "a whole number from {} to {}", with_separators(min), with_separators(max))
             }
+            Self::Dataset => f.write_str("the name of an imported dataset"),
             Self::UnitInterval => f.write_str("a number from 0 to 1"),
             Self::Positive => f.write_str("a finite number above 0"),
             Self::Bounded { signed: true } => {

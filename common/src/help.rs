@@ -37,6 +37,10 @@ pub fn parameter_help() -> String {
             format!("priority={DEFAULT_PRIORITY}"),
             format!("The campaign's weight when it shares workers, up to {MAX_PRIORITY}"),
         ),
+        (
+            "target_accuracy=A".to_owned(),
+            "With a dataset, report the training size that reaches it".to_owned(),
+        ),
         ("zip=KEY,KEY".to_owned(), "Axes that advance together instead of being crossed".to_owned()),
         ("exclude={KEY=VALUE}".to_owned(), "Cells to leave out".to_owned()),
     ];

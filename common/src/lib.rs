@@ -5,6 +5,7 @@ mod campaign;
 mod cell;
 mod constraint;
 mod cost;
+mod dataset;
 mod domain;
 mod features;
 mod help;
@@ -24,6 +25,9 @@ pub use campaign::{
     decode_campaign_file,
 };
 pub use cell::{Cell, Init, Model, Trainer};
+pub use dataset::{
+    Catalog, DatasetId, DatasetRef, LabelledRows, NamedDataset, ParseDatasetIdError, test_cells,
+};
 pub use features::{FeatureRun, Profile, Sizes};
 pub use help::parameter_help;
 pub use key::Key;

@@ -15,6 +15,12 @@ pub enum Fact {
     Diverged {
         samples: u64,
     },
+    /// A trial on real data, which has neither threshold nor budget, was trained on `samples` cells.
+    Completed {
+        samples: u64,
+        accuracy: f64,
+        balanced_accuracy: f64,
+    },
     /// Neither reached nor diverged at or before `samples`.
     Survived {
         samples: u64,
@@ -27,6 +33,7 @@ pub enum TrialStatus {
     Reached { samples: u64, loss: f64 },
     Exhausted { samples: u64 },
     Diverged { samples: u64 },
+    Completed { samples: u64, accuracy: f64, balanced_accuracy: f64 },
     Pending,
     Running,
     Failed,
@@ -75,9 +82,10 @@ pub enum Verdict {
 impl Fact {
     pub fn samples(self) -> u64 {
         match self {
-            Self::Reached { samples, .. } | Self::Diverged { samples } | Self::Survived { samples } => {
-                samples
-            }
+            Self::Reached { samples, .. }
+            | Self::Diverged { samples }
+            | Self::Completed { samples, .. }
+            | Self::Survived { samples } => samples,
         }
     }
 
@@ -93,6 +101,9 @@ impl Fact {
                 Some(TrialStatus::Reached { samples, loss })
             }
             Self::Diverged { samples } if samples <= budget => Some(TrialStatus::Diverged { samples }),
+            Self::Completed { samples, accuracy, balanced_accuracy } => {
+                Some(TrialStatus::Completed { samples, accuracy, balanced_accuracy })
+            }
             Self::Survived { samples } if samples < budget => None,
             _ => Some(TrialStatus::Exhausted { samples: budget }),
         }
@@ -122,6 +133,7 @@ impl TrialStatus {
             Self::Reached { .. } => "reached",
             Self::Exhausted { .. } => "exhausted",
             Self::Diverged { .. } => "diverged",
+            Self::Completed { .. } => "completed",
             Self::Pending => "pending",
             Self::Running => "running",
             Self::Failed => "failed",
@@ -131,9 +143,10 @@ impl TrialStatus {
     /// The samples spent, which only a finding has.
     pub fn samples(self) -> Option<u64> {
         match self {
-            Self::Reached { samples, .. } | Self::Exhausted { samples } | Self::Diverged { samples } => {
-                Some(samples)
-            }
+            Self::Reached { samples, .. }
+            | Self::Completed { samples, .. }
+            | Self::Exhausted { samples }
+            | Self::Diverged { samples } => Some(samples),
             Self::Pending | Self::Running | Self::Failed => None,
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::dataset::DatasetRef;
 use crate::target::CustomTarget;
 
 /// The value of one parameter. Its `Display` is the canonical spelling, which has no spaces.
@@ -15,6 +16,7 @@ pub enum Value {
     Word(&'static str),
     List(List),
     Target(CustomTarget),
+    Dataset(DatasetRef),
 }
 
 /// Numbers under a key, such as `{poly=[0,1,1]}`. Never empty, and clones share them.
@@ -48,6 +50,11 @@ pub(crate) fn joined(numbers: &[f64]) -> String {
 }
 
 impl Value {
+    /// As a person would write it, which for a dataset is its name.
+    pub fn label(&self) -> String {
+        if let Self::Dataset(dataset) = self { dataset.name.clone() } else { self.to_string() }
+    }
+
     pub(crate) fn is_number(&self) -> bool {
         matches!(self, Self::Integer(_) | Self::Real(_))
     }
@@ -60,6 +67,7 @@ impl Value {
             Self::Word(_) => 2,
             Self::List(_) => 3,
             Self::Target(_) => 4,
+            Self::Dataset(_) => 5,
         }
     }
 }
@@ -73,6 +81,7 @@ impl fmt::Display for Value {
             Self::List(list) if list.len() == 1 => write!(f, "{{{}={}}}", list.key, joined(list)),
             Self::List(list) => write!(f, "{{{}=[{}]}}", list.key, joined(list)),
             Self::Target(target) => target.text().fmt(f),
+            Self::Dataset(dataset) => dataset.id.fmt(f),
         }
     }
 }
@@ -88,6 +97,7 @@ impl Ord for Value {
                 .cmp(b.key)
                 .then_with(|| a.iter().copied().map(Self::Real).cmp(b.iter().copied().map(Self::Real))),
             (Self::Target(a), Self::Target(b)) => a.text().cmp(b.text()),
+            (Self::Dataset(a), Self::Dataset(b)) => a.id.cmp(&b.id),
             _ => self.rank().cmp(&other.rank()),
         }
     }

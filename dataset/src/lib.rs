@@ -5,6 +5,7 @@ mod dataset;
 mod encoding;
 mod error;
 mod formats;
+mod identity;
 mod import;
 mod join;
 mod limits;

@@ -47,7 +47,9 @@ impl From<Value> for Field {
         match value {
             Value::Integer(integer) => Self::Count(integer),
             Value::Real(real) => Self::Exact(real),
-            Value::Word(_) | Value::List(_) | Value::Target(_) => Self::Text(value.to_string()),
+            Value::Word(_) | Value::List(_) | Value::Target(_) | Value::Dataset(_) => {
+                Self::Text(value.label())
+            }
         }
     }
 }

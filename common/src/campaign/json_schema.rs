@@ -17,8 +17,9 @@ pub fn campaign_schema() -> Json {
     let mut definitions: Map<_, _> = PARAMETERS
         .iter()
         .map(|parameter| {
-            let default = to_json(&parameter.default_value(), parameter.domain);
-            (parameter.name.to_owned(), described(axis(parameter.domain), parameter.meaning, Some(default)))
+            let has_default = !matches!(parameter.domain, Domain::Dataset);
+            let default = has_default.then(|| to_json(&parameter.default_value(), parameter.domain));
+            (parameter.name.to_owned(), described(axis(parameter.domain), parameter.meaning, default))
         })
         .collect();
     let parameters = references(parameter_names());
@@ -26,6 +27,11 @@ pub fn campaign_schema() -> Json {
     let sweep_keys = references(definitions.keys().map(String::as_str));
 
     let mut top_keys = sweep_keys.clone();
+    top_keys["target_accuracy"] = described(
+        value(Domain::UnitInterval),
+        "The accuracy for which rows give the training size that reaches it",
+        None,
+    );
     top_keys["priority"] = described(
         value(up_to(MAX_PRIORITY)),
         "The campaign's weight when it shares workers",
@@ -111,6 +117,7 @@ fn value(domain: Domain) -> Json {
             let minimum = if signed { -(MAX_MAGNITUDE as i64) } else { 0 };
             json!({ "type": "number", "minimum": minimum, "maximum": MAX_MAGNITUDE })
         }
+        Domain::Dataset => json!({ "type": "string" }),
         Domain::Boolean => json!({ "type": "boolean" }),
         Domain::Words(words) => json!({ "enum": words }),
         Domain::Forms(forms) => {

@@ -33,11 +33,12 @@ use self::scope::{Level, Scope, ScopeReader};
 pub use self::source::{DecodeError, Source, decode_campaign_file};
 pub use self::sweep::Sweep;
 use crate::cell::PARAMETERS;
+use crate::dataset::Catalog;
 use crate::parameter::Parameter;
 
 pub(crate) const DEFAULT_PRIORITY: u32 = 1;
 
-/// The parameters that have a column even where a campaign leaves them at their defaults.
+/// The parameters that have a column, if they apply, even where a campaign leaves them at their defaults.
 const STANDING_COLUMNS: [&str; 3] = ["model", "d", "delta"];
 
 /// A named set of sweeps, all of whose trials are valid.
@@ -45,6 +46,8 @@ const STANDING_COLUMNS: [&str; 3] = ["model", "d", "delta"];
 pub struct Campaign {
     name: String,
     priority: u32,
+    target_accuracy: Option<f64>,
+    datasets: Catalog,
     sweeps: Vec<Sweep>,
     columns: Vec<&'static Parameter>,
     warnings: Option<String>,
@@ -61,9 +64,10 @@ impl Campaign {
         let arguments = argument::read_arguments(&source.overrides, &mut problems);
         // A grid with a line missing would only suggest mistakes that are not there.
         let is_complete = problems.is_empty();
-        let mut reader = ScopeReader::new(&mut problems);
+        let mut reader = ScopeReader::new(&mut problems, &source.datasets);
         let top = reader.read(&file, Level::Top);
         let command_line = reader.read(&arguments, Level::CommandLine);
+        let datasets = reader.datasets;
         if !is_complete || problems.has_more {
             return Err(CampaignError::new(&problems, source));
         }
@@ -76,12 +80,20 @@ impl Campaign {
             None => problems.check(default_name(source)),
         };
         let sweeps = resolve::resolve_sweeps(&top, &command_line, &mut problems, &mut warnings);
+        let target_accuracy = command_line.target_accuracy.as_ref().or(top.target_accuracy.as_ref());
+        if let Some(idle) =
+            target_accuracy.filter(|_| problems.is_empty() && !sweeps.iter().any(Sweep::uses_datasets))
+        {
+            problems.add(Problem::new("`target_accuracy` needs a campaign with a `dataset`").at(idle.place));
+        }
         match name {
             Some(name) if problems.is_empty() => Ok(Self {
                 name,
                 priority: command_line.priority.or(top.priority).unwrap_or(DEFAULT_PRIORITY),
+                target_accuracy: target_accuracy.and_then(|setting| setting.value),
+                datasets,
+                columns: columns(&top, &command_line, &sweeps),
                 sweeps,
-                columns: columns(&top, &command_line),
                 warnings: render::render_warnings(&warnings, source),
             }),
             _ => Err(CampaignError::new(&problems, source)),
@@ -95,6 +107,20 @@ impl Campaign {
     /// The campaign's weight when it shares workers with others.
     pub fn priority(&self) -> u32 {
         self.priority
+    }
+
+    /// The accuracy for which rows give the training size that reaches it.
+    pub fn target_accuracy(&self) -> Option<f64> {
+        self.target_accuracy
+    }
+
+    /// The datasets that its text names.
+    pub fn datasets(&self) -> &Catalog {
+        &self.datasets
+    }
+
+    pub fn uses_datasets(&self) -> bool {
+        self.sweeps.iter().any(Sweep::uses_datasets)
     }
 
     pub fn sweeps(&self) -> &[Sweep] {
@@ -133,9 +159,11 @@ fn default_name(source: &Source) -> Result<String, Problem> {
         .map_err(|problem| problem.help("give it one with name=NAME, or with name = \"NAME\" in the file"))
 }
 
-fn columns(top: &Scope, command_line: &Scope) -> Vec<&'static Parameter> {
+fn columns(top: &Scope, command_line: &Scope, sweeps: &[Sweep]) -> Vec<&'static Parameter> {
     let scopes = || [top, command_line].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
     let is_shown =
         |name| STANDING_COLUMNS.contains(&name) || scopes().any(|scope| scope.axes.contains_key(name));
-    PARAMETERS.iter().filter(|parameter| is_shown(parameter.name)).collect()
+    let trainers = || sweeps.iter().flat_map(Sweep::trainers);
+    let applies = |parameter: &Parameter| trainers().any(|trainer| parameter.applies_to(trainer));
+    PARAMETERS.iter().filter(|parameter| is_shown(parameter.name) && applies(parameter)).collect()
 }

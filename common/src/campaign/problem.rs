@@ -57,6 +57,7 @@ impl Problem {
 pub(super) struct Problems {
     pub(super) found: Vec<Problem>,
     pub(super) has_more: bool,
+    pub(super) names_unknown_dataset: bool,
 }
 
 impl Problems {
@@ -84,6 +85,6 @@ impl Problems {
 
 impl From<Problem> for Problems {
     fn from(problem: Problem) -> Self {
-        Self { found: vec![problem], has_more: false }
+        Self { found: vec![problem], ..Self::default() }
     }
 }

@@ -18,6 +18,7 @@ const PATH_BYTES: usize = 250;
 pub struct CampaignError {
     plain: String,
     styled: String,
+    names_unknown_dataset: bool,
 }
 
 impl CampaignError {
@@ -25,7 +26,13 @@ impl CampaignError {
         Self {
             plain: render(problems, source, &Level::ERROR, Renderer::plain()),
             styled: render(problems, source, &Level::ERROR, Renderer::styled()),
+            names_unknown_dataset: problems.names_unknown_dataset,
         }
+    }
+
+    /// Whether the campaign might parse if its source had a store's datasets.
+    pub fn names_unknown_dataset(&self) -> bool {
+        self.names_unknown_dataset
     }
 
     /// The report with ANSI colours.

@@ -8,15 +8,19 @@ use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SWEEPS, MAX_T
 use super::problem::{Input, Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::syntax::{Entry, Node, Shape, standard_key};
-use super::vocabulary::{check_name, distinct, parameter_names, read_table, read_value, unknown_key};
+use super::vocabulary::{
+    check_name, distinct, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
+};
 use crate::cell::SIGNAL_KEYS;
+use crate::dataset::{Catalog, DatasetRef};
 use crate::domain::{Domain, up_to};
 use crate::number::with_separators;
 use crate::parameter::Parameter;
 use crate::trial::SEED_DOMAIN;
-use crate::value::Field;
+use crate::value::{Field, Value};
 
-const SETTINGS: [&str; 7] = ["name", "seeds", "seed", "priority", "zip", "exclude", "sweep"];
+const SETTINGS: [&str; 8] =
+    ["name", "seeds", "seed", "priority", "target_accuracy", "zip", "exclude", "sweep"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -42,6 +46,7 @@ pub(super) struct Values {
 pub(super) struct Scope {
     pub(super) name: Option<Setting<String>>,
     pub(super) priority: Option<u32>,
+    pub(super) target_accuracy: Option<Setting<f64>>,
     pub(super) seeds: Option<Setting<Axis>>,
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
     /// The lengths of lists with a faulty value, which `zip` can still compare.
@@ -56,11 +61,14 @@ pub(super) struct Scope {
 pub(super) struct ScopeReader<'a> {
     problems: &'a mut Problems,
     listed_steps: Allowance,
+    catalog: &'a Catalog,
+    /// The part of the catalog that has been named.
+    pub(super) datasets: Catalog,
 }
 
 impl<'a> ScopeReader<'a> {
-    pub(super) fn new(problems: &'a mut Problems) -> Self {
-        Self { problems, listed_steps: Allowance(MAX_LISTED_STEPS) }
+    pub(super) fn new(problems: &'a mut Problems, catalog: &'a Catalog) -> Self {
+        Self { problems, listed_steps: Allowance(MAX_LISTED_STEPS), catalog, datasets: Catalog::new() }
     }
 
     pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
@@ -82,9 +90,16 @@ impl<'a> ScopeReader<'a> {
                 let name = node.scalar(key).and_then(|name| check_name(name).map_err(|bad| bad.at(place)));
                 scope.name = Some(Setting { place, value: self.problems.check(name) });
             }
-            "priority" if level == Level::Sweep => self.problems.add(misplaced(
-                "`priority` belongs to the whole campaign; move it above the first [[sweep]]",
-            )),
+            "priority" | "target_accuracy" if level == Level::Sweep => {
+                let message =
+                    format!("`{key}` belongs to the whole campaign; move it above the first [[sweep]]");
+                self.problems.add(Problem::new(message).at(entry.key_place));
+            }
+            "target_accuracy" => {
+                let value = self.problems.check(read_value((key, Domain::UnitInterval), node));
+                scope.target_accuracy =
+                    Some(Setting { place, value: value.as_ref().and_then(f64::from_value) });
+            }
             "priority" => {
                 let priority = self.problems.check(read_count(key, MAX_PRIORITY, node));
                 scope.priority = priority.map(|priority| priority as u32);
@@ -178,6 +193,9 @@ impl<'a> ScopeReader<'a> {
     /// One value, or a range.
     fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
         match &item.shape {
+            _ if matches!(key.1, Domain::Dataset) => {
+                self.dataset(item).map(|value| Axis::listed(vec![value]))
+            }
             Shape::Table(entries) if let Some(value) = read_table(key, entries) => {
                 self.problems.check(value).map(|value| Axis::listed(vec![value]))
             }
@@ -186,6 +204,17 @@ impl<'a> ScopeReader<'a> {
             }
             _ => self.problems.check(read_value(key, item)).map(|value| Axis::listed(vec![value])),
         }
+    }
+
+    fn dataset(&mut self, item: &Node) -> Option<Value> {
+        let name = self.problems.check(item.scalar("dataset"))?.trim();
+        let Some(&id) = self.catalog.get(name) else {
+            self.problems.names_unknown_dataset = true;
+            self.problems.add(unknown_dataset(name, self.catalog).at(item.place));
+            return None;
+        };
+        self.datasets.insert(name.to_owned(), id);
+        Some(Value::Dataset(DatasetRef::new(name.to_owned(), id)))
     }
 
     fn zip(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {

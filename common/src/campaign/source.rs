@@ -1,6 +1,7 @@
 //! What the user gave, before any of it is understood.
 
 use super::limits::MAX_FILE_BYTES;
+use crate::dataset::Catalog;
 
 /// A campaign as typed: a file, command-line settings, or both.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +13,8 @@ pub struct Source {
     pub text: String,
     /// `key=value` arguments.
     pub overrides: Vec<String>,
+    /// What the names of datasets stand for.
+    pub datasets: Catalog,
 }
 
 /// Why the bytes of a file are not the text of a campaign.

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::axis::Axis;
 use super::grid::Grid;
-use crate::cell::Cell;
+use crate::cell::{Cell, Trainer};
 use crate::trial::Trial;
 use crate::value::Field;
 
@@ -37,6 +37,14 @@ impl Sweep {
 
     pub fn seed_count(&self) -> u64 {
         self.seeds.len()
+    }
+
+    pub(super) fn trainers(&self) -> Vec<Trainer> {
+        self.grid.trainers()
+    }
+
+    pub(super) fn uses_datasets(&self) -> bool {
+        self.trainers().contains(&Trainer::Adam)
     }
 
     pub(super) fn trial_count(&self) -> u64 {

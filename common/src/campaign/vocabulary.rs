@@ -7,6 +7,7 @@ use super::problem::{Place, Problem, Problems};
 use super::range::RANGE_FIELDS;
 use super::syntax::{Entry, Node};
 use crate::cell::PARAMETERS;
+use crate::dataset::Catalog;
 use crate::domain::Domain;
 use crate::value::Value;
 use crate::wording::{is_control, nearest, one_of, quoted};
@@ -40,6 +41,18 @@ pub(super) fn unknown_key(key: &str, place: Place, known: &[&str]) -> Problem {
         None => format!("here a key can be {}", one_of(known.iter().copied())),
     };
     Problem::new(format!("unknown key {}", quoted(key))).at(place).help(help)
+}
+
+pub(super) fn unknown_dataset(name: &str, catalog: &Catalog) -> Problem {
+    let names = || catalog.keys().map(String::as_str);
+    let help = match nearest(name, names()) {
+        Some(near) => format!("did you mean {}?", quoted(near)),
+        None if catalog.is_empty() => {
+            "the store has none; `latentsweep dataset import RECIPE` adds one".to_owned()
+        }
+        None => "`latentsweep dataset list` shows those in the store".to_owned(),
+    };
+    Problem::new(format!("no dataset is named {}", quoted(name))).help(help)
 }
 
 /// The first entry for each key. TOML itself lets `d` and `D` both through.

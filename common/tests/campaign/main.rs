@@ -11,6 +11,7 @@ use latentsweep_common::{Campaign, CampaignError, Cell, Source};
 
 fn parse(text: &str, overrides: &[&str]) -> Result<Campaign, CampaignError> {
     Campaign::parse(&Source {
+        datasets: Default::default(),
         file_name: "test.toml".to_owned(),
         default_name: Some("test".to_owned()),
         text: text.to_owned(),

@@ -1,0 +1,166 @@
+//! What campaigns, keys and trainers need to know of real data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::cell::Cell;
+use crate::value::{Field, Value};
+
+const MAX_BYTES: u64 = 16 << 30;
+const MAX_COUNT: u64 = u32::MAX as u64;
+
+/// A dataset's content hash, with the sizes that campaigns are checked and placed by.
+///
+/// As text it is the hash and then the sizes, with a dot before each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DatasetId {
+    pub sha256: [u8; 32],
+    pub bytes: u64,
+    pub cells: u64,
+    pub train_cells: u64,
+    pub genes: u64,
+    pub classes: u64,
+}
+
+/// The dataset of a cell. Two names for the same data are equal.
+#[derive(Clone, Debug)]
+pub struct DatasetRef(Arc<NamedDataset>);
+
+#[derive(Debug)]
+pub struct NamedDataset {
+    /// What the campaign calls it. A trial's text has only the id, and then this is the hash.
+    pub name: String,
+    pub id: DatasetId,
+}
+
+/// Datasets by name.
+pub type Catalog = BTreeMap<String, DatasetId>;
+
+/// A sparse table of cells by genes, with a class for each cell.
+pub trait LabelledRows: Sync {
+    fn labels(&self) -> &[u16];
+
+    /// The ranks of a cell's nonzero genes, ascending, and their values.
+    fn row(&self, cell: usize) -> (&[u32], &[f32]);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a dataset's id is its SHA-256 and five sizes, for a dataset of at most 16 GiB")]
+pub struct ParseDatasetIdError;
+
+/// How many cells of a class the stratified split holds out: a fifth, rounded, and at least one.
+pub fn test_cells(class_size: u64) -> u64 {
+    ((class_size + 2) / 5).max(1)
+}
+
+impl DatasetId {
+    /// The id of the dataset that `encoded` holds.
+    pub fn new(encoded: &[u8], genes: u64, class_sizes: &[u64]) -> Self {
+        Self {
+            sha256: Sha256::digest(encoded).into(),
+            bytes: encoded.len() as u64,
+            cells: class_sizes.iter().sum(),
+            train_cells: class_sizes.iter().map(|&size| size.saturating_sub(test_cells(size))).sum(),
+            genes,
+            classes: class_sizes.len() as u64,
+        }
+    }
+
+    pub fn hash(&self) -> String {
+        hex::encode(self.sha256)
+    }
+}
+
+impl DatasetRef {
+    pub fn new(name: String, id: DatasetId) -> Self {
+        Self(Arc::new(NamedDataset { name, id }))
+    }
+}
+
+impl Deref for DatasetRef {
+    type Target = NamedDataset;
+
+    fn deref(&self) -> &NamedDataset {
+        &self.0
+    }
+}
+
+impl PartialEq for DatasetRef {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Field for Option<DatasetRef> {
+    fn to_value(&self) -> Value {
+        self.clone().map_or(Value::Word("none"), Value::Dataset)
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(if let Value::Dataset(dataset) = value { Some(dataset.clone()) } else { None })
+    }
+}
+
+impl Cell {
+    /// The cells that a trial on real data trains on.
+    pub fn train_cells(&self) -> usize {
+        self.train_size.unwrap_or(self.training_split())
+    }
+
+    pub(crate) fn training_split(&self) -> usize {
+        self.dataset.as_ref().map_or(0, |dataset| dataset.id.train_cells as usize)
+    }
+
+    /// Asking for the whole training split by its size is the same as not asking.
+    pub(crate) fn train_size_identity(&self) -> Option<String> {
+        (self.train_cells() != self.training_split()).then(|| self.train_cells().to_string())
+    }
+}
+
+impl fmt::Display for DatasetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { bytes, cells, train_cells, genes, classes, .. } = self;
+        write!(f, "{}.{bytes}.{cells}.{train_cells}.{genes}.{classes}", self.hash())
+    }
+}
+
+impl FromStr for DatasetId {
+    type Err = ParseDatasetIdError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (hash, sizes) = text.split_once('.').ok_or(ParseDatasetIdError)?;
+        let mut sha256 = [0; 32];
+        hex::decode_to_slice(hash, &mut sha256).map_err(|_| ParseDatasetIdError)?;
+        let sizes: Option<Vec<u64>> = sizes.splitn(6, '.').map(|size| size.parse().ok()).collect();
+        match sizes.as_deref() {
+            Some(
+                &[bytes @ 1..=MAX_BYTES, cells @ ..=MAX_COUNT, train_cells, genes @ 1..=MAX_COUNT, classes],
+            ) if 1 <= classes && classes <= train_cells && train_cells < cells => {
+                Ok(Self { sha256, bytes, cells, train_cells, genes, classes })
+            }
+            _ => Err(ParseDatasetIdError),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_holds_the_split_and_survives_as_text() {
+        let id = DatasetId::new(b"abc", 7, &[1306, 3506, 7151, 2]);
+        let text = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad.3.11965.9572.7.4";
+        assert_eq!((id.to_string().as_str(), text.parse()), (text, Ok(id)));
+        for sizes in
+            ["", "3.9.8.7", "3.9.8.7.2.1", "3.9.9.7.2", "3.9.1.7.2", "99999999999.9.8.7.2", "3.9.8.0.2"]
+        {
+            assert!(format!("{}.{sizes}", id.hash()).parse::<DatasetId>().is_err(), "{sizes}");
+        }
+    }
+}

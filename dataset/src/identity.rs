@@ -1,0 +1,35 @@
+//! A dataset as stores, keys and trainers know it.
+
+use latentsweep_common::{DatasetId, LabelledRows};
+
+use crate::dataset::{Dataset, DatasetError, ensure};
+
+impl Dataset {
+    pub fn encode(&self) -> Result<(DatasetId, Vec<u8>), DatasetError> {
+        let mut encoded = Vec::new();
+        self.write_to(&mut encoded).map_err(DatasetError::Io)?;
+        Ok((self.id(&encoded), encoded))
+    }
+
+    /// Refuses bytes that are not those of `id`, whether the disk or the network changed them.
+    pub fn decode(encoded: &[u8], id: DatasetId) -> Result<Self, DatasetError> {
+        let dataset = Self::read_from(encoded)?;
+        ensure(dataset.id(encoded) == id, "it does not match its hash; importing it again repairs it")?;
+        Ok(dataset)
+    }
+
+    fn id(&self, encoded: &[u8]) -> DatasetId {
+        let class_sizes: Vec<_> = self.classes().iter().map(|class| class.cells as u64).collect();
+        DatasetId::new(encoded, self.genes() as u64, &class_sizes)
+    }
+}
+
+impl LabelledRows for Dataset {
+    fn labels(&self) -> &[u16] {
+        self.labels()
+    }
+
+    fn row(&self, cell: usize) -> (&[u32], &[f32]) {
+        self.row(cell)
+    }
+}
