@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, Key, NUMERICS, Source};
+use latentsweep_common::{Campaign, NUMERICS, Source};
 use latentsweep_store::{CampaignState, StoredCampaign};
 use tokio::task::spawn_blocking;
 
 use crate::{
-    CampaignStatus, Coordinator, Error, GridChange, Result, Status, grid::Grid, load, scheduler::Scheduler,
+    CampaignStatus, Coordinator, Error, GridChange, Result, Status, datasets, grid::Grid, load,
+    scheduler::Scheduler,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -35,21 +36,21 @@ pub enum Action {
     Delete,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Garbage {
-    pub outcomes: u64,
-    pub checkpoints: u64,
-}
-
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: Submission) -> Result<Submitted> {
-        let Submission { source, recompute, only_if_new } = submission;
+        let Submission { mut source, recompute, only_if_new } = submission;
+        drop(self.scheduler().await?);
+        source.datasets = self.store().catalog().await?.into_iter().chain(source.datasets).collect();
         let (parsed, source) = spawn_blocking(move || (Campaign::parse(&source), source)).await?;
         let campaign = Arc::new(parsed.map_err(|error| Error::Invalid(error.to_string()))?);
         let name = campaign.name().to_owned();
         self.must_serve(Some(&name))?;
         let mut stored = StoredCampaign {
-            source: Source { default_name: Some(name.clone()), ..source },
+            source: Source {
+                default_name: Some(name.clone()),
+                datasets: campaign.datasets().clone(),
+                ..source
+            },
             state: only_if_new.unwrap_or(CampaignState::Active),
             min_numerics: if recompute { NUMERICS } else { 0 },
             name: name.clone(),
@@ -68,6 +69,9 @@ impl Coordinator {
             Some(grid)
         };
 
+        for &id in stored.source.datasets.values() {
+            self.store().dataset(id).await?.ok_or_else(|| datasets::absent(id))?;
+        }
         let old = scheduler.demand(&name);
         if old.is_some() && only_if_new.is_some() {
             return Ok(Submitted {
@@ -105,7 +109,8 @@ impl Coordinator {
     pub(crate) async fn control(&self, name: &str, action: Action) -> Result<CampaignStatus> {
         self.must_serve(Some(name))?;
         let mut scheduler = self.scheduler().await?;
-        let demand = scheduler.demand(name).ok_or_else(|| Error::no_campaign(name, scheduler.names()))?;
+        let demand =
+            scheduler.demand(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))?;
         let state = match action {
             Action::Pause | Action::Resume if demand.stored.state == CampaignState::Cancelled => {
                 return Err(Error::Refused(format!(
@@ -142,45 +147,8 @@ impl Coordinator {
         Ok(scheduler.status(name, counts_only))
     }
 
-    /// Locks the scheduler a page at a time, so that workers are still heard and no submission is overtaken.
-    pub(crate) async fn collect_garbage(&self, dry_run: bool) -> Result<Garbage> {
-        const PAGE: u16 = 4000;
-        self.must_serve(None)?;
-        let unused = |scheduler: &Scheduler, mut keys: Vec<Key>| {
-            keys.retain(|&key| !scheduler.uses(key));
-            keys
-        };
-        let mut garbage = Garbage::default();
-        let mut page = self.store().keys_after(None, PAGE).await?;
-        while let Some(&last) = page.last() {
-            let scheduler = self.scheduler().await?;
-            let keys = unused(&scheduler, page);
-            garbage.outcomes += keys.len() as u64;
-            if !dry_run {
-                self.writer.delete_outcomes(&keys).await?;
-            }
-            page = self.store().keys_after(Some(last), PAGE).await?;
-        }
-
-        let mut scheduler = self.scheduler().await?;
-        let checkpoints = unused(&scheduler, self.store().checkpoint_keys().await?);
-        garbage.checkpoints = checkpoints.len() as u64;
-        if !dry_run {
-            let failures = unused(&scheduler, scheduler.failed().collect());
-            self.writer.delete_checkpoints(&checkpoints).await?;
-            self.writer.delete_failures(&failures).await?;
-            checkpoints.into_iter().for_each(|key| scheduler.checkpoint_dropped(key));
-            failures.into_iter().for_each(|key| scheduler.forgive(key));
-            drop(scheduler);
-            if garbage != Garbage::default() {
-                self.writer.compact().await?;
-            }
-        }
-        Ok(garbage)
-    }
-
     /// Refuses a campaign that this coordinator has not loaded. `None` asks for all of them.
-    fn must_serve(&self, name: Option<&str>) -> Result<()> {
+    pub(crate) fn must_serve(&self, name: Option<&str>) -> Result<()> {
         match &self.config.only {
             Some(only) if name != Some(only) => Err(Error::Refused(format!(
                 "this coordinator belongs to `run` and serves only {only:?}; `latentsweep coordinator` serves any"
@@ -191,5 +159,5 @@ impl Coordinator {
 }
 
 fn status_of(scheduler: &Scheduler, name: &str) -> Result<CampaignStatus> {
-    scheduler.campaign_status(name).ok_or_else(|| Error::no_campaign(name, scheduler.names()))
+    scheduler.campaign_status(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))
 }

@@ -23,7 +23,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn no_campaign(name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub(crate) fn unknown(kind: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         const SHOWN: usize = 10;
         let mut names: Vec<_> =
             known.into_iter().take(SHOWN + 1).map(|name| format!("{:?}", name.as_ref())).collect();
@@ -31,7 +31,7 @@ impl Error {
             *surplus = "…".into();
         }
         let known = if names.is_empty() { "none".into() } else { names.join(", ") };
-        Self::NotFound(format!("no campaign is named {name:?}; the store has {known}"))
+        Self::NotFound(format!("no {kind} is named {name:?}; the store has {known}"))
     }
 
     pub fn from_store(location: &Location, error: StoreError) -> Self {

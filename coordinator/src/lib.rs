@@ -3,9 +3,11 @@
 //! Start at `scheduler`, which decides everything and touches nothing.
 
 mod admin;
+mod datasets;
 mod demand;
 mod error;
 mod export;
+mod garbage;
 mod grid;
 mod grpc;
 mod load;
@@ -18,9 +20,11 @@ mod shard;
 mod shell;
 mod status;
 
-pub use admin::{Action, Garbage, Submission, Submitted};
+pub use admin::{Action, Submission, Submitted};
+pub use datasets::{find_dataset, read_dataset};
 pub use error::Error;
 pub use export::{Results, ResultsChunk, read_results};
+pub use garbage::Garbage;
 pub use grid::{GridChange, distinct_trials};
 pub use grpc::{Client, Imported};
 pub use load::read_status;

@@ -50,7 +50,7 @@ pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
 
 pub(crate) async fn campaign(store: &Store, name: &str) -> Result<(StoredCampaign, Arc<Campaign>)> {
     let Some(stored) = store.campaign(name).await? else {
-        return Err(Error::no_campaign(name, store.campaign_names().await?));
+        return Err(Error::unknown("campaign", name, store.campaign_names().await?));
     };
     let source = stored.source.clone();
     let campaign = spawn_blocking(move || Campaign::parse(&source)).await?.map_err(|error| {

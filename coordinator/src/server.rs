@@ -169,7 +169,12 @@ async fn report_health(coordinator: Arc<Coordinator>, health: HealthReporter) {
     loop {
         let status =
             if *active.borrow_and_update() { ServingStatus::Serving } else { ServingStatus::NotServing };
-        for service in ["", v1::campaigns_server::SERVICE_NAME, v1::work_server::SERVICE_NAME] {
+        for service in [
+            "",
+            v1::campaigns_server::SERVICE_NAME,
+            v1::datasets_server::SERVICE_NAME,
+            v1::work_server::SERVICE_NAME,
+        ] {
             health.set_service_status(service, status).await;
         }
         if active.changed().await.is_err() {

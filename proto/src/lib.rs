@@ -1,14 +1,16 @@
 //! The `latentsweep.v1` protocol, and the one way to connect to a coordinator.
 
 mod backoff;
+mod checksum;
 mod connect;
-mod digest;
+mod dataset;
 mod outcome;
 mod token;
 
 pub use backoff::Backoff;
+pub use checksum::Checksum;
 pub use connect::{CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, within};
-pub use digest::CheckpointDigest;
+pub use dataset::download_dataset;
 pub use outcome::outcomes_in_one_request;
 pub use token::{Token, TokenError};
 
@@ -23,7 +25,7 @@ pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descrip
 /// Raised when workers and coordinators of different releases can no longer work together.
 pub const PROTOCOL: u32 = 1;
 
-/// The most data in one chunk of a checkpoint or of results.
+/// The most data in one chunk of a checkpoint, a dataset or results.
 pub const CHUNK_BYTES: usize = 1 << 20;
 
 /// The most trials that one worker may hold, and the most outcomes in one request.

@@ -21,16 +21,21 @@ pub fn outcomes_in_one_request(outcomes: &[v1::Outcome]) -> usize {
 
 impl From<Record> for v1::Outcome {
     fn from(record: Record) -> Self {
-        let (fact, loss) = match record.outcome.fact {
-            Fact::Reached { loss, .. } => (v1::Fact::Reached, loss),
-            Fact::Diverged { .. } => (v1::Fact::Diverged, 0.0),
-            Fact::Survived { .. } => (v1::Fact::Survived, 0.0),
+        let (fact, loss, accuracy, balanced_accuracy) = match record.outcome.fact {
+            Fact::Reached { loss, .. } => (v1::Fact::Reached, loss, 0.0, 0.0),
+            Fact::Diverged { .. } => (v1::Fact::Diverged, 0.0, 0.0, 0.0),
+            Fact::Survived { .. } => (v1::Fact::Survived, 0.0, 0.0, 0.0),
+            Fact::Completed { accuracy, balanced_accuracy, .. } => {
+                (v1::Fact::Completed, 0.0, accuracy, balanced_accuracy)
+            }
         };
         Self {
             trial: record.trial.to_string(),
             fact: fact.into(),
             samples: record.outcome.fact.samples(),
             loss,
+            accuracy,
+            balanced_accuracy,
             numerics: record.outcome.numerics,
             curve_samples: record.curve.iter().map(|point| point.samples).collect(),
             curve_losses: record.curve.iter().map(|point| point.loss).collect(),
@@ -50,13 +55,21 @@ impl TryFrom<v1::Outcome> for Record {
             .trial
             .parse::<Trial>()
             .map_err(|error| printable(&error.to_string(), MAX_REASON_BYTES))?;
-        let v1::Outcome { samples, loss, numerics, seconds, .. } = outcome;
+        let v1::Outcome { samples, loss, accuracy, balanced_accuracy, numerics, seconds, .. } = outcome;
+        let is_share = |value: f64| (0.0..=1.0).contains(&value);
         let fact = match outcome.fact() {
+            v1::Fact::Diverged => Fact::Diverged { samples },
+            fact if (fact == v1::Fact::Completed) != trial.cell.dataset.is_some() => {
+                return Err("a trial on real data completes or diverges, and no other completes".into());
+            }
+            v1::Fact::Completed if is_share(accuracy) && is_share(balanced_accuracy) => {
+                Fact::Completed { samples, accuracy, balanced_accuracy }
+            }
+            v1::Fact::Completed => return Err("an accuracy is from 0 to 1".into()),
             v1::Fact::Reached if (0.0..trial.cell.threshold).contains(&loss) => {
                 Fact::Reached { samples, loss }
             }
             v1::Fact::Reached => return Err(format!("a loss of {loss} has not reached the threshold")),
-            v1::Fact::Diverged => Fact::Diverged { samples },
             v1::Fact::Survived => Fact::Survived { samples },
             v1::Fact::Unspecified => return Err("it states no fact".into()),
         };
@@ -110,7 +123,8 @@ mod tests {
 
     #[test]
     fn an_impossible_outcome_is_refused() {
-        let faults: [fn(&mut v1::Outcome); 10] = [
+        let faults: [fn(&mut v1::Outcome); 11] = [
+            |outcome| outcome.fact = v1::Fact::Completed.into(),
             |outcome| outcome.trial.push_str(" colour=red"),
             |outcome| outcome.fact = 9,
             |outcome| outcome.loss = f64::NAN,

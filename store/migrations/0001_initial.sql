@@ -7,12 +7,14 @@ CREATE TABLE latentsweep (
 );
 INSERT INTO latentsweep (format, epoch) VALUES (0, 0);
 
--- A campaign is kept as it was submitted. `overrides` is a JSON list of key=value texts.
+-- A campaign is kept as it was submitted. `overrides` is a JSON list of key=value texts, and `datasets`
+-- a JSON object with the id that each name of a dataset stood for at the time.
 CREATE TABLE campaigns (
     name TEXT PRIMARY KEY,
     file_name TEXT NOT NULL,
     text TEXT NOT NULL,
     overrides TEXT NOT NULL,
+    datasets TEXT NOT NULL,
     state TEXT NOT NULL,
     min_numerics BIGINT NOT NULL
 );
@@ -20,9 +22,11 @@ CREATE TABLE campaigns (
 -- Keys are random, so this table is kept narrow; the bulk of each outcome is appended to `details`.
 CREATE TABLE outcomes (
     key BYTEA PRIMARY KEY,
-    fact BIGINT NOT NULL, -- 1 reached, 2 diverged, 3 survived
+    fact BIGINT NOT NULL, -- 1 reached, 2 diverged, 3 survived, 4 completed
     samples BIGINT NOT NULL,
     loss DOUBLE PRECISION NOT NULL, -- 0 unless reached
+    accuracy DOUBLE PRECISION NOT NULL, -- 0 unless completed
+    balanced_accuracy DOUBLE PRECISION NOT NULL,
     numerics BIGINT NOT NULL,
     details BIGINT NOT NULL
 ) WITHOUT ROWID;
@@ -50,7 +54,18 @@ CREATE TABLE checkpoints (
     sha256 BYTEA NOT NULL
 );
 
-CREATE TABLE checkpoint_chunks (
+CREATE TABLE datasets (
+    id TEXT PRIMARY KEY,
+    upload BIGINT NOT NULL
+);
+
+CREATE TABLE dataset_names (
+    name TEXT PRIMARY KEY,
+    dataset TEXT NOT NULL
+);
+
+-- The data of checkpoints and datasets.
+CREATE TABLE chunks (
     upload BIGINT NOT NULL,
     part BIGINT NOT NULL,
     data BYTEA NOT NULL,

@@ -13,13 +13,15 @@ use crate::{
 };
 
 /// Each table with the rows to hold in memory at once.
-const TABLES: [(&str, usize); 6] = [
+const TABLES: [(&str, usize); 8] = [
     ("campaigns", 1),
     ("outcomes", ROWS_PER_STATEMENT),
     ("details", ROWS_PER_STATEMENT),
     ("failures", ROWS_PER_STATEMENT),
     ("checkpoints", ROWS_PER_STATEMENT),
-    ("checkpoint_chunks", 1),
+    ("datasets", ROWS_PER_STATEMENT),
+    ("dataset_names", ROWS_PER_STATEMENT),
+    ("chunks", 1),
 ];
 
 impl Store {

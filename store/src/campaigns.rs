@@ -1,10 +1,13 @@
 //! Campaigns, kept as they were submitted.
 
+use std::collections::BTreeMap;
+
 use latentsweep_common::Source;
 use sqlx::{Row, any::AnyRow};
 
 use crate::{
     Result, Store, StoreError, Writer,
+    datasets::parse_id,
     sql::{storable, unsigned},
 };
 
@@ -45,8 +48,8 @@ impl Store {
     }
 
     pub async fn campaign(&self, name: &str) -> Result<Option<StoredCampaign>> {
-        let select =
-            "SELECT name, file_name, text, overrides, state, min_numerics FROM campaigns WHERE name = $1";
+        let select = "SELECT name, file_name, text, overrides, state, min_numerics, datasets
+            FROM campaigns WHERE name = $1";
         let query = sqlx::query(select).bind(storable(name));
         let row = self.read(async |connection| Ok(query.fetch_optional(connection).await?)).await?;
         row.as_ref().map(campaign_of).transpose()
@@ -55,17 +58,19 @@ impl Store {
 
 impl Writer {
     pub async fn put_campaign(&self, campaign: &StoredCampaign) -> Result<()> {
-        let upsert = "INSERT INTO campaigns (name, file_name, text, overrides, state, min_numerics)
-            VALUES ($1, $2, $3, $4, $5, $6)
+        let upsert = "INSERT INTO campaigns (name, file_name, text, overrides, state, min_numerics, datasets)
+            VALUES ($1, $2, $3, $4, $5, $6, $7)
             ON CONFLICT (name) DO UPDATE SET
-            file_name = $2, text = $3, overrides = $4, state = $5, min_numerics = $6";
+            file_name = $2, text = $3, overrides = $4, state = $5, min_numerics = $6, datasets = $7";
+        let datasets = campaign.source.datasets.iter().map(|(name, id)| (name.clone(), id.to_string()));
         let query = sqlx::query(upsert)
             .bind(storable(&campaign.name))
             .bind(storable(&campaign.source.file_name))
             .bind(storable(&campaign.source.text))
             .bind(serde_json::Value::from(campaign.source.overrides.clone()).to_string())
             .bind(campaign.state.name())
-            .bind(i64::from(campaign.min_numerics));
+            .bind(i64::from(campaign.min_numerics))
+            .bind(serde_json::Value::from_iter(datasets).to_string());
         self.execute(query).await
     }
 
@@ -77,7 +82,9 @@ impl Writer {
 fn campaign_of(row: &AnyRow) -> Result<StoredCampaign> {
     let name: String = row.try_get(0)?;
     let damaged = || StoreError::Damaged(format!("campaign {name:?} cannot be read"));
+    let datasets: BTreeMap<String, String> = serde_json::from_str(row.try_get(6)?).map_err(|_| damaged())?;
     let source = Source {
+        datasets: datasets.into_iter().map(|(name, id)| Ok((name, parse_id(&id)?))).collect::<Result<_>>()?,
         file_name: row.try_get(1)?,
         default_name: Some(name.clone()),
         text: row.try_get(2)?,

@@ -1,13 +1,12 @@
-//! Checkpoints. One arrives in chunks under a fresh upload number, and is swapped in only when whole.
-
-use std::sync::atomic::Ordering;
+//! Checkpoints. One replaces another only when it is whole and further along.
 
 use latentsweep_common::{Key, NUMERICS};
 use sqlx::{AnyConnection, Row, any::AnyRow};
 
 use crate::{
-    Result, Store, Writer, outcomes,
+    Result, Store, Upload, Writer, outcomes,
     sql::{for_keys, key_of, unsigned},
+    uploads,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,10 +17,6 @@ pub struct Checkpoint {
     pub size: u64,
     pub sha256: Vec<u8>,
 }
-
-/// Names the chunks of one checkpoint. Later uploads have larger numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Upload(i64);
 
 impl Store {
     pub async fn checkpoint_keys(&self) -> Result<Vec<Key>> {
@@ -36,50 +31,32 @@ impl Store {
     pub async fn checkpoint(&self, key: Key) -> Result<Option<Checkpoint>> {
         self.read(async |connection| look_up(connection, key).await).await
     }
-
-    /// `None` past the last chunk, and once the checkpoint has been replaced.
-    pub async fn checkpoint_chunk(&self, upload: Upload, part: u32) -> Result<Option<Vec<u8>>> {
-        let select = "SELECT data FROM checkpoint_chunks WHERE upload = $1 AND part = $2";
-        let query = sqlx::query_scalar(select).bind(upload.0).bind(i64::from(part));
-        self.read(async |connection| Ok(query.fetch_optional(connection).await?)).await
-    }
 }
 
 impl Writer {
-    pub async fn begin_upload(&self) -> Result<Upload> {
-        Ok(Upload(self.epoch().await? << 32 | i64::from(self.uploads.fetch_add(1, Ordering::Relaxed))))
-    }
-
-    pub async fn add_chunk(&self, upload: Upload, part: u32, data: Vec<u8>) -> Result<()> {
-        let insert = "INSERT INTO checkpoint_chunks (upload, part, data) VALUES ($1, $2, $3)";
-        self.execute(sqlx::query(insert).bind(upload.0).bind(i64::from(part)).bind(data)).await
-    }
-
-    pub async fn abandon_upload(&self, upload: Upload) -> Result<()> {
-        self.write(async |connection| delete_chunks(connection, upload).await).await
-    }
-
     /// Makes an upload its trial's checkpoint, unless the trial has finished or has a later one. Then drops
     /// the oldest checkpoints until all fit in `space`, and returns their keys. `None` if it was not kept.
     pub async fn swap_checkpoint(&self, new: &Checkpoint, space: u64) -> Result<Option<Vec<Key>>> {
         self.write(async |connection| {
-            let size = "SELECT CAST(COALESCE(SUM(LENGTH(data)), 0) AS BIGINT) FROM checkpoint_chunks WHERE upload = $1";
-            let stored_size: i64 = sqlx::query_scalar(size).bind(new.upload.0).fetch_one(&mut *connection).await?;
+            let is_whole = uploads::is_whole(connection, new.upload, new.size).await?;
             let outcome = outcomes::look_up(connection, &[new.key]).await?.remove(&new.key);
-            let finished = outcome.is_some_and(|outcome| outcome.fact.is_final() && outcome.numerics == NUMERICS);
+            let finished =
+                outcome.is_some_and(|outcome| outcome.fact.is_final() && outcome.numerics == NUMERICS);
             let overtaken = look_up(connection, new.key).await?.is_some_and(|old| old.step >= new.step);
-            if finished || overtaken || stored_size as u64 != new.size || new.size > space {
-                delete_chunks(connection, new.upload).await?;
+            if finished || overtaken || !is_whole || new.size > space {
+                uploads::delete(connection, new.upload).await?;
                 return Ok(None);
             }
             delete(connection, &[new.key]).await?;
             let evicted = make_room(connection, space - new.size).await?;
-            sqlx::query("INSERT INTO checkpoints (key, upload, numerics, step, size, sha256) VALUES ($1, $2, $3, $4, $5, $6)")
+            let insert = "INSERT INTO checkpoints (key, upload, numerics, step, size, sha256)
+                VALUES ($1, $2, $3, $4, $5, $6)";
+            sqlx::query(insert)
                 .bind(new.key.0.to_vec())
                 .bind(new.upload.0)
                 .bind(i64::from(NUMERICS))
                 .bind(i64::try_from(new.step).unwrap_or(i64::MAX))
-                .bind(stored_size)
+                .bind(new.size as i64)
                 .bind(&new.sha256)
                 .execute(connection)
                 .await?;
@@ -95,24 +72,16 @@ impl Writer {
 
 pub(crate) async fn delete(connection: &mut AnyConnection, keys: &[Key]) -> Result<()> {
     for row in for_keys(connection, "DELETE FROM checkpoints WHERE key IN {} RETURNING upload", keys).await? {
-        delete_chunks(connection, Upload(row.try_get(0)?)).await?;
+        uploads::delete(connection, Upload(row.try_get(0)?)).await?;
     }
     Ok(())
 }
 
-/// Drops the checkpoints of other numerics, and the uploads that a coordinator's death cut short.
-pub(crate) async fn drop_unusable(connection: &mut AnyConnection) -> Result<()> {
-    let other_numerics =
-        sqlx::query("DELETE FROM checkpoints WHERE numerics <> $1").bind(i64::from(NUMERICS));
-    other_numerics.execute(&mut *connection).await?;
-    let orphans =
-        sqlx::query("DELETE FROM checkpoint_chunks WHERE upload NOT IN (SELECT upload FROM checkpoints)");
-    orphans.execute(connection).await?;
-    Ok(())
-}
-
-async fn delete_chunks(connection: &mut AnyConnection, upload: Upload) -> Result<()> {
-    sqlx::query("DELETE FROM checkpoint_chunks WHERE upload = $1").bind(upload.0).execute(connection).await?;
+pub(crate) async fn drop_other_numerics(connection: &mut AnyConnection) -> Result<()> {
+    sqlx::query("DELETE FROM checkpoints WHERE numerics <> $1")
+        .bind(i64::from(NUMERICS))
+        .execute(connection)
+        .await?;
     Ok(())
 }
 

@@ -13,6 +13,7 @@ use crate::{
 const REACHED: i64 = 1;
 const DIVERGED: i64 = 2;
 const SURVIVED: i64 = 3;
+const COMPLETED: i64 = 4;
 
 /// What became of a record that was offered to the store.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,8 +74,8 @@ impl Store {
 
     /// All that is kept of those `keys` that have an outcome.
     pub async fn records(&self, keys: &[Key]) -> Result<Vec<Record>> {
-        let select = "SELECT key, fact, samples, loss, numerics, seconds, host, version, trial, curve
-            FROM outcomes JOIN details ON id = details WHERE key IN {} ORDER BY key";
+        let select = "SELECT key, fact, samples, loss, numerics, accuracy, balanced_accuracy,
+            seconds, host, version, trial, curve FROM outcomes JOIN details ON id = details WHERE key IN {} ORDER BY key";
         self.read(async |connection| for_keys(connection, select, keys).await)
             .await?
             .iter()
@@ -119,7 +120,8 @@ impl Writer {
 }
 
 pub(crate) async fn look_up(connection: &mut AnyConnection, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
-    let select = "SELECT key, fact, samples, loss, numerics FROM outcomes WHERE key IN {}";
+    let select = "SELECT key, fact, samples, loss, numerics, accuracy, balanced_accuracy
+        FROM outcomes WHERE key IN {}";
     for_keys(connection, select, keys).await?.iter().map(|row| Ok((key_of(row)?, outcome_of(row)?))).collect()
 }
 
@@ -150,19 +152,26 @@ async fn add(connection: &mut AnyConnection, records: BTreeMap<Key, &Record>) ->
             .bind(pack(&record.curve))
     })
     .await?;
-    let outcomes = "INSERT INTO outcomes (key, fact, samples, loss, numerics, details) VALUES {}";
-    insert(connection, outcomes, 6, &rows, |query, (id, (key, record))| {
+    let outcomes =
+        "INSERT INTO outcomes (key, fact, samples, loss, accuracy, balanced_accuracy, numerics, details)
+        VALUES {}";
+    insert(connection, outcomes, 8, &rows, |query, (id, (key, record))| {
         let Outcome { fact, numerics } = record.outcome;
-        let (kind, loss) = match fact {
-            Fact::Reached { loss, .. } => (REACHED, loss),
-            Fact::Diverged { .. } => (DIVERGED, 0.0),
-            Fact::Survived { .. } => (SURVIVED, 0.0),
+        let (kind, loss, accuracy, balanced_accuracy) = match fact {
+            Fact::Reached { loss, .. } => (REACHED, loss, 0.0, 0.0),
+            Fact::Diverged { .. } => (DIVERGED, 0.0, 0.0, 0.0),
+            Fact::Survived { .. } => (SURVIVED, 0.0, 0.0, 0.0),
+            Fact::Completed { accuracy, balanced_accuracy, .. } => {
+                (COMPLETED, 0.0, accuracy, balanced_accuracy)
+            }
         };
         query
             .bind(key.0.to_vec())
             .bind(kind)
             .bind(fact.samples() as i64)
             .bind(loss)
+            .bind(accuracy)
+            .bind(balanced_accuracy)
             .bind(i64::from(numerics))
             .bind(id)
     })
@@ -175,6 +184,9 @@ fn outcome_of(row: &AnyRow) -> Result<Outcome> {
         REACHED => Fact::Reached { samples, loss: row.try_get(3)? },
         DIVERGED => Fact::Diverged { samples },
         SURVIVED => Fact::Survived { samples },
+        COMPLETED => {
+            Fact::Completed { samples, accuracy: row.try_get(5)?, balanced_accuracy: row.try_get(6)? }
+        }
         other => return Err(StoreError::Damaged(format!("{other} is not a kind of fact"))),
     };
     Ok(Outcome { fact, numerics: unsigned(row, 4)? })
@@ -198,7 +210,7 @@ fn provenance_of(row: &AnyRow, first: usize) -> Result<Provenance> {
 fn record_of(row: &AnyRow) -> Result<Record> {
     let key = key_of(row)?;
     let trial = row
-        .try_get::<&str, _>(8)?
+        .try_get::<&str, _>(10)?
         .parse::<latentsweep_common::Trial>()
         .ok()
         .filter(|trial| trial.key() == key);
@@ -207,8 +219,8 @@ fn record_of(row: &AnyRow) -> Result<Record> {
             StoreError::Damaged(format!("the trial stored under {key} does not have that key"))
         })?,
         outcome: outcome_of(row)?,
-        curve: unpack(row.try_get(9)?),
-        provenance: provenance_of(row, 5)?,
+        curve: unpack(row.try_get(11)?),
+        provenance: provenance_of(row, 7)?,
     })
 }
 

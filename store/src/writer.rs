@@ -14,6 +14,7 @@ use crate::{
     location::Access,
     lock, schema,
     sql::{Dialect, Query},
+    uploads,
 };
 
 /// Write access, which is held from [`Writer::claim`] until the first write that fails.
@@ -77,7 +78,8 @@ impl Writer {
             Dialect::Postgres => connection.begin().await?,
         };
         schema::migrate(&mut transaction).await?;
-        checkpoints::drop_unusable(&mut transaction).await?;
+        checkpoints::drop_other_numerics(&mut transaction).await?;
+        uploads::drop_orphans(&mut transaction).await?;
         let raise = "UPDATE latentsweep SET epoch = epoch + 1, running = NULL RETURNING epoch";
         let epoch: i64 = sqlx::query_scalar(raise).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;

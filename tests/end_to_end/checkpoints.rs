@@ -39,7 +39,7 @@ fn after_sigterm_the_trial_continues_elsewhere() {
 
     coordinator.ok("worker --exit-when-idle 0").says(CONTINUING);
     assert_eq!(coordinator.rows("a"), undisturbed(LONG));
-    assert_eq!(query(&lab, "SELECT (SELECT COUNT(*) FROM checkpoints) + COUNT(*) FROM checkpoint_chunks"), 0);
+    assert_eq!(query(&lab, "SELECT (SELECT COUNT(*) FROM checkpoints) + COUNT(*) FROM chunks"), 0);
 }
 
 #[test]
@@ -86,9 +86,9 @@ fn a_costly_exhausted_trial_continues_under_a_larger_budget() {
 fn a_damaged_checkpoint_is_dropped_and_the_trial_starts_again() {
     let settings = "name=a d=60 delta=0.1 width=128 lr=0.005 seeds=1";
     for damage in [
-        "UPDATE checkpoint_chunks SET data = CAST(substr(data, 1, 999) || zeroblob(4) || substr(data, 1004) AS BLOB) RETURNING 1",
-        "UPDATE checkpoint_chunks SET data = substr(data, 1, 100) RETURNING 1",
-        "DELETE FROM checkpoint_chunks RETURNING 1",
+        "UPDATE chunks SET data = CAST(substr(data, 1, 999) || zeroblob(4) || substr(data, 1004) AS BLOB) RETURNING 1",
+        "UPDATE chunks SET data = substr(data, 1, 100) RETURNING 1",
+        "DELETE FROM chunks RETURNING 1",
     ] {
         let lab = Lab::new();
         lab.ok(&format!("run {settings} max_samples=50000 --checkpoint-interval 0"));

@@ -1,7 +1,7 @@
 //! What a faulty or foreign worker sends is checked, and large answers arrive whole.
 
 use latentsweep_common::{Key, NUMERICS};
-use latentsweep_proto::{CheckpointDigest, MAX_HOLDINGS, v1};
+use latentsweep_proto::{Checksum, MAX_HOLDINGS, v1};
 use tonic::Code;
 
 use crate::support::{Lab, Puppet, SMALL, TRIVIAL, undisturbed};
@@ -12,7 +12,7 @@ fn survived(lease: &v1::Lease) -> v1::Outcome {
 }
 
 fn checkpoint(key: &[u8], step: u64, data: &[u8]) -> v1::CheckpointChunk {
-    let mut digest = CheckpointDigest::new(Key::try_from(key).unwrap());
+    let mut digest = Checksum::of_checkpoint(Key::try_from(key).unwrap());
     digest.update(data);
     let (size, sha256) = (data.len() as u64, digest.finish());
     let header = v1::CheckpointHeader { key: key.to_vec(), numerics: NUMERICS, step, size, sha256 };
@@ -129,6 +129,16 @@ fn only_a_whole_and_later_checkpoint_is_kept() {
     // Its checksum is right, so it is the engine that must refuse it.
     coordinator.ok("worker --exit-when-idle 0").says("step=20").says("the checkpoint is damaged");
     assert_eq!(coordinator.rows("a"), undisturbed(settings));
+}
+
+#[test]
+fn a_reply_full_of_long_trials_fits_in_a_message() {
+    let lab = Lab::new();
+    let signs: String = (0..1 << 14).map(|index| format!("{:x}", index * index % 13)).collect();
+    lab.write("a.toml", format!("latents = 16\nd = 16\nseeds = 400\ntarget = {{ signs = '{signs}' }}"));
+    let coordinator = lab.coordinator("");
+    coordinator.ok("submit a.toml");
+    assert!((100..400).contains(&Puppet::connect(&coordinator.url).lease(400).len()));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use latentsweep_common::{Key, NUMERICS};
 use latentsweep_proto::{
-    Backoff, CALL_DEADLINE, CHUNK_BYTES, CheckpointDigest, Connector, describe, is_transient, v1,
+    Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, v1,
     v1::work_client::WorkClient, within,
 };
 use tonic::{Code, Status};
@@ -30,7 +30,7 @@ pub(crate) enum Loaded {
 pub(crate) async fn save(connector: &Connector, key: Key, snapshot: Snapshot) {
     let Snapshot { step, time, state: mut data } = snapshot;
     data.extend((time.as_millis() as u64).to_le_bytes());
-    let mut digest = CheckpointDigest::new(key);
+    let mut digest = Checksum::of_checkpoint(key);
     for chunk in data.chunks(CHUNK_BYTES) {
         digest.update(chunk);
         tokio::task::yield_now().await;
@@ -87,7 +87,7 @@ async fn download(connector: &Connector, key: Key, limit: u64) -> Result<Loaded,
     let mut client = WorkClient::new(connector.connect().await?);
     let request = v1::LoadCheckpointRequest { key: key.0.to_vec() };
     let mut chunks = within(CALL_DEADLINE, client.load_checkpoint(request)).await?.into_inner();
-    let (mut header, mut state, mut digest) = (None, Vec::new(), CheckpointDigest::new(key));
+    let (mut header, mut state, mut digest) = (None, Vec::new(), Checksum::of_checkpoint(key));
     while state.len() as u64 <= limit
         && let Some(chunk) = within(CALL_DEADLINE, chunks.message()).await?
     {

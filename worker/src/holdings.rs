@@ -13,6 +13,7 @@ use tokio::task::JoinSet;
 use crate::{
     Worker,
     appetite::Appetite,
+    datasets::Datasets,
     job::Job,
     training::{Signals, Trained},
 };
@@ -26,6 +27,7 @@ const CRASHES_PER_REQUEST: usize = 512;
 pub(crate) struct Holdings {
     worker: Worker,
     connector: Arc<Connector>,
+    datasets: Arc<Datasets>,
     /// Also those that were abandoned, which occupy a thread until they return.
     jobs: JoinSet<(Job, Result<Trained, String>)>,
     job_memory: u64,
@@ -50,6 +52,7 @@ impl Holdings {
     pub(crate) fn new(worker: Worker, connector: Connector) -> Self {
         Self {
             appetite: Appetite::new(worker.info.threads as usize),
+            datasets: Arc::new(Datasets::new(worker.info.memory / 8)),
             worker,
             connector: Arc::new(connector),
             jobs: JoinSet::new(),
@@ -183,6 +186,7 @@ impl Holdings {
             simd: self.worker.simd,
             pool: Arc::clone(&self.worker.pool),
             connector: Arc::clone(&self.connector),
+            datasets: Arc::clone(&self.datasets),
         };
         self.jobs.spawn(async move {
             let trained = job.run().await;

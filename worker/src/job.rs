@@ -1,4 +1,4 @@
-//! One leased trial from start to end: fetching its checkpoint, training it and saving its checkpoints.
+//! One leased trial from start to end: fetching what it needs, training it and saving its checkpoints.
 
 use std::{
     any::Any,
@@ -8,12 +8,14 @@ use std::{
 };
 
 use latentsweep_common::{Key, Trial};
+use latentsweep_dataset::Dataset;
 use latentsweep_engine::Simd;
 use latentsweep_proto::Connector;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{
     checkpoints::{self, Loaded, Snapshot},
+    datasets::Datasets,
     training::{Signals, Trained, Training},
 };
 
@@ -28,32 +30,43 @@ pub(crate) struct Job {
     pub(crate) simd: Simd,
     pub(crate) pool: Arc<rayon::ThreadPool>,
     pub(crate) connector: Arc<Connector>,
+    pub(crate) datasets: Arc<Datasets>,
 }
 
 impl Job {
-    /// Returns once its last checkpoint is saved. An error is the message of a panic.
+    /// Returns once its last checkpoint is saved. An error says why the trial crashed.
     pub(crate) async fn run(&self) -> Result<Trained, String> {
-        let resume = if self.has_checkpoint { self.fetch().await } else { None };
-        match self.train(resume).await {
+        let inputs = async { (self.dataset().await, self.checkpoint().await) };
+        let (data, resume) = tokio::select! {
+            biased;
+            (data, resume) = inputs => (data?, resume),
+            () = self.told_to_stop() => return Ok(Trained::Interrupted),
+        };
+        match self.train(data.clone(), resume).await {
             Ok(Trained::Unrestorable { step }) => {
                 checkpoints::discard(&self.connector, self.key, step).await;
-                self.train(None).await
+                self.train(data, None).await
             }
             trained => trained,
         }
     }
 
-    async fn fetch(&self) -> Option<Snapshot> {
-        let told_to_stop = async {
-            while !self.signals.must_stop() {
-                tokio::time::sleep(STOP_CHECK).await;
-            }
-        };
-        let loaded = tokio::select! {
-            loaded = checkpoints::load(&self.connector, self.key, self.trial.cell.memory_bytes()) => loaded,
-            () = told_to_stop => Loaded::Absent,
-        };
-        match loaded {
+    async fn told_to_stop(&self) {
+        while !self.signals.must_stop() {
+            tokio::time::sleep(STOP_CHECK).await;
+        }
+    }
+
+    async fn dataset(&self) -> Result<Option<Arc<Dataset>>, String> {
+        let Some(dataset) = &self.trial.cell.dataset else { return Ok(None) };
+        self.datasets.get(&self.connector, dataset.id).await.map(Some)
+    }
+
+    async fn checkpoint(&self) -> Option<Snapshot> {
+        if !self.has_checkpoint {
+            return None;
+        }
+        match checkpoints::load(&self.connector, self.key, self.trial.cell.memory_bytes()).await {
             Loaded::Sound(snapshot) => {
                 tracing::info!(trial = %self.trial, step = snapshot.step, "continuing from a checkpoint");
                 return Some(snapshot);
@@ -64,8 +77,9 @@ impl Job {
         None
     }
 
-    async fn train(&self, resume: Option<Snapshot>) -> Result<Trained, String> {
-        let training = Training { trial: self.trial.clone(), simd: self.simd, resume, costly: self.costly };
+    async fn train(&self, data: Option<Arc<Dataset>>, resume: Option<Snapshot>) -> Result<Trained, String> {
+        let training =
+            Training { trial: self.trial.clone(), simd: self.simd, data, resume, costly: self.costly };
         let signals = Arc::clone(&self.signals);
         // `Signals::saving` bounds it, to one periodic snapshot and the last.
         let (save, mut snapshots) = mpsc::unbounded_channel();

@@ -4,6 +4,7 @@
 
 mod appetite;
 mod checkpoints;
+mod datasets;
 mod holdings;
 mod job;
 mod memory;

@@ -1,11 +1,15 @@
 //! What a pool thread does with one trial.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{CurvePoint, Fact, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
+use latentsweep_dataset::Dataset;
 use latentsweep_engine::{Replica, Simd};
 
 use crate::checkpoints::Snapshot;
@@ -27,6 +31,7 @@ pub(crate) struct Signals {
 pub(crate) struct Training {
     pub(crate) trial: Trial,
     pub(crate) simd: Simd,
+    pub(crate) data: Option<Arc<Dataset>>,
     pub(crate) resume: Option<Snapshot>,
     /// An exhausted trial that trained for this long keeps its state, in case the budget is raised.
     pub(crate) costly: Duration,
@@ -64,9 +69,10 @@ impl Training {
         let started = Instant::now();
         let mut progress = 1;
         signals.progress.store(progress, Relaxed);
+        let data = self.data.as_deref().map(|data| data as &dyn LabelledRows);
         let (mut replica, earlier) = match self.resume {
-            None => (Replica::new(&self.trial, self.simd), Duration::ZERO),
-            Some(snapshot) => match Replica::restore(&self.trial, self.simd, &snapshot.state) {
+            None => (Replica::new(&self.trial, self.simd, data), Duration::ZERO),
+            Some(snapshot) => match Replica::restore(&self.trial, self.simd, data, &snapshot.state) {
                 Ok(replica) => (replica, snapshot.time),
                 Err(_) => return Trained::Unrestorable { step: snapshot.step },
             },

@@ -9,8 +9,8 @@ use tonic::{Request, Response, Status};
 use super::{Answer, Items, Service, wire};
 use crate::{Error, Garbage, Results, read_results};
 
-/// With the longest names and reasons, a page of status still stays under the 4 MiB of a message.
-const STATUS_PAGE: usize = 256;
+/// With the longest trials and reasons, a page of status still stays under the 4 MiB of a message.
+const STATUS_PAGE: usize = 32;
 
 /// A message travels in a header, which clients limit to a few kilobytes, each byte escaped as up to three.
 const MAX_MESSAGE_BYTES: usize = 2000;
@@ -88,9 +88,9 @@ impl Campaigns for Service {
         request: Request<v1::CollectGarbageRequest>,
     ) -> Answer<v1::CollectGarbageResponse> {
         self.detach(async move |coordinator| {
-            let Garbage { outcomes, checkpoints } =
+            let Garbage { outcomes, checkpoints, datasets } =
                 coordinator.collect_garbage(request.get_ref().dry_run).await?;
-            Ok::<_, Error>(v1::CollectGarbageResponse { outcomes, checkpoints })
+            Ok::<_, Error>(v1::CollectGarbageResponse { outcomes, checkpoints, datasets })
         })
         .await
     }

@@ -1,13 +1,13 @@
 //! Checkpoints between workers and the store, a chunk in memory at a time.
 
 use latentsweep_common::{Key, NUMERICS};
-use latentsweep_proto::{CALL_DEADLINE, CHUNK_BYTES, CheckpointDigest, v1, within};
+use latentsweep_proto::{CALL_DEADLINE, CHUNK_BYTES, Checksum, v1, within};
 use latentsweep_store::{Checkpoint, Store};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 
-use super::{Items, wire};
+use super::{Items, uploads::Incoming, wire};
 use crate::{Coordinator, Error, Result};
 
 /// Returns whether the checkpoint was kept.
@@ -36,13 +36,16 @@ pub(super) async fn save(
         Some(_) => {}
     }
 
-    let upload = coordinator.writer.begin_upload().await?;
+    let incoming = Incoming {
+        size: header.size,
+        sha256: &header.sha256,
+        checksum: Checksum::of_checkpoint(key),
+        first: first.data,
+        rest: chunks,
+        data_of: |chunk| chunk.data,
+    };
+    let upload = incoming.receive(&coordinator.writer).await?;
     let checkpoint = Checkpoint { key, upload, step: header.step, size: header.size, sha256: header.sha256 };
-    if let Err(error) = receive(coordinator, &checkpoint, first.data, chunks).await {
-        // If this fails too, the next claim of the store clears the chunks away.
-        coordinator.writer.abandon_upload(upload).await.ok();
-        return Err(error);
-    }
     let Some(evicted) = coordinator.writer.swap_checkpoint(&checkpoint, space).await? else {
         return Ok(false);
     };
@@ -52,34 +55,6 @@ pub(super) async fn save(
     coordinator.counters.checkpoints.inc();
     coordinator.counters.checkpoint_bytes.inc_by(checkpoint.size);
     Ok(true)
-}
-
-async fn receive(
-    coordinator: &Coordinator,
-    checkpoint: &Checkpoint,
-    mut data: Vec<u8>,
-    mut chunks: Streaming<v1::CheckpointChunk>,
-) -> Result<()> {
-    let mut digest = CheckpointDigest::new(checkpoint.key);
-    let mut missing = checkpoint.size;
-    for part in 0.. {
-        if data.len() as u64 != missing.min(CHUNK_BYTES as u64) {
-            return Err(Error::Invalid(format!(
-                "chunk {part} is short or long; all but the last have {CHUNK_BYTES} bytes"
-            )));
-        }
-        missing -= data.len() as u64;
-        digest.update(&data);
-        coordinator.writer.add_chunk(checkpoint.upload, part, data).await?;
-        if missing == 0 {
-            break;
-        }
-        data = within(CALL_DEADLINE, chunks.message()).await?.unwrap_or_default().data;
-    }
-    if digest.finish() != checkpoint.sha256 {
-        return Err(Error::Invalid("the checkpoint does not match its SHA-256".into()));
-    }
-    Ok(())
 }
 
 pub(super) async fn load(coordinator: &Coordinator, key: Key) -> Result<Items<v1::CheckpointChunk>> {
@@ -106,7 +81,7 @@ async fn send(
     let mut header =
         Some(v1::CheckpointHeader { key: key.0.to_vec(), numerics: NUMERICS, step, size, sha256 });
     for part in 0..size.div_ceil(CHUNK_BYTES as u64).max(1) as u32 {
-        let data = store.checkpoint_chunk(upload, part).await?;
+        let data = store.chunk(upload, part).await?;
         let is_missing = data.is_none();
         if is_missing && store.checkpoint(key).await?.as_ref() != Some(checkpoint) {
             return Err(Error::Unavailable("the checkpoint was replaced while it was being read".into()));

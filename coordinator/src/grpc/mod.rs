@@ -3,12 +3,16 @@
 mod campaigns;
 mod checkpoints;
 mod client;
+mod datasets;
+mod uploads;
 mod wire;
 mod work;
 
 use std::{pin::Pin, sync::Arc};
 
-use latentsweep_proto::v1::{campaigns_server::CampaignsServer, work_server::WorkServer};
+use latentsweep_proto::v1::{
+    campaigns_server::CampaignsServer, datasets_server::DatasetsServer, work_server::WorkServer,
+};
 use tokio_stream::Stream;
 use tonic::{Response, Status, service::Routes};
 
@@ -23,7 +27,9 @@ struct Service(Arc<Coordinator>);
 
 pub(crate) fn routes(coordinator: &Arc<Coordinator>) -> Routes {
     let service = Service(Arc::clone(coordinator));
-    Routes::new(CampaignsServer::new(service.clone())).add_service(WorkServer::new(service))
+    Routes::new(CampaignsServer::new(service.clone()))
+        .add_service(DatasetsServer::new(service.clone()))
+        .add_service(WorkServer::new(service))
 }
 
 impl Service {

@@ -1,7 +1,9 @@
 //! Conversions between the coordinator's types and the protocol's.
 
+use std::collections::HashMap;
+
 use latentsweep_analysis::{Format, RowOptions};
-use latentsweep_common::{Key, Record, Source};
+use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
 use latentsweep_proto::{MAX_HOLDINGS, v1};
 use latentsweep_store::CampaignState;
 
@@ -47,12 +49,24 @@ pub(super) fn key(bytes: &[u8]) -> Result<Key> {
     Key::try_from(bytes).map_err(|_| Error::Invalid(format!("a key has 32 bytes, not {}", bytes.len())))
 }
 
-/// Refuses what no campaign is named, before it can reach a query or be echoed in a header.
+/// Refuses what no campaign or dataset is named, before it can reach a query or be echoed in a header.
 pub(super) fn name(name: &str) -> Result<&str> {
     if name.len() > 1024 || name.contains(char::is_control) {
-        return Err(Error::Invalid("a campaign's name is short, and has no control characters".into()));
+        return Err(Error::Invalid("a name is short, and has no control characters".into()));
     }
     Ok(name)
+}
+
+pub(super) fn dataset_id(text: &str) -> Result<DatasetId> {
+    text.parse::<DatasetId>().map_err(|error| Error::Invalid(error.to_string()))
+}
+
+pub(super) fn catalog(datasets: HashMap<String, String>) -> Result<Catalog> {
+    datasets.iter().map(|(key, id)| Ok((name(key)?.to_owned(), dataset_id(id)?))).collect()
+}
+
+pub(super) fn from_catalog(catalog: Catalog) -> HashMap<String, String> {
+    catalog.into_iter().map(|(name, id)| (name, id.to_string())).collect()
 }
 
 pub(super) fn at_most_holdings(count: usize, what: &str) -> Result<()> {
@@ -127,9 +141,18 @@ impl From<CampaignStatus> for v1::CampaignStatus {
 
 impl From<Submission> for v1::SubmitRequest {
     fn from(submission: Submission) -> Self {
-        let Source { file_name, default_name, text, overrides } = submission.source;
+        let Source { file_name, default_name, text, overrides, datasets } = submission.source;
+        let datasets = from_catalog(datasets);
         let only_if_new = submission.only_if_new.map(|state| to_wire(&STATES, state));
-        Self { text, overrides, file_name, default_name, recompute: submission.recompute, only_if_new }
+        Self {
+            text,
+            overrides,
+            file_name,
+            default_name,
+            recompute: submission.recompute,
+            only_if_new,
+            datasets,
+        }
     }
 }
 
@@ -137,9 +160,11 @@ impl TryFrom<v1::SubmitRequest> for Submission {
     type Error = Error;
 
     fn try_from(request: v1::SubmitRequest) -> Result<Self> {
-        let v1::SubmitRequest { text, overrides, file_name, default_name, recompute, only_if_new } = request;
+        let v1::SubmitRequest { text, overrides, file_name, default_name, recompute, only_if_new, datasets } =
+            request;
         Ok(Self {
             source: Source {
+                datasets: catalog(datasets)?,
                 file_name: latentsweep_proto::printable(&file_name, 4096),
                 default_name,
                 text,

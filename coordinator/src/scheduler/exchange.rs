@@ -9,6 +9,9 @@ use super::{
     messages::Grant,
 };
 
+/// A trial with a large truth table is long as text, and a reply must fit in one message.
+const TEXT_BYTES_PER_REPLY: usize = 2 << 20;
+
 impl Scheduler {
     /// Call [`Scheduler::settle`] first for each outcome that came with the report.
     pub(crate) fn exchange(&mut self, report: &Report) -> Reply {
@@ -113,7 +116,8 @@ impl Scheduler {
         }
         let mut memory = report.free_memory;
         let memory_elsewhere = OnceCell::new();
-        while grants.len() < report.wanted {
+        let mut text_bytes = 0;
+        while grants.len() < report.wanted && text_bytes < TEXT_BYTES_PER_REPLY {
             let is_empty = report.holdings.is_empty() && grants.is_empty();
             let suits = |scheduler: &Self, key, needed| {
                 let fits_elsewhere = || {
@@ -129,6 +133,7 @@ impl Scheduler {
             let trial = demand.grid.trial(slot);
             memory = memory.saturating_sub(demand.grid.cell(slot).memory);
             self.begin_lease(key, info.id, trial.cell.max_samples);
+            text_bytes += trial.to_string().len();
             grants.push(Grant { key, trial, has_checkpoint: self.checkpoints.contains(&key) });
             if must_run_alone(self, key) {
                 break;

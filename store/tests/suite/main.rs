@@ -25,6 +25,7 @@ mod backup;
 mod checkpoints;
 mod claims;
 mod contents;
+mod datasets;
 #[path = "../../../tests/end_to_end/support/postgres.rs"]
 mod postgres;
 mod support;

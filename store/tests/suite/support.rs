@@ -83,6 +83,7 @@ pub(crate) fn record(seed: u64, fact: Fact) -> Record {
 
 pub(crate) fn campaign(name: &str, state: CampaignState) -> StoredCampaign {
     let source = Source {
+        datasets: [("δ \"cells\"".into(), latentsweep_common::DatasetId::new(b"data", 1, &[5, 5]))].into(),
         file_name: "grid.toml".into(),
         default_name: Some(name.into()),
         text: "d = [30, 60]\n".into(),
@@ -109,7 +110,7 @@ pub(crate) async fn save(writer: &Writer, seed: u64, step: u64) -> Checkpoint {
 pub(crate) async fn data(store: &Store, checkpoint: &Checkpoint) -> Vec<u8> {
     let mut data = Vec::new();
     for part in 0..2 {
-        data.extend(store.checkpoint_chunk(checkpoint.upload, part).await.unwrap().unwrap_or_default());
+        data.extend(store.chunk(checkpoint.upload, part).await.unwrap().unwrap_or_default());
     }
     data
 }

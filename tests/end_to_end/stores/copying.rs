@@ -109,12 +109,12 @@ fn gc_drops_only_what_no_campaign_uses() {
     let size = || lab.path(STORE).metadata().unwrap().len();
     let (rows_before, size_before) = (kept(), size());
 
-    lab.ok("gc --dry-run").says("would drop 498 outcomes and 1 checkpoint");
-    lab.ok("gc").says("dropped 498 outcomes and 1 checkpoint");
+    lab.ok("gc --dry-run").says("would drop 498 outcomes, 1 checkpoint and 0 datasets");
+    lab.ok("gc").says("dropped 498 outcomes, 1 checkpoint and 0 datasets");
     assert_eq!(kept(), rows_before);
     assert!(size() < size_before);
     assert_eq!(sql(&lab, STORE, "SELECT COUNT(*) FROM details"), Some(3));
-    lab.coordinator("").ok("gc").says("dropped 0 outcomes and 0 checkpoints");
+    lab.coordinator("").ok("gc").says("dropped 0 outcomes, 0 checkpoints and 0 datasets");
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn a_store_of_format_1_opens_whole() {
         assert!(records.iter().any(|record| !record.curve.is_empty()));
         let key = store.checkpoint_keys().await.unwrap()[0];
         let checkpoint = store.checkpoint(key).await.unwrap().unwrap();
-        let data = store.checkpoint_chunk(checkpoint.upload, 0).await.unwrap().unwrap();
+        let data = store.chunk(checkpoint.upload, 0).await.unwrap().unwrap();
         assert_eq!(data.len() as u64, checkpoint.size);
         store.close().await;
     });

@@ -1,5 +1,7 @@
 //! The user's side of the protocol.
 
+mod datasets;
+
 use std::time::{Duration, Instant};
 
 use latentsweep_analysis::RowOptions;
@@ -23,7 +25,7 @@ type Stub = CampaignsClient<Connection>;
 /// Calls a coordinator, reconnecting as needed.
 pub struct Client {
     connector: Connector,
-    stub: Option<Stub>,
+    connection: Option<Connection>,
     patience: Duration,
 }
 
@@ -38,7 +40,7 @@ pub struct Imported {
 
 impl Client {
     pub fn new(connector: Connector) -> Self {
-        Self { connector, stub: None, patience: PATIENCE }
+        Self { connector, connection: None, patience: PATIENCE }
     }
 
     /// Sets how long a call keeps trying a coordinator that is out of reach.
@@ -121,28 +123,36 @@ impl Client {
     pub async fn collect_garbage(&mut self, dry_run: bool) -> Result<Garbage> {
         let request = v1::CollectGarbageRequest { dry_run };
         let collect = async |mut stub: Stub, request| stub.collect_garbage(request).await;
-        let v1::CollectGarbageResponse { outcomes, checkpoints } =
+        let v1::CollectGarbageResponse { outcomes, checkpoints, datasets } =
             self.call(LONG_DEADLINE, request, collect).await?.into_inner();
-        Ok(Garbage { outcomes, checkpoints })
+        Ok(Garbage { outcomes, checkpoints, datasets })
     }
 
-    /// Repeats a call on a new connection while it fails in a way that may pass.
     async fn call<R: Clone, T>(
         &mut self,
         deadline: Duration,
         request: R,
         call: impl AsyncFn(Stub, R) -> Result<T, tonic::Status>,
     ) -> Result<T> {
+        self.retry(deadline, async |connection| call(Stub::new(connection), request.clone()).await).await
+    }
+
+    /// Repeats a call on a new connection while it fails in a way that may pass.
+    async fn retry<T>(
+        &mut self,
+        deadline: Duration,
+        mut call: impl AsyncFnMut(Connection) -> Result<T, tonic::Status>,
+    ) -> Result<T> {
         let (mut backoff, mut failing_since) = (Backoff::default(), None);
         loop {
             let attempt = async {
-                let stub = match self.stub.take() {
-                    Some(stub) => stub,
-                    None => Stub::new(self.connector.connect().await?),
+                let connection = match self.connection.take() {
+                    Some(connection) => connection,
+                    None => self.connector.connect().await?,
                 };
-                within(deadline, call(stub.clone(), request.clone()))
+                within(deadline, call(connection.clone()))
                     .await
-                    .inspect(|_| self.stub = Some(stub))
+                    .inspect(|_| self.connection = Some(connection))
             };
             match attempt.await {
                 Err(status)

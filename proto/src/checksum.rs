@@ -1,14 +1,18 @@
-//! The checksum of a checkpoint.
+//! The SHA-256 of an upload.
 
 use latentsweep_common::Key;
 use sha2::{Digest, Sha256};
 
-/// Covers the key too, so that another trial's checkpoint counts as damage.
-pub struct CheckpointDigest(Sha256);
+pub struct Checksum(Sha256);
 
-impl CheckpointDigest {
-    pub fn new(key: Key) -> Self {
+impl Checksum {
+    /// Covers the key too, so that another trial's checkpoint counts as damage.
+    pub fn of_checkpoint(key: Key) -> Self {
         Self(Sha256::new_with_prefix(key.0))
+    }
+
+    pub fn of_dataset() -> Self {
+        Self(Sha256::new())
     }
 
     pub fn update(&mut self, data: &[u8]) {
