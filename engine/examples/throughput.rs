@@ -1,9 +1,9 @@
-//! Trains one trial on one thread, and prints as JSON where its CPU time went.
+//! Trains one trial on one thread, and prints as JSON where its CPU time went, and its peak memory.
 //!
 //! `cargo run --release -p latentsweep-engine --example throughput -- seed=0 delta=0.05`
 
 use std::error::Error;
-use std::{env, mem};
+use std::{env, fs, mem};
 
 use latentsweep_common::Trial;
 use latentsweep_engine::{Replica, Simd};
@@ -13,7 +13,7 @@ use nix::sys::time::TimeValLike;
 fn main() -> Result<(), Box<dyn Error>> {
     let trial: Trial = env::args().skip(1).collect::<Vec<_>>().join(" ").parse()?;
     let simd = Simd::choose(env::var("LATENTSWEEP_SIMD").ok().as_deref())?;
-    let mut replica = Replica::new(&trial, simd);
+    let mut replica = Replica::new(&trial, simd, None);
     let setting_up = cpu_seconds()?;
     let (mut stepping, mut checking, mut then) = (0.0, 0.0, setting_up);
     let fact = loop {
@@ -30,11 +30,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     let samples = replica.step() * trial.cell.batch as u64;
     let seconds =
         format!(r#""setting_up": {setting_up:.6}, "stepping": {stepping:.6}, "checking": {checking:.6}"#);
-    println!(r#"{{"simd": "{simd}", "samples": {samples}, {seconds}, "fact": "{fact:?}"}}"#);
+    let peak = peak_kibibytes().map_or("null".to_owned(), |size| (1024 * size).to_string());
+    println!(
+        r#"{{"simd": "{simd}", "samples": {samples}, {seconds}, "peak_bytes": {peak}, "fact": "{fact:?}"}}"#
+    );
     Ok(())
 }
 
 fn cpu_seconds() -> nix::Result<f64> {
     let usage = getrusage(UsageWho::RUSAGE_SELF)?;
     Ok((usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+}
+
+/// On Linux. `getrusage` would count the memory of the process that started this one.
+fn peak_kibibytes() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
 }

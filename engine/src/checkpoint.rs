@@ -1,7 +1,8 @@
 //! A replica's state as bytes, which are the same on every CPU.
 //!
 //! All little-endian: the magic, the numerics, the trial's key, the steps done, the progress of the
-//! checks, the curve's open sum and losses, and the trainer's own floats.
+//! checks, the curve's open sum and losses, and the trainer's own floats. `adam` has its own form
+//! after the key.
 
 use latentsweep_common::{NUMERICS, Trial};
 
@@ -61,38 +62,45 @@ impl Saved<'_> {
     }
 }
 
+/// What every checkpoint of `trial` starts with.
+pub(crate) fn opening(trial: &Trial) -> Vec<u8> {
+    [&MAGIC[..], &NUMERICS.to_le_bytes(), &trial.key().0].concat()
+}
+
+/// The bytes that follow the [`opening`] of `trial`.
+pub(crate) fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'a [u8], CheckpointError> {
+    if take(&mut bytes)? != MAGIC {
+        return Err(CheckpointError::Malformed);
+    }
+    let numerics = u32::from_le_bytes(take(&mut bytes)?);
+    if numerics != NUMERICS {
+        return Err(CheckpointError::OtherNumerics(numerics));
+    }
+    if take(&mut bytes)? != trial.key().0 {
+        return Err(CheckpointError::OtherTrial);
+    }
+    Ok(bytes)
+}
+
 pub(crate) fn encode(trial: &Trial, state: &State, learner: &dyn Learner) -> Vec<u8> {
     let State { steps, progress, curve } = state;
     let mut floats = curve.points().len();
     learner.save(&mut |_| floats += 1);
-    let mut bytes = Vec::with_capacity(HEADER_BYTES + floats * size_of::<f32>());
-    bytes.extend(MAGIC);
-    bytes.extend(NUMERICS.to_le_bytes());
-    bytes.extend(trial.key().0);
+    let mut bytes = opening(trial);
+    bytes.reserve_exact(HEADER_BYTES - bytes.len() + floats * size_of::<f32>());
     bytes.extend(steps.to_le_bytes());
     bytes.extend(progress.failed_at.to_le_bytes());
     bytes.extend(progress.slices.to_le_bytes());
     bytes.extend(progress.errors.to_le_bytes());
     bytes.extend(curve.open_sum.to_le_bytes());
-    // CPUs disagree on the sign and payload of a NaN.
-    let mut put = |value: f32| bytes.extend(if value.is_nan() { f32::NAN } else { value }.to_le_bytes());
+    let mut put = |value| bytes.extend(float_bytes(value));
     curve.points().iter().for_each(|point| put(point.loss));
     learner.save(&mut put);
     bytes
 }
 
-pub(crate) fn decode<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<(State, Saved<'a>), CheckpointError> {
-    let (cell, bytes) = (&trial.cell, &mut bytes);
-    if take(bytes)? != MAGIC {
-        return Err(CheckpointError::Malformed);
-    }
-    let numerics = u32::from_le_bytes(take(bytes)?);
-    if numerics != NUMERICS {
-        return Err(CheckpointError::OtherNumerics(numerics));
-    }
-    if take(bytes)? != trial.key().0 {
-        return Err(CheckpointError::OtherTrial);
-    }
+pub(crate) fn decode<'a>(trial: &Trial, bytes: &'a [u8]) -> Result<(State, Saved<'a>), CheckpointError> {
+    let (cell, bytes) = (&trial.cell, &mut after_opening(trial, bytes)?);
     let steps = u64::from_le_bytes(take(bytes)?);
     let progress = Progress {
         failed_at: u64::from_le_bytes(take(bytes)?),
@@ -111,7 +119,12 @@ pub(crate) fn decode<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<(State, S
     Ok((State { steps, progress, curve: Curve::new(pace, losses?, open_sum) }, saved))
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], CheckpointError> {
+/// CPUs disagree on the sign and payload of a NaN, so all are written alike.
+pub(crate) fn float_bytes(value: f32) -> [u8; 4] {
+    if value.is_nan() { f32::NAN } else { value }.to_le_bytes()
+}
+
+pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], CheckpointError> {
     let (taken, rest) = bytes.split_first_chunk().ok_or(CheckpointError::Malformed)?;
     *bytes = rest;
     Ok(*taken)

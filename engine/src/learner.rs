@@ -55,6 +55,7 @@ pub(crate) fn build(
     Ok(match trial.cell.trainer {
         Trainer::Sgd => Box::new(Joint::new(cpu, trial, source, saved)?),
         Trainer::Layerwise => Box::new(Layerwise::new(cpu, trial, source, saved)?),
+        Trainer::Adam => unreachable!("`adam` draws no samples, and a replica runs it by itself"),
         Trainer::Spectral => Box::new(Clustering::<Spectral>::new(cpu, trial, source, saved)?),
         Trainer::Covariance => Box::new(Clustering::<Covariance>::new(cpu, trial, source, saved)?),
     })

@@ -3,6 +3,7 @@
 //! Start at [`Replica`]. `docs/engine.md` gives the rules that keep the bits the same.
 
 mod activation;
+mod adam;
 mod check;
 mod checkpoint;
 mod clustering;
@@ -14,7 +15,9 @@ mod init;
 mod kernels;
 mod layerwise;
 mod learner;
+mod made_up;
 mod network;
+mod online;
 mod pace;
 #[cfg(test)]
 mod reference;

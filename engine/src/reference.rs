@@ -221,7 +221,7 @@ mod tests {
                 }
             }
 
-            let fact = Replica::new(&trial, Simd::Scalar).run(&mut || true);
+            let fact = Replica::new(&trial, Simd::Scalar, None).run(&mut || true);
             let Some(Fact::Reached { samples, loss }) = fact else { panic!("{trial}: {fact:?}") };
             assert_eq!(samples, steps * 8);
             assert!((loss - test_loss).abs() < 1e-5, "{trial}: {loss}, {test_loss}");

@@ -3,6 +3,7 @@
 use latentsweep_common::{Fact, Trial};
 
 use crate::kernels::Cpu;
+use crate::made_up::MadeUpCells;
 use crate::replica::Replica;
 use crate::simd::{Simd, SimdError};
 
@@ -46,6 +47,10 @@ const KNOWN_TRAINER_OUTCOMES: [(&str, Fact); 4] = [
     ("trainer=covariance model=gaussian d=22 threshold=0.3", Fact::Reached { samples: 133, loss: 0.0 }),
 ];
 
+/// Two bands, two blocks of genes and a short batch. An accuracy hides small errors, so all the state is pinned.
+const ADAM_SETTINGS: &str = "seed=0 d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01";
+const ADAM_CHECKSUM: u64 = 0xb64e_e901_0c15_4861;
+
 /// Why this machine must not compute trials with an instruction set.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum SelfTestError {
@@ -53,6 +58,10 @@ pub enum SelfTestError {
     Simd(#[from] SimdError),
     #[error("the {simd} kernels gave {found:?} instead of {expected:?} on the known trial `{trial}`")]
     WrongOutcome { simd: Simd, trial: String, expected: Fact, found: Option<Fact> },
+    #[error(
+        "the {simd} kernels gave the checksum {found:#x} instead of {ADAM_CHECKSUM:#x} on `adam`'s known trial"
+    )]
+    WrongState { simd: Simd, found: u64 },
 }
 
 /// Runs every trainer for a few steps through every kernel, and compares the outcomes to the last bit.
@@ -63,12 +72,21 @@ pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     for (settings, expected) in sgd.into_iter().chain(others) {
         let text = format!("seed=0 latents=2 max_samples=400 {settings}");
         let trial: Trial = text.parse().expect("the known trials are valid");
-        let found = Replica::new(&trial, simd).run(&mut || true);
+        let found = Replica::new(&trial, simd, None).run(&mut || true);
         if found != Some(expected) {
             return Err(SelfTestError::WrongOutcome { simd, trial: trial.to_string(), expected, found });
         }
     }
-    Ok(())
+    test_adam(simd)
+}
+
+fn test_adam(simd: Simd) -> Result<(), SelfTestError> {
+    let data = MadeUpCells::new(&[5, 8, 12], 70);
+    let mut replica = Replica::new(&data.trial(ADAM_SETTINGS), simd, Some(&data));
+    replica.run(&mut || true);
+    let mix = |sum: u64, byte: u8| sum.wrapping_mul(257).wrapping_add(byte.into());
+    let found = replica.checkpoint().into_iter().fold(0, mix);
+    if found == ADAM_CHECKSUM { Ok(()) } else { Err(SelfTestError::WrongState { simd, found }) }
 }
 
 #[cfg(test)]

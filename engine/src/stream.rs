@@ -15,6 +15,10 @@ pub(crate) enum Purpose {
     FirstBatch = 3,
     /// The biases that `layerwise` draws after its first step.
     Biases = 4,
+    /// One stream for each class of a dataset, to shuffle its cells.
+    Split = 5,
+    /// One stream for each epoch of `adam`, to shuffle the training cells.
+    Epoch = 6,
 }
 
 pub(crate) type Stream = ChaCha8Rng;

@@ -19,7 +19,7 @@ fn steps_checks_and_the_curve_allocate_nothing() {
     for kind in kinds() {
         let cell = Cell { d: 20, width: 270, batch: 9, max_samples: 900, test_size: 99, ..kind };
         for simd in Simd::available() {
-            let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd);
+            let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd, None);
             let counted = allocation_counter::measure(|| {
                 replica.run(&mut || true);
             });
@@ -46,7 +46,7 @@ fn the_estimates_are_close_upper_bounds() {
             let trial = Trial { cell, seed: 0 };
             let mut saved = 0;
             let counted = allocation_counter::measure(|| {
-                saved = Replica::new(&trial, simd).checkpoint().len() as u64;
+                saved = Replica::new(&trial, simd, None).checkpoint().len() as u64;
             });
             // A new trial's curve is empty, and the estimates allow for the longest.
             for (used, bound) in

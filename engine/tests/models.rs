@@ -29,12 +29,12 @@ fn digest(replica: &Replica) -> u32 {
 fn the_bits_are_pinned_on_every_instruction_set_and_through_a_checkpoint() {
     for simd in Simd::available() {
         let found = DIGESTS.map(|(settings, _)| {
-            let mut whole = Replica::new(&trial(settings, 200), simd);
+            let mut whole = Replica::new(&trial(settings, 200), simd, None);
             assert_eq!(whole.run(&mut || true), Some(Fact::Survived { samples: 200 }), "{settings}");
 
-            let mut first = Replica::new(&trial(settings, 100), simd);
+            let mut first = Replica::new(&trial(settings, 100), simd, None);
             first.run(&mut || true);
-            let mut second = Replica::restore(&trial(settings, 200), simd, &first.checkpoint()).unwrap();
+            let mut second = Replica::restore(&trial(settings, 200), simd, None, &first.checkpoint()).unwrap();
             second.run(&mut || true);
             assert!(second.checkpoint() == whole.checkpoint(), "{settings} on {simd}");
             digest(&whole)

@@ -8,7 +8,7 @@ mod npy;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use latentsweep_common::{Fact, Trial, TrialStatus};
+use latentsweep_common::{Fact, Trainer, Trial, TrialStatus};
 use latentsweep_engine::{Replica, Samples, SelfTestError, Simd, SimdError, Weights, self_test};
 
 use crate::alignment::Directions;
@@ -25,6 +25,8 @@ const GROWTH_DIVISOR: u64 = 4;
 pub enum Error {
     #[error("this trainer has no weights to write; `replay` takes `sgd` and `layerwise`")]
     NoNetwork,
+    #[error("`replay` takes only synthetic data, and `adam` trains on a dataset")]
+    RealData,
     #[error("at most {MAX_STEPS} steps may be chosen")]
     TooManySteps,
     #[error("LATENTSWEEP_SIMD: {0}")]
@@ -75,9 +77,12 @@ pub fn replay(
     if steps.len() > MAX_STEPS {
         return Err(Error::TooManySteps);
     }
+    if trial.cell.trainer == Trainer::Adam {
+        return Err(Error::RealData);
+    }
     let simd = Simd::choose(simd)?;
     self_test(simd)?;
-    let mut replica = Replica::new(trial, simd);
+    let mut replica = Replica::new(trial, simd, None);
     let weights_of = |replica: &Replica| replica.weights().ok_or(Error::NoNetwork);
     let start = weights_of(&replica)?.input_weights;
     let folder = Folder::create(out)?;

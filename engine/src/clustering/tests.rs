@@ -8,7 +8,7 @@ fn trial(settings: &str) -> Trial {
 }
 
 fn outcome(trial: &Trial) -> Fact {
-    Replica::new(trial, Simd::choose(None).unwrap()).run(&mut || true).unwrap()
+    Replica::new(trial, Simd::choose(None).unwrap(), None).run(&mut || true).unwrap()
 }
 
 /// The products of some samples, and those samples.

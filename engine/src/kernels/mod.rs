@@ -21,7 +21,9 @@ macro_rules! dispatch {
     };
 }
 
+pub(crate) mod bands;
 pub(crate) mod dense;
+pub(crate) mod moments;
 pub(crate) mod nonlinear;
 pub(crate) mod normal;
 mod row;

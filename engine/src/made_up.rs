@@ -1,0 +1,48 @@
+//! A small sparse dataset, the same on every machine, for the self-test and the tests.
+
+use latentsweep_common::{DatasetId, LabelledRows, Trial};
+use rand::Rng;
+
+use crate::stream::{Purpose, stream, symmetric_uniform};
+
+pub(crate) struct MadeUpCells {
+    id: DatasetId,
+    labels: Vec<u16>,
+    pub(crate) rows: Vec<(Vec<u32>, Vec<f32>)>,
+}
+
+impl MadeUpCells {
+    /// Classes of these `sizes`. The genes take turns to mark a class, in which they are detected more often.
+    pub(crate) fn new(sizes: &[u64], genes: u32) -> Self {
+        let labels: Vec<u16> =
+            (0..).zip(sizes).flat_map(|(class, &size)| vec![class; size as usize]).collect();
+        let mut stream = stream(0, Purpose::Training, 0);
+        let mut row = |label: u16| {
+            let entries = (0..genes).filter_map(|gene| {
+                let is_marker = gene as usize % sizes.len() == usize::from(label);
+                let value = symmetric_uniform(stream.next_u32()) - if is_marker { 0.25 } else { 0.6 };
+                (value > 0.0).then_some((gene, 3.0 * value))
+            });
+            entries.unzip()
+        };
+        let rows: Vec<(Vec<_>, _)> = labels.iter().map(|&label| row(label)).collect();
+        let bytes = rows.iter().map(|(genes, _)| (genes.len() * size_of::<(u32, f32)>() + 1) as u64).sum();
+        Self { id: DatasetId { bytes, ..DatasetId::new(&[], genes.into(), sizes) }, labels, rows }
+    }
+
+    /// The trial of `adam` on these cells that has these `settings`.
+    pub(crate) fn trial(&self, settings: &str) -> Trial {
+        format!("trainer=adam dataset={} {settings}", self.id).parse().expect("the settings are valid")
+    }
+}
+
+impl LabelledRows for MadeUpCells {
+    fn labels(&self) -> &[u16] {
+        &self.labels
+    }
+
+    fn row(&self, cell: usize) -> (&[u32], &[f32]) {
+        let (genes, values) = &self.rows[cell];
+        (genes, values)
+    }
+}
