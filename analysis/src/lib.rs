@@ -2,14 +2,18 @@
 //!
 //! Everything here uses basic arithmetic and `libm` alone, so rows have the same bytes on every platform.
 
+mod accuracy;
 mod digits;
 pub mod figure;
 mod mean;
 mod median;
 mod rows;
+mod spreadsheet;
+mod structure;
 mod summary;
 mod theory;
 
 pub use digits::four_digits;
 pub use rows::{Format, RowOptions, RowWriter};
+pub use structure::{Names, Snr, Structure};
 pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

@@ -15,15 +15,20 @@ const MANY_DEGREES: usize = 200;
 
 /// `None` for no samples. One sample has no interval.
 pub(crate) fn mean(samples: &[u64]) -> Option<Estimate> {
-    let degrees = samples.len().checked_sub(1)?;
-    let count = samples.len() as f64;
-    let value = samples.iter().copied().map(u128::from).sum::<u128>() as f64 / count;
-    let interval = (degrees > 0).then(|| {
-        let squares: f64 = samples.iter().map(|&sample| sample as f64 - value).map(|gap| gap * gap).sum();
-        let margin = t_quantile(degrees) * libm::sqrt(squares / degrees as f64 / count);
-        [value - margin, value + margin]
-    });
-    Some(Estimate { value, interval })
+    let reals: Vec<f64> = samples.iter().map(|&sample| sample as f64).collect();
+    mean_and_sd(&reals).map(|(mean, _)| mean)
+}
+
+/// `None` for no values. One value has no interval and no standard deviation.
+pub(crate) fn mean_and_sd(values: &[f64]) -> Option<(Estimate, Option<f64>)> {
+    let degrees = values.len().checked_sub(1)?;
+    let count = values.len() as f64;
+    let value = values.iter().sum::<f64>() / count;
+    let squares: f64 = values.iter().map(|each| each - value).map(|gap| gap * gap).sum();
+    let variance = (degrees > 0).then(|| squares / degrees as f64);
+    let margin = variance.map(|variance| t_quantile(degrees) * libm::sqrt(variance / count));
+    let interval = margin.map(|margin| [value - margin, value + margin]);
+    Some((Estimate { value, interval }, variance.map(libm::sqrt)))
 }
 
 /// The t for which P(|T| < t) is [`CONFIDENCE`].

@@ -42,6 +42,13 @@ pub(crate) struct Summary {
     pub(crate) ert: Option<f64>,
 }
 
+impl Summary {
+    /// For a cell on real data, whose trials have no threshold to reach.
+    pub(crate) fn without_samples(self) -> Self {
+        Self { mean: None, median: None, median_coverage: None, ert: None, ..self }
+    }
+}
+
 impl Tally {
     pub(crate) fn add(&mut self, status: TrialStatus) {
         let is_leading = self.leading.len == self.planned;

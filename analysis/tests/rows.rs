@@ -1,8 +1,8 @@
 //! The bytes of result rows.
 
 use latentsweep_analysis::{Format, RowOptions, RowWriter};
-use latentsweep_common::TrialStatus::{Diverged, Exhausted, Failed, Pending, Reached, Running};
-use latentsweep_common::{Campaign, Provenance, Source, Trial, TrialStatus};
+use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
+use latentsweep_common::{Campaign, DatasetId, Provenance, Source, Trial, TrialStatus};
 
 const EXHAUSTED: TrialStatus = Exhausted { samples: 5000 };
 
@@ -20,7 +20,13 @@ fn trials(format: Format) -> RowOptions {
 
 /// What `take` gave, and then what `finish` gave. The statuses repeat as often as needed.
 fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 2] {
-    let source = Source { default_name: Some("test".to_owned()), text: text.to_owned(), ..Source::default() };
+    let datasets = [("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000]))].into();
+    let source = Source {
+        default_name: Some("test".to_owned()),
+        text: text.to_owned(),
+        datasets,
+        ..Source::default()
+    };
     let campaign = Campaign::parse(&source).expect("a valid campaign");
     let provenance = Provenance { seconds: 1.5, host: "@host\u{1b}".to_owned(), version: "0.1.0".to_owned() };
     let mut writer = RowWriter::new(&campaign, options);
@@ -145,5 +151,73 @@ fn parameters_are_empty_where_they_do_not_apply() {
          main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",1.0,0,pending,,\n\
          main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",2.0,0,pending,,\n\
          main,bsc,300,0.3,48.0,spectral,,,0,pending,,\n"
+    );
+}
+
+const REAL_DATA: &str = "trainer = 'adam'\ndataset = 'cells'\n";
+
+fn completed(accuracy: f64) -> TrialStatus {
+    Completed { samples: 1600, accuracy, balanced_accuracy: accuracy - 0.1 }
+}
+
+/// The last `count` entries of each line.
+fn endings(csv: &str, count: usize) -> Vec<String> {
+    let ending = |line: &str| {
+        let entries: Vec<_> = line.split(',').collect();
+        entries[entries.len() - count..].join(",")
+    };
+    csv.lines().map(ending).collect()
+}
+
+#[test]
+fn trials_on_real_data_have_accuracies() {
+    let csv = rows(&format!("{REAL_DATA}seeds = 2"), trials(Format::Csv), &[completed(1.0), Pending]);
+    assert_eq!(
+        endings(&csv, 5),
+        ["status,samples,loss,accuracy,balanced_accuracy", "completed,1600,,1.0,0.9", "pending,,,,"]
+    );
+}
+
+/// The interval is `scipy.stats.t.interval(0.95, 2, 0.8, 0.1 / sqrt(3))`, cut at 1.
+#[test]
+fn cells_on_real_data_have_accuracies_and_no_statistics_of_samples() {
+    let [low, middle, high] = [0.7, 0.8, 0.9].map(completed);
+    for (statuses, expected) in [
+        ([low, middle, high], "3,3,0,,,,,,,,,,0.8,0.1,0.551586228825,1.0,0.7"),
+        ([low, Running, high], "3,2,0,,,,,,,,,,0.7,,,,0.6"),
+        ([low, Pending, Diverged { samples: 1600 }], "3,2,0,,,,,,,,,,,,,,"),
+    ] {
+        let csv = rows(&format!("{REAL_DATA}seeds = 3"), cells(Format::Csv), &statuses);
+        assert!(csv.contains(
+            ",bayes_loss,accuracy_mean,accuracy_sd,accuracy_lo,accuracy_hi,balanced_accuracy_mean\n"
+        ));
+        assert_eq!(endings(&csv, 17)[1], expected);
+    }
+    let table = rows(&format!("{REAL_DATA}seeds = 1"), cells(Format::Table), &[low]);
+    assert!(table.contains("planned  n  accuracy_mean"), "{table}");
+}
+
+#[test]
+fn each_curve_has_the_size_that_reaches_the_target() {
+    let curves = [
+        ([0.99, 0.86, 0.9], "100.0,10.0,1000.0,interpolated"),
+        ([0.99, 0.95, 0.97], ",0.0,10.0,at_smallest"),
+        ([0.85, 0.6, 0.7], "inf,1000.0,inf,not_reached"),
+        // Within the noise of the target, more cells might or might not be needed.
+        ([0.899, 0.6, 0.7], "inf,100.0,inf,not_reached"),
+        // A lucky small size does not count if a larger one falls short.
+        ([0.92, 0.95, 0.88], "316.227766017,0.0,1000.0,interpolated"),
+    ];
+    let pairs = curves.iter().flat_map(|(means, _)| means).flat_map(|mean| [mean - 0.001, mean + 0.001]);
+    let statuses: Vec<_> =
+        pairs.map(completed).chain([completed(1.0), completed(1.0)]).chain([Pending; 4]).collect();
+    let text = format!(
+        "{REAL_DATA}seeds = 2\nd = [1, 2, 3, 4, 5, 6]\ntrain_size = [1000, 10, 100]\ntarget_accuracy = 0.9"
+    );
+    let expected = curves.iter().map(|&(_, ending)| ending).chain([",,,"]).flat_map(|ending| [ending; 3]);
+    let header = "size_needed,size_needed_lo,size_needed_hi,size_status";
+    assert_eq!(
+        endings(&rows(&text, cells(Format::Csv), &statuses), 4),
+        [header].into_iter().chain(expected).collect::<Vec<_>>()
     );
 }

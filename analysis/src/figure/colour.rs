@@ -9,6 +9,8 @@ pub struct Colour(pub [u8; 3]);
 const SERIES: [u32; 7] = [0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x000000];
 
 impl Colour {
+    /// How many colours there are for series.
+    pub const COUNT: usize = SERIES.len();
     pub const INK: Self = Self::hex(0x222222);
     pub const GREY: Self = Self::hex(0x767676);
     pub const PALE: Self = Self::hex(0xe6e6e6);

@@ -3,9 +3,25 @@
 use latentsweep_common::{Provenance, TrialStatus};
 
 use super::field::Field;
+use crate::accuracy::{Accuracy, Crossing, SizeNeeded};
 use crate::summary::{Estimate, Summary};
 
 pub(super) type Column = (&'static str, Field);
+
+/// The columns that say nothing of real data.
+pub(super) const THRESHOLD_COLUMNS: [&str; 11] = [
+    "loss",
+    "reached",
+    "mean",
+    "mean_lo",
+    "mean_hi",
+    "median",
+    "median_lo",
+    "median_hi",
+    "median_coverage",
+    "ert",
+    "bayes_loss",
+];
 
 pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
     let loss = match status {
@@ -18,6 +34,16 @@ pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
         ("samples", or_withheld(status.samples(), Field::Count)),
         ("loss", loss),
     ]
+}
+
+pub(super) fn trial_accuracy_columns(status: TrialStatus) -> [Column; 2] {
+    let [plain, balanced] = match status {
+        TrialStatus::Completed { accuracy, balanced_accuracy, .. } => {
+            [accuracy, balanced_accuracy].map(Field::Measure)
+        }
+        _ => [Field::Withheld, Field::Withheld],
+    };
+    [("accuracy", plain), ("balanced_accuracy", balanced)]
 }
 
 pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 3] {
@@ -34,8 +60,8 @@ pub(super) fn seconds_column(seconds: Option<f64>) -> Column {
 
 pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Column; 12] {
     let findings = if summary.findings < summary.planned { Field::PartialCount } else { Field::Count };
-    let [mean, mean_lo, mean_hi] = estimate_fields(summary.mean);
-    let [median, median_lo, median_hi] = estimate_fields(summary.median);
+    let [mean, mean_lo, mean_hi] = estimate_fields(summary.mean, Field::Samples);
+    let [median, median_lo, median_hi] = estimate_fields(summary.median, Field::Samples);
     [
         ("planned", Field::Count(summary.planned)),
         ("n", findings(summary.findings)),
@@ -52,10 +78,36 @@ pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Colum
     ]
 }
 
-fn estimate_fields(estimate: Option<Estimate>) -> [Field; 3] {
+pub(super) fn accuracy_columns(accuracy: Option<Accuracy>) -> [Column; 5] {
+    let [mean, low, high] = estimate_fields(accuracy.map(|accuracy| accuracy.mean), Field::Measure);
+    [
+        ("accuracy_mean", mean),
+        ("accuracy_sd", or_withheld(accuracy.and_then(|accuracy| accuracy.sd), Field::Measure)),
+        ("accuracy_lo", low),
+        ("accuracy_hi", high),
+        ("balanced_accuracy_mean", or_withheld(accuracy, |accuracy| Field::Measure(accuracy.balanced_mean))),
+    ]
+}
+
+pub(super) fn size_columns(needed: Option<SizeNeeded>) -> [Column; 4] {
+    let (size, status) = match needed.map(|needed| needed.crossing) {
+        Some(Crossing::Interpolated(size)) => (Some(size), Some("interpolated")),
+        Some(Crossing::AtSmallest) => (None, Some("at_smallest")),
+        Some(Crossing::NotReached) => (Some(f64::INFINITY), Some("not_reached")),
+        None => (None, None),
+    };
+    let end = |side: usize| Some(needed?.interval?[side]);
+    [
+        ("size_needed", or_withheld(size, Field::Samples)),
+        ("size_needed_lo", or_withheld(end(0), Field::Samples)),
+        ("size_needed_hi", or_withheld(end(1), Field::Samples)),
+        ("size_status", or_withheld(status, |status| Field::Text(status.to_owned()))),
+    ]
+}
+
+fn estimate_fields(estimate: Option<Estimate>, field: fn(f64) -> Field) -> [Field; 3] {
     let bound = |side: usize| Some(estimate?.interval?[side]);
-    [estimate.map(|estimate| estimate.value), bound(0), bound(1)]
-        .map(|real| or_withheld(real, Field::Samples))
+    [estimate.map(|estimate| estimate.value), bound(0), bound(1)].map(|real| or_withheld(real, field))
 }
 
 fn or_withheld<T>(value: Option<T>, field: impl FnOnce(T) -> Field) -> Field {

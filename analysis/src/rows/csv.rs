@@ -3,13 +3,11 @@
 use std::mem;
 
 use csv::Writer;
-use latentsweep_common::printable;
 
 use super::Encoder;
 use super::columns::Column;
 use super::field::Field;
-
-const INFALLIBLE: &str = "rows of equal length can always be written to memory";
+use crate::spreadsheet::{INFALLIBLE, as_text};
 
 pub(super) struct Csv {
     writer: Writer<Vec<u8>>,
@@ -42,7 +40,5 @@ impl Encoder for Csv {
 
 fn spell(field: Field) -> String {
     let Field::Text(text) = field else { return field.into_plain() };
-    let text = printable(&text);
-    // A spreadsheet would run this as a formula, even in quotes.
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+    as_text(&text)
 }

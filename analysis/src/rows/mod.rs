@@ -2,16 +2,22 @@
 
 mod columns;
 mod csv;
+mod curve;
 mod field;
 mod json;
 mod table;
 
 use std::mem;
 
-use latentsweep_common::{Campaign, Parameter, Provenance, Sweep, Trial, TrialStatus};
+use latentsweep_common::{Campaign, Cell, Parameter, Provenance, Sweep, Trial, TrialStatus};
 
-use self::columns::{Column, cell_columns, provenance_columns, seconds_column, trial_columns};
+use self::columns::{
+    Column, THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column,
+    trial_accuracy_columns, trial_columns,
+};
+use self::curve::Curve;
 use self::field::Field;
+use crate::accuracy::Accuracy;
 use crate::summary::Tally;
 use crate::theory::BayesLosses;
 
@@ -39,7 +45,7 @@ trait Encoder: Send {
     fn finish(&mut self) -> Vec<u8>;
 }
 
-/// Turns a campaign's trials into rows. It holds one cell's samples and the bytes not yet taken.
+/// Turns a campaign's trials into rows. It holds one cell's samples, one curve's rows and the bytes not yet taken.
 pub struct RowWriter {
     parameters: Vec<&'static Parameter>,
     options: RowOptions,
@@ -47,6 +53,13 @@ pub struct RowWriter {
     tally: Tally,
     cell_seconds: Option<f64>,
     bayes_losses: BayesLosses,
+    uses_datasets: bool,
+    /// The columns that a table for people leaves out.
+    hidden: &'static [&'static str],
+    /// Those of the present cell, if it is on real data.
+    statuses: Vec<TrialStatus>,
+    target_accuracy: Option<f64>,
+    curve: Option<Curve>,
 }
 
 impl RowWriter {
@@ -57,6 +70,8 @@ impl RowWriter {
             Format::Json => Box::<json::Json>::default(),
         };
         let parameters = campaign.columns().to_vec();
+        let has_synthetic_data = parameters.iter().any(|parameter| parameter.name() == "model");
+        let shows_all = has_synthetic_data || options.format != Format::Table;
         Self {
             parameters,
             options,
@@ -64,6 +79,11 @@ impl RowWriter {
             tally: Tally::default(),
             cell_seconds: None,
             bayes_losses: BayesLosses::default(),
+            uses_datasets: campaign.uses_datasets(),
+            hidden: if shows_all { &[] } else { &THRESHOLD_COLUMNS },
+            statuses: Vec::new(),
+            target_accuracy: campaign.target_accuracy(),
+            curve: None,
         }
     }
 
@@ -76,29 +96,24 @@ impl RowWriter {
         provenance: Option<&Provenance>,
     ) {
         if self.options.trials {
-            let mut row = self.start_row(sweep, trial);
+            let mut row = self.start_row(sweep, &trial.cell);
             row.extend(trial_columns(trial.seed, status));
+            if self.uses_datasets {
+                row.extend(trial_accuracy_columns(status));
+            }
             if self.options.timing {
                 row.extend(provenance_columns(provenance));
             }
-            return self.encoder.row(row);
+            return self.write(row);
         }
 
         self.tally.add(status);
+        self.statuses.extend(trial.cell.dataset.is_some().then_some(status));
         if let Some(provenance) = provenance {
             *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
         }
         if self.tally.planned == sweep.seed_count() {
-            let seconds = self.cell_seconds.take();
-            let mut row = self.start_row(sweep, trial);
-            row.extend(cell_columns(
-                &mem::take(&mut self.tally).summarise(),
-                self.bayes_losses.of(&trial.cell),
-            ));
-            if self.options.timing {
-                row.push(seconds_column(seconds));
-            }
-            self.encoder.row(row);
+            self.end_cell(sweep, &trial.cell);
         }
     }
 
@@ -109,14 +124,48 @@ impl RowWriter {
 
     /// The rest of the bytes.
     pub fn finish(mut self) -> Vec<u8> {
+        self.end_curve();
         self.encoder.finish()
     }
 
-    fn start_row(&self, sweep: &Sweep, trial: &Trial) -> Vec<Column> {
+    fn end_cell(&mut self, sweep: &Sweep, cell: &Cell) {
+        let mut row = self.start_row(sweep, cell);
+        let summary = mem::take(&mut self.tally).summarise();
+        row.extend(match cell.dataset {
+            Some(_) => cell_columns(&summary.without_samples(), None),
+            None => cell_columns(&summary, self.bayes_losses.of(cell)),
+        });
+        let accuracy = Accuracy::of(&mem::take(&mut self.statuses));
+        if self.uses_datasets {
+            row.extend(accuracy_columns(accuracy));
+        }
+        let seconds = self.options.timing.then_some(seconds_column(self.cell_seconds.take()));
+        if self.target_accuracy.is_none() {
+            row.extend(seconds);
+            return self.write(row);
+        }
+        if self.curve.as_ref().is_some_and(|curve| !curve.passes_through(sweep, cell)) {
+            self.end_curve();
+        }
+        self.curve.get_or_insert_with(|| Curve::through(sweep, cell)).add(cell, accuracy, row, seconds);
+    }
+
+    fn end_curve(&mut self) {
+        if let Some((curve, target)) = self.curve.take().zip(self.target_accuracy) {
+            curve.into_rows(target).for_each(|row| self.write(row));
+        }
+    }
+
+    fn write(&mut self, mut row: Vec<Column>) {
+        row.retain(|(name, _)| !self.hidden.contains(name));
+        self.encoder.row(row);
+    }
+
+    fn start_row(&self, sweep: &Sweep, cell: &Cell) -> Vec<Column> {
         let parameters = self
             .parameters
             .iter()
-            .map(|column| (column.name(), column.shown(&trial.cell).map_or(Field::Withheld, Field::from)));
+            .map(|column| (column.name(), column.shown(cell).map_or(Field::Withheld, Field::from)));
         [("sweep", Field::Text(sweep.name().to_owned()))].into_iter().chain(parameters).collect()
     }
 }
