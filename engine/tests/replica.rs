@@ -1,7 +1,11 @@
 //! A trial is a pure function: no instruction set, interruption, checkpoint or budget changes its bits.
 
+mod support;
+
 use latentsweep_common::{Cell, Fact, Model, NUMERICS, Trial};
 use latentsweep_engine::{CheckpointError, Replica, Simd};
+
+use self::support::{fastest, finish, run, run_a_little, with_budget};
 
 const MODELS: [Model; 2] = [Model::Bsc, Model::Gaussian];
 
@@ -23,28 +27,6 @@ fn small_trial(model: Model) -> Trial {
     Trial { cell, seed: 1 }
 }
 
-fn with_budget(trial: &Trial, max_samples: u64) -> Trial {
-    Trial { cell: Cell { max_samples, ..trial.cell.clone() }, seed: trial.seed }
-}
-
-fn fastest() -> Simd {
-    Simd::choose(None).expect("some instruction set is always available")
-}
-
-fn finish(mut replica: Replica) -> (Fact, Replica) {
-    (replica.run(&mut || true).expect("nothing interrupts it"), replica)
-}
-
-fn run(trial: &Trial) -> (Fact, Replica) {
-    finish(Replica::new(trial, fastest()))
-}
-
-/// Allows one step, or one slice of a check.
-fn run_a_little(replica: &mut Replica) -> Option<Fact> {
-    let mut allowed = true;
-    replica.run(&mut || std::mem::take(&mut allowed))
-}
-
 #[test]
 fn every_instruction_set_gives_the_same_bits() {
     for model in MODELS {
@@ -54,9 +36,9 @@ fn every_instruction_set_gives_the_same_bits() {
         let wide = [&large, &diverging].map(|cell| Cell { width: 259, ..cell.clone() });
         for cell in [small.cell, large, diverging].into_iter().chain(wide) {
             let trial = Trial { cell, seed: 2 };
-            let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar));
+            let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar, None));
             for simd in Simd::available() {
-                let (fact, replica) = finish(Replica::new(&trial, simd));
+                let (fact, replica) = finish(Replica::new(&trial, simd, None));
                 assert_eq!(fact, expected, "{trial} on {simd}");
                 assert!(replica.checkpoint() == scalar.checkpoint(), "{trial} on {simd}");
             }
@@ -82,7 +64,7 @@ fn the_bits_of_a_larger_trial_are_pinned() {
 fn interrupting_at_every_chance_changes_nothing() {
     for trial in MODELS.map(small_trial) {
         let (expected, whole) = run(&trial);
-        let mut replica = Replica::new(&trial, fastest());
+        let mut replica = Replica::new(&trial, fastest(), None);
         let mut interruptions = 0;
         while run_a_little(&mut replica).is_none() {
             interruptions += 1;
@@ -98,9 +80,9 @@ fn moving_to_another_instruction_set_at_every_chance_changes_nothing() {
     let wide = Cell { width: 259, lr: 0.02, max_samples: 400, ..small_trial(Model::Gaussian).cell };
     for trial in MODELS.map(small_trial).into_iter().chain([Trial { cell: wide, seed: 1 }]) {
         let (expected, whole) = run(&trial);
-        let mut replica = Replica::new(&trial, fastest());
+        let mut replica = Replica::new(&trial, fastest(), None);
         for simd in Simd::available().into_iter().cycle() {
-            replica = Replica::restore(&trial, simd, &replica.checkpoint()).unwrap();
+            replica = Replica::restore(&trial, simd, None, &replica.checkpoint()).unwrap();
             if let Some(fact) = run_a_little(&mut replica) {
                 assert_eq!(fact, expected);
                 break;
@@ -121,7 +103,7 @@ fn a_budget_only_cuts_a_trial_short() {
         assert_eq!((fact, cut.step()), (Fact::Survived { samples: budget }, budget / 11));
         assert!(whole.curve().starts_with(cut.curve()));
 
-        let (fact, continued) = finish(Replica::restore(&trial, fastest(), &cut.checkpoint()).unwrap());
+        let (fact, continued) = finish(Replica::restore(&trial, fastest(), None, &cut.checkpoint()).unwrap());
         assert_eq!((fact, continued.curve()), (reached, whole.curve()));
     }
 }
@@ -130,7 +112,7 @@ fn a_budget_only_cuts_a_trial_short() {
 fn a_budget_already_passed_is_survived_at_once() {
     let trial = small_trial(Model::Bsc);
     let checkpoint = run(&with_budget(&trial, 500)).1.checkpoint();
-    let mut replica = Replica::restore(&with_budget(&trial, 100), fastest(), &checkpoint).unwrap();
+    let mut replica = Replica::restore(&with_budget(&trial, 100), fastest(), None, &checkpoint).unwrap();
     assert_eq!(replica.run(&mut || false), Some(Fact::Survived { samples: 100 }));
 }
 
@@ -163,7 +145,7 @@ fn the_curve_falls_from_one_to_the_threshold() {
 fn foreign_and_damaged_checkpoints_are_refused() {
     let trial = small_trial(Model::Bsc);
     let good = run(&with_budget(&trial, 100)).1.checkpoint();
-    let refusal = |trial: &Trial, bytes: &[u8]| Replica::restore(trial, fastest(), bytes).err();
+    let refusal = |trial: &Trial, bytes: &[u8]| Replica::restore(trial, fastest(), None, bytes).err();
 
     for other in [Trial { seed: 2, ..trial.clone() }, small_trial(Model::Gaussian)] {
         assert_eq!(refusal(&other, &good), Some(CheckpointError::OtherTrial));
@@ -189,6 +171,6 @@ fn foreign_and_damaged_checkpoints_are_refused() {
 #[test]
 fn a_replica_can_move_between_threads() {
     let trial = small_trial(Model::Bsc);
-    let replica = Replica::new(&trial, fastest());
+    let replica = Replica::new(&trial, fastest(), None);
     assert_eq!(std::thread::spawn(|| finish(replica).0).join().unwrap(), run(&trial).0);
 }

@@ -1,7 +1,11 @@
 //! The trainers besides `sgd` are pure functions too, and stay within their estimates of memory.
 
-use latentsweep_common::{Cell, Fact, Trial};
+mod support;
+
+use latentsweep_common::{Fact, Trial};
 use latentsweep_engine::{CheckpointError, Replica, Simd};
+
+use self::support::{fastest, finish, run, run_a_little, with_budget};
 
 const NETWORK: &str = "trainer=layerwise width=67 first_batch=203 batch=11 test_size=130 threshold=0.4";
 
@@ -21,29 +25,13 @@ fn parse(settings: &str) -> Trial {
     format!("seed=1 {settings}").parse().expect("the tests' trials are valid")
 }
 
-fn with_budget(trial: &Trial, max_samples: u64) -> Trial {
-    Trial { cell: Cell { max_samples, ..trial.cell.clone() }, seed: trial.seed }
-}
-
-fn fastest() -> Simd {
-    Simd::choose(None).expect("some instruction set is always available")
-}
-
-fn finish(mut replica: Replica) -> (Fact, Replica) {
-    (replica.run(&mut || true).expect("nothing interrupts it"), replica)
-}
-
-fn run(trial: &Trial) -> (Fact, Replica) {
-    finish(Replica::new(trial, fastest()))
-}
-
 #[test]
 fn every_instruction_set_gives_the_same_bits() {
     for trial in small_trials() {
-        let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar));
+        let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar, None));
         assert!(matches!(expected, Fact::Reached { .. }) && scalar.step() > 3, "{trial}: {expected:?}");
         for simd in Simd::available() {
-            let (fact, replica) = finish(Replica::new(&trial, simd));
+            let (fact, replica) = finish(Replica::new(&trial, simd, None));
             assert!(fact == expected && replica.checkpoint() == scalar.checkpoint(), "{trial} on {simd}");
         }
     }
@@ -53,16 +41,16 @@ fn every_instruction_set_gives_the_same_bits() {
 fn a_checkpoint_from_any_interruption_leads_to_the_same_end() {
     for trial in small_trials() {
         let (expected, whole) = run(&trial);
-        let mut replica = Replica::new(&trial, fastest());
+        let mut replica = Replica::new(&trial, fastest(), None);
         for simd in Simd::available().into_iter().cycle() {
-            let (fact, end) = finish(Replica::restore(&trial, fastest(), &replica.checkpoint()).unwrap());
+            let (fact, end) =
+                finish(Replica::restore(&trial, fastest(), None, &replica.checkpoint()).unwrap());
             assert!(fact == expected && end.checkpoint() == whole.checkpoint(), "{trial}");
             // Restoring within the first step of `layerwise` would start that step again, for ever.
             if replica.step() > 0 {
-                replica = Replica::restore(&trial, simd, &replica.checkpoint()).unwrap();
+                replica = Replica::restore(&trial, simd, None, &replica.checkpoint()).unwrap();
             }
-            let mut allowed = true;
-            if let Some(fact) = replica.run(&mut || std::mem::take(&mut allowed)) {
+            if let Some(fact) = run_a_little(&mut replica) {
                 assert!(fact == expected && replica.checkpoint() == whole.checkpoint(), "{trial}");
                 break;
             }
@@ -78,7 +66,8 @@ fn a_budget_only_cuts_a_trial_short() {
         for budget in [1, reached.samples() / 2, reached.samples() - 1] {
             let (fact, cut) = run(&with_budget(&trial, budget));
             assert!(fact == Fact::Survived { samples: budget } && cut.samples() <= budget, "{trial}");
-            let (fact, continued) = finish(Replica::restore(&trial, fastest(), &cut.checkpoint()).unwrap());
+            let (fact, continued) =
+                finish(Replica::restore(&trial, fastest(), None, &cut.checkpoint()).unwrap());
             assert_eq!((fact, continued.curve()), (reached, whole.curve()), "{trial}");
         }
     }
@@ -106,11 +95,11 @@ fn a_huge_constant_diverges_in_its_own_phase() {
 #[test]
 fn a_checkpoint_of_the_wrong_length_is_refused() {
     for trial in small_trials() {
-        for good in [Replica::new(&trial, fastest()).checkpoint(), run(&trial).1.checkpoint()] {
+        for good in [Replica::new(&trial, fastest(), None).checkpoint(), run(&trial).1.checkpoint()] {
             for length in [good.len() - 4, good.len() - 1, good.len() + 4] {
                 let mut bytes = good.clone();
                 bytes.resize(length, 0);
-                let refusal = Replica::restore(&trial, fastest(), &bytes).err();
+                let refusal = Replica::restore(&trial, fastest(), None, &bytes).err();
                 assert_eq!(refusal, Some(CheckpointError::Malformed), "{trial}");
             }
         }

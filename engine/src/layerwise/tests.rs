@@ -17,7 +17,7 @@ fn trial(settings: &str) -> Trial {
 }
 
 fn weights_after(trial: &Trial, steps: u64) -> Weights {
-    let mut replica = Replica::new(trial, Simd::choose(None).unwrap());
+    let mut replica = Replica::new(trial, Simd::choose(None).unwrap(), None);
     while replica.step() < steps {
         let mut allowed = true;
         assert_eq!(replica.run(&mut || std::mem::take(&mut allowed)), None);
@@ -171,7 +171,7 @@ fn the_first_step_approaches_appendix_c() {
 }
 
 fn outcome(settings: &str) -> Fact {
-    Replica::new(&trial(settings), Simd::choose(None).unwrap()).run(&mut || true).unwrap()
+    Replica::new(&trial(settings), Simd::choose(None).unwrap(), None).run(&mut || true).unwrap()
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn calibrated_constants_learn_in_both_forms() {
 #[test]
 fn calibration_keeps_a_high_degree_and_a_dead_network_finite() {
     for form in
-        ["activation={poly=[0,0,0,0,0,0,0,0,0,0,0,0,0,1]}", "init=constant d=3 delta=0.5 first_batch=1"]
+        ["activation={poly=[0,0,0,0,0,0,0,0,0,0,0,0,0,1]}", "init=constant model=gaussian mean=0 variance=0"]
     {
         let fact = outcome(&format!("{form} max_samples=5000"));
         assert_eq!(fact, Fact::Survived { samples: 5000 }, "{form}");
