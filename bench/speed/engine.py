@@ -61,11 +61,7 @@ class Engine:
     def trial(self, arguments: list[str], simd: str | None = None) -> Run:
         environment = {**os.environ, **({"LATENTSWEEP_SIMD": simd} if simd else {})}
         command = [str(self.throughput), "seed=0", *arguments]
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-            if status != 0:
-                sys.exit(f"{' '.join(command)} failed")
-            return Run(**json.loads(process.communicate()[0]), peak_bytes=usage.ru_maxrss * 1024)
+        return Run(**json.loads(subprocess.check_output(command, env=environment)))
 
     def turn(self, shape: Shape, delta: float, simd: str | None = None) -> Run:
         budget = f"max_samples={shape.steps * BATCH}"
