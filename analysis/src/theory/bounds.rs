@@ -86,11 +86,7 @@ fn covariance(cell: &Cell, facts: &Explanation) -> Bound {
     Bound {
         key: "covariance",
         title: "Covariance thresholding",
-        unmet: unmet([
-            (is_homogeneous(cell), HOMOGENEOUS),
-            (facts.assumption_1, "Assumption 1"),
-            (cell.trainer == Trainer::Covariance, "trainer=covariance"),
-        ]),
+        unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Covariance, "trainer=covariance")),
         scales: where_noise_is_uniform(cell, [("samples", "16·ln d/(1-2δ)⁴", samples)]),
     }
 }
@@ -100,16 +96,16 @@ fn spectral(cell: &Cell, facts: &Explanation) -> Bound {
     Bound {
         key: "spectral",
         title: "Spectral clustering",
-        unmet: unmet([
-            (is_homogeneous(cell), HOMOGENEOUS),
-            (facts.assumption_1, "Assumption 1"),
-            (cell.trainer == Trainer::Spectral, "trainer=spectral"),
-        ]),
+        unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Spectral, "trainer=spectral")),
         scales: where_noise_is_uniform(
             cell,
             [("spike", "v_sum/N, which must be well above 1", spike), ("samples", "d", cell.d as f64)],
         ),
     }
+}
+
+fn unmet_by_baseline(cell: &Cell, facts: &Explanation, trainer: (bool, &'static str)) -> Vec<&'static str> {
+    unmet([(is_homogeneous(cell), HOMOGENEOUS), (facts.assumption_1, "Assumption 1"), trainer])
 }
 
 /// At least ln 2, so that one feature does not make a bound 0.
