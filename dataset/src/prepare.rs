@@ -7,6 +7,7 @@ use crate::limits::MAX_NAME_BYTES;
 use crate::matrix::Rows;
 use crate::recipe::Recipe;
 use crate::report::{Report, counted};
+use crate::text;
 
 const COUNTS_PER_CELL: f64 = 1e4;
 
@@ -162,7 +163,7 @@ fn moments(rows: &Rows, genes: usize) -> impl Iterator<Item = (f64, f64)> + use<
 /// Tells repeated symbols apart as scanpy does: `A`, `A-1`, `A-2`.
 pub(crate) fn distinct_names(names: &[String], report: &mut Report) -> Result<Vec<String>> {
     let printable = |name: &String| {
-        if name.is_empty() { "unnamed".to_owned() } else { name.replace(char::is_control, " ") }
+        if name.is_empty() { "unnamed".to_owned() } else { text::plain(name) }
     };
     let mut names: Vec<_> = names.iter().map(printable).collect();
     let mut taken: HashSet<_> = names.iter().cloned().collect();

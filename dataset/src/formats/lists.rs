@@ -55,7 +55,7 @@ impl List {
 
     /// A row is a symbol, or an id and a symbol, or those and a type.
     pub(super) fn symbols(&self, length: usize) -> Vec<String> {
-        let has_symbol = |row: &[Box<str>]| !row[1].is_empty() && &*row[1] != super::GENE_TYPE;
+        let has_symbol = |row: &[Box<str>]| !row[1].is_empty() && !super::is_gene_type(&row[1]);
         self.rows(length).map(|row| row[usize::from(has_symbol(row))].to_string()).collect()
     }
 

@@ -23,8 +23,6 @@ use crate::recipe::Recipe;
 use crate::report::{Report, counted};
 use crate::text;
 
-const GENE_TYPE: &str = "Gene Expression";
-
 /// Hears how much of the reading is done, and of what total.
 type OnProgress<'a> = &'a mut dyn FnMut(u64, u64);
 
@@ -87,9 +85,13 @@ pub(crate) fn read(
     })
 }
 
+fn is_gene_type(kind: &str) -> bool {
+    text::plain(kind).eq_ignore_ascii_case("Gene Expression")
+}
+
 /// The features of another type than genes, if there are genes at all.
 fn other_features<'a>(types: impl Iterator<Item = &'a str>) -> Vec<usize> {
-    let is_gene: Vec<_> = types.map(|kind| kind == GENE_TYPE).collect();
+    let is_gene: Vec<_> = types.map(is_gene_type).collect();
     let any_genes = is_gene.contains(&true);
     (0..is_gene.len()).filter(|&feature| any_genes && !is_gene[feature]).collect()
 }

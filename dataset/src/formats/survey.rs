@@ -7,7 +7,7 @@ use crate::text::delimited::{Record, Table};
 use crate::text::{is_heading_of_names, is_missing, number};
 
 pub(super) struct Survey {
-    /// The first column, or the second if the first only numbers the rows.
+    /// The column that would name the rows, if they have names.
     pub name_column: usize,
     /// What `name_column` holds in each row of the matrix.
     pub row_names: Vec<String>,
@@ -66,8 +66,7 @@ impl Survey {
         while table.read(&mut record)? {
             let rows = survey.row_names.len() + survey.aside.len();
             if rows == 0 {
-                let numbered = table.header[0].is_empty() && matches!(&*record.field(0), "0" | "1");
-                survey.name_column = usize::from(numbered && is_heading_of_names(&table.header[1]));
+                survey.name_column = name_column(&table.header, &record);
             } else if rows == MAX_CELLS {
                 refuse!("it has more than the limit of {MAX_CELLS} rows");
             }
@@ -113,4 +112,15 @@ impl Survey {
             None => Ok(DecimalMark::Point),
         }
     }
+}
+
+/// The first column, unless that starts with a number and a later one is headed as names.
+fn name_column(header: &[String], first_row: &Record) -> usize {
+    let holds_text = |index| {
+        let field = first_row.field(index);
+        number::parse(&field, DecimalMark::Point).or(number::parse(&field, DecimalMark::Comma)).is_none()
+    };
+    let names_rows =
+        |&index: &usize| (index == 0 || is_heading_of_names(&header[index])) && holds_text(index);
+    (0..header.len()).find(names_rows).unwrap_or(0)
 }

@@ -32,11 +32,9 @@ pub(super) fn read(
     // Without annotations, the cells lie along the label, which is a column or else a row.
     let own_side = if has_label { Side::Rows } else { Side::Columns };
     let known_side = recipe.cells_in.or(annotations.is_none().then_some(own_side));
-    let is_annotation = |name: &str| recipe.columns().any(|column| column.eq_ignore_ascii_case(name));
+
     let is_aside = |name: &str| {
-        known_side == Some(Side::Columns) && is_annotation(name)
-            || is_ignored(name, recipe)
-            || name.eq_ignore_ascii_case("total")
+        known_side == Some(Side::Columns) && is_annotation(name, recipe) || is_ignored(name, recipe)
     };
     let survey = Survey::of(table, &is_aside)?;
 
@@ -58,38 +56,7 @@ pub(super) fn read(
         (None, Some(annotations)) => side_of_barcodes(&header[1..], &survey.row_names, annotations)?,
         _ => known_side.unwrap_or(own_side),
     };
-    let rows_are_named = cells_in == Side::Columns || annotations.is_some();
-    let (mut values, mut left_out) = (Vec::new(), Vec::new());
-    for (index, name) in header.iter().enumerate() {
-        if rows_are_named && index <= survey.name_column || cells_in == Side::Rows && is_annotation(name) {
-            continue;
-        }
-        let holds_ids = (cells_in == Side::Rows || name.is_empty()) && is_heading_of_names(name);
-        match survey.content(index) {
-            Content::Numbers | Content::Flawed(..) if name.is_empty() && index > 0 => {
-                refuse!("column {} has numbers but no name in the header", index + 1)
-            }
-            _ if holds_ids || is_ignored(name, recipe) || name.eq_ignore_ascii_case("total") => {
-                left_out.push(name)
-            }
-            Content::NoNumbers => left_out.push(name),
-            Content::Numbers => values.push(index),
-            Content::Flawed(line, text) => refuse!(
-                "line {line} has {} in the column {}, where other rows have numbers. Mend it, or list the column under `ignore`",
-                if text.is_empty() { "no value".to_owned() } else { quoted(text) },
-                quoted(name),
-            ),
-        }
-    }
-    if values.is_empty() || survey.row_names.is_empty() {
-        refuse!("it has no matrix: no column below the header holds numbers");
-    }
-    left_out.retain(|name| !name.is_empty());
-    left_out.extend(survey.aside.iter().filter(|name| !is_annotation(name)));
-    if !left_out.is_empty() {
-        report.note(format!("left out of the matrix: {}", listed(left_out)));
-    }
-
+    let values = value_columns(&header, &survey, cells_in, recipe, report)?;
     let mark = recipe.decimal.map_or_else(|| survey.decimal_mark(&values), Ok)?;
     let layout = Layout { cells_in, values, mark, rows: survey.row_names.len() };
     let (entries, own) = read_values(recipe, &layout, survey.name_column, &is_aside, progress)?;
@@ -105,8 +72,65 @@ pub(super) fn read(
     Ok(Source { entries, genes, foreign: Vec::new(), barcodes, annotations: Some(own) })
 }
 
+/// The columns that make up the matrix. The report names those that are left out.
+fn value_columns(
+    header: &[String],
+    survey: &Survey,
+    cells_in: Side,
+    recipe: &Recipe,
+    report: &mut Report,
+) -> Result<Vec<usize>> {
+    let rows_are_named = cells_in == Side::Columns || recipe.annotations.is_some();
+    let first = &header[survey.name_column];
+    if !is_heading_of_names(first)
+        && cells_in == Side::Columns
+        && matches!(survey.content(survey.name_column), Content::Numbers)
+    {
+        refuse!(
+            "its first column, {}, holds numbers where the genes' names belong; head it `gene` if they are ids",
+            quoted(first)
+        );
+    }
+    let (mut values, mut left_out) = (Vec::new(), Vec::new());
+    for (index, name) in header.iter().enumerate() {
+        if rows_are_named && index == survey.name_column
+            || cells_in == Side::Rows && is_annotation(name, recipe)
+        {
+            continue;
+        }
+        let holds_ids = (cells_in == Side::Rows || name.is_empty()) && is_heading_of_names(name);
+        match survey.content(index) {
+            Content::Numbers | Content::Flawed(..) if name.is_empty() && index > 0 => {
+                refuse!("column {} has numbers but no name in the header", index + 1)
+            }
+            _ if holds_ids || is_ignored(name, recipe) => left_out.push(name),
+            Content::NoNumbers => left_out.push(name),
+            Content::Numbers => values.push(index),
+            Content::Flawed(line, text) => refuse!(
+                "line {line} has {} in the column {}, where other rows have numbers. Mend it, or list the column under `ignore`",
+                if text.is_empty() { "no value".to_owned() } else { quoted(text) },
+                quoted(name),
+            ),
+        }
+    }
+    if values.is_empty() || survey.row_names.is_empty() {
+        refuse!("it has no matrix: no column below the header holds numbers");
+    }
+    left_out.retain(|name| !name.is_empty());
+    left_out.extend(survey.aside.iter().filter(|name| !is_annotation(name, recipe)));
+    if !left_out.is_empty() {
+        report.note(format!("left out of the matrix: {}", listed(left_out)));
+    }
+
+    Ok(values)
+}
+
+fn is_annotation(name: &str, recipe: &Recipe) -> bool {
+    recipe.columns().any(|column| column.eq_ignore_ascii_case(name))
+}
+
 fn is_ignored(name: &str, recipe: &Recipe) -> bool {
-    !recipe.ignore.0.is_empty() && recipe.ignore.0.contains(&category(name))
+    name.eq_ignore_ascii_case("total") || recipe.ignore.0.contains(&category(name))
 }
 
 fn is_annotated(name: &str, annotations: &Annotations) -> bool {

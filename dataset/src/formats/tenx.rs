@@ -7,6 +7,7 @@ use super::market::Market;
 use super::{OnProgress, Source, other_features};
 use crate::error::{Result, listed, reading, refuse};
 use crate::recipe::{Recipe, Side};
+use crate::report::counted;
 
 pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<Source> {
     // Cell Ranger 2 puts each genome in a folder of its own.
@@ -79,10 +80,10 @@ fn read(
             )
         }
         (false, false, _) => refuse!(
-            "it is {rows} × {columns}, which does not fit the {} genes of {} and the {} barcodes of {}{}",
-            gene_list.len(),
+            "it is {rows} × {columns}, which does not fit the {} of {} and the {} of {}{}",
+            counted(gene_list.len(), "gene"),
             genes.display(),
-            barcode_list.len(),
+            counted(barcode_list.len(), "barcode"),
             barcodes.display(),
             if recipe.cells_in.is_some() { " as `cells_in` has it" } else { "" },
         ),

@@ -10,6 +10,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Result, refuse};
 use crate::limits::MAX_LINE_BYTES;
@@ -50,7 +51,12 @@ pub(crate) fn category(text: &str) -> String {
         return text.to_ascii_lowercase();
     }
     let whole = text.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok());
-    whole.unwrap_or(text).replace(|c: char| c.is_control() || c == '\u{a0}', " ")
+    plain(whole.unwrap_or(text))
+}
+
+/// One spelling for text that looks the same: with composed accents, and with only ordinary spaces.
+pub(crate) fn plain(text: &str) -> String {
+    text.nfc().map(|c| if c.is_control() || c.is_whitespace() { ' ' } else { c }).collect()
 }
 
 /// Whether this is how R, pandas or a spreadsheet writes a missing value.

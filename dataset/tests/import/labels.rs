@@ -46,6 +46,14 @@ fn a_short_header_that_cannot_be_placed_is_refused() {
 }
 
 #[test]
+fn a_label_is_the_same_however_its_accents_and_spaces_are_encoded() {
+    let spell = |cell| label(cell).replace('B', if cell < 6 { "B é" } else { "B\u{a0}e\u{301}" });
+    let table = "id,type\n".to_owned() + &lines(|cell| format!("{},{}", barcode(cell), spell(cell)));
+    let dataset = Folder::new().write("labels.tsv", table).dataset(FOLDER);
+    assert_eq!((dataset.classes()[0].name.as_str(), dataset.classes()[0].cells), ("B é", 6));
+}
+
+#[test]
 fn numbered_names_are_not_copies_of_each_other() {
     let folder = Folder::new();
     folder.write("barcodes.tsv", lines(|cell| format!("cell{cell}")));

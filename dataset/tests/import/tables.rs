@@ -49,6 +49,22 @@ fn the_labels_show_which_side_holds_the_cells() {
 }
 
 #[test]
+fn gene_names_need_not_come_first_but_must_be_there() {
+    let annotated = format!("matrix = 'table'\n{LABELS}");
+    let rows = |name: fn(&str) -> String| {
+        let table = format!("gene\t{}", gene_rows(barcode));
+        let moved = table.lines().filter_map(|line| line.split_once('\t'));
+        moved.map(|(gene, rest)| format!("{rest}{}\n", name(gene))).collect::<String>()
+    };
+    let named = rows(|gene| format!("\t{gene}"));
+    assert_eq!(Folder::new().write("table", named).dataset(&annotated), expected());
+    let nameless = rows(|_| String::new());
+    Folder::new()
+        .write("table", nameless)
+        .refuses(&format!("{annotated}\ncells_in = 'columns'"), "where the genes' names belong");
+}
+
+#[test]
 fn numbered_rows_and_ignored_columns_are_not_genes() {
     let rows = lines(|cell| format!("{cell},{},{},{}", label(cell), counts(cell, 0), 30 + cell));
     let dataset = Folder::new()
