@@ -5,6 +5,7 @@ mod campaign;
 mod network_store;
 mod policy;
 mod rows;
+mod style;
 mod target;
 mod time_limit;
 mod training;
@@ -17,6 +18,7 @@ pub(crate) use self::{
     network_store::refuse_network_store,
     policy::PolicyArgs,
     rows::RowArgs,
+    style::StyleArgs,
     target::{ConnectArgs, StoreArgs, Target, TargetArgs, open_store, parse_store},
     time_limit::time_limit,
     training::TrainingArgs,

@@ -1,0 +1,162 @@
+//! `dataset`: importing, listing, showing and deleting real data.
+
+mod report;
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use latentsweep_common::{DatasetId, printable, with_separators};
+use latentsweep_coordinator::{Client, find_dataset, read_dataset};
+use latentsweep_dataset::{Dataset, Imported, Progress};
+use serde_json::{Value, json};
+
+use crate::{
+    console::{self, SummaryFormat, counted, notice},
+    embedded,
+    exit::{Exit, Result},
+    options::{Target, TargetArgs, open_store},
+    progress::styled,
+};
+
+const GENES_SHOWN: usize = 10;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Read and prepare the files that a recipe names, and store the result under the recipe's name
+    Import {
+        /// A TOML file; see docs/datasets.md
+        recipe: PathBuf,
+        #[command(flatten)]
+        target: TargetArgs,
+    },
+    /// List the datasets
+    List {
+        #[arg(long, value_enum, ignore_case = true, default_value_t, help = "How to print the list")]
+        format: SummaryFormat,
+        #[command(flatten)]
+        target: TargetArgs,
+    },
+    /// Show a dataset's cells, genes and classes
+    Show {
+        /// The dataset
+        name: String,
+        #[arg(long, value_enum, ignore_case = true, default_value_t, help = "How to print it")]
+        format: SummaryFormat,
+        #[command(flatten)]
+        target: TargetArgs,
+    },
+    /// Draw a dataset's cells and the correlations of its genes, and estimate its signal-to-noise ratio
+    Report(report::Args),
+    /// Forget a dataset's name. `gc` drops its data once no campaign uses it
+    Delete {
+        /// The dataset
+        name: String,
+        #[command(flatten)]
+        target: TargetArgs,
+    },
+}
+
+impl Command {
+    pub(crate) async fn execute(self) -> Result {
+        match self {
+            Self::Import { recipe, target } => import(recipe, target.target()?).await,
+            Self::List { format, target } => list(format, &target.existing_target().await?).await,
+            Self::Show { name, format, target } => {
+                show(&name, format, &target.existing_target().await?).await
+            }
+            Self::Report(args) => report::execute(args).await,
+            Self::Delete { name, target } => {
+                let delete = async |mut client: Client| Ok(client.delete_dataset(&name).await?);
+                embedded::change(target.existing_target().await?, delete).await?;
+                notice(&format!("{name}: deleted, and its data stays until `gc`"));
+                Ok(())
+            }
+        }
+    }
+}
+
+pub(crate) async fn fetch(name: &str, target: &Target) -> Result<(DatasetId, Dataset)> {
+    let id = find_dataset(&target.catalog().await?, name)?;
+    let encoded = match target {
+        Target::Coordinator(connector) => Client::new(connector.clone()).dataset(id).await?,
+        Target::Store(location) => {
+            let store = open_store(location).await?;
+            let encoded = read_dataset(&store, id).await;
+            store.close().await;
+            encoded?
+        }
+    };
+    Ok((id, Dataset::decode(&encoded, id).map_err(|error| Exit::BadInput(format!("{name}: {error}")))?))
+}
+
+async fn import(recipe: PathBuf, target: Target) -> Result {
+    // First, so that a wrong store or token does not show only after minutes of reading.
+    let before = target.catalog().await?;
+    let Imported { name, dataset, report } = prepare(&recipe)?;
+    notice(&report.to_string());
+    let (id, encoded) = dataset.encode().map_err(Exit::unfinished)?;
+    drop(dataset);
+    embedded::change(target, async |mut client| Ok(client.put_dataset(Some(&name), id, encoded).await?))
+        .await?;
+    if before.get(&name).is_some_and(|old| *old != id) {
+        notice("this replaces other data of that name, which campaigns keep until they are submitted again");
+    }
+    notice(&format!("{name}: stored {} and {}", counted(id.cells, "cell"), counted(id.genes, "gene")));
+    Ok(())
+}
+
+fn prepare(recipe: &std::path::Path) -> Result<Imported> {
+    let bar = console::progress_bar().map(|bar| styled(bar, "{percent}%"));
+    let mut announced = None;
+    let mut show = |Progress { stage, done, total }| match &bar {
+        Some(bar) => {
+            bar.set_length(total);
+            bar.set_position(done);
+            bar.set_message(stage.to_string());
+        }
+        None if announced.replace(stage) != Some(stage) => notice(&format!("{stage}…")),
+        None => {}
+    };
+    let imported = latentsweep_dataset::import(recipe, &mut show);
+    bar.inspect(|bar| bar.finish_and_clear());
+    imported.map_err(Exit::bad_input)
+}
+
+async fn list(format: SummaryFormat, target: &Target) -> Result {
+    let catalog = target.catalog().await?;
+    if format == SummaryFormat::Json {
+        return console::print_json(&catalog.iter().map(|(name, id)| summary(name, id)).collect());
+    }
+    let rows = catalog.iter().map(|(name, id)| {
+        let counts = [id.cells, id.genes, id.classes].map(with_separators).join("\t");
+        format!("{name}\t{counts}\t{}\t{:.12}", ByteSize(id.bytes), id.hash())
+    });
+    console::print_table(std::iter::once("dataset\tcells\tgenes\tclasses\tsize\thash".to_owned()).chain(rows))
+}
+
+async fn show(name: &str, format: SummaryFormat, target: &Target) -> Result {
+    let (id, dataset) = fetch(name, target).await?;
+    let top_genes = &dataset.gene_names()[..dataset.genes().min(GENES_SHOWN)];
+    if format == SummaryFormat::Json {
+        let mut object = summary(name, &id);
+        object["classes"] = dataset.classes().iter().map(|class| (class.name.clone(), class.cells)).collect();
+        object["top_genes"] = top_genes.into();
+        return console::print_json(&object);
+    }
+    let [cells, train_cells, genes] = [id.cells, id.train_cells, id.genes].map(with_separators);
+    let lines = [
+        format!("dataset\t{name}\nhash\t{}", id.hash()),
+        format!("cells\t{cells}, of which {train_cells} are for training"),
+        format!("genes\t{genes}, led by {}", printable(&top_genes.join(", "))),
+        "\nclass\tcells".to_owned(),
+    ];
+    let classes = dataset.classes().iter();
+    let classes =
+        classes.map(|class| format!("{}\t{}", printable(&class.name), with_separators(class.cells as u64)));
+    console::print_table(lines.into_iter().chain(classes))
+}
+
+fn summary(name: &str, id: &DatasetId) -> Value {
+    let DatasetId { bytes, cells, train_cells, genes, .. } = id;
+    json!({ "name": name, "hash": id.hash(), "bytes": bytes, "cells": cells, "train_cells": train_cells, "genes": genes })
+}

@@ -1,0 +1,69 @@
+//! `dataset report`: a map of the cells, the correlations of the genes, and the signal-to-noise ratio.
+
+use std::{fs, path::PathBuf};
+
+use clap::builder::RangedU64ValueParser;
+use latentsweep_analysis::{Names, Structure};
+
+use crate::{
+    console::{self, counted, notice},
+    exit::{Exit, Result},
+    options::{StyleArgs, TargetArgs},
+};
+
+const DEFAULT_GENES: usize = 500;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The dataset
+    name: String,
+    /// The folder for index.html, the figures and their tables. An earlier report there is replaced
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// How many top genes to use [default: 500, or all if there are fewer]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Structure::MAX_GENES as u64))]
+    genes: Option<usize>,
+    /// Decides the start of t-SNE, and which cells of a large dataset are used
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    style: StyleArgs,
+}
+
+pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args) -> Result {
+    let style = style.style()?;
+    let (id, dataset) = super::fetch(&name, &target.existing_target().await?).await?;
+    let genes = genes.unwrap_or(DEFAULT_GENES.min(dataset.genes()));
+    if genes > dataset.genes() {
+        return Err(Exit::BadInput(format!(
+            "--genes {genes} is beyond the {} of {name}",
+            counted(id.genes, "gene")
+        )));
+    }
+    fs::create_dir_all(&out)
+        .map_err(|error| Exit::BadInput(format!("cannot make the folder {}: {error}", out.display())))?;
+
+    notice("mapping the cells and clustering the genes…");
+    let structure = Structure::measure(&dataset, genes, seed);
+    let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
+    for (file, bytes) in
+        structure.report(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style)
+    {
+        let path = out.join(file);
+        fs::write(&path, bytes)
+            .map_err(|error| Exit::unfinished(format!("cannot write {}: {error}", path.display())))?;
+    }
+
+    let snr = structure.snr();
+    console::print(format!(
+        "SNR {:.2} in the top {}, from {}; {:.2} of the variance lies between the classes\n",
+        snr.latent,
+        counted(genes as u64, "gene"),
+        counted(snr.factors as u64, "factor"),
+        snr.between_classes,
+    ))?;
+    notice(&format!("wrote {}", out.join("index.html").display()));
+    Ok(())
+}
