@@ -5,8 +5,8 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, completions, control, coordinator, gc, init, merge, plan, results, run, schema, status,
-        submit, worker,
+        backup, completions, control, coordinator, dataset, explain, gc, init, merge, plan, replay, results,
+        run, schema, status, submit, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -40,6 +40,10 @@ pub(crate) enum Command {
     Run(run::Args),
     /// Check a campaign and count its trials, without training
     Plan(plan::Args),
+    /// Show what theory says of one cell: its signal, its Bayes loss and the paper's bounds
+    Explain(explain::Args),
+    /// Rerun one trial, and write its weights and curve for NumPy
+    Replay(replay::Args),
     /// Serve campaigns to workers
     Coordinator(coordinator::Args),
     /// Train trials for a coordinator
@@ -60,6 +64,9 @@ pub(crate) enum Command {
     Retry(control::Args),
     /// Forget a campaign, and keep its outcomes
     Delete(control::Args),
+    /// Import and inspect real data
+    #[command(subcommand)]
+    Dataset(dataset::Command),
     /// Copy outcomes and campaigns from other stores
     Merge(merge::Args),
     /// Copy a store, even one in use, to a new SQLite file
@@ -83,7 +90,9 @@ impl Command {
     pub(crate) async fn execute(self) -> Result {
         match self {
             Self::Run(args) => run::execute(args).await,
-            Self::Plan(args) => plan::execute(&args),
+            Self::Plan(args) => plan::execute(args).await,
+            Self::Explain(args) => explain::execute(&args),
+            Self::Replay(args) => replay::execute(args).await,
             Self::Coordinator(args) => coordinator::execute(args).await,
             Self::Worker(args) => worker::execute(args).await,
             Self::Submit(args) => submit::execute(args).await,
@@ -94,6 +103,7 @@ impl Command {
             Self::Cancel(args) => control::execute(args, Action::Cancel).await,
             Self::Retry(args) => control::execute(args, Action::Retry).await,
             Self::Delete(args) => control::execute(args, Action::Delete).await,
+            Self::Dataset(command) => command.execute().await,
             Self::Merge(args) => merge::execute(args).await,
             Self::Backup(args) => backup::execute(args).await,
             Self::Gc(args) => gc::execute(args).await,

@@ -55,7 +55,7 @@ impl Progress {
 
     /// Returns when nothing is left to train. It outwaits an absent coordinator.
     pub(crate) async fn follow(&mut self, client: &mut Client, more_workers_may_join: bool) -> Result {
-        self.bar = console::progress_bar().map(styled);
+        self.bar = console::progress_bar().map(|bar| styled(bar, "{human_pos}/{human_len}"));
         let mut poll = FIRST_POLL;
         while !self.latest.has_ended() {
             if self.latest.state == CampaignState::Cancelled {
@@ -151,8 +151,9 @@ impl Progress {
     }
 }
 
-fn styled(bar: ProgressBar) -> ProgressBar {
-    let style = ProgressStyle::with_template("{elapsed_precise} {bar:24} {human_pos}/{human_len} {wide_msg}");
+/// `count` is the template of what follows the bar.
+pub(crate) fn styled(bar: ProgressBar, count: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{elapsed_precise}} {{bar:24}} {count} {{wide_msg}}"));
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 

@@ -22,9 +22,10 @@ pub(crate) async fn execute(args: Args) -> Result {
         embedded::change(target, async |mut client| Ok(client.collect_garbage(args.dry_run).await?)).await?;
     let verb = if args.dry_run { "would drop" } else { "dropped" };
     notice(&format!(
-        "{verb} {} and {}",
+        "{verb} {}, {} and {}",
         counted(garbage.outcomes, "outcome"),
-        counted(garbage.checkpoints, "checkpoint")
+        counted(garbage.checkpoints, "checkpoint"),
+        counted(garbage.datasets, "dataset")
     ));
     Ok(())
 }

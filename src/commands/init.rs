@@ -18,6 +18,13 @@ const EXAMPLES: &[Example] = examples! {
     "starter",
     "quick",
     "figure-2",
+    "figure-3",
+    "theorem-1",
+    "theorem-2",
+    "baselines",
+    "snr-boundary",
+    "unequal-clusters",
+    "no-redundancy",
 };
 
 struct Example {

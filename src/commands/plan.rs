@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{
     console::{self, SummaryFormat, counted},
     exit::Result,
-    options::{CampaignArgs, StoreArgs},
+    options::{CampaignArgs, StoreArgs, Target},
 };
 
 /// Finding shared trials takes the key of each, which for more than these is no longer quick.
@@ -23,9 +23,8 @@ pub(crate) struct Args {
     format: SummaryFormat,
 }
 
-pub(crate) fn execute(args: &Args) -> Result {
-    let (_, campaign) = args.campaign.read(Some("adhoc"))?;
-    args.store.location()?;
+pub(crate) async fn execute(args: Args) -> Result {
+    let (_, campaign) = args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
     let (cells, trials) = (campaign.sweeps().iter().map(Sweep::cell_count).sum(), campaign.trial_count());
     let distinct = (trials <= MAX_COMPARED).then(|| distinct_trials(&campaign));
     let sweeps = campaign.sweeps().iter().map(|sweep| (sweep.name(), sweep.cell_count(), sweep.seed_count()));

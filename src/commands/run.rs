@@ -12,7 +12,7 @@ use crate::{
     console::notice,
     embedded::Embedded,
     exit::{Exit, Result},
-    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, TrainingArgs, time_limit},
+    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, Target, TrainingArgs, time_limit},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -56,7 +56,8 @@ pub(crate) async fn execute(args: Args) -> Result {
         training.drain = training.drain.min(limit / 4);
         signals.stop_after(limit - 2 * training.drain);
     }
-    let (source, campaign) = args.campaign.read(Some("adhoc"))?;
+    let (source, campaign) =
+        args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
     let worker = Worker::new(training)?;
     let listener = match &args.listen {
         Some(address) => Some(args.access.bind(address).await?),

@@ -7,7 +7,7 @@ use latentsweep_coordinator::{Client, Submission};
 use crate::{
     console::notice,
     exit::Result,
-    options::{CampaignArgs, ConnectArgs, seconds},
+    options::{CampaignArgs, ConnectArgs, Target, seconds},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -31,8 +31,10 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
-    let (source, _) = args.campaign.read(None)?;
-    let mut client = Client::new(args.connect.connector()?);
+    let connector = args.connect.connector()?;
+    let (source, _) =
+        signals.interruptible(args.campaign.read(None, &Target::Coordinator(connector.clone()))).await?;
+    let mut client = Client::new(connector);
     if let Some(patience) = args.give_up_after {
         client.set_patience(patience);
     }

@@ -4,9 +4,10 @@
 
 use std::path::PathBuf;
 
-use latentsweep_coordinator::Error;
+use latentsweep_common::Catalog;
+use latentsweep_coordinator::{Client, Error};
 use latentsweep_proto::Connector;
-use latentsweep_store::{Location, Store};
+use latentsweep_store::{Location, Store, StoreError};
 
 use super::{TokenArgs, read_small, variable};
 use crate::exit::{Exit, Result};
@@ -44,6 +45,26 @@ pub(crate) struct TargetArgs {
 pub(crate) enum Target {
     Store(Location),
     Coordinator(Connector),
+}
+
+impl Target {
+    /// A store that does not exist yet has no datasets.
+    pub(crate) async fn catalog(&self) -> Result<Catalog> {
+        let location = match self {
+            Self::Coordinator(connector) => return Ok(Client::new(connector.clone()).catalog().await?),
+            Self::Store(location) => location,
+        };
+        let read = async {
+            let store = Store::open(location).await?;
+            let catalog = store.catalog().await;
+            store.close().await;
+            catalog
+        };
+        match read.await {
+            Err(StoreError::Missing) => Ok(Catalog::new()),
+            read => Ok(read.map_err(|error| Error::from_store(location, error))?),
+        }
+    }
 }
 
 impl StoreArgs {

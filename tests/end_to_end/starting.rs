@@ -14,6 +14,12 @@ fn example_files() -> Vec<String> {
 fn init_lists_and_writes_every_example_and_each_is_valid() {
     let lab = Lab::new();
     let list = lab.ok("init --list").stdout;
+    let elsewhere = Lab::new();
+    let cells: String = (1..=40).map(|cell| format!("c{cell},type{},{cell},7\n", cell % 2)).collect();
+    elsewhere.write("cells.csv", format!("cell,type,g1,g2\n{cells}"));
+    elsewhere.write("gse96583.toml", "matrix = 'cells.csv'\nlabel = 'type'");
+    elsewhere.ok("dataset import gse96583.toml");
+    let small_data = format!("d=2 train_size=30 --store {}", elsewhere.path("latentsweep.db").display());
     for file in example_files() {
         let name = file.strip_suffix(".toml").unwrap();
         let is_described =
@@ -21,7 +27,8 @@ fn init_lists_and_writes_every_example_and_each_is_valid() {
         assert!(list.lines().any(is_described), "{file} needs a line in init.rs, and an opening comment");
         lab.ok(&format!("init {name}"));
         assert_eq!(fs::read_to_string(lab.path(&file)).unwrap(), example(&file));
-        assert_eq!(lab.ok(&format!("plan {file}")).stderr, "");
+        let data = if example(&file).contains("\ndataset = ") { &small_data[..] } else { "" };
+        assert_eq!(lab.ok(&format!("plan {file} {data}")).stderr, "");
     }
     assert_eq!(lab.files().len(), list.lines().count());
 }
