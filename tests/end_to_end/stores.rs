@@ -14,7 +14,7 @@ fn block_on<T>(work: impl Future<Output = T>) -> T {
 }
 
 /// Runs a statement on a file as another program would, and returns the first number that it selects.
-fn sql(lab: &Lab, file: &str, statement: &str) -> Option<i64> {
+pub(crate) fn sql(lab: &Lab, file: &str, statement: &str) -> Option<i64> {
     block_on(async {
         let options = SqliteConnectOptions::new().filename(lab.path(file)).create_if_missing(true);
         let mut connection = options.connect().await.unwrap();

@@ -9,6 +9,7 @@ use crate::support::{REACHED, Site, campaign, key, record};
 
 on_both_stores!(
     a_final_fact_settles_every_budget,
+    accuracies_are_kept_exactly,
     campaigns_are_replaced_by_name,
     an_outcome_is_replaced_only_by_one_that_says_more,
     outcomes_span_many_statements,
@@ -60,6 +61,13 @@ async fn an_outcome_is_replaced_only_by_one_that_says_more(site: &Site) {
     newer.outcome.numerics += 1;
     writer.record(&[newer.clone(), record(1, REACHED)]).await.unwrap();
     assert_eq!(writer.store().records(&[key(1)]).await.unwrap(), [newer]);
+}
+
+async fn accuracies_are_kept_exactly(site: &Site) {
+    let writer = site.writer().await;
+    let records = [record(1, Fact::Completed { samples: 9, accuracy: 2.0 / 3.0, balanced_accuracy: 0.1 })];
+    writer.record(&records).await.unwrap();
+    assert_eq!(writer.store().records(&[key(1)]).await.unwrap(), records);
 }
 
 async fn a_final_fact_settles_every_budget(site: &Site) {

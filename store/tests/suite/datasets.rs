@@ -24,7 +24,9 @@ async fn data(store: &Store, id: DatasetId) -> Option<Vec<u8>> {
 async fn a_name_moves_and_the_data_stays(site: &Site) {
     let writer = site.writer().await;
     let (old, new) = (id(b"old"), id(b"new"));
-    assert!(put(&writer, old, b"old").await && put(&writer, new, b"new").await && put(&writer, new, b"new").await);
+    assert!(
+        put(&writer, old, b"old").await && put(&writer, new, b"new").await && put(&writer, new, b"new").await
+    );
     writer.claim(std::time::Duration::MAX).await.unwrap();
     let folder = tempfile::tempdir().unwrap();
     writer.store().backup(&folder.path().join("copy")).await.unwrap();
