@@ -6,13 +6,10 @@ machine slows all alike. It prints Markdown tables. The exit status is 1 if a ta
 """
 
 import argparse
-import ctypes
 import math
-import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -22,6 +19,7 @@ import jax_peer
 import torch_peers
 from case import BATCH, Shape, Train
 from engine import Engine, build, campaign_seconds, settings
+from measuring import Report, median_ratio, on_one_core, positive, take_turns, tune_for_the_peers
 
 PARTS = ("steps", "trials", "growth", "threads")
 MODELS = ("bsc", "gaussian")
@@ -39,26 +37,6 @@ PEERS: dict[str, list[Callable[[Shape], Train]]] = {
 }
 
 
-class Report:
-    def __init__(self) -> None:
-        self.missed = 0
-
-    def table(self, title: str, *columns: str) -> None:
-        print(f"\n{title}\n")
-        self.row(*columns)
-        print("|---" * len(columns) + "|")
-
-    def row(self, *cells: object) -> None:
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-    def judged(self, figure: str, is_met: bool, target: str) -> str:
-        self.missed += not is_met
-        return figure if is_met else f"**{figure}** (target {target})"
-
-    def ratio(self, value: float, least: float) -> str:
-        return self.judged(f"{value:.2f}", value >= least, f"{least:.3g}")
-
-
 def targets(shape: Shape, delta: float) -> tuple[float, float]:
     if shape.width != 1000 or shape.d not in (300, 1200):
         return (1.0, 1.0)
@@ -70,16 +48,6 @@ def peer_speed(train: Train, shape: Shape, delta: float) -> float:
     if not math.isfinite(train(delta)):
         sys.exit(f"a peer diverged on {shape}")
     return shape.steps * BATCH / (time.process_time() - started)
-
-
-def median_ratio(ours: list[float], theirs: list[float]) -> float:
-    return median(a / b for a, b in zip(ours, theirs, strict=True))
-
-
-def take_turns(sides: list[Callable[[], float]], rounds: int) -> list[list[float]]:
-    """Return each side's figure in each round."""
-    by_round = [[side() for side in sides] for _ in range(rounds)]
-    return [list(figures) for figures in zip(*by_round, strict=True)]
 
 
 def steps(report: Report, engine: Engine, shapes: list[Shape], rounds: int) -> None:
@@ -160,32 +128,6 @@ def threads(report: Report, binary: Path, rounds: int) -> None:
     one, two_threads, two_processes = take_turns(sides, rounds)
     apart = median_ratio(one, two_processes)
     report.row(report.ratio(median_ratio(one, two_threads), min(1.9, apart)), f"{apart:.2f}")
-
-
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    """Child processes inherit this, and JAX sizes its thread pools by it."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
-def tune_for_the_peers() -> None:
-    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
-    # Or glibc returns large temporaries to the kernel, and each step faults their pages in again.
-    m_trim_threshold, m_mmap_max = -1, -4
-    libc = ctypes.CDLL(None)
-    libc.mallopt(m_trim_threshold, 1 << 30)
-    libc.mallopt(m_mmap_max, 0)
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be at least 1")
-    return int(text)
 
 
 def main() -> int:
