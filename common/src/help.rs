@@ -49,11 +49,12 @@ pub fn parameter_help() -> String {
 
 /// The trainers that it applies to, unless that is all of them.
 fn scope(parameter: &Parameter) -> String {
-    if Trainer::all().all(|trainer| parameter.applies_to(trainer)) {
-        return String::new();
-    }
     let names = parameter.trainers.iter().map(|trainer| trainer.to_value().to_string());
-    format!("{} only", listed(names.collect(), "and"))
+    match Trainer::all().filter(|&trainer| !parameter.applies_to(trainer)).collect::<Vec<_>>()[..] {
+        [] => String::new(),
+        [other] => format!("not {}", other.to_value()),
+        _ => format!("{} only", listed(names.collect(), "and")),
+    }
 }
 
 fn other_defaults(parameter: &Parameter) -> String {
