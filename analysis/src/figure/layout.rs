@@ -48,6 +48,9 @@ pub(super) fn draw(figure: &Figure, style: &Style) -> Drawing {
         _ => (TICK_ROOM + 0.9) * em,
     };
     let height = (style.height - MARGIN * em - label_room(&x, em) - tick_height - top).max(em);
+    // A square is centred, unless it must line up with a heading.
+    let is_centred = figure.square && canvas.shapes.is_empty();
+    let left = if is_centred { left + (width - height).max(0.0) / 2.0 } else { left };
     let [width, height] = if figure.square { [width.min(height); 2] } else { [width, height] };
     let frame = Frame { area: Rect { left, top, right: left + width, bottom: top + height }, x, y };
 

@@ -34,8 +34,8 @@ impl Genes {
         let mut matrix = vec![vec![0.0; count]; count];
         for first in (0..count).step_by(BLOCK) {
             for (other, column) in self.columns.iter().enumerate().skip(first) {
-                for gene in first..(first + BLOCK).min(other + 1) {
-                    let correlation = dot(&self.columns[gene], column).clamp(-1.0, 1.0);
+                for (gene, one) in self.columns[..=other].iter().enumerate().skip(first).take(BLOCK) {
+                    let correlation = dot(one, column).clamp(-1.0, 1.0);
                     (matrix[gene][other], matrix[other][gene]) = (correlation, correlation);
                 }
             }

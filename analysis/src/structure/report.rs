@@ -155,12 +155,13 @@ impl Structure {
         let mut figure = Figure::new(axis.clone().between(-0.5, end), axis.between(end, -0.5));
         let values = self.gene_order.iter().flat_map(|&gene| self.ordered_row(gene));
         let limit = self.colour_limit();
+        let label = if limit < 1.0 { "Pearson correlation, clipped" } else { "Pearson correlation" };
         figure.square = true;
         figure.heat_map = Some(HeatMap {
             columns: genes,
             values: values.map(|value| value.map_or(f64::NAN, f64::from)).collect(),
             ramp: Ramp::Diverging,
-            bar: Axis::linear("Pearson correlation").between(-limit, limit),
+            bar: Axis::linear(label).between(-limit, limit),
         });
         figure
     }
