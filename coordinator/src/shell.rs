@@ -73,7 +73,7 @@ impl Coordinator {
     }
 
     /// Keeps the coordinator active for as long as it is polled. Returns only if the store is the wrong one.
-    pub async fn supervise(&self) -> Error {
+    pub async fn supervise(self: &Arc<Self>) -> Error {
         loop {
             if self.is_active() {
                 let Err(cause) = self.keep_time().await;
@@ -122,7 +122,7 @@ impl Coordinator {
     }
 
     /// Runs the scheduler's clock until a write fails.
-    async fn keep_time(&self) -> Result<Infallible> {
+    async fn keep_time(self: &Arc<Self>) -> Result<Infallible> {
         let (mut ticked_at, mut published_at) = (Instant::now(), Instant::now());
         let mut published = BTreeSet::new();
         loop {
@@ -135,7 +135,9 @@ impl Coordinator {
                 let running = scheduler.running();
                 drop(scheduler);
                 if running != published {
-                    self.writer.publish_running(&Vec::from_iter(running.iter().copied())).await?;
+                    // Detached, since a stop that cut this write short would lose the claim and not end it.
+                    let (this, keys) = (Arc::clone(self), Vec::from_iter(running.iter().copied()));
+                    tokio::spawn(async move { this.writer.publish_running(&keys).await }).await??;
                     published = running;
                 }
             }
@@ -189,6 +191,8 @@ async fn keep_claim_alive(coordinator: Weak<Coordinator>) {
         let Some(coordinator) = coordinator.upgrade() else { return };
         if coordinator.writer.is_claimed()
             && let Err(error) = coordinator.writer.keep_alive().await
+            // Whoever took the claim away, by closing it or by a failed write, reports that.
+            && !matches!(error, StoreError::Unclaimed)
         {
             tracing::warn!("{}: {error}", coordinator.config.location);
         }

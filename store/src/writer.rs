@@ -178,7 +178,7 @@ struct Loan<'writer> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        self.claimed.store(self.slot.is_some(), Ordering::SeqCst);
+        self.claimed.fetch_and(self.slot.is_some(), Ordering::SeqCst);
     }
 }
 
