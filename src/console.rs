@@ -50,7 +50,8 @@ pub(crate) fn init(format: LogFormat, is_service: bool) {
     let default = if is_service { "warn,notice=info,latentsweep=info" } else { "warn,notice=info" };
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(default));
     // sqlx would log a malformed line of ~/.pgpass, password and all.
-    let filter = "sqlx_postgres::options::pgpass=off".parse().into_iter().fold(filter, EnvFilter::add_directive);
+    let filter =
+        "sqlx_postgres::options::pgpass=off".parse().into_iter().fold(filter, EnvFilter::add_directive);
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(|| AboveBars).with_target(false);
     match format {
         LogFormat::Text => logs.init(),

@@ -5,8 +5,10 @@
 mod accuracy;
 mod digits;
 pub mod figure;
+mod findings;
 mod mean;
 mod median;
+mod report;
 mod rows;
 mod spreadsheet;
 mod structure;
@@ -14,6 +16,8 @@ mod summary;
 mod theory;
 
 pub use digits::four_digits;
+pub use findings::{CellFindings, Curves, Findings, SweepFindings};
+pub use report::{BadChoice, Chart, Choices, Report, Section};
 pub use rows::{Format, RowOptions, RowWriter};
 pub use structure::{Names, Snr, Structure};
 pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

@@ -21,8 +21,8 @@ mod wording;
 
 pub use activation::Activation;
 pub use campaign::{
-    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Source, Sweep, campaign_schema,
-    decode_campaign_file,
+    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Source, Sweep, SweepAxis,
+    campaign_schema, decode_campaign_file,
 };
 pub use cell::{Cell, Init, Model, Trainer};
 pub use dataset::{

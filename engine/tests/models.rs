@@ -34,7 +34,8 @@ fn the_bits_are_pinned_on_every_instruction_set_and_through_a_checkpoint() {
 
             let mut first = Replica::new(&trial(settings, 100), simd, None);
             first.run(&mut || true);
-            let mut second = Replica::restore(&trial(settings, 200), simd, None, &first.checkpoint()).unwrap();
+            let mut second =
+                Replica::restore(&trial(settings, 200), simd, None, &first.checkpoint()).unwrap();
             second.run(&mut || true);
             assert!(second.checkpoint() == whole.checkpoint(), "{settings} on {simd}");
             digest(&whole)

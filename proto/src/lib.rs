@@ -31,6 +31,9 @@ pub const CHUNK_BYTES: usize = 1 << 20;
 /// The most trials that one worker may hold, and the most outcomes in one request.
 pub const MAX_HOLDINGS: usize = 8192;
 
+/// The most learning curves in one request, which keeps the longest within a message.
+pub const MAX_CURVES: usize = 64;
+
 /// The most bytes in a host name, version or similar label.
 pub const MAX_LABEL_BYTES: usize = 255;
 

@@ -4,8 +4,9 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::Catalog;
-use latentsweep_coordinator::{Client, Error};
+use latentsweep_analysis::{Curves, Findings};
+use latentsweep_common::{Catalog, Key};
+use latentsweep_coordinator::{Client, Error, read_curves, read_findings};
 use latentsweep_proto::Connector;
 use latentsweep_store::{Location, Store, StoreError};
 
@@ -48,6 +49,22 @@ pub(crate) enum Target {
 }
 
 impl Target {
+    pub(crate) async fn findings(&self, name: &str) -> Result<Findings> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).findings(name).await?),
+            Self::Store(location) => {
+                read_store(location, async |store| read_findings(store, name).await).await
+            }
+        }
+    }
+
+    pub(crate) async fn curves(&self, keys: &[Key]) -> Result<Curves> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys).await?),
+            Self::Store(location) => read_store(location, async |store| read_curves(store, keys).await).await,
+        }
+    }
+
     /// A store that does not exist yet has no datasets.
     pub(crate) async fn catalog(&self) -> Result<Catalog> {
         let location = match self {
@@ -107,6 +124,16 @@ impl TargetArgs {
 
 pub(crate) fn parse_store(text: &str) -> Result<Location> {
     text.parse().map_err(Exit::bad_input)
+}
+
+async fn read_store<T>(
+    location: &Location,
+    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
+) -> Result<T> {
+    let store = open_store(location).await?;
+    let read = read(&store).await;
+    store.close().await;
+    Ok(read?)
 }
 
 pub(crate) async fn open_store(location: &Location) -> Result<Store> {

@@ -31,7 +31,7 @@ pub use self::render::CampaignError;
 pub(crate) use self::resolve::DEFAULT_SEEDS;
 use self::scope::{Level, Scope, ScopeReader};
 pub use self::source::{DecodeError, Source, decode_campaign_file};
-pub use self::sweep::Sweep;
+pub use self::sweep::{Sweep, SweepAxis};
 use crate::cell::PARAMETERS;
 use crate::dataset::Catalog;
 use crate::parameter::Parameter;

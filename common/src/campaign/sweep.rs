@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::grid::Grid;
 use crate::cell::{Cell, Trainer};
+use crate::parameter::Parameter;
 use crate::trial::Trial;
 use crate::value::Field;
 
@@ -18,6 +19,27 @@ pub struct Sweep {
     excluded: Arc<FixedBitSet>,
     cell_count: u64,
     seeds: Axis,
+}
+
+/// A direction in which a sweep's cells differ.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SweepAxis {
+    /// One, or several that are zipped.
+    pub parameters: Vec<&'static Parameter>,
+    pub value_count: u64,
+    stride: u64,
+}
+
+impl SweepAxis {
+    /// Which of the axis' values the cell at `position` has.
+    pub fn index_at(&self, position: u64) -> u64 {
+        position / self.stride % self.value_count
+    }
+
+    /// The position that has the axis' first value, and is otherwise the same.
+    pub fn start_of_line(&self, position: u64) -> u64 {
+        position - self.index_at(position) * self.stride
+    }
 }
 
 impl Sweep {
@@ -37,6 +59,18 @@ impl Sweep {
 
     pub fn seed_count(&self) -> u64 {
         self.seeds.len()
+    }
+
+    /// Those with more than one value, in column order.
+    pub fn axes(&self) -> Vec<SweepAxis> {
+        let varying = self.grid.dimensions.iter().filter(|dimension| dimension.len > 1);
+        varying
+            .map(|dimension| SweepAxis {
+                parameters: dimension.axes.iter().map(|&(parameter, _)| parameter).collect(),
+                value_count: dimension.len,
+                stride: dimension.stride,
+            })
+            .collect()
     }
 
     pub(super) fn trainers(&self) -> Vec<Trainer> {

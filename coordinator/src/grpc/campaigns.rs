@@ -1,13 +1,13 @@
 //! The service that users call.
 
 use latentsweep_common::Verdict;
-use latentsweep_proto::{CHUNK_BYTES, v1, v1::campaigns_server::Campaigns};
+use latentsweep_proto::{CHUNK_BYTES, MAX_CURVES, v1, v1::campaigns_server::Campaigns};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use super::{Answer, Items, Service, wire};
-use crate::{Error, Garbage, Results, read_results};
+use super::{Answer, Items, Service, findings, wire};
+use crate::{Error, Garbage, Results, read_curves, read_results, walk::Walk};
 
 /// With the longest trials and reasons, a page of status still stays under the 4 MiB of a message.
 const STATUS_PAGE: usize = 32;
@@ -19,6 +19,7 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 impl Campaigns for Service {
     type GetStatusStream = Items<v1::StatusPage>;
     type GetResultsStream = Items<v1::ResultsChunk>;
+    type GetFindingsStream = Items<v1::FindingsPage>;
 
     async fn submit(&self, request: Request<v1::SubmitRequest>) -> Answer<v1::SubmitResponse> {
         let submission = request.into_inner().try_into()?;
@@ -53,6 +54,30 @@ impl Campaigns for Service {
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(forward(results, sender));
         Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+    }
+
+    async fn get_findings(
+        &self,
+        request: Request<v1::GetFindingsRequest>,
+    ) -> Answer<Self::GetFindingsStream> {
+        drop(self.0.scheduler().await?);
+        let walk = Walk::start(self.0.store(), wire::name(&request.get_ref().name)?).await?;
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::spawn(findings::send(walk, sender));
+        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+    }
+
+    async fn get_curves(&self, request: Request<v1::GetCurvesRequest>) -> Answer<v1::GetCurvesResponse> {
+        let keys = request.into_inner().keys;
+        if keys.len() > MAX_CURVES {
+            return Err(Status::invalid_argument(format!("a request has at most {MAX_CURVES} keys")));
+        }
+        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        drop(self.0.scheduler().await?);
+        let curves = read_curves(self.0.store(), &keys).await?;
+        Ok(Response::new(v1::GetCurvesResponse {
+            curves: curves.into_iter().map(findings::to_curve).collect(),
+        }))
     }
 
     async fn control(&self, request: Request<v1::ControlRequest>) -> Answer<v1::ControlResponse> {

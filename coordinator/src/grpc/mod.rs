@@ -4,6 +4,7 @@ mod campaigns;
 mod checkpoints;
 mod client;
 mod datasets;
+mod findings;
 mod uploads;
 mod wire;
 mod work;

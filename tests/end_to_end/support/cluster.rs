@@ -65,6 +65,9 @@ impl Coordinator<'_> {
 /// An address that a server can leave and come back to, being below those that the system hands out.
 pub(crate) fn lasting_address() -> SocketAddr {
     static TAKEN: AtomicU32 = AtomicU32::new(0);
-    let candidate = || 20_000 + (std::process::id() % 100 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 10_000;
-    eventually("a free port", || TcpListener::bind(format!("127.0.0.1:{}", candidate())).ok()?.local_addr().ok())
+    let candidate =
+        || 20_000 + (std::process::id() % 100 * 100 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 10_000;
+    eventually("a free port", || {
+        TcpListener::bind(format!("127.0.0.1:{}", candidate())).ok()?.local_addr().ok()
+    })
 }

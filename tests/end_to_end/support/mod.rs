@@ -14,7 +14,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub(crate) use self::{cluster::{Coordinator, lasting_address}, process::Process, proxy::Proxy, puppet::Puppet};
+pub(crate) use self::{
+    cluster::{Coordinator, lasting_address},
+    process::Process,
+    proxy::Proxy,
+    puppet::Puppet,
+};
 
 /// Only a hung test waits this long. No test asserts on speed.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -77,7 +82,13 @@ impl Lab {
     /// The same, started by the shell `script` as `"$@"`, which `wrapper` in turn runs if there is one.
     pub(crate) fn command_within(&self, wrapper: &str, script: &str, line: &str) -> Command {
         let mut command = Command::new("env");
-        command.args(wrapper.split_whitespace()).args(["sh", "-c", script, "sh", env!("CARGO_BIN_EXE_latentsweep")]);
+        command.args(wrapper.split_whitespace()).args([
+            "sh",
+            "-c",
+            script,
+            "sh",
+            env!("CARGO_BIN_EXE_latentsweep"),
+        ]);
         command.args(line.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
         command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
         command

@@ -19,12 +19,21 @@ impl Puppet {
     }
 
     /// Sends the report of a worker that holds and wants nothing, as changed by `edit`.
-    pub(crate) fn exchange(&mut self, edit: impl FnOnce(&mut v1::ExchangeRequest)) -> Result<v1::ExchangeResponse, Status> {
+    pub(crate) fn exchange(
+        &mut self,
+        edit: impl FnOnce(&mut v1::ExchangeRequest),
+    ) -> Result<v1::ExchangeResponse, Status> {
         self.sequence += 1;
         let mut request = v1::ExchangeRequest {
             protocol: PROTOCOL,
             numerics: NUMERICS,
-            worker: Some(v1::WorkerInfo { id: 1, host: "puppet".into(), threads: 1, memory: u64::MAX, ..Default::default() }),
+            worker: Some(v1::WorkerInfo {
+                id: 1,
+                host: "puppet".into(),
+                threads: 1,
+                memory: u64::MAX,
+                ..Default::default()
+            }),
             sequence: self.sequence,
             free_memory: u64::MAX,
             ..Default::default()
