@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
 use latentsweep_common::with_separators;
-use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted};
+use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted, duration};
 use latentsweep_store::CampaignState;
 
 use crate::{
@@ -162,14 +162,4 @@ pub(crate) fn unfit_warning(status: &CampaignStatus) -> Option<String> {
         let (trials, memory) = (counted(status.unfit, "trial"), ByteSize(status.unfit_memory));
         format!("no worker has the memory for {trials} of {:?}; the largest needs {memory}", status.name)
     })
-}
-
-/// In the one unit that suits an estimate.
-pub(crate) fn duration(seconds: f64) -> String {
-    match seconds {
-        ..100.0 => format!("{:.0} s", seconds.ceil()),
-        ..6_000.0 => format!("{:.0} min", seconds / 60.0),
-        ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
-        _ => format!("{:.1} days", seconds / 86_400.0),
-    }
 }

@@ -3,6 +3,7 @@
 //! Start at `scheduler`, which decides everything and touches nothing.
 
 mod admin;
+mod dashboard;
 mod datasets;
 mod demand;
 mod error;
@@ -36,6 +37,6 @@ pub use scheduler::{Policy, WorkerInfo};
 pub use server::{Listener, Server};
 pub use shard::Shard;
 pub use shell::{Config, Coordinator};
-pub use status::{CampaignStatus, Failure, Status, WorkerStatus};
+pub use status::{CampaignStatus, Failure, Status, WorkerStatus, duration};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,4 +1,7 @@
-//! One port that serves gRPC, health and metrics.
+//! One port that serves gRPC, the dashboard, health and metrics.
+
+mod cross_site;
+mod guard;
 
 use std::{
     io,
@@ -11,8 +14,8 @@ use axum::{
     Router,
     extract::{Request, State},
     http::{StatusCode, header},
-    middleware::{self, Next},
-    response::{IntoResponse, Response},
+    middleware,
+    response::IntoResponse,
     routing::get,
 };
 use axum_server::{
@@ -25,7 +28,12 @@ use latentsweep_proto::{DESCRIPTORS, Token, v1};
 use tokio::task::JoinSet;
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{Coordinator, grpc, metrics};
+use self::guard::{Guard, refuse};
+use crate::{
+    Coordinator,
+    dashboard::{self, Sessions},
+    grpc, metrics,
+};
 
 const KEEP_ALIVE: Duration = Duration::from_secs(20);
 const STREAMS_PER_CONNECTION: u32 = 64;
@@ -58,13 +66,29 @@ impl Listener {
     }
 
     pub fn url(&self) -> String {
-        let scheme = if self.tls.is_some() { "https" } else { "http" };
-        format!("{scheme}://{}", self.address)
+        format!("{}://{}", self.scheme(), self.address)
+    }
+
+    /// Where a browser finds the dashboard. Browsers refuse an address such as 0.0.0.0.
+    pub fn dashboard_url(&self) -> String {
+        let mut host = self.address.to_string();
+        if self.address.ip().is_unspecified() {
+            host = format!("{}:{}", gethostname::gethostname().to_string_lossy(), self.address.port());
+        }
+        format!("{}://{host}/", self.scheme())
+    }
+
+    fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
     }
 
     pub fn serve(self, coordinator: &Arc<Coordinator>) -> io::Result<Server> {
         let health = HealthReporter::new();
-        let service = router(coordinator, &health, self.token)?.into_make_service();
+        let guard = Guard {
+            sessions: self.token.map(|token| Arc::new(Sessions::new(token, self.tls.is_some()))),
+            is_loopback: self.address.ip().to_canonical().is_loopback(),
+        };
+        let service = router(coordinator, &health, guard)?.into_make_service();
         let handle = Handle::new();
         let mut server =
             axum_server::from_tcp(self.socket)?.handle(handle.clone()).first_request_timeout(KEEP_ALIVE);
@@ -96,11 +120,7 @@ impl Drop for Server {
     }
 }
 
-fn router(
-    coordinator: &Arc<Coordinator>,
-    health: &HealthReporter,
-    token: Option<Token>,
-) -> io::Result<Router> {
+fn router(coordinator: &Arc<Coordinator>, health: &HealthReporter, guard: Guard) -> io::Result<Router> {
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -117,38 +137,15 @@ fn router(
         .add_service(reflection().build_v1().map_err(io::Error::other)?)
         .add_service(reflection().build_v1alpha().map_err(io::Error::other)?)
         .into_axum_router()
+        .route_layer(middleware::from_fn(guard::only_grpc))
         .merge(http)
+        .merge(dashboard::routes(coordinator, guard.sessions.clone()))
         .fallback(async |request: Request| {
             refuse(&request, StatusCode::NOT_FOUND, tonic::Code::Unimplemented, "no such route")
         });
-    Ok(router.layer(middleware::from_fn_with_state(token, guard)))
-}
-
-/// Wraps the whole router, so that a route added later is guarded unless it is named here.
-async fn guard(State(token): State<Option<Token>>, request: Request, next: Next) -> Response {
-    let path = request.uri().path();
-    let is_health = matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/");
-    let offered = request.headers().get(header::AUTHORIZATION).map(|value| value.as_bytes());
-    if is_health || token.is_none_or(|token| offered.is_some_and(|offered| token.admits(offered))) {
-        return next.run(request).await;
-    }
-    let message = match offered {
-        Some(_) => "the coordinator refused this token",
-        None => "the coordinator needs its token; set LATENTSWEEP_TOKEN or pass --token-file",
-    };
-    let mut response = refuse(&request, StatusCode::UNAUTHORIZED, tonic::Code::Unauthenticated, message);
-    response.headers_mut().insert(header::WWW_AUTHENTICATE, header::HeaderValue::from_static("Bearer"));
-    response
-}
-
-/// An error in the protocol of the request.
-fn refuse(request: &Request, http: StatusCode, grpc: tonic::Code, message: &str) -> Response {
-    let content_type = request.headers().get(header::CONTENT_TYPE);
-    if content_type.is_some_and(|value| value.as_bytes().starts_with(b"application/grpc")) {
-        tonic::Status::new(grpc, message).into_http()
-    } else {
-        (http, format!("{message}\n")).into_response()
-    }
+    Ok(router
+        .layer(middleware::from_fn_with_state(guard, guard::admit))
+        .layer(middleware::map_response(cross_site::confine)))
 }
 
 async fn readiness(State(coordinator): State<Arc<Coordinator>>) -> (StatusCode, &'static str) {

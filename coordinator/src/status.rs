@@ -56,6 +56,18 @@ impl CampaignStatus {
         self.pending + self.running == 0
     }
 
+    pub fn throughput(&self) -> Option<String> {
+        self.trials_per_second.map(|rate| match rate {
+            1.0.. => format!("{rate:.1}/s"),
+            0.02.. => format!("{:.1}/min", rate * 60.0),
+            _ => format!("{:.1}/h", rate * 3600.0),
+        })
+    }
+
+    pub fn time_left(&self) -> Option<String> {
+        self.seconds_left.map(duration)
+    }
+
     /// One word for a person.
     pub fn phase(&self) -> &'static str {
         match (self.has_ended(), self.failed) {
@@ -78,5 +90,15 @@ impl Failure {
             listed.extend(open.map(|(slot, reason)| (demand.grid.trial(slot).to_string(), reason.clone())));
         }
         listed.into_iter().map(|(trial, reason)| Self { trial, reason }).collect()
+    }
+}
+
+/// In the one unit that suits an estimate.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..100.0 => format!("{:.0} s", seconds.ceil()),
+        ..6_000.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.1} h", seconds / 3600.0),
+        _ => format!("{:.1} days", seconds / 86_400.0),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -23,9 +24,22 @@ impl Token {
     /// Whether the value of an `authorization` header carries this token.
     pub fn admits(&self, header: &[u8]) -> bool {
         let Some((scheme, offered)) = header.split_at_checked("Bearer ".len()) else { return false };
+        scheme.eq_ignore_ascii_case(b"Bearer ") && self.is(offered)
+    }
+
+    pub fn is(&self, offered: &[u8]) -> bool {
         // Comparing digests keeps even the token's length out of the timing.
-        scheme.eq_ignore_ascii_case(b"Bearer ")
-            && Sha256::digest(offered)[..].ct_eq(&Sha256::digest(&self.0)).into()
+        Sha256::digest(offered)[..].ct_eq(&Sha256::digest(&self.0)).into()
+    }
+
+    /// HMAC-SHA-256 in hexadecimal: proof of having held the token, which does not give the token away.
+    pub fn sign(&self, message: &str) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
+        hex::encode(mac.chain_update(message).finalize().into_bytes())
+    }
+
+    pub fn has_signed(&self, message: &str, signature: &str) -> bool {
+        self.sign(message).as_bytes().ct_eq(signature.as_bytes()).into()
     }
 
     pub(crate) fn header(&self) -> String {
@@ -65,6 +79,14 @@ mod tests {
             assert!(!token.admits(wrong.as_bytes()), "{wrong}");
         }
         assert!(!format!("{token:?}").contains("secret"));
+    }
+
+    #[test]
+    fn signatures_are_those_of_rfc_4231() {
+        let (token, message) = ("Jefe".parse::<Token>().unwrap(), "what do ya want for nothing?");
+        let signature = "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843";
+        assert!(token.has_signed(message, signature));
+        assert!(!token.has_signed("what", signature) && !token.has_signed(message, ""));
     }
 
     #[test]

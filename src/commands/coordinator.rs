@@ -10,7 +10,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Where to serve gRPC, health and metrics. Any address but loopback needs a token
+    /// Where to serve gRPC, the dashboard, health and metrics. Any address but loopback needs a token
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411")]
     listen: String,
     #[command(flatten)]
@@ -29,6 +29,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let config = Config { location, policy, only: None, shard: None, expects_workers: true, stands_by: true };
     let coordinator = Coordinator::open(config).await?;
     tracing::info!("listening on {}", listener.url());
+    tracing::info!("the dashboard is at {}", listener.dashboard_url());
     let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
     let failure = signals.stop.run_until_cancelled(coordinator.supervise()).await;
     drop(server);

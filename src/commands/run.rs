@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// Save and exit with status 130 within this time, if not done: seconds, or Slurm's [D-]H:M:S
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     max_time: Option<Duration>,
-    /// Let more workers join at this address
+    /// Serve the dashboard at this address, and let more workers join there
     #[arg(long, value_name = "ADDR")]
     listen: Option<String>,
     #[command(flatten)]
@@ -72,7 +72,10 @@ pub(crate) async fn execute(args: Args) -> Result {
         stands_by: false,
     };
     let embedded = signals.interruptible(Embedded::start(config)).await?;
-    listener.as_ref().inspect(|listener| notice(&format!("listening on {}", listener.url())));
+    if let Some(listener) = &listener {
+        notice(&format!("listening on {}", listener.url()));
+        notice(&format!("the dashboard is at {}", listener.dashboard_url()));
+    }
     let _server = listener
         .map(|listener| listener.serve(&embedded.coordinator))
         .transpose()

@@ -9,7 +9,7 @@ use crate::{
     console::{self, SummaryFormat},
     exit::Result,
     options::{Target, TargetArgs, open_store},
-    progress::{duration, unfit_warning},
+    progress::unfit_warning,
 };
 
 const FAILURES_SHOWN: usize = 10;
@@ -67,12 +67,8 @@ fn lines(status: &Status) -> Vec<String> {
 fn campaign_line(campaign: &CampaignStatus) -> String {
     let counts = [campaign.total, campaign.done, campaign.running, campaign.pending, campaign.failed]
         .map(with_separators);
-    let throughput = campaign.trials_per_second.map_or("-".into(), |rate| match rate {
-        1.0.. => format!("{rate:.1}/s"),
-        0.02.. => format!("{:.1}/min", rate * 60.0),
-        _ => format!("{:.1}/h", rate * 3600.0),
-    });
-    let left = campaign.seconds_left.map_or("-".into(), duration);
+    let [throughput, left] =
+        [campaign.throughput(), campaign.time_left()].map(|text| text.unwrap_or("-".into()));
     format!(
         "{}\t{}\t{}\t{}\t{throughput}\t{left}",
         campaign.name,

@@ -62,7 +62,7 @@ fn the_token_guards_every_route_but_health_and_is_never_logged() {
     }
     let paths = ["/healthz", "/readyz", "/metrics", "/", "/healthz/../metrics"];
     assert_eq!(paths.map(|path| http::get(&url, path, None).0), [200, 200, 401, 401, 401]);
-    assert_eq!(paths.map(|path| http::get(&url, path, Some(TOKEN)).0), [200, 200, 200, 404, 404]);
+    assert_eq!(paths.map(|path| http::get(&url, path, Some(TOKEN)).0), [200, 200, 200, 200, 404]);
 
     lab.ok(&format!("submit name=a {TRIVIAL} --coordinator {url} --token-file token"));
     let worker = verbose(&format!("worker --exit-when-idle 0 --coordinator {url}")).finish().exited(0);

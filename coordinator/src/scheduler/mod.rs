@@ -273,17 +273,25 @@ impl Scheduler {
             ..Status::default()
         };
         if !counts_only {
-            let workers = self.workers.values();
-            status.workers = workers
-                .map(|worker| WorkerStatus {
-                    info: worker.info.clone(),
-                    running: worker.held.len() as u64,
-                    done: worker.done,
-                })
-                .collect();
+            status.workers = self.worker_statuses().collect();
             status.failures = Failure::list(&self.failures, shares().map(|share| &share.demand));
         }
         status
+    }
+
+    pub(crate) fn worker_statuses(&self) -> impl Iterator<Item = WorkerStatus> {
+        self.workers.values().map(|worker| WorkerStatus {
+            info: worker.info.clone(),
+            running: worker.held.len() as u64,
+            done: worker.done,
+        })
+    }
+
+    /// At most `limit` of a campaign's failures, without the cost of listing them all.
+    pub(crate) fn some_failures(&self, demand: &Demand, limit: usize) -> Vec<Failure> {
+        let open = self.failures.iter().filter(|(key, _)| demand.open_slot(**key).is_some());
+        let some = open.take(limit.min(demand.count(Standing::Failed) as usize));
+        Failure::list(&some.map(|(&key, reason)| (key, reason.clone())).collect(), [demand].into_iter())
     }
 
     fn largest_memory(&self) -> Option<u64> {

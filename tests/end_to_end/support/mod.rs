@@ -1,5 +1,6 @@
 //! A scratch folder in which to run the binary, and ways to wait for what it does.
 
+mod browser;
 mod cluster;
 pub(crate) mod http;
 pub(crate) mod postgres;
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub(crate) use self::{
+    browser::Browser,
     cluster::{Coordinator, lasting_address},
     process::Process,
     proxy::Proxy,

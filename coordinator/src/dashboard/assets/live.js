@@ -1,0 +1,112 @@
+// Fetches the page again and again, and changes only what differs, so that focus, scroll and selection stay.
+"use strict";
+
+const INTERVAL = 1000;
+const PATIENCE = 10_000;
+
+const [pulse, stale, refusal] = ["pulse", "stale", "refusal"].map((id) => document.getElementById(id));
+let heardAt = new Date();
+let isPressed = false;
+let latestRequest = 0;
+let timer;
+
+// Nodes with ids are matched by them, and the others by their order.
+const matches = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
+
+function morph(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const unused = [...old.childNodes];
+  const pairs = [...fresh.childNodes].map((child) => {
+    const index = unused.findIndex((candidate) => matches(candidate, child));
+    return [index < 0 ? null : unused.splice(index, 1)[0], child];
+  });
+  unused.forEach((child) => child.remove());
+  pairs.forEach(([kept, child], index) => {
+    if (kept) morph(kept, child);
+    const node = kept ?? child;
+    if (old.childNodes[index] !== node) old.insertBefore(node, old.childNodes[index] ?? null);
+  });
+}
+
+function say(notice, text) {
+  if (notice.textContent !== text) notice.textContent = text;
+  notice.hidden = !text;
+}
+
+function showTrouble(trouble) {
+  const hasContent = !document.getElementById("problem");
+  const since = hasContent ? ` This is how things stood at ${heardAt.toLocaleTimeString()}.` : "";
+  say(stale, trouble ? `${trouble}${since} Trying again…` : "");
+  say(pulse, trouble ? "Offline" : hasContent ? "Live" : "");
+  document.body.classList.toggle("offline", Boolean(trouble));
+}
+
+async function fetchPage() {
+  try {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE) });
+    return { status: response.status, page: new DOMParser().parseFromString(await response.text(), "text/html") };
+  } catch {
+    return {};
+  }
+}
+
+function show({ status, page }) {
+  if (status === 401) return location.reload();
+  // A proxy's error page has no notices.
+  if (!page?.getElementById("stale")) return showTrouble("The coordinator is out of reach.");
+  if (status === 503 && !document.getElementById("problem")) {
+    return showTrouble(page.getElementById("problem").textContent);
+  }
+  // Nothing may move between the press of a button and its release.
+  if (!isPressed) {
+    morph(document.querySelector("main"), page.querySelector("main"));
+    document.title = page.title;
+    heardAt = new Date();
+  }
+  showTrouble("");
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  const request = ++latestRequest;
+  // A hidden tab asks for nothing, and so costs the coordinator nothing.
+  if (document.hidden) return;
+  const answer = await fetchPage();
+  if (request !== latestRequest) return;
+  timer = setTimeout(refresh, INTERVAL);
+  show(answer);
+}
+
+async function submit(event) {
+  const form = event.target;
+  if (!form.hasAttribute("data-live")) return;
+  event.preventDefault();
+  form.closest("[popover]")?.hidePopover();
+  try {
+    const options = { method: "POST", redirect: "manual", signal: AbortSignal.timeout(PATIENCE) };
+    const response = await fetch(form.action, options);
+    say(refusal, response.type === "opaqueredirect" ? "" : `That did not work: ${await response.text()}`);
+  } catch {
+    say(refusal, "The coordinator did not answer, so that may not have taken effect.");
+  }
+  refresh();
+}
+
+document.addEventListener("submit", submit);
+document.addEventListener("visibilitychange", refresh);
+document.addEventListener("click", () => say(refusal, ""));
+document.addEventListener("pointerdown", (event) => (isPressed = event.button === 0));
+for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  window.addEventListener(release, () => (isPressed = false));
+}
+showTrouble("");
+timer = setTimeout(refresh, INTERVAL);

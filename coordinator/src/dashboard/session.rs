@@ -1,0 +1,109 @@
+//! The cookie of a browser that has signed in: the time of its expiry, signed with the token.
+//!
+//! Nothing is stored, so it outlasts a restart, works on a standby, and dies with a change of token.
+
+use std::{
+    collections::VecDeque,
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use axum::http::{HeaderMap, header};
+use latentsweep_proto::Token;
+
+const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+const REMEMBERED_SIGN_OUTS: usize = 1000;
+
+pub(crate) struct Sessions {
+    token: Token,
+    /// All ports of a host share their cookies, so each token has a name of its own.
+    cookie_name: String,
+    has_tls: bool,
+    signed_out: Mutex<VecDeque<String>>,
+}
+
+impl Sessions {
+    pub(crate) fn new(token: Token, has_tls: bool) -> Self {
+        let cookie_name = format!("latentsweep-{:.8}", token.sign("cookie name"));
+        Self { token, cookie_name, has_tls, signed_out: Mutex::default() }
+    }
+
+    pub(crate) fn token(&self) -> &Token {
+        &self.token
+    }
+
+    pub(crate) fn admits(&self, request: &HeaderMap) -> bool {
+        self.find(request, SystemTime::now()).is_some()
+    }
+
+    /// Returns the `Set-Cookie` that begins a session.
+    pub(super) fn begin(&self, request: &HeaderMap) -> String {
+        let expiry = microseconds(SystemTime::now() + LIFETIME);
+        self.cookie(request, &format!("{expiry}.{}", self.token.sign(&claim(expiry))), LIFETIME)
+    }
+
+    /// Returns the `Set-Cookie` that clears the request's session, and refuses copies of it from now on.
+    pub(super) fn end(&self, request: &HeaderMap) -> String {
+        if let Some(signature) = self.find(request, SystemTime::now()) {
+            let mut signed_out = self.signed_out();
+            signed_out.push_front(signature.to_owned());
+            signed_out.truncate(REMEMBERED_SIGN_OUTS);
+        }
+        self.cookie(request, "", Duration::ZERO)
+    }
+
+    /// The signature of the request's session, if it has a valid one.
+    fn find<'a>(&self, request: &'a HeaderMap, now: SystemTime) -> Option<&'a str> {
+        // The cookies of other programs on this host need not be text.
+        let cookies = request
+            .get_all(header::COOKIE)
+            .iter()
+            .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        cookies.filter_map(|cookie| str::from_utf8(cookie).ok()).find_map(|cookie| {
+            let value = cookie.trim().strip_prefix(&self.cookie_name)?.strip_prefix('=')?;
+            let (expiry, signature) = value.split_once('.')?;
+            let expiry = expiry.parse().ok().filter(|&expiry| expiry > microseconds(now))?;
+            let is_valid = self.token.has_signed(&claim(expiry), signature)
+                && !self.signed_out().iter().any(|ended| ended == signature);
+            is_valid.then_some(signature)
+        })
+    }
+
+    fn cookie(&self, request: &HeaderMap, value: &str, lifetime: Duration) -> String {
+        // The origin tells of TLS that a proxy has taken off.
+        let is_secure = self.has_tls
+            || request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
+        let (name, seconds) = (&self.cookie_name, lifetime.as_secs());
+        let secure = if is_secure { "; Secure" } else { "" };
+        format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
+    }
+
+    fn signed_out(&self) -> MutexGuard<'_, VecDeque<String>> {
+        self.signed_out.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn claim(expiry: u128) -> String {
+    format!("dashboard session until {expiry}")
+}
+
+/// Fine enough to tell sessions apart.
+fn microseconds(time: SystemTime) -> u128 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_expires_and_is_secure_under_tls() {
+        let sessions = Sessions::new(Token::random(), true);
+        let cookie = sessions.begin(&HeaderMap::new());
+        assert!(cookie.ends_with("; Secure"), "{cookie}");
+        let sent = format!("other=δ; {}", cookie.split(';').next().unwrap());
+        let request = HeaderMap::from_iter([(header::COOKIE, sent.parse().unwrap())]);
+        assert!(sessions.find(&request, SystemTime::now() + LIFETIME / 2).is_some());
+        assert!(sessions.find(&request, SystemTime::now() + LIFETIME).is_none());
+    }
+}
