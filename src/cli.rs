@@ -5,8 +5,8 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, completions, control, coordinator, dataset, explain, gc, init, merge, plan, replay, results,
-        run, schema, status, submit, worker,
+        backup, completions, control, coordinator, dataset, explain, gc, init, merge, plan, replay, report,
+        results, run, schema, status, submit, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -54,6 +54,8 @@ pub(crate) enum Command {
     Status(status::Args),
     /// Print a campaign's results
     Results(results::Args),
+    /// Write a campaign's figures, tables and methods, as a page and as files for a paper
+    Report(report::Args),
     /// Stop training a campaign until it is resumed
     Pause(control::Args),
     /// Continue a paused campaign
@@ -98,6 +100,7 @@ impl Command {
             Self::Submit(args) => submit::execute(args).await,
             Self::Status(args) => status::execute(args).await,
             Self::Results(args) => results::execute(args).await,
+            Self::Report(args) => report::execute(args).await,
             Self::Pause(args) => control::execute(args, Action::Pause).await,
             Self::Resume(args) => control::execute(args, Action::Resume).await,
             Self::Cancel(args) => control::execute(args, Action::Cancel).await,

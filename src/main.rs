@@ -7,6 +7,7 @@ mod embedded;
 mod exit;
 mod options;
 mod progress;
+mod report_folder;
 mod signals;
 
 use std::process::ExitCode;

@@ -17,7 +17,7 @@ mod theory;
 
 pub use digits::four_digits;
 pub use findings::{CellFindings, Curves, Findings, SweepFindings};
-pub use report::{BadChoice, Chart, Choices, Report, Section};
+pub use report::{BadChoice, Chart, Choices, Report, Scale as AxisScale, Section, report_files};
 pub use rows::{Format, RowOptions, RowWriter};
 pub use structure::{Names, Snr, Structure};
 pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

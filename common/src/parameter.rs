@@ -32,6 +32,11 @@ pub(crate) enum Keyed {
 }
 
 impl Parameter {
+    /// Every one, in column order.
+    pub fn all() -> &'static [Self] {
+        PARAMETERS
+    }
+
     pub fn name(&self) -> &'static str {
         self.name
     }

@@ -11,6 +11,7 @@ pub(crate) mod init;
 pub(crate) mod merge;
 pub(crate) mod plan;
 pub(crate) mod replay;
+pub(crate) mod report;
 pub(crate) mod results;
 pub(crate) mod run;
 pub(crate) mod schema;

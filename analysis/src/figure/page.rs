@@ -26,6 +26,11 @@ impl Page {
         self.body += &tagged("p", text);
     }
 
+    /// Small print, with a link to each of `files` beside the page.
+    pub fn note(&mut self, text: &str, files: &[String]) {
+        self.body += &format!("<p class=\"note\">{}{}</p>\n", escape(text), links(files));
+    }
+
     /// Keeps the lines and spaces, as for a file or a command.
     pub fn preformatted(&mut self, text: &str) {
         self.body += &format!("<pre>{}</pre>\n", text.lines().map(escape).collect::<Vec<_>>().join("\n"));
@@ -46,7 +51,7 @@ impl Page {
     pub fn figure(&mut self, drawing: &Drawing, caption: &str, files: &[String]) {
         self.font_face.get_or_insert_with(|| svg::font_face(&drawing.style.font));
         let (image, caption) = (svg::element(drawing, ""), escape(caption));
-        let links: String = files.iter().map(|file| link(file)).collect();
+        let links = links(files);
         self.body += &format!("<figure>\n{image}<figcaption>{caption}{links}</figcaption>\n</figure>\n");
     }
 
@@ -65,6 +70,10 @@ impl Page {
 
 fn tagged(tag: &str, text: &str) -> String {
     format!("<{tag}>{}</{tag}>\n", escape(text))
+}
+
+fn links(files: &[String]) -> String {
+    files.iter().map(|file| link(file)).collect()
 }
 
 fn link(file: &str) -> String {

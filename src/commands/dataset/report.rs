@@ -1,6 +1,6 @@
 //! `dataset report`: a map of the cells, the correlations of the genes, and the signal-to-noise ratio.
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use latentsweep_analysis::{Names, Structure};
@@ -9,6 +9,7 @@ use crate::{
     console::{self, counted, notice},
     exit::{Exit, Result},
     options::{StyleArgs, TargetArgs},
+    report_folder::ReportFolder,
 };
 
 const DEFAULT_GENES: usize = 500;
@@ -42,19 +43,13 @@ pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args
             counted(id.genes, "gene")
         )));
     }
-    fs::create_dir_all(&out)
-        .map_err(|error| Exit::BadInput(format!("cannot make the folder {}: {error}", out.display())))?;
+    let folder = ReportFolder::create(out)?;
 
     notice("mapping the cells and clustering the genes…");
     let structure = Structure::measure(&dataset, genes, seed);
     let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
-    for (file, bytes) in
-        structure.report(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style)
-    {
-        let path = out.join(file);
-        fs::write(&path, bytes)
-            .map_err(|error| Exit::unfinished(format!("cannot write {}: {error}", path.display())))?;
-    }
+    folder
+        .fill(&structure.report(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style))?;
 
     let snr = structure.snr();
     console::print(format!(
@@ -63,7 +58,5 @@ pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args
         counted(genes as u64, "gene"),
         counted(snr.factors as u64, "factor"),
         snr.between_classes,
-    ))?;
-    notice(&format!("wrote {}", out.join("index.html").display()));
-    Ok(())
+    ))
 }

@@ -1,0 +1,107 @@
+//! The marks that draw a trend.
+
+use super::reading::Reading;
+use super::trend::{Line, Trend};
+use crate::figure::{Colour, Figure, Mark, Marker};
+
+/// Beyond this many on a line, markers would merge.
+const MAX_MARKED: usize = 60;
+/// The share of a name's room over which its colours are spread.
+const DODGE: f64 = 0.5;
+
+pub(super) fn add(trend: &Trend, figure: &mut Figure) {
+    let strokes: Vec<_> =
+        trend.lines.iter().enumerate().map(|(index, line)| Stroke { trend, line, index }).collect();
+    // In layers, so that no band or seed covers another colour's line.
+    strokes.iter().for_each(|stroke| figure.add(stroke.intervals()));
+    strokes.iter().flat_map(Stroke::seeds).for_each(|mark| figure.add(mark));
+    for stroke in &strokes {
+        if stroke.line.label.is_empty() {
+            stroke.estimates().into_iter().for_each(|mark| figure.add(mark));
+        } else {
+            figure.add_series(&stroke.line.label, stroke.estimates());
+        }
+    }
+    strokes.iter().flat_map(Stroke::exceptions).for_each(|mark| figure.add(mark));
+
+    let key = |marker| [points(Vec::new(), Colour::GREY, marker, 1.0)];
+    let has_misses = |reading: &Reading| trend.seeds(reading).any(|(_, _, reached)| !reached);
+    if trend.readings().any(|reading| reading.is_beyond_budget() || has_misses(reading)) {
+        figure.add_series("not reached", key(Marker::Above));
+    }
+    if trend.readings().any(|reading| reading.is_partial() && reading.value().is_finite()) {
+        figure.add_series("partial", key(Marker::Ring));
+    }
+}
+
+struct Stroke<'a> {
+    trend: &'a Trend,
+    line: &'a Line,
+    index: usize,
+}
+
+impl Stroke<'_> {
+    fn colour(&self) -> Colour {
+        Colour::series(self.index)
+    }
+
+    fn placed(&self) -> impl Iterator<Item = (f64, &Reading)> {
+        let share = (self.index as f64 + 0.5) / self.trend.lines.len() as f64;
+        let shift = if self.trend.x_scale.is_some() { 0.0 } else { DODGE * (share - 0.5) };
+        self.line.points.iter().map(move |(stop, reading)| (stop.at + shift, reading))
+    }
+
+    fn estimates_where(&self, keep: impl Fn(&Reading) -> bool) -> Vec<[f64; 2]> {
+        self.placed().filter(|(_, reading)| keep(reading)).map(|(x, reading)| [x, reading.value()]).collect()
+    }
+
+    fn intervals(&self) -> Mark {
+        let interval = |(x, reading): (f64, &Reading)| [x, reading.interval()[0], reading.interval()[1]];
+        let (intervals, colour) = (self.placed().map(interval).collect(), self.colour());
+        if self.trend.x_scale.is_some() {
+            Mark::Band { intervals, colour }
+        } else {
+            Mark::Bars { intervals, colour }
+        }
+    }
+
+    fn seeds(&self) -> [Mark; 2] {
+        let those = |wanted: bool| {
+            let seeds =
+                self.placed().flat_map(|(x, reading)| self.trend.seeds(reading).map(move |seed| (x, seed)));
+            seeds.filter(|&(_, (_, _, reached))| reached == wanted).map(|(x, (_, y, _))| [x, y]).collect()
+        };
+        let colour = self.colour();
+        [
+            Mark::Points { points: those(true), colour, marker: Marker::Circle, size: 0.45, opacity: 0.5 },
+            points(those(false), colour, Marker::Above, 0.7),
+        ]
+    }
+
+    fn estimates(&self) -> Vec<Mark> {
+        let size = if self.line.points.len() > MAX_MARKED { 0.3 } else { 1.0 };
+        let finished = self.estimates_where(|reading| !reading.is_partial());
+        // Lines often coincide, and a dashed one lets the other show through.
+        let dashed = self.index % 2 == 1;
+        let line = Mark::Line { points: self.estimates_where(|_| true), colour: self.colour(), dashed };
+        let line = self.trend.x_scale.map(|_| line);
+        line.into_iter().chain([points(finished, self.colour(), Marker::series(self.index), size)]).collect()
+    }
+
+    fn exceptions(&self) -> [Mark; 2] {
+        let beyond = self.placed().filter(|(_, reading)| reading.is_beyond_budget());
+        [
+            points(self.estimates_where(Reading::is_partial), self.colour(), Marker::Ring, 1.0),
+            points(
+                beyond.map(|(x, reading)| [x, reading.budget]).collect(),
+                self.colour(),
+                Marker::Above,
+                1.4,
+            ),
+        ]
+    }
+}
+
+pub(super) fn points(points: Vec<[f64; 2]>, colour: Colour, marker: Marker, size: f64) -> Mark {
+    Mark::Points { points, colour, marker, size, opacity: 1.0 }
+}
