@@ -31,9 +31,9 @@ pub(super) async fn overview(State(dashboard): State<Dashboard>, query: Query) -
         let mut status = scheduler.status(None, true);
         status.workers = scheduler.worker_statuses().collect();
         drop(scheduler);
-        status.campaigns.sort_by_key(|campaign| {
-            campaign.done == campaign.total || campaign.state == CampaignState::Cancelled
-        });
+        status
+            .campaigns
+            .sort_by_key(|campaign| campaign.has_ended() || campaign.state == CampaignState::Cancelled);
         status.workers.sort_by(|a, b| a.info.host.cmp(&b.info.host));
         Ok(view::overview(&status, pages))
     };

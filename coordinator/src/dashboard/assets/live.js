@@ -62,7 +62,7 @@ async function fetchPage() {
 function show({ status, page }) {
   if (status === 401) return location.reload();
   // A proxy's error page has no notices.
-  if (!page?.getElementById("stale")) return showTrouble("The coordinator is out of reach.");
+  if (!page?.getElementById("stale")) return showTrouble(stale.dataset.unreachable);
   if (status === 503 && !document.getElementById("problem")) {
     return showTrouble(page.getElementById("problem").textContent);
   }

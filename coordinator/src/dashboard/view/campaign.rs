@@ -48,7 +48,7 @@ pub(in crate::dashboard) fn campaign(campaign: &CampaignView, edition: Option<&E
 fn row_links(name: &str) -> Markup {
     html! {
         p.more #rows {
-            @for (unit, label) in [("cells", "A row for each cell"), ("trials", "A row for each trial")] {
+            @for (unit, label) in [("cells", "Cell rows"), ("trials", "Trial rows")] {
                 span.files {
                     span { (label) }
                     @for (format, _) in ROW_FORMATS {

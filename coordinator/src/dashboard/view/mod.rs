@@ -18,6 +18,11 @@ pub(super) struct Page {
 
 /// `live.js` keeps `main` fresh, and writes in the two notices.
 pub(super) fn frame(page: &Page, can_sign_out: bool, belongs_to_run: bool) -> Markup {
+    let unreachable = if belongs_to_run {
+        "The run has ended, or is out of reach."
+    } else {
+        "The coordinator is out of reach."
+    };
     let body = html! {
         header.bar {
             div {
@@ -29,7 +34,7 @@ pub(super) fn frame(page: &Page, can_sign_out: bool, belongs_to_run: bool) -> Ma
             }
         }
         div.notices {
-            p #stale role="alert" hidden {}
+            p #stale role="alert" data-unreachable=(unreachable) hidden {}
             p #refusal role="alert" hidden {}
         }
         main { (page.content) }

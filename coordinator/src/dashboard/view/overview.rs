@@ -24,7 +24,11 @@ pub(in crate::dashboard) fn overview(status: &Status, (campaign_page, worker_pag
     let threads = status.workers.iter().map(|worker| u64::from(worker.info.threads)).sum();
     let content = html! {
         section #campaigns {
-            div.heading { h1 { "Campaigns" } (campaigns.pager(|page| link(page, workers.page))) }
+            div.heading {
+                h1 { "Campaigns" }
+                a.hint href="#workers" { "on " (counted(status.workers.len() as u64, "worker")) }
+                (campaigns.pager(|page| link(page, workers.page)))
+            }
             @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) }
             @if campaigns.items.is_empty() {
                 p.card.empty { "No campaigns yet. Hand one in with " code { "latentsweep submit" } "." }

@@ -86,7 +86,7 @@ pub(super) fn buttons(status: &CampaignStatus) -> Markup {
                 }
                 button.cancel id=(id("ask", status)) popovertarget=(dialog) { "Cancel…" }
                 div.card.dialog id=(dialog) popover role="alertdialog" aria-label="Cancel this campaign?" {
-                    h2 { "Cancel " bdi { (status.name) } "?" }
+                    h2 { "Cancel “" bdi { (status.name) } "”?" }
                     p { "Its trials stop, and its results so far are kept. To go on later, submit it again." }
                     div.buttons {
                         button.keep popovertarget=(dialog) popovertargetaction="hide" autofocus { "Keep it" }
