@@ -10,6 +10,7 @@ mod mean;
 mod median;
 mod report;
 mod rows;
+mod scaling;
 mod spreadsheet;
 mod structure;
 mod summary;
@@ -19,5 +20,9 @@ pub use digits::four_digits;
 pub use findings::{CellFindings, Curves, Findings, SweepFindings};
 pub use report::{BadChoice, Chart, Choices, Report, Scale as AxisScale, Section, report_files};
 pub use rows::{Format, RowOptions, RowWriter};
+pub use scaling::{
+    Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Unanswerable,
+    comparison_rows, comparisons, fit_rows, fits,
+};
 pub use structure::{Names, Snr, Structure};
 pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

@@ -32,7 +32,7 @@ pub(crate) fn mean_and_sd(values: &[f64]) -> Option<(Estimate, Option<f64>)> {
 }
 
 /// The t for which P(|T| < t) is [`CONFIDENCE`].
-fn t_quantile(degrees: usize) -> f64 {
+pub(crate) fn t_quantile(degrees: usize) -> f64 {
     if degrees >= MANY_DEGREES {
         return asymptotic_quantile(degrees as f64);
     }
@@ -46,6 +46,12 @@ fn t_quantile(degrees: usize) -> f64 {
         }
     }
     libm::sqrt(degrees as f64) * libm::tan(high)
+}
+
+/// P(|T| > |t|). Beyond [`MANY_DEGREES`] it is a slight overestimate, which makes a test err on the safe side.
+pub(crate) fn t_tails(t: f64, degrees: usize) -> f64 {
+    let degrees = degrees.min(MANY_DEGREES);
+    1.0 - central_probability(libm::atan(t.abs() / libm::sqrt(degrees as f64)), degrees)
 }
 
 /// P(|T| < √degrees · tan(angle)), by the finite series 26.7.3 and 26.7.4.
@@ -104,6 +110,14 @@ mod tests {
     fn quantiles_invert_the_distribution_on_both_sides_of_the_switch() {
         for degrees in 1..2 * MANY_DEGREES {
             assert_close(StudentsT::new(0.0, 1.0, degrees as f64).unwrap().cdf(t_quantile(degrees)), 0.975);
+        }
+    }
+
+    #[test]
+    fn tails_match_the_distribution() {
+        for (t, degrees) in [(0.3, 1), (-2.5, 2), (4.6, 4), (2.0, 9), (-2.4, 200)] {
+            let tail = StudentsT::new(0.0, 1.0, degrees as f64).unwrap().cdf(-f64::abs(t));
+            assert_close(t_tails(t, degrees), 2.0 * tail);
         }
     }
 

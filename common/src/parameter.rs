@@ -45,6 +45,11 @@ impl Parameter {
         (self.get)(cell)
     }
 
+    /// Reads any spelling of a value. The error says what would be right, and suits "`key` …".
+    pub fn read(&self, text: &str) -> Result<Value, String> {
+        self.domain.parse(text)
+    }
+
     /// What the cell's row holds, which is nothing where the parameter does not apply.
     pub fn shown(&self, cell: &Cell) -> Option<Value> {
         self.applies_to(cell.trainer).then(|| (self.show)(cell))?

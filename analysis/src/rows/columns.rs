@@ -6,7 +6,7 @@ use super::field::Field;
 use crate::accuracy::{Accuracy, Crossing, SizeNeeded};
 use crate::summary::{Estimate, Summary};
 
-pub(super) type Column = (&'static str, Field);
+pub(crate) type Column = (&'static str, Field);
 
 /// The columns that say nothing of real data.
 pub(super) const THRESHOLD_COLUMNS: [&str; 11] = [

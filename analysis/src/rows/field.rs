@@ -6,7 +6,7 @@ use latentsweep_common::Value;
 const STATISTIC_DIGITS: usize = 12;
 
 #[derive(Clone, Debug)]
-pub(super) enum Field {
+pub(crate) enum Field {
     Withheld,
     Text(String),
     Count(u64),

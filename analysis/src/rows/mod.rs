@@ -11,12 +11,13 @@ use std::mem;
 
 use latentsweep_common::{Campaign, Cell, Parameter, Provenance, Sweep, Trial, TrialStatus};
 
+pub(crate) use self::columns::Column;
 use self::columns::{
-    Column, THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column,
+    THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column,
     trial_accuracy_columns, trial_columns,
 };
 use self::curve::Curve;
-use self::field::Field;
+pub(crate) use self::field::Field;
 use crate::accuracy::Accuracy;
 use crate::summary::Tally;
 use crate::theory::BayesLosses;
@@ -45,6 +46,21 @@ trait Encoder: Send {
     fn finish(&mut self) -> Vec<u8>;
 }
 
+fn encoder(format: Format) -> Box<dyn Encoder> {
+    match format {
+        Format::Table => Box::<table::Table>::default(),
+        Format::Csv => Box::new(csv::Csv::new()),
+        Format::Json => Box::<json::Json>::default(),
+    }
+}
+
+/// Spells rows of another kind than results, all at once.
+pub(crate) fn encode(format: Format, rows: impl Iterator<Item = Vec<Column>>) -> Vec<u8> {
+    let mut encoder = encoder(format);
+    rows.for_each(|row| encoder.row(row));
+    encoder.finish()
+}
+
 /// Turns a campaign's trials into rows. It holds one cell's samples, one curve's rows and the bytes not yet taken.
 pub struct RowWriter {
     parameters: Vec<&'static Parameter>,
@@ -64,11 +80,7 @@ pub struct RowWriter {
 
 impl RowWriter {
     pub fn new(campaign: &Campaign, options: RowOptions) -> Self {
-        let encoder: Box<dyn Encoder> = match options.format {
-            Format::Table => Box::<table::Table>::default(),
-            Format::Csv => Box::new(csv::Csv::new()),
-            Format::Json => Box::<json::Json>::default(),
-        };
+        let encoder = encoder(options.format);
         let parameters = campaign.columns().to_vec();
         let has_synthetic_data = parameters.iter().any(|parameter| parameter.name() == "model");
         let shows_all = has_synthetic_data || options.format != Format::Table;

@@ -1,0 +1,76 @@
+//! The slope of a line of cells, and which forms of growth its shape rules out.
+//!
+//! Against log x, a power law is straight in log samples, and logarithmic growth is straight in samples.
+
+use super::contrast::{Answer, Contrast, Reason, Term};
+use super::costs::{Costs, Evidence};
+
+/// The chances of seeing a bend, and an S, in a straight line. With the interval's 5%, they bound the error
+/// of the verdict on a constant cost.
+const BEND_CHANCES: [f64; 2] = [0.02, 0.005];
+
+/// Logarithms nearer than this are one value, as those for δ = 0.2 and 0.8 are but for rounding.
+const SAME: f64 = 1e-9;
+
+/// Whether the data reject each form. `None` where they cannot test it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rejected {
+    pub constant: Option<bool>,
+    pub logarithmic: Option<bool>,
+    pub power: Option<bool>,
+}
+
+/// The exponent and the verdicts, from each cell's log x and costs.
+pub(super) fn growth(points: &[(f64, Costs)], evidence: Evidence) -> (Answer, Rejected) {
+    let logs: Vec<f64> = points.iter().map(|&(log, _)| log).collect();
+    let polynomials = orthogonal_polynomials(&logs);
+    let [slope, bends @ ..] = &polynomials[..] else {
+        return (Answer::Withheld(Reason::TooFewValues), Rejected::default());
+    };
+    let terms = |polynomial: &[f64]| -> Vec<Term<'_>> {
+        let squares = dot(polynomial, polynomial);
+        polynomial.iter().zip(points).map(|(value, (_, costs))| (value / squares, costs)).collect()
+    };
+    let exponent = Answer::of(&terms(slope), evidence);
+    let slopes = exponent.limits().map(|[low, high]| low > 0.0 || high < 0.0);
+    if bends.is_empty() || !matches!(exponent, Answer::Within { .. }) {
+        return (exponent, Rejected { constant: slopes, ..Rejected::default() });
+    }
+    let is_bent = |scale: fn(f64) -> f64| {
+        let mut tests = bends.iter().zip(BEND_CHANCES);
+        tests.any(|(bend, chance)| {
+            Contrast::new(&terms(bend), evidence.seeds, scale).differs_from_zero(chance)
+        })
+    };
+    // A constant is a case of both other forms, so neither falls while it stands.
+    let power = is_bent(libm::log);
+    let constant = power || slopes == Some(true);
+    let logarithmic = constant && is_bent(|samples| samples);
+    (exponent, Rejected { constant: Some(constant), logarithmic: Some(logarithmic), power: Some(power) })
+}
+
+/// The values at `points` of the polynomials of degree 1 to 3, as far as the distinct points allow.
+fn orthogonal_polynomials(points: &[f64]) -> Vec<Vec<f64>> {
+    let mut sorted = points.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted.dedup_by(|later, earlier| *later - *earlier < SAME);
+    let centre = points.iter().sum::<f64>() / points.len() as f64;
+    // A point at the centre has no weight in the slope, and rounding must not give it a sign.
+    let centred =
+        || points.iter().map(|point| point - centre).map(|x| if x.abs() < SAME / 4.0 { 0.0 } else { x });
+    let mut polynomials = vec![vec![1.0; points.len()], centred().collect()];
+    while polynomials.len() < sorted.len().min(2 + BEND_CHANCES.len()) {
+        let last = &polynomials[polynomials.len() - 1];
+        let mut next: Vec<f64> = last.iter().zip(centred()).map(|(value, x)| value * x).collect();
+        for earlier in &polynomials {
+            let share = dot(&next, earlier) / dot(earlier, earlier);
+            next.iter_mut().zip(earlier).for_each(|(value, earlier)| *value -= share * earlier);
+        }
+        polynomials.push(next);
+    }
+    polynomials.into_iter().take(sorted.len()).skip(1).collect()
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

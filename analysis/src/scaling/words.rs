@@ -1,0 +1,107 @@
+//! Answers in words. Limits are rounded outwards, so a sentence never claims more than its row.
+
+use latentsweep_common::with_separators;
+
+use super::contrast::{Answer, Reason};
+use super::costs::Evidence;
+use super::growth::Rejected;
+use crate::digits::four_digits;
+
+/// What follows the name of the quantity, as in "lies between 0.41 and 0.58 (estimate 0.50; …)".
+/// `size` gives the smallest difference that matters near a number.
+pub(super) fn claim(answer: Answer, evidence: Evidence, size: fn(f64) -> f64) -> String {
+    let Evidence { cells, seeds, planned, never_reached } = evidence;
+    let seeds_used = match evidence.is_partial() {
+        true => format!("partial: {} of {}", with_separators(seeds as u64), counted(planned, "seed")),
+        false => counted(seeds, "seed"),
+    };
+    let cut_short = format!(
+        "{} of {} never reached the threshold",
+        with_separators(never_reached as u64),
+        counted(cells * seeds, "trial")
+    );
+    let bound = |side, limit: f64, round| {
+        let limit = rounded(limit, size(limit), round);
+        format!("is at {side} {limit} (a bound, since {cut_short}; 95% confidence, {seeds_used})")
+    };
+    match answer {
+        Answer::Within { value, low, high } => {
+            let spell = |real, round| rounded(real, size(real).min(high - low), round);
+            let [low, high, value] =
+                [spell(low, f64::floor), spell(high, f64::ceil), spell(value, f64::round)];
+            format!("lies between {low} and {high} (estimate {value}; 95% interval, {seeds_used})")
+        }
+        Answer::AtLeast(low) => bound("least", low, f64::floor),
+        Answer::AtMost(high) => bound("most", high, f64::ceil),
+        Answer::OneSeed(value) => {
+            format!("is {} with no interval ({seeds_used})", rounded(value, size(value), f64::round))
+        }
+        Answer::Withheld(Reason::TooFewValues) => "is withheld, since it takes two values".to_owned(),
+        Answer::Withheld(Reason::NoCommonSeed) => {
+            format!("is withheld, since the first seed has not finished in every cell ({seeds_used})")
+        }
+        Answer::Withheld(Reason::Unbounded) => {
+            format!("is withheld, since {cut_short}, and they leave no bound on either side ({seeds_used})")
+        }
+        Answer::Withheld(Reason::OneSeedNeverReached) => {
+            format!("is withheld, since {cut_short}, and a bound takes two seeds ({seeds_used})")
+        }
+    }
+}
+
+/// What the data say of the forms of growth, if anything.
+pub(super) fn verdict(rejected: Rejected, exponent: Answer) -> Option<String> {
+    let falls = exponent.limits().is_some_and(|[_, high]| high < 0.0);
+    let logarithmic = if falls { "logarithmic decline" } else { "logarithmic growth" };
+    Some(match (rejected.constant?, rejected.logarithmic.zip(rejected.power)) {
+        (false, _) if exponent.value().is_none() => return None,
+        (false, _) => "the data do not rule out a constant cost".to_owned(),
+        (true, None | Some((false, false))) => {
+            format!("the data reject a constant cost, and cannot tell {logarithmic} from a power law")
+        }
+        (true, Some((true, false))) => {
+            format!("the data reject a constant cost and {logarithmic}, but not a power law")
+        }
+        (true, Some((false, true))) => format!(
+            "the data reject a constant cost and a power law, but not {logarithmic}, \
+             so the exponent is only an average slope"
+        ),
+        (true, Some((true, true))) => {
+            "neither a constant, a logarithm nor a power law fits, so the exponent is only an average slope"
+                .to_owned()
+        }
+    })
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", with_separators(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// To two decimals, or to as many as show two digits of `size`.
+fn rounded(real: f64, size: f64, round: fn(f64) -> f64) -> String {
+    let decimals = (1.0 - libm::floor(libm::log10(size))).clamp(2.0, 12.0);
+    if real.abs() >= 1e7 {
+        let unit = libm::exp10(libm::floor(libm::log10(real.abs())) - 2.0);
+        return four_digits(round(real / unit) * unit);
+    }
+    let scale = libm::exp10(decimals);
+    // Adding zero takes the sign off -0.
+    format!("{:.*}", decimals as usize, round(real * scale) / scale + 0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_round_outwards_and_keep_their_sign() {
+        let evidence = Evidence { cells: 2, seeds: 5, planned: 5, never_reached: 0 };
+        let spelt = |[low, value, high]: [f64; 3], size| {
+            let claim = claim(Answer::Within { value, low, high }, evidence, size);
+            claim.replace("lies between ", "").replace("; 95% interval, 5 seeds)", "")
+        };
+        assert_eq!(spelt([0.419, 0.5, 0.581], |_| 1.0), "0.41 and 0.59 (estimate 0.50");
+        assert_eq!(spelt([-0.0301, -0.0001, 0.0201], |_| 1.0), "-0.031 and 0.021 (estimate 0.000");
+        assert_eq!(spelt([0.00129, 2.0, 12_345_678.0], f64::abs), "0.0012 and 1.24e7 (estimate 2.00");
+    }
+}
