@@ -20,6 +20,7 @@ mod network_store;
 mod postgres;
 mod protocol;
 mod replay;
+mod report;
 mod reuse;
 mod run;
 mod shards;

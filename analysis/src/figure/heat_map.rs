@@ -6,6 +6,8 @@ use super::drawing::{Outline, Paint, Rect, Shape};
 
 /// Up to this many cells are vectors, since some viewers blur a small image.
 const MAX_TILES: usize = 2500;
+/// In points.
+const TILE_OVERLAP: f64 = 0.75;
 const BAR_STEPS: u32 = 256;
 
 /// The value in column i of row j is centred on x = i and y = j, as [`Axis::categories`] has it.
@@ -40,12 +42,13 @@ impl HeatMap {
         let (right, far) = (x(self.columns), y(rows.len()));
         if colours.len() <= MAX_TILES {
             // Each tile runs on beneath the later ones, so that no seam shows between them.
+            let beyond = |from: f64, to: f64| to + TILE_OVERLAP.copysign(to - from);
             let tile = |row: usize, column: usize, colour| {
                 let area = Rect {
                     left: x(column),
                     top: y(row),
-                    right: x((column + 2).min(self.columns)),
-                    bottom: y((row + 2).min(rows.len())),
+                    right: beyond(x(column), x(column + 1)),
+                    bottom: beyond(y(row), y(row + 1)),
                 };
                 Shape::Path(Outline::Closed(area.corners()), Paint::Fill { colour, opacity: 1.0 })
             };

@@ -99,9 +99,10 @@ impl Direction {
 
     /// Logarithmic if the values lie more evenly so. `None` for names.
     pub(super) fn scale(&self, chosen: Option<Scale>) -> Option<Scale> {
-        let [first, middle, last] =
-            [0, self.stops.len() / 2, self.stops.len() - 1].map(|index| self.stops[index].at);
-        let is_spread = last >= 8.0 * first && (self.stops.len() == 2 || middle < 0.4 * last);
+        let count = self.stops.len();
+        let [first, below, above, last] =
+            [0, (count - 1) / 2, count / 2, count - 1].map(|index| self.stops[index].at);
+        let is_spread = last >= 8.0 * first && (below * above).sqrt() < 0.45 * last;
         let is_log = first > 0.0 && chosen.map_or(is_spread, |scale| scale == Scale::Log);
         self.is_numeric.then_some(if is_log { Scale::Log } else { Scale::Linear })
     }

@@ -17,7 +17,10 @@ use crate::theory::BayesLosses;
 
 const MAX_CURVES: usize = 6;
 /// A Bayes loss further below the threshold would squeeze the curves into a corner.
-const DEPTH: f64 = 100.0;
+const DEPTH: f64 = 20.0;
+/// A loss that blows up leaves the figure at this many times its start.
+const HEIGHT: f64 = 100.0;
+const ON_FRESH_BATCHES: &str = "Mean squared error on fresh batches";
 
 struct Curve {
     label: String,
@@ -40,11 +43,8 @@ fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<
         let finished = panel.cells.iter().copied().filter(|cell| cell.trials[0].samples().is_some());
         let mut cells = spread(finished.collect(), MAX_CURVES);
         cells.sort_by_cached_key(place);
-        let trials =
-            cells.into_iter().map(|cell| Trial { cell: view.cell(cell), seed: view.found.sweep.seed(0) });
-        let trials: Vec<_> = trials
-            .filter(|trial| matches!(trial.cell.trainer, Trainer::Sgd | Trainer::Layerwise | Trainer::Adam))
-            .collect();
+        let trial = |cell| Trial { cell: view.cell(cell), seed: view.found.sweep.seed(0) };
+        let trials: Vec<_> = cells.into_iter().map(trial).collect();
         (!trials.is_empty()).then_some((panel, trials))
     })
 }
@@ -69,18 +69,17 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let scale = if longest > 8.0 * shortest { Scale::Log } else { Scale::Linear };
     let x_limits = [if scale == Scale::Log { shortest / 30.0 } else { 0.0 }, 1.03 * longest];
     let y_limits = loss_limits(&curves);
-    let [x_title, y_title] = if view.is_real_data {
-        ["Training cells seen", "Cross-entropy on the training cells"]
-    } else {
-        ["Samples used", "Mean squared error on fresh batches"]
-    };
+    let x_title = if view.is_real_data { "Training cells seen" } else { "Samples used" };
+    let first = loss_title(&trials[0]);
+    let y_title =
+        if trials.iter().all(|trial| loss_title(trial) == first) { first } else { "Each trainer's loss" };
 
     let x_axis = scale.axis(x_title.to_owned()).between(x_limits[0], x_limits[1]);
     let mut figure = Figure::new(x_axis, Axis::log(y_title).between(y_limits[0], y_limits[1]));
     figure.title.clone_from(&panel.title);
     draw(&curves, y_limits[0], &mut figure);
     let mut caption = Caption::about(&format!("Learning curves of seed {}", trials[0].seed), &panel.settings);
-    caption.add((!view.is_real_data).then_some(
+    caption.add((y_title == ON_FRESH_BATCHES).then_some(
         "Each batch is new, so its loss estimates the test loss; a trial ends by the loss on its test set.",
     ));
     caption.add(bayes_sentence(&curves, y_limits[0]));
@@ -90,14 +89,21 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
         csv: csv(&curves),
         recipe: json!({
             "kind": "curves", "title": panel.title,
-            "x": { "column": "samples", "label": x_title, "scale": scale.name(), "limits": x_limits },
-            "y": { "column": "loss", "label": y_title, "scale": "log", "limits": y_limits },
+            "x": { "column": "samples", "label": x_title, "scale": scale.name(), "lim": x_limits },
+            "y": { "column": "loss", "label": y_title, "scale": "log", "lim": y_limits },
         }),
         figure,
     })
 }
 
-/// A loss that blows up may leave the figure.
+fn loss_title(trial: &Trial) -> &'static str {
+    match trial.cell.trainer {
+        Trainer::Sgd | Trainer::Layerwise => ON_FRESH_BATCHES,
+        Trainer::Spectral | Trainer::Covariance => "Share of misplaced features",
+        Trainer::Adam => "Cross-entropy on the training cells",
+    }
+}
+
 fn loss_limits(curves: &[Curve]) -> [f64; 2] {
     let losses =
         || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]).filter(|&loss| loss > 0.0);
@@ -105,7 +111,7 @@ fn loss_limits(curves: &[Curve]) -> [f64; 2] {
     let low = losses().chain(thresholds()).fold(f64::INFINITY, f64::min);
     let floors = curves.iter().filter_map(|curve| curve.bayes_loss).filter(|&loss| loss >= low / DEPTH);
     let start = curves.iter().map(|curve| curve.points[0][1]).fold(0.0, f64::max);
-    let high = losses().fold(0.0, f64::max).min(DEPTH * start);
+    let high = losses().fold(0.0, f64::max).min(HEIGHT * start);
     [floors.fold(low, f64::min) / 1.5, thresholds().fold(high, f64::max) * 1.3]
 }
 

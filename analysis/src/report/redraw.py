@@ -1,6 +1,6 @@
 """Redraws this report's figures from their CSV files: `python redraw.py` writes them to redrawn/.
 
-It needs matplotlib 3.6 or later, and is meant to be edited. figures.json has each figure's labels and scales.
+It needs matplotlib 3.7 or later, and is meant to be edited. figures.json has each figure's labels and scales.
 """
 
 import csv
@@ -12,6 +12,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.transforms import offset_copy
 
 FOLDER = Path(__file__).resolve().parent
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]  # Okabe and Ito
@@ -20,6 +21,11 @@ ESTIMATES = ("mean", "median")
 
 Row = dict[str, str]
 Recipe = dict[str, Any]
+
+
+def as_typed(text: str) -> str:
+    """Drops the quote that guards a spreadsheet, and keeps a dollar sign from starting a formula."""
+    return text.removeprefix("'").replace("$", r"\$")
 
 
 def numbers(rows: list[Row], column: str) -> list[float]:
@@ -59,16 +65,21 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         seeds = of_kind(own, "seed")
         axes.scatter(across(seeds), numbers(seeds, y), s=5, color=colour, alpha=0.5, linewidths=0)
         partial = [row for row in of_kind(own, *ESTIMATES) if row["n"] != row["planned"]]
-        for some, marker, size in [
-            (of_kind(own, "seed_not_reached"), "^", 15),
-            (of_kind(own, "beyond_budget"), "^", 60),
-            (partial, "o", 30),
-        ]:
-            axes.scatter(across(some), numbers(some, y), size, "white", marker=marker, edgecolors=colour, zorder=3)
+        axes.plot(across(partial), numbers(partial, y), "o", color=colour, mfc="white", ms=5)
+        # Triangles all stand at the budget, so each colour steps aside.
+        aside = offset_copy(axes.transData, plt.gcf(), 7 * (index - (len(labels) - 1) / 2), units="points")
+        for some, size in [(of_kind(own, "seed_not_reached"), 4), (of_kind(own, "beyond_budget"), 7)]:
+            axes.plot(across(some), numbers(some, y), "^", color=colour, mfc="white", ms=size, transform=aside)
+            axes.update_datalim(list(zip(across(some), numbers(some, y), strict=True)))
     if recipe["target"] is not None:
         axes.axhline(recipe["target"], color="grey", ls=":", label="target")
     if has_names:
         axes.set_xticks(range(len(names)), names)
+    elif len(names) <= 8:
+        axes.set_xticks([float(name) for name in names], names)
+        axes.set_xticks([], minor=True)
+    if y == "samples" and recipe["y"]["scale"] == "linear":
+        axes.set_ylim(0, 1.1 * top)
 
 
 def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
@@ -98,19 +109,15 @@ def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
 
 def redraw(name: str, recipe: Recipe) -> None:
     with open(FOLDER / f"{name}.csv", newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+        rows = [{key: as_typed(text) for key, text in row.items()} for row in csv.DictReader(file)]
     figure, axes = plt.subplots(layout="constrained")
-    {"trend": trend, "heat_map": heat_map, "curves": curves}[recipe["kind"]](axes, rows, recipe)
     for side in "xy":
         given = recipe[side]
-        settings = {f"{side}scale": given.get("scale"), f"{side}lim": given.get("limits")}
-        axes.set(**{key: value for key, value in settings.items() if value})
-    texts = [axes.set_xlabel(recipe["x"]["label"]), axes.set_ylabel(recipe["y"]["label"])]
-    texts += [axes.set_title(recipe["title"] or "", loc="left")]
+        axes.set(**{side + key: given[key] for key in ("label", "scale", "lim") if given.get(key)})
+    axes.set_title(as_typed(recipe["title"] or ""), loc="left")
+    {"trend": trend, "heat_map": heat_map, "curves": curves}[recipe["kind"]](axes, rows, recipe)
     if axes.get_legend_handles_labels()[1]:
-        texts += axes.legend(frameon=False).get_texts()
-    for text in texts:
-        text.set_parse_math(False)  # A dollar sign in a name is no formula.
+        figure.legend(loc="outside upper center", ncols=3, frameon=False)
     for extension in ("pdf", "png"):
         figure.savefig(FOLDER / "redrawn" / f"{name}.{extension}", dpi=300)
     plt.close(figure)

@@ -28,6 +28,7 @@ pub(super) struct Trend {
     pub(super) statistic: Statistic,
     /// `None` for names.
     pub(super) x_scale: Option<Scale>,
+    pub(super) x_range: [f64; 2],
     pub(super) seeds_shown: usize,
 }
 
@@ -39,7 +40,8 @@ pub(super) fn charts(view: &View, x: Option<&Direction>) -> Vec<Chart> {
 }
 
 fn chart(view: &View, panel: &Panel, x: Option<&Direction>, coloured: &[&Direction]) -> Chart {
-    let only = Stop { index: 0, at: 0.0, label: panel.settings.clone(), plain: panel.settings.clone() };
+    let name = view.found.sweep.name();
+    let only = Stop { index: 0, at: 0.0, label: name.to_owned(), plain: name.to_owned() };
     let stops =
         x.map_or(vec![only], |x| spread(x.stops.iter().collect(), MAX_STOPS).into_iter().cloned().collect());
     let (statistic, why) = view.statistic(&panel.cells);
@@ -62,8 +64,9 @@ fn chart(view: &View, panel: &Panel, x: Option<&Direction>, coloured: &[&Directi
     };
     let lines: Vec<_> = spread(groups, Colour::COUNT).into_iter().map(line).collect();
     let seeds_shown = MAX_SEEDS / lines.iter().map(|line| line.points.len()).sum::<usize>().max(1);
-    let trend =
-        Trend { lines, statistic, x_scale: x.and_then(|x| x.scale(view.choices.x_scale)), seeds_shown };
+    let x_scale = x.and_then(|x| x.scale(view.choices.x_scale));
+    let x_range = [stops[0].at, stops[stops.len() - 1].at];
+    let trend = Trend { lines, statistic, x_scale, x_range, seeds_shown };
 
     let x_title = x.map(|x| x.title(view.is_real_data)).unwrap_or_default();
     let y_scale = view.choices.y_scale.unwrap_or_else(|| trend.y_scale());
@@ -80,9 +83,9 @@ fn chart(view: &View, panel: &Panel, x: Option<&Direction>, coloured: &[&Directi
     caption.thinned(trend.lines.len(), line_count, "lines");
     caption.thinned(stops.len(), x.map_or(1, |x| x.stops.len()), "values");
     caption.add(panel.note.as_deref());
-    let x_name = x.map_or("cell", |x| x.parameter.name());
+    let x_name = x.map_or("sweep", |x| x.parameter.name());
     Chart {
-        name: format!("{}-by-{x_name}", statistic.quantity()),
+        name: statistic.quantity().to_owned() + &x.map(|_| format!("-by-{x_name}")).unwrap_or_default(),
         caption: caption.into(),
         csv: trend.csv(x_name),
         recipe: json!({

@@ -1,5 +1,6 @@
 //! The marks that draw a trend.
 
+use super::choices::Scale;
 use super::reading::Reading;
 use super::trend::{Line, Trend};
 use crate::figure::{Colour, Figure, Mark, Marker};
@@ -8,6 +9,8 @@ use crate::figure::{Colour, Figure, Mark, Marker};
 const MAX_MARKED: usize = 60;
 /// The share of a name's room over which its colours are spread.
 const DODGE: f64 = 0.5;
+/// The share of a numeric axis between the triangles of two colours.
+const STEP_ASIDE: f64 = 0.022;
 
 pub(super) fn add(trend: &Trend, figure: &mut Figure) {
     let strokes: Vec<_> =
@@ -65,16 +68,32 @@ impl Stroke<'_> {
         }
     }
 
+    /// Triangles all stand at the budget, so each colour steps aside, or the last would hide the others.
+    fn aside(&self, x: f64) -> f64 {
+        let share = STEP_ASIDE * (self.index as f64 - (self.trend.lines.len() - 1) as f64 / 2.0);
+        let [first, last] = self.trend.x_range;
+        match self.trend.x_scale {
+            Some(Scale::Linear) => x + share * (last - first),
+            Some(Scale::Log) => x * libm::pow(last / first, share),
+            None => x,
+        }
+    }
+
     fn seeds(&self) -> [Mark; 2] {
-        let those = |wanted: bool| {
-            let seeds =
-                self.placed().flat_map(|(x, reading)| self.trend.seeds(reading).map(move |seed| (x, seed)));
-            seeds.filter(|&(_, (_, _, reached))| reached == wanted).map(|(x, (_, y, _))| [x, y]).collect()
-        };
+        let (mut dots, mut misses) = (Vec::new(), Vec::new());
+        for (x, reading) in self.placed() {
+            for (_, y, has_reached) in self.trend.seeds(reading) {
+                if has_reached {
+                    dots.push([x, y]);
+                } else if !reading.is_beyond_budget() {
+                    misses.push([self.aside(x), y]);
+                }
+            }
+        }
         let colour = self.colour();
         [
-            Mark::Points { points: those(true), colour, marker: Marker::Circle, size: 0.45, opacity: 0.5 },
-            points(those(false), colour, Marker::Above, 0.7),
+            Mark::Points { points: dots, colour, marker: Marker::Circle, size: 0.45, opacity: 0.5 },
+            points(misses, colour, Marker::Above, 0.65),
         ]
     }
 
@@ -93,10 +112,10 @@ impl Stroke<'_> {
         [
             points(self.estimates_where(Reading::is_partial), self.colour(), Marker::Ring, 1.0),
             points(
-                beyond.map(|(x, reading)| [x, reading.budget]).collect(),
+                beyond.map(|(x, reading)| [self.aside(x), reading.budget]).collect(),
                 self.colour(),
                 Marker::Above,
-                1.4,
+                1.15,
             ),
         ]
     }

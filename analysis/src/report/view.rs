@@ -86,7 +86,7 @@ impl<'a> View<'a> {
         let is_worth = |direction: &&Direction| direction.is_numeric || direction.stops.len() > 2;
         let longest = |taken: Option<&Direction>| {
             let free = self.apart_from(taken.as_slice()).into_iter().filter(is_worth);
-            free.max_by_key(|direction| direction.stops.len())
+            free.rev().max_by_key(|direction| direction.stops.len())
         };
         let columns = x.or_else(|| longest(by))?;
         let rows = by.filter(|by| by.axis != columns.axis).or_else(|| longest(Some(columns)))?;
