@@ -26,9 +26,16 @@ fn reached(samples: u64) -> TrialStatus {
 }
 
 fn charts(findings: &Findings, choices: &Choices) -> Vec<Chart> {
-    let curve = [(64, 1.0), (128, 0.5), (2_000_000_000, 0.1)].map(|(samples, loss)| CurvePoint { samples, loss });
-    let curves: Curves = Report::curves_wanted(findings, choices).into_iter().map(|key| (key, curve.to_vec())).collect();
-    Report::new(findings, &curves, choices).unwrap().sections.into_iter().flat_map(|section| section.charts).collect()
+    let curve =
+        [(64, 1.0), (128, 0.5), (2_000_000_000, 0.1)].map(|(samples, loss)| CurvePoint { samples, loss });
+    let curves: Curves =
+        Report::curves_wanted(findings, choices).into_iter().map(|key| (key, curve.to_vec())).collect();
+    Report::new(findings, &curves, choices)
+        .unwrap()
+        .sections
+        .into_iter()
+        .flat_map(|section| section.charts)
+        .collect()
 }
 
 /// Without the sweep's number and name.
@@ -52,7 +59,11 @@ fn axes_are_picked_from_the_sweep_unless_they_are_chosen() {
         ("model = ['bsc', 'gaussian']", &default, &["samples-by-model", "curves-by-model"]),
         (plane, &default, &["samples-by-d", "samples-by-delta", "samples-by-d-and-delta", "curves-by-d"]),
         (plane, &one_delta, &["samples-by-d", "curves-by-d"]),
-        ("d = [30, 30]\ndelta = [0.1, 0.2]\nzip = ['d', 'delta']", &default, &["samples-by-delta", "curves-by-delta"]),
+        (
+            "d = [30, 30]\ndelta = [0.1, 0.2]\nzip = ['d', 'delta']",
+            &default,
+            &["samples-by-delta", "curves-by-delta"],
+        ),
         (
             "d = [30, 60]\nmodel = ['bsc', 'gaussian']",
             &along_model,
@@ -75,10 +86,18 @@ fn one_trial_that_never_reached_turns_the_figure_to_medians() {
         _ => samples(seed),
     };
     let chart = charts(&findings(text, status), &Choices::default()).remove(0);
-    let expected = [",30,,beyond_budget,5000.0,,,3,3", ",60,,median,600.0,200.0,inf,3,3", ",90,,median,200.0,100.0,600.0,3,3"];
+    let expected = [
+        ",30,,beyond_budget,5000.0,,,3,3",
+        ",60,,median,600.0,200.0,inf,3,3",
+        ",90,,median,200.0,100.0,600.0,3,3",
+    ];
     assert_eq!(cell_rows(&chart), expected);
     assert_eq!(chart.csv.matches("seed_not_reached,5000.0").count(), 4);
-    assert!(chart.caption.contains("Medians are drawn") && chart.caption.contains("covers less"), "{}", chart.caption);
+    assert!(
+        chart.caption.contains("Medians are drawn") && chart.caption.contains("covers less"),
+        "{}",
+        chart.caption
+    );
     let image = chart.figure.draw(&Style::default()).svg();
     assert!(image.contains(">Median samples to threshold<") && image.contains(">not reached<"));
 }
@@ -92,7 +111,11 @@ fn an_unfinished_cell_shows_only_its_leading_seeds() {
     let chart = charts(&findings("d = [30, 60]\nseeds = 3", status), &Choices::default()).remove(0);
     let rows: Vec<_> = chart.csv.lines().skip(1).collect();
     assert_eq!(rows, [",30,,mean,100.0,,,1,3", ",30,0,seed,100.0,,,,", ",60,,pending,,,,0,3"]);
-    assert!(chart.caption.ends_with("alone: 1 of 2 cells. No result yet: 1 of 2 cells."), "{}", chart.caption);
+    assert!(
+        chart.caption.ends_with("alone: 1 of 2 cells. No result yet: 1 of 2 cells."),
+        "{}",
+        chart.caption
+    );
 }
 
 #[test]
@@ -144,7 +167,13 @@ fn any_sweep_in_any_state_can_be_drawn() {
         let status = |cell: &Cell, _| {
             let samples = random.random_range(1..=cell.max_samples);
             let exhausted = TrialStatus::Exhausted { samples: cell.max_samples };
-            let all = [TrialStatus::Pending, reached(samples), exhausted, TrialStatus::Diverged { samples }, TrialStatus::Failed];
+            let all = [
+                TrialStatus::Pending,
+                reached(samples),
+                exhausted,
+                TrialStatus::Diverged { samples },
+                TrialStatus::Failed,
+            ];
             all[random.random_range(0..kinds)]
         };
         let charts = charts(&findings(&text, status), &Choices::default());

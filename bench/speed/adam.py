@@ -23,9 +23,10 @@ from statistics import median
 import numpy as np
 import scipy.io
 import torch
+from torch import Tensor
+
 from engine import build
 from measuring import Report, median_ratio, on_one_core, positive, take_turns, tune_for_the_peers
-from torch import Tensor
 
 CLASSES = 3
 WIDTH = 128

@@ -4,8 +4,9 @@ import math
 
 import jax
 import jax.numpy as jnp
-from case import BATCH, LATENTS, Shape, Train
 from jax import Array
+
+from case import BATCH, LATENTS, Shape, Train
 
 Parameters = tuple[Array, ...]
 

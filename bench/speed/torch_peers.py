@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import torch
 import torch._inductor.config
-from case import BATCH, LATENTS, Shape, Train
 from torch import Tensor
+
+from case import BATCH, LATENTS, Shape, Train
 
 torch.set_num_threads(1)
 torch.set_flush_denormal(True)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, process::Command};
 
-use crate::support::{Coordinator, Lab, SMALL};
+use crate::support::{Lab, SMALL};
 
 /// Has a heat map, cells that never reach, and names that would be markup, formulas and paths.
 const AWKWARD: &str = r#"
@@ -52,6 +52,7 @@ fn figures_have_the_numbers_of_the_rows_and_the_report_reproduces_them() {
 
     let page = text(&lab, "report/index.html");
     assert!(page.contains("from 30 or 61 features (model bsc or gaussian; δ 0.05)"), "{page}");
+    assert!(page.contains("the exponent of the samples in d") && page.contains("the ratio of the samples"));
     let command = page.split("<pre>latentsweep ").nth(1).unwrap().split("</pre>").next().unwrap();
     let command = command.replace("&#39;", "'").replace("&quot;", "\"");
     let elsewhere = Lab::new();
@@ -67,11 +68,14 @@ fn names_stay_text_and_a_coordinator_gives_the_same_files() {
     let links: Vec<_> = page.split("<a href=\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
     assert!(links.len() == 6 * 4 + 3 && links.iter().all(|&link| files.contains_key(link)), "{links:?}");
     assert!(text(&lab, "report/2-1-1-samples-by-target.csv").contains("\n,'-s1,"));
-    assert!(text(&lab, "report/1-script-x-input-y-samples-by-d-and-delta.csv").contains("30,0.45,beyond_budget,6400.0"));
+    assert!(
+        text(&lab, "report/1-script-x-input-y-samples-by-d-and-delta.csv")
+            .contains("30,0.45,beyond_budget,6400.0")
+    );
     assert_eq!(text(&lab, "report/campaign.toml"), AWKWARD);
 
-    let coordinator = Coordinator::start(&lab, "");
-    lab.ok(&format!("report a --out remote {SMALL_FIGURES} {}", coordinator.flag()));
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("report a --out remote {SMALL_FIGURES}"));
     assert!(contents(&lab, "remote") == files);
 }
 

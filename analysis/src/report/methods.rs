@@ -37,7 +37,8 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
     if trainers.iter().any(|(trainer, _)| *trainer != Trainer::Adam) {
         sentences.push(
             "Means have 95% Student-t intervals, and are withheld where a trial did not reach the threshold. \
-             Medians count such trials as infinite, and have intervals from order statistics."
+             Medians count such trials as infinite, and have intervals from order statistics. \
+             Exponents and ratios are means over seeds of each seed's log-log slope or log ratio, with Student-t intervals."
                 .to_owned(),
         );
     }

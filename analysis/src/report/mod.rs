@@ -21,17 +21,19 @@ use std::collections::HashMap;
 
 use latentsweep_common::Key;
 
-use self::axes::Direction;
+use self::axes::{Direction, spread};
+use self::caption::counted;
 pub use self::choices::{BadChoice, Choices, Scale};
 pub use self::folder::report_files;
 use self::table::Table;
 use self::view::View;
 use crate::figure::Figure;
 use crate::findings::{Curves, Findings, SweepFindings};
+use crate::scaling::{Comparison, Fit, comparisons, fits};
 
 const MAX_SECTIONS: usize = 24;
 const MAX_CHARTS: usize = 24;
-const MAX_SENTENCES: usize = 12;
+const MAX_SENTENCES: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -110,8 +112,20 @@ fn horizontals<'a>(view: &'a View) -> Vec<Option<&'a Direction>> {
     if directions.is_empty() { vec![None] } else { directions.into_iter().map(Some).collect() }
 }
 
-fn sentences(_view: &View) -> Vec<String> {
-    Vec::with_capacity(MAX_SENTENCES)
+/// Each fit, and each comparison that pools its cells.
+fn sentences(view: &View) -> Vec<String> {
+    let (mut fits, mut comparisons) = (fits(view.found), comparisons(view.found));
+    fits.retain(|fit| view.choices.x.as_deref().is_none_or(|x| x == fit.axis()));
+    comparisons.retain(Comparison::is_pooled);
+    let count = fits.len() + comparisons.len();
+    let mut sentences: Vec<_> = spread(fits, MAX_SENTENCES).iter().map(Fit::sentence).collect();
+    sentences.extend(spread(comparisons, MAX_SENTENCES).iter().map(Comparison::sentence));
+    if sentences.len() < count {
+        let (shown, all) = (sentences.len(), counted(count, "result"));
+        sentences
+            .push(format!("Those are {shown} of {all}; `latentsweep fit` and `compare` print them all."));
+    }
+    sentences
 }
 
 /// The chosen cells of each sweep with a stem for their files, those on real data apart from the others.

@@ -15,7 +15,15 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.transforms import offset_copy
 
 FOLDER = Path(__file__).resolve().parent
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]  # Okabe and Ito
+COLOURS = [
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#000000",
+]  # Okabe and Ito
 MARKERS = "os^Dv"
 ESTIMATES = ("mean", "median")
 
@@ -44,12 +52,18 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
     x, y = recipe["x"]["column"], recipe["y"]["column"]
     has_names = recipe["x"]["scale"] is None
     names, labels = distinct(rows, x), distinct(rows, "series")
-    top = max((value for value in numbers(rows, y) + numbers(rows, "hi") if math.isfinite(value)), default=1.0)
+    top = max(
+        (value for value in numbers(rows, y) + numbers(rows, "hi") if math.isfinite(value)),
+        default=1.0,
+    )
 
     def across(some: list[Row]) -> list[float]:
         if not has_names:
             return numbers(some, x)
-        return [names.index(row[x]) + (labels.index(row["series"]) + 0.5) / len(labels) / 2 - 0.25 for row in some]
+        return [
+            names.index(row[x]) + (labels.index(row["series"]) + 0.5) / len(labels) / 2 - 0.25
+            for row in some
+        ]
 
     for index, label in enumerate(labels):
         own, colour = [row for row in rows if row["series"] == label], COLOURS[index]
@@ -61,15 +75,36 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         else:
             axes.fill_between(across(cells), low, high, color=colour, alpha=0.18, linewidth=0)
         line = "none" if has_names else "--" if index % 2 else "-"
-        axes.plot(across(cells), values, color=colour, marker=MARKERS[index % 5], ms=4, ls=line, label=label)
+        axes.plot(
+            across(cells),
+            values,
+            color=colour,
+            marker=MARKERS[index % 5],
+            ms=4,
+            ls=line,
+            label=label,
+        )
         seeds = of_kind(own, "seed")
         axes.scatter(across(seeds), numbers(seeds, y), s=5, color=colour, alpha=0.5, linewidths=0)
         partial = [row for row in of_kind(own, *ESTIMATES) if row["n"] != row["planned"]]
         axes.plot(across(partial), numbers(partial, y), "o", color=colour, mfc="white", ms=5)
         # Triangles all stand at the budget, so each colour steps aside.
-        aside = offset_copy(axes.transData, plt.gcf(), 7 * (index - (len(labels) - 1) / 2), units="points")
-        for some, size in [(of_kind(own, "seed_not_reached"), 4), (of_kind(own, "beyond_budget"), 7)]:
-            axes.plot(across(some), numbers(some, y), "^", color=colour, mfc="white", ms=size, transform=aside)
+        aside = offset_copy(
+            axes.transData, plt.gcf(), 7 * (index - (len(labels) - 1) / 2), units="points"
+        )
+        for some, size in [
+            (of_kind(own, "seed_not_reached"), 4),
+            (of_kind(own, "beyond_budget"), 7),
+        ]:
+            axes.plot(
+                across(some),
+                numbers(some, y),
+                "^",
+                color=colour,
+                mfc="white",
+                ms=size,
+                transform=aside,
+            )
             axes.update_datalim(list(zip(across(some), numbers(some, y), strict=True)))
     if recipe["target"] is not None:
         axes.axhline(recipe["target"], color="grey", ls=":", label="target")
@@ -85,7 +120,9 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
 def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
     x, y, colour = recipe["x"]["column"], recipe["y"]["column"], recipe["colour"]
     columns, lines = distinct(rows, x), distinct(rows, y)
-    values = [float(row[colour["column"]]) if row["kind"] in ESTIMATES else math.nan for row in rows]
+    values = [
+        float(row[colour["column"]]) if row["kind"] in ESTIMATES else math.nan for row in rows
+    ]
     grid = [values[start : start + len(columns)] for start in range(0, len(values), len(columns))]
     norm = LogNorm() if colour["scale"] == "log" and of_kind(rows, *ESTIMATES) else Normalize()
     axes.set_facecolor("#e6e6e6")
