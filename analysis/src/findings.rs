@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use latentsweep_common::{Campaign, CurvePoint, Key, Source, Sweep, SweepAxis, TrialStatus};
 
-use crate::summary::{Summary, Tally};
+use crate::summary::Summary;
 
 pub type Curves = HashMap<Key, Vec<CurvePoint>>;
 
@@ -67,9 +67,7 @@ impl SweepFindings {
 
 impl CellFindings {
     /// What the cell's row says.
-    pub(crate) fn summary(&self, _sweep: &Sweep) -> Summary {
-        let mut tally = Tally::default();
-        self.trials.iter().for_each(|&status| tally.add(status));
-        tally.summarise()
+    pub(crate) fn summary(&self, sweep: &Sweep) -> Summary {
+        Summary::of(&self.trials, sweep.precision())
     }
 }

@@ -12,6 +12,7 @@ mod report;
 mod rows;
 mod scaling;
 mod spreadsheet;
+mod stopping;
 mod structure;
 mod summary;
 mod theory;
@@ -24,5 +25,6 @@ pub use scaling::{
     Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Unanswerable,
     comparison_rows, comparisons, fit_rows, fits,
 };
+pub use stopping::{SeedPlan, Stop, plan_seeds};
 pub use structure::{Names, Snr, Structure};
 pub use theory::{Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

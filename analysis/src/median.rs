@@ -2,28 +2,28 @@
 
 use std::iter::successors;
 
-use crate::summary::{CONFIDENCE, Estimate};
+use crate::summary::Estimate;
 
 /// Binomial terms this much smaller than the central one cannot change their sum.
 const NEGLIGIBLE: f64 = 1e-20;
 
 /// The median of `count` trials, of which those not in `ascending` are infinite, and the exact
 /// coverage of its interval. `None` for no trials. One trial has no interval.
-pub(crate) fn median(ascending: &[u64], count: usize) -> Option<(Estimate, Option<f64>)> {
+pub(crate) fn median(ascending: &[u64], count: usize, confidence: f64) -> Option<(Estimate, Option<f64>)> {
     let last = count.checked_sub(1)?;
     let at = |index: usize| ascending.get(index).map_or(f64::INFINITY, |&samples| samples as f64);
     let value = (at(last / 2) + at(count / 2)) / 2.0;
-    let rank = (count > 1).then(|| lower_rank(count));
+    let rank = (count > 1).then(|| lower_rank(count, confidence));
     let interval = rank.map(|(rank, _)| [at(rank - 1), at(count - rank)]);
     Some((Estimate { value, interval }, rank.map(|(_, coverage)| coverage)))
 }
 
 /// The largest k for which the k-th smallest and k-th largest of `count` ≥ 2 values enclose the median
-/// with probability [`CONFIDENCE`], or 1 if there is none; and that probability.
+/// with probability `confidence`, or 1 if there is none; and that probability.
 ///
 /// It is P(k ≤ B ≤ count - k) for B ~ Binomial(count, ½). Terms are taken relative to the central one,
 /// from there outward, so nothing overflows and only about √count of them matter.
-fn lower_rank(count: usize) -> (usize, f64) {
+pub(crate) fn lower_rank(count: usize, confidence: f64) -> (usize, f64) {
     let outward = |&(k, term): &(usize, f64)| {
         (k > 0 && term > NEGLIGIBLE).then(|| (k - 1, term * k as f64 / (count - k + 1) as f64))
     };
@@ -33,7 +33,7 @@ fn lower_rank(count: usize) -> (usize, f64) {
     let mut covered = 0.0;
     for (k, mass) in both_sides.take_while(|&(k, _)| k > 0) {
         covered += mass;
-        if covered >= CONFIDENCE * total {
+        if covered >= confidence * total {
             return (k, covered / total);
         }
     }
@@ -45,6 +45,7 @@ mod tests {
     use statrs::distribution::{Binomial, DiscreteCDF};
 
     use super::*;
+    use crate::summary::CONFIDENCE;
 
     /// Coverage is `1 - 2 * scipy.stats.binom.cdf(rank - 1, count, 0.5)`.
     #[test]
@@ -59,7 +60,7 @@ mod tests {
             (1001, 470, 0.9500154764972456),
             (10_000_000, 4_996_901, 0.9500387929673899),
         ] {
-            let actual = lower_rank(count);
+            let actual = lower_rank(count, CONFIDENCE);
             assert!(actual.0 == rank && (actual.1 - coverage).abs() < 1e-10, "{count}: {actual:?}");
         }
     }
@@ -69,14 +70,14 @@ mod tests {
         for count in 6..500 {
             let binomial = Binomial::new(0.5, count as u64).unwrap();
             let coverage = |rank: usize| 1.0 - 2.0 * binomial.cdf(rank as u64 - 1);
-            let (rank, _) = lower_rank(count);
+            let (rank, _) = lower_rank(count, CONFIDENCE);
             assert!(coverage(rank) >= CONFIDENCE && coverage(rank + 1) < CONFIDENCE, "{count}");
         }
     }
 
     #[test]
     fn missing_trials_are_infinite() {
-        let estimate = |ascending, count| median(ascending, count).unwrap().0;
+        let estimate = |ascending, count| median(ascending, count, CONFIDENCE).unwrap().0;
         assert_eq!(estimate(&[1, 2, 3], 4), Estimate { value: 2.5, interval: Some([1.0, f64::INFINITY]) });
         assert_eq!(estimate(&[1, 2], 4).value, f64::INFINITY);
         assert_eq!(estimate(&[1, 2, 3, 4, 5, 6, 7, 8, 9], 10).interval, Some([2.0, 9.0]));

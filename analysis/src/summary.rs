@@ -1,9 +1,10 @@
 //! The statistics of one cell, from its trials in seed order.
 
-use latentsweep_common::TrialStatus;
+use latentsweep_common::{Precision, TrialStatus};
 
 use crate::mean::mean;
 use crate::median::median;
+use crate::stopping::{self, Stop, plan_seeds};
 
 pub(crate) const CONFIDENCE: f64 = 0.95;
 
@@ -40,9 +41,24 @@ pub(crate) struct Summary {
     pub(crate) median: Option<Estimate>,
     pub(crate) median_coverage: Option<f64>,
     pub(crate) ert: Option<f64>,
+    /// Why a cell with a precision gets no more seeds.
+    pub(crate) stop: Option<Stop>,
 }
 
 impl Summary {
+    /// `statuses` are those of the cell's planned seeds, in order.
+    pub(crate) fn of(statuses: &[TrialStatus], precision: Option<Precision>) -> Self {
+        let mut tally = Tally::default();
+        statuses.iter().for_each(|&status| tally.add(status));
+        let Some(precision) = precision else { return tally.summarise() };
+        let stop = plan_seeds(precision, statuses.iter().copied()).stop;
+        // A cell that has stopped could have done so at any look, and its coverage must allow for them all.
+        let horizon = if stop.is_some() { precision.max_seeds } else { tally.leading.len };
+        let summary = tally.summarise_at(stopping::confidence(precision));
+        let median_coverage = summary.median_coverage.map(|_| stopping::coverage(precision, horizon));
+        Self { median_coverage, stop, ..summary }
+    }
+
     /// For a cell on real data, whose trials have no threshold to reach.
     pub(crate) fn without_samples(self) -> Self {
         Self { mean: None, median: None, median_coverage: None, ert: None, ..self }
@@ -65,9 +81,14 @@ impl Tally {
     }
 
     pub(crate) fn summarise(self) -> Summary {
+        self.summarise_at(CONFIDENCE)
+    }
+
+    /// `confidence` is that of the median's interval.
+    fn summarise_at(self, confidence: f64) -> Summary {
         let LeadingRun { len, mut reached_at, samples_spent } = self.leading;
         reached_at.sort_unstable();
-        let median = median(&reached_at, len as usize);
+        let median = median(&reached_at, len as usize, confidence);
         Summary {
             planned: self.planned,
             findings: self.findings,
@@ -79,6 +100,7 @@ impl Tally {
                 0 => f64::INFINITY,
                 reached => samples_spent as f64 / reached as f64,
             }),
+            stop: None,
         }
     }
 }

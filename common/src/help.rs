@@ -1,7 +1,7 @@
 //! The reference to the keys of a campaign.
 
 use crate::campaign::limits::MAX_PRIORITY;
-use crate::campaign::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
+use crate::campaign::{DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS};
 use crate::cell::{Cell, PARAMETERS, Trainer};
 use crate::domain::{Domain, Forms};
 use crate::parameter::Parameter;
@@ -32,6 +32,15 @@ pub fn parameter_help() -> String {
     });
     let settings = [
         (format!("seeds={DEFAULT_SEEDS}"), "Trials in each cell; or list them, as in seed=3,7".to_owned()),
+        (
+            "precision=P".to_owned(),
+            "Add seeds to each cell until the median's interval is within this share of it, such as 0.05"
+                .to_owned(),
+        ),
+        (
+            "max_seeds=N".to_owned(),
+            format!("The most seeds that precision gives a cell; by default {DEFAULT_GROWTH} times seeds"),
+        ),
         ("name=NAME".to_owned(), "The campaign's name; by default, that of its file".to_owned()),
         (
             format!("priority={DEFAULT_PRIORITY}"),
@@ -83,7 +92,7 @@ fn help_entry(setting: &str, meaning: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SWEEPS, MAX_TRIALS};
+    use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
     use crate::constraint::CONSTRAINTS;
     use crate::number::with_separators;
     use crate::target::{EXPRESSION_LIMITS, MAX_TABLE_CHARS};
@@ -116,6 +125,8 @@ mod tests {
         let constraints = CONSTRAINTS.iter().map(|constraint| constraint.rule.to_owned());
         let sizes = [
             format!("{} trials", with_separators(MAX_TRIALS)),
+            format!("{} for `max_seeds`", with_separators(MAX_SEEDS)),
+            format!("{DEFAULT_GROWTH} × `seeds`"),
             format!("{} sweeps", with_separators(MAX_SWEEPS as u64)),
             format!("{} steps", with_separators(MAX_LISTED_STEPS)),
             format!("{MAX_NAME_CHARS} characters"),

@@ -21,7 +21,7 @@ mod wording;
 
 pub use activation::Activation;
 pub use campaign::{
-    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Source, Sweep, SweepAxis,
+    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis,
     campaign_schema, decode_campaign_file,
 };
 pub use cell::{Cell, Init, Model, Trainer};

@@ -45,6 +45,7 @@ impl Coordinator {
         let campaign = Arc::new(parsed.map_err(|error| Error::Invalid(error.to_string()))?);
         let name = campaign.name().to_owned();
         self.must_serve(Some(&name))?;
+        self.config.shard.map_or(Ok(()), |shard| shard.check(&campaign)).map_err(Error::Invalid)?;
         let mut stored = StoredCampaign {
             source: Source {
                 default_name: Some(name.clone()),
@@ -82,11 +83,12 @@ impl Coordinator {
         if old.is_some_and(|old| old.stored.state == CampaignState::Paused) {
             stored.state = CampaignState::Paused;
         }
-        let change = old.map(|old| grid.as_ref().map(|grid| grid.change_from(&old.grid)).unwrap_or_default());
+        let mut change = old.map(|_| GridChange::default());
         // The scheduler stays locked through the lookup, so that no outcome can slip in between.
         match grid {
             Some(grid) => {
                 let demand = load::demand(self.store(), stored, grid).await?;
+                change = old.map(|old| demand.change_from(old));
                 self.writer.put_campaign(&demand.stored).await?;
                 scheduler.install(demand);
             }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use latentsweep_common::{Key, Outcome};
+use latentsweep_common::{Fact, Key, Outcome};
 use latentsweep_store::StoredCampaign;
 
 use crate::{
-    CampaignStatus,
+    CampaignStatus, GridChange,
     grid::{Grid, Ticket},
+    seeding::Seeding,
 };
 
 /// How far down a queue to look for a trial that suits one worker. The bound keeps a faulty host, which suits
@@ -20,16 +21,19 @@ pub(crate) enum Standing {
     Running,
     Done,
     Failed,
+    /// A seed that a precision has not asked for. It is in no count, but its outcome is kept.
+    Spare,
 }
 
 pub(crate) struct Demand {
     pub(crate) stored: StoredCampaign,
     pub(crate) grid: Grid,
     standings: Vec<Standing>,
-    counts: [u64; 4],
+    counts: [u64; 5],
     /// The pending trials, by the memory they need.
     queues: BTreeMap<u64, BTreeSet<Ticket>>,
     cost_left: f64,
+    seeding: Option<Seeding>,
 }
 
 /// Whether `outcome` leaves a campaign nothing to compute for a trial.
@@ -37,13 +41,36 @@ pub(crate) fn settles(outcome: Outcome, budget: u64, min_numerics: u32) -> bool 
     outcome.numerics >= min_numerics && outcome.fact.finding(budget).is_some()
 }
 
+/// Gives a slot to the cell with the largest budget of those that want it, and says where it then stands.
+fn assign(grid: &mut Grid, seeding: &Seeding, slot: usize, unsettled: Standing) -> Standing {
+    let Some(claim) = seeding.claim(grid, slot) else { return Standing::Spare };
+    grid.assign(claim);
+    seeding.finding(slot, grid.cell(slot).budget).map_or(unsettled, |_| Standing::Done)
+}
+
 impl Demand {
     /// `done` says for each slot of the grid whether the store has settled it.
     pub(crate) fn new(stored: StoredCampaign, grid: Grid, done: &[bool]) -> Self {
-        let standings: Vec<_> =
-            done.iter().map(|&done| if done { Standing::Done } else { Standing::Pending }).collect();
+        let standings = done.iter().map(|&done| if done { Standing::Done } else { Standing::Pending });
+        Self::queued(stored, grid, standings.collect(), None)
+    }
+
+    /// For a campaign with a precision. `facts` has, for each slot, what the store holds that the campaign accepts.
+    pub(crate) fn with_precision(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Fact>>) -> Self {
+        let seeding = Seeding::new(&grid, facts);
+        let standings =
+            (0..grid.len()).map(|slot| assign(&mut grid, &seeding, slot, Standing::Pending)).collect();
+        Self::queued(stored, grid, standings, Some(seeding))
+    }
+
+    fn queued(
+        stored: StoredCampaign,
+        grid: Grid,
+        standings: Vec<Standing>,
+        seeding: Option<Seeding>,
+    ) -> Self {
         let mut tickets: BTreeMap<u64, Vec<Ticket>> = BTreeMap::new();
-        let mut counts = [0; 4];
+        let mut counts = [0; 5];
         let mut cost_left = 0.0;
         for (slot, &standing) in standings.iter().enumerate() {
             counts[standing as usize] += 1;
@@ -54,7 +81,7 @@ impl Demand {
         }
         let queues =
             tickets.into_iter().map(|(memory, tickets)| (memory, BTreeSet::from_iter(tickets))).collect();
-        Self { stored, grid, standings, counts, queues, cost_left }
+        Self { stored, grid, standings, counts, queues, cost_left, seeding }
     }
 
     pub(crate) fn count(&self, standing: Standing) -> u64 {
@@ -70,20 +97,75 @@ impl Demand {
         self.standings[slot]
     }
 
-    /// The slot of a trial that this campaign has and that is not done.
+    /// The slot of a trial that this campaign wants and that is not done.
     pub(crate) fn open_slot(&self, key: Key) -> Option<usize> {
-        self.grid.find(key).filter(|&slot| self.standings[slot] != Standing::Done)
+        self.grid.find(key).filter(|&slot| !matches!(self.standings[slot], Standing::Done | Standing::Spare))
     }
 
-    /// Moves a trial, if this campaign has it and it is not done.
+    /// Moves a trial, if this campaign wants it and it is not done.
     pub(crate) fn mark(&mut self, key: Key, standing: Standing) {
         if let Some(slot) = self.open_slot(key) {
             self.place(slot, standing);
         }
     }
 
+    /// Takes in the outcome that the store now holds for `slot`, and returns whether that finished its trial.
+    /// `unsettled` says where a trial stands that turns out to be wanted and to have no finding.
+    ///
+    /// The last finding of a look brings on the next look here, so the campaign never seems to end between them.
+    pub(crate) fn settle(
+        &mut self,
+        slot: usize,
+        outcome: Outcome,
+        unsettled: impl Fn(Key) -> Standing,
+    ) -> bool {
+        let is_settled = settles(outcome, self.grid.cell(slot).budget, self.stored.min_numerics);
+        let is_finished = match self.standings[slot] {
+            Standing::Spare => false,
+            Standing::Done if !is_settled => {
+                // Newer numerics replace an outcome even when they ran under a smaller budget.
+                self.place(slot, unsettled(self.grid.key(slot)));
+                false
+            }
+            standing => is_settled && standing != Standing::Done,
+        };
+        if is_finished {
+            self.place(slot, Standing::Done);
+        }
+        if let Some(mut seeding) = self.seeding.take() {
+            let fact = (outcome.numerics >= self.stored.min_numerics).then_some(outcome.fact);
+            for slot in seeding.learn(&self.grid, slot, fact) {
+                // Out of the queue first, since another cell gives it another ticket.
+                self.place(slot, Standing::Spare);
+                let unsettled = unsettled(self.grid.key(slot));
+                let standing = assign(&mut self.grid, &seeding, slot, unsettled);
+                self.place(slot, standing);
+            }
+            self.seeding = Some(seeding);
+        }
+        is_finished
+    }
+
+    pub(crate) fn change_from(&self, old: &Self) -> GridChange {
+        let mut change = GridChange { removed: old.total(), ..GridChange::default() };
+        for slot in (0..self.grid.len()).filter(|&slot| self.standings[slot] != Standing::Spare) {
+            match old.grid.find(self.grid.key(slot)).filter(|&kept| old.standings[kept] != Standing::Spare) {
+                None => change.added += 1,
+                Some(kept) => {
+                    change.removed -= 1;
+                    change.rebudgeted += u64::from(old.grid.cell(kept).budget != self.grid.cell(slot).budget);
+                }
+            }
+        }
+        change
+    }
+
+    fn total(&self) -> u64 {
+        self.grid.len() as u64 - self.count(Standing::Spare)
+    }
+
     /// Moves a trial, even one that is done.
-    pub(crate) fn place(&mut self, slot: usize, standing: Standing) {
+    fn place(&mut self, slot: usize, standing: Standing) {
         let before = std::mem::replace(&mut self.standings[slot], standing);
         self.counts[before as usize] -= 1;
         self.counts[standing as usize] += 1;
@@ -118,7 +200,7 @@ impl Demand {
             name: self.stored.name.clone(),
             state: self.stored.state,
             priority: self.grid.campaign().priority(),
-            total: self.grid.len() as u64,
+            total: self.total(),
             done: self.count(Standing::Done),
             running: self.count(Standing::Running),
             pending: self.count(Standing::Pending),

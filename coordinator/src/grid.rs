@@ -2,15 +2,25 @@
 
 use std::{cmp::Reverse, sync::Arc};
 
-use latentsweep_common::{Campaign, Key, Trial};
+use latentsweep_common::{Campaign, Key, Sweep, Trial};
 
 use crate::Shard;
 
-/// The trials of one campaign, in the order of their keys.
+/// The trials that one campaign can come to want, in the order of their keys.
 pub(crate) struct Grid {
     campaign: Arc<Campaign>,
     cells: Vec<GridCell>,
     slots: Vec<Slot>,
+    /// By slot, and then by falling budget. Empty unless the campaign has a precision.
+    claims: Vec<Claim>,
+}
+
+/// One seed of one cell, and the slot of its trial, which other cells may share.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    pub(crate) slot: u32,
+    pub(crate) cell: u32,
+    pub(crate) seed_index: u32,
 }
 
 /// What scheduling needs to know of a cell.
@@ -49,15 +59,21 @@ pub struct GridChange {
 }
 
 /// How many trials a campaign has once those that its sweeps or budgets share are counted once.
+/// Those that a precision may add are left out.
 pub fn distinct_trials(campaign: &Campaign) -> u64 {
-    Grid::expand(Arc::new(campaign.clone())).len() as u64
+    Grid::with_seeds(Arc::new(campaign.clone()), Sweep::seed_count).len() as u64
 }
 
 impl Grid {
     pub(crate) fn expand(campaign: Arc<Campaign>) -> Self {
+        Self::with_seeds(campaign, Sweep::most_seeds)
+    }
+
+    fn with_seeds(campaign: Arc<Campaign>, seeds: fn(&Sweep) -> u64) -> Self {
         // A campaign has at most ten million trials, so every index fits in 32 bits.
         let mut cells = Vec::new();
-        let mut slots = Vec::with_capacity(campaign.trial_count() as usize);
+        let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seeds(sweep)).sum();
+        let mut slots = Vec::with_capacity(trials as usize);
         for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
             for (position, cell) in sweep.cells() {
                 let index = cells.len() as u32;
@@ -65,7 +81,7 @@ impl Grid {
                     (cell.max_samples, memory_class(cell.memory_bytes()), cell.cost() as f32);
                 cells.push(GridCell { budget, memory, cost, sweep: sweep_index, position });
                 let mut trial = Trial { cell, seed: 0 };
-                for seed_index in 0..sweep.seed_count() {
+                for seed_index in 0..seeds(sweep) {
                     trial.seed = sweep.seed(seed_index);
                     slots.push(Slot { key: trial.key(), seed_index: seed_index as u32, cell: index });
                 }
@@ -76,13 +92,23 @@ impl Grid {
             let rank = |slot: &Slot| (Reverse(cells[slot.cell as usize].budget), slot.seed_index);
             a.key.cmp(&b.key).then_with(|| rank(a).cmp(&rank(b)))
         });
+        let mut claims = Vec::new();
+        if campaign.has_precision() {
+            for (slot, sharers) in (0..).zip(slots.chunk_by(|a, b| a.key == b.key)) {
+                claims.extend(sharers.iter().map(|&Slot { cell, seed_index, .. }| Claim {
+                    slot,
+                    cell,
+                    seed_index,
+                }));
+            }
+        }
         slots.dedup_by_key(|slot| slot.key);
-        Self { campaign, cells, slots }
+        Self { campaign, cells, slots, claims }
     }
 
-    /// Keeps only the trials of `shard`, if there is one.
+    /// Keeps only the trials of `shard`, if there is one. A campaign with a precision cannot be divided.
     pub(crate) fn within(mut self, shard: Option<Shard>) -> Self {
-        if let Some(shard) = shard {
+        if let Some(shard) = shard.filter(|_| !self.campaign.has_precision()) {
             self.slots.retain(|slot| shard.holds(slot.key));
             self.slots.shrink_to_fit();
         }
@@ -121,18 +147,28 @@ impl Grid {
         Ticket { round: round(self.slots[slot].seed_index), cost, slot: slot as u32 }
     }
 
-    pub(crate) fn change_from(&self, old: &Self) -> GridChange {
-        let mut change = GridChange { removed: old.len() as u64, ..GridChange::default() };
-        for slot in 0..self.len() {
-            match old.find(self.key(slot)) {
-                None => change.added += 1,
-                Some(kept) => {
-                    change.removed -= 1;
-                    change.rebudgeted += u64::from(old.cell(kept).budget != self.cell(slot).budget);
-                }
-            }
-        }
-        change
+    pub(crate) fn cell_count(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
+    pub(crate) fn sweep_of(&self, cell: u32) -> &Sweep {
+        &self.campaign.sweeps()[self.cells[cell as usize].sweep as usize]
+    }
+
+    pub(crate) fn budget_of(&self, cell: u32) -> u64 {
+        self.cells[cell as usize].budget
+    }
+
+    /// The cells that can come to want a trial, largest budget first, in a campaign with a precision.
+    pub(crate) fn claims(&self, slot: usize) -> impl Iterator<Item = Claim> {
+        let first = self.claims.partition_point(|claim| (claim.slot as usize) < slot);
+        self.claims[first..].iter().copied().take_while(move |claim| claim.slot as usize == slot)
+    }
+
+    /// Lets the cell of `claim` answer for its slot, which changes that slot's budget and ticket.
+    pub(crate) fn assign(&mut self, claim: Claim) {
+        let slot = &mut self.slots[claim.slot as usize];
+        (slot.cell, slot.seed_index) = (claim.cell, claim.seed_index);
     }
 }
 

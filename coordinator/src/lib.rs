@@ -17,6 +17,7 @@ mod merge;
 mod metrics;
 mod recorder;
 mod scheduler;
+mod seeding;
 mod server;
 mod shard;
 mod shell;

@@ -69,6 +69,9 @@ async fn stored_demand(store: &Store, name: &str, shard: Option<Shard>) -> Resul
 
 /// Finds out which trials of `grid` the store has settled already.
 pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
+    if grid.campaign().has_precision() {
+        return demand_with_precision(store, stored, grid).await;
+    }
     let mut done = vec![false; grid.len()];
     let mut pages = (0..grid.len()).step_by(PAGE).map(|start| start..grid.len().min(start + PAGE));
     let (mut lookups, min_numerics) = (JoinSet::new(), stored.min_numerics);
@@ -85,4 +88,16 @@ pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) ->
         }
     }
     Ok(spawn_blocking(move || Demand::new(stored, grid, &done)).await?)
+}
+
+/// Which seeds such a campaign wants depends on what they found, and not only on whether they are done.
+async fn demand_with_precision(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
+    let mut facts = Vec::with_capacity(grid.len());
+    for start in (0..grid.len()).step_by(PAGE) {
+        let keys: Vec<_> = (start..grid.len().min(start + PAGE)).map(|slot| grid.key(slot)).collect();
+        let outcomes = store.outcomes(&keys).await?;
+        let accepted = |key| outcomes.get(key).filter(|outcome| outcome.numerics >= stored.min_numerics);
+        facts.extend(keys.iter().map(|key| Some(accepted(key)?.fact)));
+    }
+    Ok(spawn_blocking(move || Demand::with_precision(stored, grid, facts)).await?)
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use latentsweep_common::{Key, MAX_TRIALS};
+use latentsweep_common::{Campaign, Key, MAX_TRIALS};
 
 /// One of `count` disjoint parts of all trials, numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,18 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// Refuses a campaign that cannot be divided.
+    pub fn check(self, campaign: &Campaign) -> Result<(), String> {
+        if campaign.has_precision() {
+            return Err(
+                "--shard cannot go with `precision`, which needs all of a cell's seeds to decide on more; \
+                 shard it with precision=none, `merge` the stores, and run it there to add the rest"
+                    .to_owned(),
+            );
+        }
+        Ok(())
+    }
+
     /// It depends on the key alone, so a trial keeps its shard however the grid around it changes.
     pub(crate) fn holds(self, key: Key) -> bool {
         u64::from_be_bytes(std::array::from_fn(|byte| key.0[byte])) % self.count == self.index

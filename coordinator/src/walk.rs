@@ -1,11 +1,15 @@
 //! Where each trial of a campaign stands, in row order, read from the store a page at a time.
+//!
+//! Under a precision, a cell has just the seeds that its findings call for, whatever else is stored.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
+    ops::Range,
     sync::Arc,
 };
 
-use latentsweep_common::{Campaign, Key, Source, Trial, TrialStatus};
+use latentsweep_analysis::plan_seeds;
+use latentsweep_common::{Campaign, Cell, Key, Source, Trial, TrialStatus};
 use latentsweep_store::{Store, StoredCampaign};
 
 use crate::{Result, load};
@@ -23,6 +27,17 @@ pub(crate) struct Visit {
     pub(crate) status: TrialStatus,
 }
 
+/// How far the walk has come through one cell.
+struct Cursor {
+    sweep: usize,
+    position: u64,
+    cell: Cell,
+    /// The indices of the planned seeds that are yet to be visited.
+    seeds: Range<u64>,
+    /// Those visited, if the cell has a precision.
+    statuses: Vec<TrialStatus>,
+}
+
 pub(crate) struct Walk {
     store: Store,
     stored: StoredCampaign,
@@ -31,14 +46,15 @@ pub(crate) struct Walk {
     pub(crate) numerics: BTreeSet<u32>,
     failures: HashMap<Key, String>,
     running: HashSet<Key>,
-    ahead: Box<dyn Iterator<Item = Visit> + Send>,
+    current: Option<Cursor>,
+    ahead: Box<dyn Iterator<Item = Cursor> + Send>,
 }
 
 impl Walk {
     pub(crate) async fn start(store: &Store, name: &str) -> Result<Self> {
         let (stored, campaign) = load::campaign(store, name).await?;
         let (failures, running) = (store.failures().await?, store.running().await?.into_iter().collect());
-        let ahead = Box::new(pending_visits(&campaign));
+        let ahead = Box::new(cursors(&campaign));
         Ok(Self {
             store: store.clone(),
             stored,
@@ -46,6 +62,7 @@ impl Walk {
             numerics: BTreeSet::new(),
             failures,
             running,
+            current: None,
             ahead,
         })
     }
@@ -55,13 +72,35 @@ impl Walk {
     }
 
     pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<Visit>>> {
-        let mut page: Vec<_> = self.ahead.by_ref().take(PAGE).collect();
-        if page.is_empty() {
-            return Ok(None);
+        let campaign = Arc::clone(&self.campaign);
+        let (mut page, mut looked_up) = (Vec::new(), 0);
+        while page.len() < PAGE
+            && let Some(mut cursor) = self.current.take().or_else(|| self.ahead.next())
+        {
+            let (sweep, first) = (&campaign.sweeps()[cursor.sweep], page.len());
+            for index in cursor.seeds.by_ref().take(PAGE - first) {
+                let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed(index) };
+                let (sweep, position) = (cursor.sweep, cursor.position);
+                page.push(Visit { sweep, position, key: trial.key(), trial, status: TrialStatus::Pending });
+            }
+            if let Some(precision) = sweep.precision() {
+                self.look_up(&mut page[looked_up..]).await?;
+                looked_up = page.len();
+                cursor.statuses.extend(page[first..].iter().map(|visit| visit.status));
+                if cursor.seeds.is_empty() {
+                    cursor.seeds.end = plan_seeds(precision, cursor.statuses.iter().copied()).planned;
+                }
+            }
+            self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
+        self.look_up(&mut page[looked_up..]).await?;
+        Ok(Some(page).filter(|page| !page.is_empty()))
+    }
+
+    async fn look_up(&mut self, page: &mut [Visit]) -> Result<()> {
         let keys: Vec<_> = page.iter().map(|visit| visit.key).collect();
         let outcomes = self.store.outcomes(&keys).await?;
-        for Visit { trial, key, status, .. } in &mut page {
+        for Visit { trial, key, status, .. } in page {
             let outcome = outcomes.get(key).filter(|outcome| outcome.numerics >= self.stored.min_numerics);
             let finding = outcome.and_then(|outcome| outcome.fact.finding(trial.cell.max_samples));
             self.numerics.extend(finding.and(outcome).map(|outcome| outcome.numerics));
@@ -72,18 +111,20 @@ impl Walk {
                 None => TrialStatus::Pending,
             };
         }
-        Ok(Some(page))
+        Ok(())
     }
 }
 
-fn pending_visits(campaign: &Campaign) -> impl Iterator<Item = Visit> + Send + use<> {
+fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + use<> {
     campaign.sweeps().to_vec().into_iter().enumerate().flat_map(|(index, sweep)| {
-        sweep.cells().flat_map(move |(position, cell)| {
-            let sweep = sweep.clone();
-            (0..sweep.seed_count()).map(move |seed| {
-                let trial = Trial { cell: cell.clone(), seed: sweep.seed(seed) };
-                Visit { sweep: index, position, key: trial.key(), trial, status: TrialStatus::Pending }
-            })
-        })
+        let seeds = 0..sweep.seed_count();
+        let cursor = move |(position, cell)| Cursor {
+            sweep: index,
+            position,
+            cell,
+            seeds: seeds.clone(),
+            statuses: Vec::new(),
+        };
+        sweep.cells().map(cursor)
     })
 }

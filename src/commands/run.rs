@@ -58,6 +58,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     }
     let (source, campaign) =
         args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
+    args.shard.map_or(Ok(()), |shard| shard.check(&campaign)).map_err(Exit::BadInput)?;
     let worker = Worker::new(training)?;
     let listener = match &args.listen {
         Some(address) => Some(args.access.bind(address).await?),

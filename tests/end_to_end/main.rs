@@ -18,6 +18,7 @@ mod figure_3;
 #[cfg(target_os = "linux")]
 mod network_store;
 mod postgres;
+mod precision;
 mod protocol;
 mod replay;
 mod report;

@@ -78,6 +78,10 @@ pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Colum
     ]
 }
 
+pub(super) fn stopped_column(stop: Option<&str>) -> Column {
+    ("stopped", or_withheld(stop, |stop| Field::Text(stop.to_owned())))
+}
+
 pub(super) fn accuracy_columns(accuracy: Option<Accuracy>) -> [Column; 5] {
     let [mean, low, high] = estimate_fields(accuracy.map(|accuracy| accuracy.mean), Field::Measure);
     [

@@ -13,13 +13,14 @@ use latentsweep_common::{Campaign, Cell, Parameter, Provenance, Sweep, Trial, Tr
 
 pub(crate) use self::columns::Column;
 use self::columns::{
-    THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column,
+    THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column, stopped_column,
     trial_accuracy_columns, trial_columns,
 };
 use self::curve::Curve;
 pub(crate) use self::field::Field;
 use crate::accuracy::Accuracy;
-use crate::summary::Tally;
+use crate::stopping::plan_seeds;
+use crate::summary::{Summary, Tally};
 use crate::theory::BayesLosses;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,9 +71,10 @@ pub struct RowWriter {
     cell_seconds: Option<f64>,
     bayes_losses: BayesLosses,
     uses_datasets: bool,
+    has_precision: bool,
     /// The columns that a table for people leaves out.
     hidden: &'static [&'static str],
-    /// Those of the present cell, if it is on real data.
+    /// Those of the present cell, if it is on real data or has a precision.
     statuses: Vec<TrialStatus>,
     target_accuracy: Option<f64>,
     curve: Option<Curve>,
@@ -92,6 +94,7 @@ impl RowWriter {
             cell_seconds: None,
             bayes_losses: BayesLosses::default(),
             uses_datasets: campaign.uses_datasets(),
+            has_precision: campaign.has_precision(),
             hidden: if shows_all { &[] } else { &THRESHOLD_COLUMNS },
             statuses: Vec::new(),
             target_accuracy: campaign.target_accuracy(),
@@ -99,7 +102,8 @@ impl RowWriter {
         }
     }
 
-    /// Call this for every trial, finished or not, in order of sweep, cell and seed.
+    /// Call this for every trial, finished or not, in order of sweep, cell and seed. Under a precision,
+    /// the trials of a cell are those that [`plan_seeds`] gives it.
     pub fn push(
         &mut self,
         sweep: &Sweep,
@@ -120,11 +124,11 @@ impl RowWriter {
         }
 
         self.tally.add(status);
-        self.statuses.extend(trial.cell.dataset.is_some().then_some(status));
+        self.statuses.extend((trial.cell.dataset.is_some() || sweep.precision().is_some()).then_some(status));
         if let Some(provenance) = provenance {
             *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
         }
-        if self.tally.planned == sweep.seed_count() {
+        if self.has_whole_cell(sweep) {
             self.end_cell(sweep, &trial.cell);
         }
     }
@@ -140,14 +144,28 @@ impl RowWriter {
         self.encoder.finish()
     }
 
+    fn has_whole_cell(&self, sweep: &Sweep) -> bool {
+        let seeds = self.tally.planned;
+        sweep.precision().map_or(seeds == sweep.seed_count(), |precision| {
+            precision.looks().any(|look| look == seeds)
+                && plan_seeds(precision, self.statuses.iter().copied()).planned == seeds
+        })
+    }
+
     fn end_cell(&mut self, sweep: &Sweep, cell: &Cell) {
         let mut row = self.start_row(sweep, cell);
-        let summary = mem::take(&mut self.tally).summarise();
+        let (tally, statuses) = (mem::take(&mut self.tally), mem::take(&mut self.statuses));
+        let summary = match sweep.precision() {
+            None => tally.summarise(),
+            precision => Summary::of(&statuses, precision),
+        };
+        let stop = summary.stop.zip(sweep.precision()).map(|(stop, precision)| stop.name(precision, cell));
         row.extend(match cell.dataset {
             Some(_) => cell_columns(&summary.without_samples(), None),
             None => cell_columns(&summary, self.bayes_losses.of(cell)),
         });
-        let accuracy = Accuracy::of(&mem::take(&mut self.statuses));
+        row.extend(self.has_precision.then(|| stopped_column(stop)));
+        let accuracy = cell.dataset.as_ref().and_then(|_| Accuracy::of(&statuses));
         if self.uses_datasets {
             row.extend(accuracy_columns(accuracy));
         }

@@ -4,7 +4,8 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SWEEPS, MAX_TRIALS};
+use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
 use super::vocabulary::parameter_names;
 use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
 use crate::cell::PARAMETERS;
@@ -54,7 +55,7 @@ pub fn campaign_schema() -> Json {
 }
 
 /// The keys besides parameters that the top level and a sweep both take.
-fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 5] {
+fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 7] {
     let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
     let zip = json!({
         "type": "array",
@@ -64,10 +65,19 @@ fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 5] {
     let mut rule = table(parameters.clone());
     rule["minProperties"] = 1.into();
     let seeds = value(up_to(MAX_TRIALS));
+    let mut precision = value(PRECISION_DOMAIN);
+    precision["not"] = json!({ "const": 0 });
+    let max_seeds =
+        format!("The most seeds that `precision` gives a cell; by default {DEFAULT_GROWTH} times `seeds`");
     [
         ("name", described(name, "The name of the campaign, or in a sweep of that sweep", None)),
         ("seeds", described(seeds, "How many seeds, counting from 0", Some(DEFAULT_SEEDS.into()))),
         ("seed", described(axis(SEED_DOMAIN), "Which seeds, in place of `seeds`", None)),
+        (
+            "precision",
+            described(precision, "Add seeds until the median's interval is within this share of it", None),
+        ),
+        ("max_seeds", described(value(up_to(MAX_SEEDS)), &max_seeds, None)),
         ("zip", described(zip, "Axes that advance together instead of being crossed", None)),
         ("exclude", described(json!({ "type": "array", "items": rule }), "Cells to leave out", None)),
     ]

@@ -39,6 +39,19 @@ impl<'a> Layers<'a> {
         self.first(|scope| scope.seeds.as_ref())
     }
 
+    /// Whether the seeds are given by `seed`.
+    pub(super) fn lists_seeds(self) -> bool {
+        self.first(|scope| scope.seeds.as_ref().map(|_| scope.lists_seeds)).unwrap_or(false)
+    }
+
+    pub(super) fn precision(self) -> Option<&'a Setting<Option<f64>>> {
+        self.first(|scope| scope.precision.as_ref())
+    }
+
+    pub(super) fn max_seeds(self) -> Option<&'a Setting<u64>> {
+        self.first(|scope| scope.max_seeds.as_ref())
+    }
+
     /// A sweep's rules add to the top level's. The command line's replace both.
     pub(super) fn rules(self) -> impl Iterator<Item = &'a Rule> {
         let lists = match &self.command_line.exclude {

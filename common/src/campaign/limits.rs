@@ -6,6 +6,9 @@ pub const MAX_FILE_BYTES: usize = 1 << 20;
 /// The trials of a campaign, and also its cells before `exclude`.
 pub const MAX_TRIALS: u64 = 10_000_000;
 
+/// The seeds to which `precision` can take one cell.
+pub(crate) const MAX_SEEDS: u64 = 1_000_000;
+
 pub(crate) const MAX_SWEEPS: usize = 10_000;
 pub(crate) const MAX_NAME_CHARS: usize = 200;
 pub(crate) const MAX_PRIORITY: u64 = 1000;

@@ -12,6 +12,7 @@ mod grid;
 mod json_schema;
 mod layers;
 pub(crate) mod limits;
+mod precision;
 mod problem;
 mod range;
 mod render;
@@ -26,6 +27,8 @@ mod vocabulary;
 
 pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
+pub(crate) use self::precision::DEFAULT_GROWTH;
+pub use self::precision::Precision;
 use self::problem::{Problem, Problems};
 pub use self::render::CampaignError;
 pub(crate) use self::resolve::DEFAULT_SEEDS;
@@ -80,6 +83,7 @@ impl Campaign {
             None => problems.check(default_name(source)),
         };
         let sweeps = resolve::resolve_sweeps(&top, &command_line, &mut problems, &mut warnings);
+        problems.check(precision::check_max_seeds_is_used(&top, &command_line));
         let target_accuracy = command_line.target_accuracy.as_ref().or(top.target_accuracy.as_ref());
         if let Some(idle) =
             target_accuracy.filter(|_| problems.is_empty() && !sweeps.iter().any(Sweep::uses_datasets))
@@ -123,13 +127,23 @@ impl Campaign {
         self.sweeps.iter().any(Sweep::uses_datasets)
     }
 
+    /// Whether any sweep adds seeds until its cells meet a `precision`.
+    pub fn has_precision(&self) -> bool {
+        self.sweeps.iter().any(|sweep| sweep.precision().is_some())
+    }
+
     pub fn sweeps(&self) -> &[Sweep] {
         &self.sweeps
     }
 
-    /// The number of trial rows. A trial that two sweeps share counts twice.
+    /// The number of trial rows, before `precision` adds any. A trial that two sweeps share counts twice.
     pub fn trial_count(&self) -> u64 {
         self.sweeps.iter().map(Sweep::trial_count).sum()
+    }
+
+    /// The number of trial rows if every cell goes to its `max_seeds`.
+    pub fn most_trials(&self) -> u64 {
+        self.sweeps.iter().map(Sweep::most_trials).sum()
     }
 
     /// The parameters that its rows show, in order.

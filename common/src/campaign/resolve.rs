@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::layers::Layers;
 use super::limits::{Allowance, MAX_GRID_WORK, MAX_TRIALS, Overspent};
+use super::precision::resolve_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::Progression;
 use super::scope::Scope;
@@ -122,13 +123,18 @@ impl Resolver<'_> {
         for constraint in CONSTRAINTS {
             self.problems.check(check_constraint(constraint, layers, &grid, &excluded));
         }
+        let precision =
+            self.problems.check(resolve_precision(layers, seeds.len(), &grid, &excluded)).flatten();
+        let seeds = precision.map_or(seeds, |precision| counting(precision.max_seeds));
         self.reach.add(layers, &grid);
         drop_repeated_cells(&grid, &mut excluded, &mut self.work).map_err(too_intricate)?;
 
-        let sweep = Sweep::new(name, grid, excluded, seeds);
-        self.trials = self.trials.saturating_add(sweep.trial_count());
+        let sweep = Sweep::new(name, grid, excluded, seeds, precision);
+        self.trials = self.trials.saturating_add(sweep.most_trials());
         if self.trials > MAX_TRIALS {
-            return Err(too_large(layers, self.trials, "trials"));
+            let what =
+                if precision.is_some() { "trials if every cell goes to `max_seeds`" } else { "trials" };
+            return Err(too_large(layers, self.trials, what));
         }
         Ok(sweep)
     }
@@ -146,8 +152,9 @@ fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
     let axes = PARAMETERS.iter().filter_map(|parameter| layers.axis(parameter.name));
     let axes = axes.filter_map(|setting| Some((setting.value.as_ref()?.distinct.len(), setting.place)));
     let seeds = layers.seeds().and_then(|setting| Some((setting.value.as_ref()?.len(), setting.place)));
+    let max_seeds = layers.max_seeds().and_then(|setting| Some((setting.value?, setting.place)));
     let problem = Problem::new(message).help("use fewer values or seeds, or split it into several campaigns");
-    match axes.chain(seeds).max() {
+    match axes.chain(seeds).chain(max_seeds).max() {
         Some((len, place)) => problem.labelled(place, format!("{} values", with_separators(len))),
         None => problem,
     }

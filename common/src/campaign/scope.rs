@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::axis::Axis;
 use super::exclude::Rule;
-use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SWEEPS, MAX_TRIALS};
+use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+use super::precision::read_precision;
 use super::problem::{Input, Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::syntax::{Entry, Node, Shape, standard_key};
@@ -19,8 +20,18 @@ use crate::parameter::Parameter;
 use crate::trial::SEED_DOMAIN;
 use crate::value::{Field, Value};
 
-const SETTINGS: [&str; 8] =
-    ["name", "seeds", "seed", "priority", "target_accuracy", "zip", "exclude", "sweep"];
+const SETTINGS: [&str; 10] = [
+    "name",
+    "seeds",
+    "seed",
+    "precision",
+    "max_seeds",
+    "priority",
+    "target_accuracy",
+    "zip",
+    "exclude",
+    "sweep",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -48,6 +59,11 @@ pub(super) struct Scope {
     pub(super) priority: Option<u32>,
     pub(super) target_accuracy: Option<Setting<f64>>,
     pub(super) seeds: Option<Setting<Axis>>,
+    /// Whether `seeds` came from the key `seed`.
+    pub(super) lists_seeds: bool,
+    /// The inner `None` is the word `none`, which cancels an inherited precision.
+    pub(super) precision: Option<Setting<Option<f64>>>,
+    pub(super) max_seeds: Option<Setting<u64>>,
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
     /// The lengths of lists with a faulty value, which `zip` can still compare.
     pub(super) faulty_lengths: BTreeMap<&'static str, u64>,
@@ -117,6 +133,14 @@ impl<'a> ScopeReader<'a> {
             "seed" => {
                 let value = self.axis((key, SEED_DOMAIN), node).map(|axis| axis.without_repeats());
                 scope.seeds = Some(Setting { place, value });
+                scope.lists_seeds = true;
+            }
+            "precision" => {
+                scope.precision = Some(Setting { place, value: self.problems.check(read_precision(node)) });
+            }
+            "max_seeds" => {
+                let value = self.problems.check(read_count(key, MAX_SEEDS, node));
+                scope.max_seeds = Some(Setting { place, value });
             }
             "zip" => scope.zip = Some(Setting { place, value: self.zip(node) }),
             "exclude" => {

@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::axis::Axis;
 use super::grid::Grid;
+use super::precision::Precision;
 use crate::cell::{Cell, Trainer};
 use crate::parameter::Parameter;
 use crate::trial::Trial;
@@ -18,7 +19,9 @@ pub struct Sweep {
     grid: Arc<Grid>,
     excluded: Arc<FixedBitSet>,
     cell_count: u64,
+    /// All that a cell can come to have.
     seeds: Axis,
+    precision: Option<Precision>,
 }
 
 /// A direction in which a sweep's cells differ.
@@ -43,9 +46,15 @@ impl SweepAxis {
 }
 
 impl Sweep {
-    pub(super) fn new(name: String, grid: Grid, excluded: FixedBitSet, seeds: Axis) -> Self {
+    pub(super) fn new(
+        name: String,
+        grid: Grid,
+        excluded: FixedBitSet,
+        seeds: Axis,
+        precision: Option<Precision>,
+    ) -> Self {
         let cell_count = grid.size - excluded.count_ones(..) as u64;
-        Self { name, grid: Arc::new(grid), excluded: Arc::new(excluded), cell_count, seeds }
+        Self { name, grid: Arc::new(grid), excluded: Arc::new(excluded), cell_count, seeds, precision }
     }
 
     pub fn name(&self) -> &str {
@@ -57,8 +66,18 @@ impl Sweep {
         self.cell_count
     }
 
+    /// The seeds that every cell has. Under a precision these are the fewest, those of the first look.
     pub fn seed_count(&self) -> u64 {
+        self.precision.map_or(self.seeds.len(), |precision| precision.seeds)
+    }
+
+    /// The seeds that a cell can come to have: `max_seeds` under a precision.
+    pub fn most_seeds(&self) -> u64 {
         self.seeds.len()
+    }
+
+    pub fn precision(&self) -> Option<Precision> {
+        self.precision
     }
 
     /// Those with more than one value, in column order.
@@ -81,11 +100,16 @@ impl Sweep {
         self.trainers().contains(&Trainer::Adam)
     }
 
-    pub(super) fn trial_count(&self) -> u64 {
+    /// The fewest trials.
+    pub fn trial_count(&self) -> u64 {
         self.cell_count.saturating_mul(self.seed_count())
     }
 
-    /// The seed at `index`, which must be below [`Self::seed_count`].
+    pub fn most_trials(&self) -> u64 {
+        self.cell_count.saturating_mul(self.most_seeds())
+    }
+
+    /// The seed at `index`, which must be below [`Self::most_seeds`].
     pub fn seed(&self, index: u64) -> u64 {
         u64::from_value(&self.seeds.get(index)).unwrap_or_default()
     }
@@ -98,7 +122,7 @@ impl Sweep {
             .map(move |position| (position, grid.cell(position)))
     }
 
-    /// The trials in row order.
+    /// The trials in row order, without those that a precision adds.
     pub fn trials(&self) -> impl Iterator<Item = Trial> + Send + use<> {
         let sweep = self.clone();
         self.cells().flat_map(move |(_, cell)| {

@@ -2,6 +2,7 @@
 
 mod grids;
 mod mistakes;
+mod precision;
 mod properties;
 mod spellings;
 mod tasks;

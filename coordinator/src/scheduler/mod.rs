@@ -186,19 +186,16 @@ impl Scheduler {
         if outcome.fact.is_final() {
             self.checkpoints.remove(&key);
         }
-        let unsettled = if self.leases.contains_key(&key) { Standing::Running } else { Standing::Pending };
+        let unsettled = |key| match (self.leases.contains_key(&key), self.failures.contains_key(&key)) {
+            (true, _) => Standing::Running,
+            (_, true) => Standing::Failed,
+            _ => Standing::Pending,
+        };
         for Share { demand, pace, .. } in self.campaigns.values_mut() {
             let Some(slot) = demand.grid.find(key) else { continue };
-            let cell = demand.grid.cell(slot);
-            let is_settled = settles(outcome, cell.budget, demand.stored.min_numerics);
-            let was_settled = demand.standing(slot) == Standing::Done;
-            if is_settled && !was_settled {
-                pace.finished(cell.cost);
-                demand.place(slot, Standing::Done);
+            if demand.settle(slot, outcome, unsettled) {
+                pace.finished(demand.grid.cell(slot).cost);
                 self.attempts.remove(&key);
-            } else if was_settled && !is_settled {
-                // Newer numerics replace an outcome even when they ran under a smaller budget.
-                demand.place(slot, unsettled);
             }
         }
         if self.leases.get(&key).is_some_and(|lease| settles(outcome, lease.budget, NUMERICS)) {
@@ -238,7 +235,7 @@ impl Scheduler {
         self.campaigns.get(name).map(|share| &share.demand)
     }
 
-    /// Whether any campaign has this trial, finished or not.
+    /// Whether any campaign has this trial, finished or not, or could come to want it.
     pub(crate) fn uses(&self, key: Key) -> bool {
         self.campaigns.values().any(|share| share.demand.grid.find(key).is_some())
     }

@@ -6,7 +6,8 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Campaign, Key, Outcome, Source, Verdict};
+use latentsweep_analysis::plan_seeds;
+use latentsweep_common::{Campaign, Fact, Key, Outcome, Source, Trial, Verdict};
 use latentsweep_store::{CampaignState, StoredCampaign};
 
 use super::worker::{Request, Worker};
@@ -54,8 +55,37 @@ impl Store {
         outcome.is_some_and(|&outcome| settles(outcome, grid.cell(slot).budget, campaign.min_numerics))
     }
 
+    fn fact(&self, campaign: &StoredCampaign, key: Key) -> Option<Fact> {
+        Some(self.outcomes.get(&key).filter(|outcome| outcome.numerics >= campaign.min_numerics)?.fact)
+    }
+
+    /// The trials in the rows of a campaign, each with the largest budget that it has there.
+    pub(super) fn planned(&self, demand: &Demand) -> HashMap<Key, u64> {
+        let mut budgets = HashMap::new();
+        for sweep in demand.grid.campaign().sweeps() {
+            for (_, cell) in sweep.cells() {
+                let keys = (0..sweep.most_seeds())
+                    .map(|index| Trial { cell: cell.clone(), seed: sweep.seed(index) }.key());
+                let findings =
+                    keys.clone().map_while(|key| self.fact(&demand.stored, key)?.finding(cell.max_samples));
+                let planned = sweep
+                    .precision()
+                    .map_or(sweep.seed_count(), |precision| plan_seeds(precision, findings).planned);
+                for key in keys.take(planned as usize) {
+                    let budget = budgets.entry(key).or_default();
+                    *budget = cell.max_samples.max(*budget);
+                }
+            }
+        }
+        budgets
+    }
+
     fn demand(&self, campaign: &StoredCampaign) -> Demand {
         let grid = Grid::expand(Arc::new(Campaign::parse(&campaign.source).unwrap()));
+        if grid.campaign().has_precision() {
+            let facts = (0..grid.len()).map(|slot| self.fact(campaign, grid.key(slot))).collect();
+            return Demand::with_precision(campaign.clone(), grid, facts);
+        }
         let done: Vec<_> = (0..grid.len()).map(|slot| self.has_settled(campaign, &grid, slot)).collect();
         Demand::new(campaign.clone(), grid, &done)
     }
@@ -84,7 +114,11 @@ impl Cluster {
 
     pub(super) fn submit_from_numerics(&mut self, name: &str, arguments: &str, min_numerics: u32) {
         let overrides = arguments.split(' ').map(String::from).collect();
-        let source = Source { default_name: Some(name.into()), overrides, ..Source::default() };
+        self.submit_source(name, Source { overrides, ..Source::default() }, min_numerics);
+    }
+
+    pub(super) fn submit_source(&mut self, name: &str, source: Source, min_numerics: u32) {
+        let source = Source { default_name: Some(name.into()), ..source };
         let campaign =
             StoredCampaign { name: name.into(), source, state: CampaignState::Active, min_numerics };
         self.scheduler.install(self.store.demand(&campaign));
@@ -183,8 +217,17 @@ impl Cluster {
 
     fn check_demand(&self, demand: &Demand) {
         let mut counts = [0; 4];
+        let planned = demand.grid.campaign().has_precision().then(|| self.store.planned(demand));
         for slot in 0..demand.grid.len() {
             let key = demand.grid.key(slot);
+            if let Some(planned) = &planned {
+                let budget =
+                    (demand.standing(slot) != Standing::Spare).then(|| demand.grid.cell(slot).budget);
+                assert_eq!(budget, planned.get(&key).copied(), "{}", demand.grid.trial(slot));
+                if budget.is_none() {
+                    continue;
+                }
+            }
             let expected = if self.store.has_settled(&demand.stored, &demand.grid, slot) {
                 Standing::Done
             } else if self.store.failures.contains_key(&key) {
@@ -199,6 +242,7 @@ impl Cluster {
         }
         let status = demand.status(Some(0));
         assert_eq!([status.pending, status.running, status.done, status.failed], counts);
+        assert_eq!(status.total, counts.iter().sum::<u64>());
         assert_eq!(status.unfit, status.pending, "every pending trial is queued, and no other");
     }
 }

@@ -6,6 +6,7 @@ mod cluster;
 mod failures;
 mod leases;
 mod order;
+mod precision;
 mod shares;
 mod simulation;
 mod worker;
