@@ -9,7 +9,7 @@ use std::{
 use nix::sys::signal::Signal;
 
 use super::{HOSTILE, TOKEN, crash, lab_with_token, submit_hostile};
-use crate::support::{Browser, Lab, STEADY, TRIVIAL, lasting_address, until};
+use crate::support::{Browser, Lab, Proxy, STEADY, TRIVIAL, lasting_address, until};
 
 const DONE: &str = "Number(document.querySelector('.count').textContent.replaceAll(',', ''))";
 const FIGURE: &str = "document.querySelector('figure img')";
@@ -106,6 +106,30 @@ fn failures_stay_text_and_other_pages_are_powerless_without_a_token() {
 
     attack(&browser, &coordinator.url);
     assert_eq!(coordinator.status("a")["state"], "active");
+    browser.open(&coordinator.url.replace("127.0.0.1", "elsewhere.test"));
+    browser.sees("body", "answers only to localhost");
+}
+
+/// Under TLS the browser speaks HTTP/2. Without it, and by another name, it sends no `Sec-Fetch-Site`.
+#[test]
+#[ignore = "needs Chromium"]
+fn it_works_through_a_tunnel_under_another_name_with_tls_or_without() {
+    for (scheme, serving, trusting) in
+        [("http", "", ""), ("https", "--tls-cert crt --tls-key key", "--tls-ca crt")]
+    {
+        let (lab, browser) = (lab_with_token(), Browser::start());
+        let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        lab.write("crt", certified.cert.pem());
+        lab.write("key", certified.signing_key.serialize_pem());
+        let coordinator = lab.coordinator(&format!("--token-file token {serving}"));
+        coordinator.ok(&format!("submit name=a {TRIVIAL} --token-file token {trusting}"));
+        let tunnel = Proxy::to(&coordinator.url.replace("https", "http"));
+        browser.open(&tunnel.url.replace("http://127.0.0.1", &format!("{scheme}://elsewhere.test")));
+        browser.write("#token", &format!("{TOKEN}\n"));
+        browser.click(".pause");
+        browser.sees(".badge", "paused");
+        assert_only(&browser, "status of 401");
+    }
 }
 
 #[track_caller]

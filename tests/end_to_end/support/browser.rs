@@ -15,6 +15,8 @@ use super::{Process, eventually, http, until};
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1200,900";
+/// Makes `elsewhere.test` another name of loopback, and looks up no other.
+const RESOLVER: &str = "--host-resolver-rules=MAP elsewhere.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1";
 
 pub(crate) struct Browser {
     driver: Process,
@@ -38,10 +40,12 @@ impl Browser {
         let url = format!("http://127.0.0.1:{}", port.trim_end_matches('.'));
         let mut browser = Self { driver, url, session: String::new(), folder };
 
-        let flags: Vec<_> = FLAGS.split(' ').chain(geteuid().is_root().then_some("--no-sandbox")).collect();
+        let flags: Vec<_> =
+            FLAGS.split(' ').chain([RESOLVER]).chain(geteuid().is_root().then_some("--no-sandbox")).collect();
         let preferences = json!({ "download.default_directory": browser.folder.path() });
         let capabilities = json!({
             "goog:chromeOptions": { "binary": chromium, "args": flags, "prefs": preferences },
+            "acceptInsecureCerts": true,
             "goog:loggingPrefs": { "browser": "WARNING" },
         });
         let session = browser.post("", json!({ "capabilities": { "alwaysMatch": capabilities } })).unwrap();

@@ -24,6 +24,8 @@ function morph(old, fresh) {
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
+  // An image that failed while the coordinator was away gets another try.
+  if (old.nodeName === "IMG" && old.complete && old.naturalWidth === 0) old.src = old.getAttribute("src");
   const unused = [...old.childNodes];
   const pairs = [...fresh.childNodes].map((child) => {
     const index = unused.findIndex((candidate) => matches(candidate, child));
@@ -80,9 +82,11 @@ async function refresh() {
   const request = ++latestRequest;
   // A hidden tab asks for nothing, and so costs the coordinator nothing.
   if (document.hidden) return;
+  const started = performance.now();
   const answer = await fetchPage();
   if (request !== latestRequest) return;
-  timer = setTimeout(refresh, INTERVAL);
+  // A long page or a slow link is asked less often.
+  timer = setTimeout(refresh, Math.min(Math.max(INTERVAL, 4 * (performance.now() - started)), PATIENCE));
   show(answer);
 }
 

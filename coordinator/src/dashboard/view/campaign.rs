@@ -31,8 +31,8 @@ pub(in crate::dashboard) fn campaign(campaign: &CampaignView, edition: Option<&E
                 h2 { "Results" }
                 @if let Some(edition) = edition {
                     span.hint #basis {
-                        "from " (counted(edition.revision.done, "finished trial"))
-                        @if edition.revision != campaign.revision { ", and catching up" }
+                        "from " (counted(edition.revision.done, "trial"))
+                        @if edition.revision != campaign.revision { ", catching up" }
                     }
                 }
             }
@@ -86,12 +86,15 @@ fn report(name: &str, edition: &Edition) -> Markup {
             Ok(report) => {
                 @for (section, marks) in report.sections.iter().zip(&edition.marks) {
                     article.card.findings {
-                        h3 { (section.title) }
+                        @if report.sections.len() > 1 { h3 { bdi { (section.title) } } }
                         div.sentences { @for sentence in &section.sentences { p { (sentence) } } }
                         div.figures {
                             @for (chart, mark) in section.charts.iter().zip(marks) { (figure(name, chart, mark)) }
                         }
                     }
+                }
+                @if report.sweeps_left_out > 0 {
+                    p.warning { "Not drawn: " (counted(report.sweeps_left_out as u64, "more sweep")) ". The rows hold them all." }
                 }
             }
         }
