@@ -52,8 +52,11 @@ def watch() -> None:
         time.sleep(1)
     print(f"first figures after {time.monotonic() - started:.0f} s")
     summarise("campaign's page meanwhile", waiting or [page])
-    summarise("campaign's page", [fetch(CAMPAIGN) for _ in range(20)])
-    summarise("front page", [fetch("/") for _ in range(20)])
+    # In turns, so that a drifting machine treats them alike. Metrics wait for the scheduler too.
+    paths = [CAMPAIGN, "/", "/metrics"]
+    rounds = [{path: fetch(path) for path in paths} for _ in range(20)]
+    for path in paths:
+        summarise(path, [fetched[path] for fetched in rounds])
     figures = re.findall(r'src="(/dashboard/figure[^"]*)"', page[1])
     summarise("figures", [fetch(unescape(figure)) for figure in figures])
 
