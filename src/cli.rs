@@ -5,8 +5,8 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, completions, control, coordinator, dataset, explain, gc, init, merge, plan, replay, report,
-        results, run, schema, status, submit, worker,
+        backup, compare, completions, control, coordinator, dataset, explain, fit, gc, init, merge, plan,
+        replay, report, results, run, schema, status, submit, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -38,7 +38,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Run a campaign here and print its results. Run it again to resume
     Run(run::Args),
-    /// Check a campaign and count its trials, without training
+    /// Check a campaign, count its trials, and estimate the time and memory of those left
     Plan(plan::Args),
     /// Show what theory says of one cell: its signal, its Bayes loss and the paper's bounds
     Explain(explain::Args),
@@ -56,6 +56,10 @@ pub(crate) enum Command {
     Results(results::Args),
     /// Write a campaign's figures, tables and methods, as a page and as files for a paper
     Report(report::Args),
+    /// Fit how the samples grow along an axis: an exponent, and the forms of growth that the data reject
+    Fit(fit::Args),
+    /// Give the ratio of the samples that two settings need
+    Compare(compare::Args),
     /// Stop training a campaign until it is resumed
     Pause(control::Args),
     /// Continue a paused campaign
@@ -101,6 +105,8 @@ impl Command {
             Self::Status(args) => status::execute(args).await,
             Self::Results(args) => results::execute(args).await,
             Self::Report(args) => report::execute(args).await,
+            Self::Fit(args) => fit::execute(args).await,
+            Self::Compare(args) => compare::execute(args).await,
             Self::Pause(args) => control::execute(args, Action::Pause).await,
             Self::Resume(args) => control::execute(args, Action::Resume).await,
             Self::Cancel(args) => control::execute(args, Action::Cancel).await,

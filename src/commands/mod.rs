@@ -1,11 +1,13 @@
 //! One module for each command: its arguments, and `execute`.
 
 pub(crate) mod backup;
+pub(crate) mod compare;
 pub(crate) mod completions;
 pub(crate) mod control;
 pub(crate) mod coordinator;
 pub(crate) mod dataset;
 pub(crate) mod explain;
+pub(crate) mod fit;
 pub(crate) mod gc;
 pub(crate) mod init;
 pub(crate) mod merge;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use latentsweep_analysis::{Curves, Findings};
 use latentsweep_common::{Catalog, Key};
-use latentsweep_coordinator::{Client, Error, read_curves, read_findings};
+use latentsweep_coordinator::{Client, Error, Extents, read_curves, read_extents, read_findings};
 use latentsweep_proto::Connector;
 use latentsweep_store::{Location, Store, StoreError};
 
@@ -63,6 +63,21 @@ impl Target {
             Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys).await?),
             Self::Store(location) => read_store(location, async |store| read_curves(store, keys).await).await,
         }
+    }
+
+    /// A store that does not exist yet holds nothing.
+    pub(crate) async fn extents(&self, keys: &[Key]) -> Result<Extents> {
+        let location = match self {
+            Self::Coordinator(connector) => return Ok(Client::new(connector.clone()).extents(keys).await?),
+            Self::Store(location) => location,
+        };
+        let store = match Store::open(location).await {
+            Err(StoreError::Missing) => return Ok(Extents::new()),
+            opened => opened.map_err(|error| Error::from_store(location, error))?,
+        };
+        let extents = read_extents(&store, keys).await;
+        store.close().await;
+        Ok(extents?)
     }
 
     /// A store that does not exist yet has no datasets.

@@ -15,8 +15,10 @@ mod datasets;
 mod determinism;
 mod faults;
 mod figure_3;
+mod fits;
 #[cfg(target_os = "linux")]
 mod network_store;
+mod plan;
 mod postgres;
 mod precision;
 mod protocol;

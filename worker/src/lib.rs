@@ -3,6 +3,7 @@
 //! Heartbeats and delivery run on tokio and never wait for training.
 
 mod appetite;
+mod calibration;
 mod checkpoints;
 mod datasets;
 mod holdings;
@@ -17,6 +18,7 @@ use latentsweep_engine::{SelfTestError, Simd, SimdError};
 use latentsweep_proto::{Connector, v1};
 use tokio_util::sync::CancellationToken;
 
+pub use crate::calibration::{Seconds, Speed, calibrate};
 use crate::session::Session;
 
 #[derive(Clone, Debug)]

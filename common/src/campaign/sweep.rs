@@ -122,6 +122,11 @@ impl Sweep {
             .map(move |position| (position, grid.cell(position)))
     }
 
+    /// The positions of the cells, without the work of making them.
+    pub fn positions(&self) -> impl Iterator<Item = u64> {
+        (0..self.grid.size).filter(|&position| !self.excluded.contains(position as usize))
+    }
+
     /// The trials in row order, without those that a precision adds.
     pub fn trials(&self) -> impl Iterator<Item = Trial> + Send + use<> {
         let sweep = self.clone();

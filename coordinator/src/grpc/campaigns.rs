@@ -7,7 +7,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::{Answer, Items, Service, findings, wire};
-use crate::{Error, Garbage, Results, read_curves, read_results, walk::Walk};
+use crate::{Error, Extent, Garbage, Results, extents, read_curves, read_results, walk::Walk};
 
 /// With the longest trials and reasons, a page of status still stays under the 4 MiB of a message.
 const STATUS_PAGE: usize = 32;
@@ -78,6 +78,22 @@ impl Campaigns for Service {
         Ok(Response::new(v1::GetCurvesResponse {
             curves: curves.into_iter().map(findings::to_curve).collect(),
         }))
+    }
+
+    async fn get_extents(&self, request: Request<v1::GetExtentsRequest>) -> Answer<v1::GetExtentsResponse> {
+        let keys = request.into_inner().keys;
+        if keys.len() > extents::PAGE {
+            return Err(Status::invalid_argument(format!("a request has at most {} keys", extents::PAGE)));
+        }
+        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        drop(self.0.scheduler().await?);
+        let held = extents::read_extents(self.0.store(), &keys).await?.into_iter();
+        let extents = held.map(|(key, Extent { samples, is_final })| v1::Extent {
+            key: key.0.to_vec(),
+            samples,
+            is_final,
+        });
+        Ok(Response::new(v1::GetExtentsResponse { extents: extents.collect() }))
     }
 
     async fn control(&self, request: Request<v1::ControlRequest>) -> Answer<v1::ControlResponse> {

@@ -1,6 +1,7 @@
 //! The user's side of the protocol.
 
 mod datasets;
+mod extents;
 mod findings;
 
 use std::time::{Duration, Instant};

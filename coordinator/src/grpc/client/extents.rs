@@ -1,0 +1,24 @@
+//! Asking what a coordinator's store holds.
+
+use latentsweep_common::Key;
+use latentsweep_proto::{CALL_DEADLINE, v1};
+
+use super::{Client, wire};
+use crate::{Extent, Extents, Result, extents::PAGE};
+
+impl Client {
+    /// The extents of those `keys` that have an outcome.
+    pub async fn extents(&mut self, keys: &[Key]) -> Result<Extents> {
+        let mut extents = Extents::new();
+        for keys in keys.chunks(PAGE) {
+            let request = v1::GetExtentsRequest { keys: keys.iter().map(|key| key.0.to_vec()).collect() };
+            let response = self
+                .call(CALL_DEADLINE, request, async |mut stub, request| stub.get_extents(request).await)
+                .await?;
+            for v1::Extent { key, samples, is_final } in response.into_inner().extents {
+                extents.insert(wire::key(&key)?, Extent { samples, is_final });
+            }
+        }
+        Ok(extents)
+    }
+}

@@ -1,0 +1,40 @@
+//! `compare`: the ratio of the samples that two settings need.
+
+use latentsweep_analysis::{ComparisonChoice, comparison_rows};
+
+use super::fit::Question;
+use crate::{
+    console,
+    exit::{Exit, Result},
+};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    question: Question,
+    /// The key that differs, as in `d`, or with its baseline first, as in model=bsc,gaussian
+    /// [default: every axis that is not numeric, against its first value]
+    #[arg(value_name = "KEY[=BASELINE,VALUE…]")]
+    setting: Option<String>,
+}
+
+pub(crate) async fn execute(Args { question, setting }: Args) -> Result {
+    let (key, values) = match setting.as_deref().and_then(|setting| setting.split_once('=')) {
+        Some((key, values)) => (Some(key.to_owned()), split(values)),
+        None => (setting, Vec::new()),
+    };
+    let findings = question.findings().await?;
+    let choice = ComparisonChoice { sweep: question.sweep.clone(), key, values };
+    let comparisons = choice.comparisons(&findings).map_err(Exit::bad_input)?;
+    console::print(comparison_rows(&findings.campaign, &comparisons, question.format()))
+}
+
+/// At the commas outside brackets.
+fn split(values: &str) -> Vec<String> {
+    let mut depth = 0_isize;
+    let is_separator = |character| {
+        depth += isize::from("([{".contains(character)) - isize::from(")]}".contains(character));
+        character == ',' && depth == 0
+    };
+    values.split(is_separator).map(str::to_owned).collect()
+}

@@ -1,0 +1,107 @@
+//! What is left of a campaign, and the time and memory that it takes.
+
+use latentsweep_common::{Campaign, Cell};
+use latentsweep_coordinator::Extents;
+use latentsweep_worker::{Speed, calibrate};
+
+use super::sample::{MAX_COMPARED, SampledCell, sample};
+use crate::{
+    exit::Result,
+    options::{Target, variable},
+};
+
+pub(super) struct Estimate {
+    /// Whether it is scaled up from some of the trials.
+    pub(super) is_sampled: bool,
+    pub(super) stored: u64,
+    pub(super) left: u64,
+    /// The most that one of the trials left needs.
+    pub(super) memory: u64,
+    pub(super) time: Option<Time>,
+}
+
+/// In seconds of one core.
+#[derive(Default)]
+pub(super) struct Time {
+    /// If every trial spends its budget.
+    pub(super) most: f64,
+    /// `None` if nothing says how long any of the trials takes.
+    pub(super) likely: Option<f64>,
+    /// The trials that `likely` has to count at their full budget.
+    pub(super) unknown: u64,
+}
+
+/// One cell's part in the work.
+struct Work<'a> {
+    cell: &'a Cell,
+    stored: f64,
+    /// The trials with no outcome.
+    fresh: f64,
+    /// Those that outlasted a smaller budget, and so are unlike those that ended within it.
+    survivors: f64,
+    /// The mean of the samples that the stored trials spent.
+    usual_samples: Option<f64>,
+}
+
+pub(super) async fn estimate(campaign: &Campaign, target: &Target, calibrates: bool) -> Result<Estimate> {
+    let sampled = sample(campaign);
+    let keys: Vec<_> = sampled.iter().flat_map(|sampled| &sampled.keys).copied().collect();
+    let extents = target.extents(&keys).await?;
+    let mut work: Vec<_> = sampled.iter().map(|sampled| Work::of(sampled, &extents)).collect();
+    let stored = work.iter().map(|work| work.stored).sum::<f64>().round() as u64;
+    work.retain(|work| work.left() > 0.0);
+    let cells: Vec<_> = work.iter().map(|work| work.cell).collect();
+    let simd = variable("LATENTSWEEP_SIMD")?;
+    let speeds = calibrates.then(|| calibrate(&cells, simd.as_deref())).transpose()?;
+    Ok(Estimate {
+        is_sampled: campaign.trial_count() > MAX_COMPARED,
+        stored,
+        left: work.iter().map(Work::left).sum::<f64>().round() as u64,
+        memory: cells.iter().map(|cell| cell.memory_bytes()).max().unwrap_or(0),
+        time: speeds.map(|speeds| time(&work, &speeds)),
+    })
+}
+
+fn time(work: &[Work<'_>], speeds: &[Speed]) -> Time {
+    let (mut most, mut likely, mut unknown, mut is_informed) = (0.0, 0.0, 0.0, false);
+    for (work, speed) in work.iter().zip(speeds) {
+        let budget = work.cell.max_samples as f64;
+        let known = match (&work.cell.dataset, work.usual_samples) {
+            (Some(_), _) => work.left(),
+            (None, Some(_)) => work.fresh,
+            (None, None) => 0.0,
+        };
+        let (whole, usual) = (
+            speed.seconds(work.cell, budget),
+            speed.seconds(work.cell, work.usual_samples.unwrap_or(budget)),
+        );
+        most += work.left() * whole.most;
+        likely += known * usual.likely + (work.left() - known) * whole.likely;
+        unknown += work.left() - known;
+        is_informed |= known > 0.0;
+    }
+    Time { most, likely: is_informed.then_some(likely), unknown: unknown.round() as u64 }
+}
+
+impl<'a> Work<'a> {
+    fn of(SampledCell { cell, keys, weight }: &'a SampledCell, extents: &Extents) -> Self {
+        let budget = cell.max_samples;
+        let held = || keys.iter().filter_map(|key| extents.get(key));
+        let settled = || held().filter(|extent| extent.is_final || extent.samples >= budget);
+        let (outcomes, stored) = (held().count(), settled().count());
+        // Survivors count at the budget, since leaving them out would make the cell look easy.
+        let spent = held().map(|extent| if extent.is_final { extent.samples.min(budget) } else { budget });
+        Self {
+            cell,
+            stored: weight * stored as f64,
+            fresh: weight * (keys.len() - outcomes) as f64,
+            survivors: weight * (outcomes - stored) as f64,
+            usual_samples: (stored > 0)
+                .then(|| spent.map(|samples| samples as f64).sum::<f64>() / outcomes as f64),
+        }
+    }
+
+    fn left(&self) -> f64 {
+        self.fresh + self.survivors
+    }
+}

@@ -1,0 +1,77 @@
+//! An estimate, for people and for programs.
+
+use bytesize::ByteSize;
+use latentsweep_common::with_separators;
+use serde_json::{Value, json};
+
+use super::estimate::{Estimate, Time};
+use crate::console::counted;
+
+const HOUR: f64 = 3600.0;
+
+/// Lines of a label and a statement, with a tab between.
+pub(super) fn lines(estimate: &Estimate) -> Vec<String> {
+    let Estimate { is_sampled, stored, left, memory, time } = estimate;
+    let about = if *is_sampled { "about " } else { "" };
+    let mut lines = vec![format!("stored\t{about}{}", counted(*stored, "trial"))];
+    lines.push(format!("left\t{about}{}", counted(*left, "trial")));
+    if *left > 0 {
+        lines.extend(time.iter().flat_map(|time| time_lines(time, *left)));
+        lines.push(format!("memory\tup to {about}{} for each thread", ByteSize(*memory)));
+    }
+    lines.extend(is_sampled.then(|| "\tall judged from a sample of the trials".to_owned()));
+    lines
+}
+
+fn time_lines(Time { most, likely, unknown }: &Time, left: u64) -> [String; 2] {
+    let likely = match (likely, *unknown) {
+        (None, _) => "less if trials reach the threshold; run one seed first for a likely figure".to_owned(),
+        (Some(likely), 0) => format!("likely {}", core_time(*likely)),
+        (Some(likely), unknown) => format!(
+            "likely {} or less: for {} of the {}, nothing stored says how long they take",
+            core_time(*likely),
+            with_separators(unknown),
+            counted(left, "trial")
+        ),
+    };
+    [
+        format!("time\tup to about {} on this machine, at the full budget", core_time(*most)),
+        format!("\t{likely}"),
+    ]
+}
+
+/// To two digits, which is all that a calibration is good for.
+fn core_time(seconds: f64) -> String {
+    let (amount, unit) = match seconds {
+        ..100.0 => (seconds, "seconds"),
+        ..HOUR => (seconds / 60.0, "minutes"),
+        _ => (seconds / HOUR, "hours"),
+    };
+    match format!("{amount:.1e}").parse().unwrap_or(amount) {
+        amount @ 1e15.. => format!("{amount:e} core-{unit}"),
+        amount @ 10.0.. => format!("{} core-{unit}", with_separators(amount as u64)),
+        amount => format!("{amount} core-{unit}"),
+    }
+}
+
+pub(super) fn json(estimate: &Estimate) -> Value {
+    let time = estimate.time.as_ref();
+    json!({
+        "sampled": estimate.is_sampled,
+        "stored": estimate.stored,
+        "left": estimate.left,
+        "memory": estimate.memory,
+        "most_core_hours": time.map(|time| time.most / HOUR),
+        "likely_core_hours": time.and_then(|time| time.likely).map(|seconds| seconds / HOUR),
+        "unknown": time.map(|time| time.unknown),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn times_have_two_digits_and_a_fitting_unit() {
+        let expected = ["0.012 core-seconds", "2.5 core-minutes", "1.5 core-hours", "12,000 core-hours"];
+        assert_eq!([0.01234, 150.0, 5400.0, 4.4e7].map(super::core_time), expected);
+    }
+}

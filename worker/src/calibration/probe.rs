@@ -1,0 +1,103 @@
+//! Times the parts of one trial, on a smaller copy if the trial is large.
+
+use std::time::{Duration, Instant};
+
+use latentsweep_common::{Cell, LabelledRows, Trainer, Trial};
+use latentsweep_engine::{Replica, Simd};
+
+use super::blank_cells::BlankCells;
+use super::shape;
+use super::speed::{SLICE_SAMPLES, Speed};
+
+/// Steps are repeated for this long, and at least [`LEAST_ROUNDS`] times.
+const TIMED_FOR: Duration = Duration::from_millis(25);
+const LEAST_ROUNDS: usize = 3;
+
+const MAX_WEIGHTS: usize = 1 << 21;
+const MAX_BATCH: usize = 256;
+const MAX_CLASSES: usize = 64;
+const MAX_BASELINE_FEATURES: usize = 512;
+/// Wide enough for the kernels of wide networks.
+const LEAST_WIDTH: usize = 320;
+/// Keeps a narrow network's batches as small as a wide one's.
+const MAX_FEATURES: usize = 1 << 13;
+
+/// The cell that was timed in place of `cell`, and its speed.
+pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
+    let mut small = shrunk(cell);
+    let data = cell.dataset.as_ref().map(|dataset| {
+        let classes = (dataset.id.classes as usize).min(MAX_CLASSES);
+        let data = BlankCells::new(small.batch, small.d, classes, shape::density(cell));
+        (small.dataset, small.train_size) = (Some(data.dataset.clone()), Some(small.batch));
+        data
+    });
+    let trial = Trial { cell: small, seed: 0 };
+
+    let started = Instant::now();
+    let mut replica = Replica::new(&trial, simd, data.as_ref().map(|data| data as &dyn LabelledRows));
+    let setup = started.elapsed().as_secs_f64();
+    let mut first_step = 0.0;
+    while cell.trainer == Trainer::Layerwise && replica.step() == 0 {
+        let (seconds, has_ended) = advance(&mut replica);
+        first_step += seconds;
+        if has_ended {
+            break;
+        }
+    }
+    let (mut steps, mut slices, started) = (Vec::new(), Vec::new(), Instant::now());
+    while steps.len() < LEAST_ROUNDS || started.elapsed() < TIMED_FOR {
+        let before = replica.step();
+        let (seconds, has_ended) = advance(&mut replica);
+        // A trial that diverges here, with no learning, does so at once when it is run.
+        if has_ended {
+            steps.push(seconds);
+            break;
+        }
+        (if replica.step() > before { &mut steps } else { &mut slices }).push(seconds);
+    }
+    (trial.cell, Speed { setup, first_step, step: undisturbed(steps), slice: undisturbed(slices) })
+}
+
+/// Times one step, part of a step or slice of a test, and says whether the trial ended.
+fn advance(replica: &mut Replica) -> (f64, bool) {
+    let (mut is_first, started) = (true, Instant::now());
+    let fact = replica.run(&mut || std::mem::take(&mut is_first));
+    (started.elapsed().as_secs_f64(), fact.is_some())
+}
+
+/// The median, which leaves out the times that another process had the core.
+fn undisturbed(mut seconds: Vec<f64>) -> f64 {
+    seconds.sort_by(f64::total_cmp);
+    seconds.get(seconds.len().saturating_sub(1) / 2).copied().unwrap_or_default()
+}
+
+/// A cell of bounded size that never ends, and in which steps and single slices of the test take turns.
+fn shrunk(cell: &Cell) -> Cell {
+    let width = cell.width.min((MAX_WEIGHTS / cell.d).max(LEAST_WIDTH));
+    let most = if shape::is_baseline(cell) { MAX_BASELINE_FEATURES } else { MAX_WEIGHTS / width };
+    let d = cell.d.min(most.min(MAX_FEATURES));
+    // What describes single features would not fit another number of them.
+    let features = if d == cell.d {
+        cell.clone()
+    } else {
+        let Cell { model, latents, .. } = *cell;
+        let plain = Cell::for_trainer(cell.trainer);
+        let delta = cell.uniform_delta().unwrap_or(plain.delta);
+        Cell { model, latents, delta, activation: cell.activation.clone(), ..plain }
+    };
+    Cell {
+        d,
+        width,
+        batch: shape::batch(cell).min(MAX_BATCH),
+        first_batch: cell.first_batch.min(SLICE_SAMPLES),
+        lr: 1e-9,
+        tau: None,
+        gamma1: None,
+        gamma2: None,
+        epochs: 1_000_000,
+        threshold: 0.0,
+        resolution: 0.0,
+        max_samples: 1 << 40,
+        ..features
+    }
+}
