@@ -32,17 +32,12 @@ pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
         data
     });
     let trial = Trial { cell: small, seed: 0 };
+    let data = data.as_ref().map(|data| data as &dyn LabelledRows);
 
-    let started = Instant::now();
-    let mut replica = Replica::new(&trial, simd, data.as_ref().map(|data| data as &dyn LabelledRows));
-    let setup = started.elapsed().as_secs_f64();
-    let mut first_step = 0.0;
-    while cell.trainer == Trainer::Layerwise && replica.step() == 0 {
-        let (seconds, has_ended) = advance(&mut replica);
-        first_step += seconds;
-        if has_ended {
-            break;
-        }
+    let (mut replica, mut setup, mut first_step) = start(&trial, simd, data);
+    for _ in 1..LEAST_ROUNDS {
+        let again = start(&trial, simd, data);
+        (replica, setup, first_step) = (again.0, setup.min(again.1), first_step.min(again.2));
     }
     let (mut steps, mut slices, started) = (Vec::new(), Vec::new(), Instant::now());
     while steps.len() < LEAST_ROUNDS || started.elapsed() < TIMED_FOR {
@@ -58,6 +53,15 @@ pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
     (trial.cell, Speed { setup, first_step, step: undisturbed(steps), slice: undisturbed(slices) })
 }
 
+/// A replica that is ready for its ordinary steps, and the seconds for its setup and any first step unlike them.
+fn start(trial: &Trial, simd: Simd, data: Option<&dyn LabelledRows>) -> (Replica, f64, f64) {
+    let started = Instant::now();
+    let mut replica = Replica::new(trial, simd, data);
+    let setup = started.elapsed().as_secs_f64();
+    while trial.cell.trainer == Trainer::Layerwise && replica.step() == 0 && !advance(&mut replica).1 {}
+    (replica, setup, started.elapsed().as_secs_f64() - setup)
+}
+
 /// Times one step, part of a step or slice of a test, and says whether the trial ended.
 fn advance(replica: &mut Replica) -> (f64, bool) {
     let (mut is_first, started) = (true, Instant::now());
@@ -65,10 +69,10 @@ fn advance(replica: &mut Replica) -> (f64, bool) {
     (started.elapsed().as_secs_f64(), fact.is_some())
 }
 
-/// The median, which leaves out the times that another process had the core.
+/// The lower quartile, which leaves out the times that another process had the core.
 fn undisturbed(mut seconds: Vec<f64>) -> f64 {
     seconds.sort_by(f64::total_cmp);
-    seconds.get(seconds.len().saturating_sub(1) / 2).copied().unwrap_or_default()
+    seconds.get(seconds.len() / 4).copied().unwrap_or_default()
 }
 
 /// A cell of bounded size that never ends, and in which steps and single slices of the test take turns.
