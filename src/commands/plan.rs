@@ -4,11 +4,13 @@ mod estimate;
 mod sample;
 mod wording;
 
+use std::iter::once;
+
 use latentsweep_common::{Sweep, with_separators};
 use latentsweep_coordinator::distinct_trials;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use self::{estimate::estimate, sample::MAX_COMPARED};
+use self::{estimate::estimates, sample::MAX_COMPARED};
 use crate::{
     console::{self, SummaryFormat, counted},
     exit::Result,
@@ -31,32 +33,58 @@ pub(crate) struct Args {
 pub(crate) async fn execute(args: Args) -> Result {
     let target = args.target.target()?;
     let (_, campaign) = args.campaign.read(Some("adhoc"), &target).await?;
-    let estimate = estimate(&campaign, &target, !args.no_calibration).await?;
-    let (cells, trials) = (campaign.sweeps().iter().map(Sweep::cell_count).sum(), campaign.trial_count());
+    let estimates = estimates(&campaign, &target, !args.no_calibration).await?;
+    let cells = campaign.sweeps().iter().map(Sweep::cell_count).sum();
+    let (trials, most_trials) = (campaign.trial_count(), campaign.most_trials());
     let distinct = (trials <= MAX_COMPARED).then(|| distinct_trials(&campaign));
-    let sweeps = campaign.sweeps().iter().map(|sweep| (sweep.name(), sweep.cell_count(), sweep.seed_count()));
     if args.format == SummaryFormat::Json {
-        let sweeps: Vec<_> = sweeps
-            .map(|(name, cells, seeds)| json!({ "name": name, "cells": cells, "seeds": seeds, "trials": cells * seeds }))
-            .collect();
-        let name = campaign.name();
-        return console::print_json(
-            &json!({ "name": name, "cells": cells, "trials": trials, "distinct": distinct, "sweeps": sweeps, "estimate": wording::json(&estimate) }),
-        );
+        return console::print_json(&json!({
+            "name": campaign.name(),
+            "cells": cells,
+            "trials": trials,
+            "most_trials": most_trials,
+            "distinct": distinct,
+            "sweeps": campaign.sweeps().iter().map(sweep_json).collect::<Vec<_>>(),
+            "estimate": estimates.first().map(wording::json),
+            "estimate_at_max_seeds": estimates.get(1).map(wording::json),
+        }));
     }
-    let rows = sweeps.map(|(name, cells, seeds)| {
-        format!("{name}\t{}", [cells, seeds, cells * seeds].map(with_separators).join("\t"))
+    let rows = campaign.sweeps().iter().map(|sweep| {
+        let seeds = between(sweep.seed_count(), sweep.most_seeds());
+        let trials = between(sweep.trial_count(), sweep.most_trials());
+        format!("{}\t{}\t{seeds}\t{trials}", sweep.name(), with_separators(sweep.cell_count()))
     });
-    console::print_table(std::iter::once("sweep\tcells\tseeds\ttrials".to_owned()).chain(rows))?;
-    console::print_table(std::iter::once(String::new()).chain(wording::lines(&estimate)))?;
+    console::print_table(once("sweep\tcells\tseeds\ttrials".to_owned()).chain(rows))?;
+    for (estimate, heading) in
+        estimates.iter().zip(["\nWith the fewest seeds:", "\nWith max_seeds in every cell:"])
+    {
+        let heading = if estimates.len() > 1 { heading } else { "" };
+        console::print_table(once(heading.to_owned()).chain(wording::lines(estimate)))?;
+    }
     let shared = distinct.filter(|&distinct| distinct < trials);
     let shared = shared
         .map(|distinct| format!(", of which {} are distinct", with_separators(distinct)))
         .unwrap_or_default();
-    console::print(format!(
-        "\n{}: {}, {}{shared}\n",
-        campaign.name(),
-        counted(cells, "cell"),
-        counted(trials, "trial")
-    ))
+    let most = match most_trials > trials {
+        true => format!(", and up to {} to meet the precision", with_separators(most_trials)),
+        false => String::new(),
+    };
+    let (cells, trials) = (counted(cells, "cell"), counted(trials, "trial"));
+    console::print(format!("\n{}: {cells}, {trials}{shared}{most}\n", campaign.name()))
+}
+
+fn sweep_json(sweep: &Sweep) -> Value {
+    json!({
+        "name": sweep.name(),
+        "cells": sweep.cell_count(),
+        "seeds": sweep.seed_count(),
+        "trials": sweep.trial_count(),
+        "most_seeds": sweep.most_seeds(),
+        "most_trials": sweep.most_trials(),
+    })
+}
+
+fn between(fewest: u64, most: u64) -> String {
+    let [from, to] = [fewest, most].map(with_separators);
+    if fewest == most { from } else { format!("{from} to {to}") }
 }

@@ -53,6 +53,20 @@ fn a_trial_that_outlasted_a_smaller_budget_is_left() {
 }
 
 #[test]
+fn a_precision_gives_the_fewest_trials_and_the_most() {
+    let lab = Lab::new();
+    lab.ok(&format!("run {CELLS} seeds=5"));
+    let command = format!("plan {CELLS} seeds=4 precision=0.05 max_seeds=16");
+    let text = lab.ok(&command).stdout;
+    assert!(text.contains("4 to 16  8 to 32\n"), "{text}");
+    assert!(text.ends_with("a: 2 cells, 8 trials, and up to 32 to meet the precision\n"), "{text}");
+    let plan: Value = serde_json::from_str(&lab.ok(&format!("{command} --format json")).stdout).unwrap();
+    assert_eq!([&plan["trials"], &plan["most_trials"]], [8, 32]);
+    assert_eq!(counts(&plan["estimate"]), json!([8, 0, 0]));
+    assert_eq!(counts(&plan["estimate_at_max_seeds"]), json!([10, 22, 0]));
+}
+
+#[test]
 fn every_trainer_is_timed_at_any_size() {
     let lab = Lab::new();
     for settings in [

@@ -1,10 +1,10 @@
 //! What is left of a campaign, and the time and memory that it takes.
 
-use latentsweep_common::{Campaign, Cell};
+use latentsweep_common::{Campaign, Cell, Sweep};
 use latentsweep_coordinator::Extents;
 use latentsweep_worker::{Speed, calibrate};
 
-use super::sample::{MAX_COMPARED, SampledCell, sample};
+use super::sample::{SampledCell, sample};
 use crate::{
     exit::Result,
     options::{Target, variable},
@@ -43,28 +43,41 @@ struct Work<'a> {
     usual_samples: Option<f64>,
 }
 
-pub(super) async fn estimate(campaign: &Campaign, target: &Target, calibrates: bool) -> Result<Estimate> {
-    let sampled = sample(campaign);
-    let keys: Vec<_> = sampled.iter().flat_map(|sampled| &sampled.keys).copied().collect();
+/// With the seeds that every cell has and, under a precision, with the most that it can come to have.
+pub(super) async fn estimates(
+    campaign: &Campaign,
+    target: &Target,
+    calibrates: bool,
+) -> Result<Vec<Estimate>> {
+    let mut samples = vec![sample(campaign, Sweep::seed_count)];
+    samples.extend(campaign.has_precision().then(|| sample(campaign, Sweep::most_seeds)));
+    let keys: Vec<_> =
+        samples.iter().flat_map(|sample| &sample.cells).flat_map(|cell| &cell.keys).copied().collect();
     let extents = target.extents(&keys).await?;
-    let mut work: Vec<_> = sampled.iter().map(|sampled| Work::of(sampled, &extents)).collect();
-    let stored = work.iter().map(|work| work.stored).sum::<f64>().round() as u64;
-    work.retain(|work| work.left() > 0.0);
-    let cells: Vec<_> = work.iter().map(|work| work.cell).collect();
+    let works =
+        samples.iter().map(|sample| sample.cells.iter().map(|cell| Work::of(cell, &extents)).collect());
+    let works: Vec<Vec<_>> = works.collect();
+
+    let cells: Vec<_> = works.iter().flat_map(|work| unfinished(work)).map(|work| work.cell).collect();
     let simd = variable("LATENTSWEEP_SIMD")?;
-    let speeds = calibrates.then(|| calibrate(&cells, simd.as_deref())).transpose()?;
-    Ok(Estimate {
-        is_sampled: campaign.trial_count() > MAX_COMPARED,
-        stored,
+    let mut speeds = calibrates.then(|| calibrate(&cells, simd.as_deref())).transpose()?.map(Vec::into_iter);
+    let estimates = samples.iter().zip(&works).map(|(sample, work)| Estimate {
+        is_sampled: !sample.is_whole,
+        stored: work.iter().map(|work| work.stored).sum::<f64>().round() as u64,
         left: work.iter().map(Work::left).sum::<f64>().round() as u64,
-        memory: cells.iter().map(|cell| cell.memory_bytes()).max().unwrap_or(0),
-        time: speeds.map(|speeds| time(&work, &speeds)),
-    })
+        memory: unfinished(work).map(|work| work.cell.memory_bytes()).max().unwrap_or(0),
+        time: speeds.as_mut().map(|speeds| time(unfinished(work).zip(speeds))),
+    });
+    Ok(estimates.collect())
 }
 
-fn time(work: &[Work<'_>], speeds: &[Speed]) -> Time {
+fn unfinished<'a>(work: &'a [Work<'a>]) -> impl Iterator<Item = &'a Work<'a>> {
+    work.iter().filter(|work| work.left() > 0.0)
+}
+
+fn time<'a>(work: impl Iterator<Item = (&'a Work<'a>, Speed)>) -> Time {
     let (mut most, mut likely, mut unknown, mut is_informed) = (0.0, 0.0, 0.0, false);
-    for (work, speed) in work.iter().zip(speeds) {
+    for (work, speed) in work {
         let budget = work.cell.max_samples as f64;
         let known = match (&work.cell.dataset, work.usual_samples) {
             (Some(_), _) => work.left(),

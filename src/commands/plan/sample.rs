@@ -13,6 +13,11 @@ const SAMPLED_TRIALS: u64 = 40_000;
 /// Its multiples spread evenly over any range, and fall into step with no grid.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 
+pub(super) struct Sample {
+    pub(super) cells: Vec<SampledCell>,
+    pub(super) is_whole: bool,
+}
+
 pub(super) struct SampledCell {
     pub(super) cell: Cell,
     /// Each trial is in one cell, which of those that share it has the largest budget.
@@ -21,13 +26,15 @@ pub(super) struct SampledCell {
     pub(super) weight: f64,
 }
 
-pub(super) fn sample(campaign: &Campaign) -> Vec<SampledCell> {
-    let is_whole = campaign.trial_count() <= MAX_COMPARED;
+/// Of the trials that `campaign` has if each cell has `seed_count` seeds.
+pub(super) fn sample(campaign: &Campaign, seed_count: fn(&Sweep) -> u64) -> Sample {
+    let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seed_count(sweep)).sum();
+    let is_whole = trials <= MAX_COMPARED;
     let all_cells: u64 = campaign.sweeps().iter().map(Sweep::cell_count).sum();
     let seeds_each = SAMPLED_TRIALS / all_cells.min(SAMPLED_CELLS);
     let mut sampled = Vec::new();
     for sweep in campaign.sweeps() {
-        let (cells, seeds) = (sweep.cell_count(), sweep.seed_count());
+        let (cells, seeds) = (sweep.cell_count(), seed_count(sweep));
         let (taken, seeds_taken) = match is_whole {
             true => (cells, seeds),
             false => ((cells * SAMPLED_CELLS).div_ceil(all_cells).min(cells), seeds_each.min(seeds)),
@@ -52,7 +59,7 @@ pub(super) fn sample(campaign: &Campaign) -> Vec<SampledCell> {
         let mut seen = HashSet::new();
         sampled.iter_mut().for_each(|sampled| sampled.keys.retain(|&key| seen.insert(key)));
     }
-    sampled
+    Sample { cells: sampled, is_whole }
 }
 
 /// One index from each of `taken` equal stretches of `0..count`, in order.
@@ -73,7 +80,7 @@ mod tests {
     fn a_sample_stands_for_the_whole_grid() {
         let overrides = ["name=a", "d={from=3,to=2002,step=1}", "width={from=1,to=100,step=1}", "seeds=20"];
         let source = Source { overrides: overrides.map(str::to_owned).into(), ..Source::default() };
-        let sampled = sample(&Campaign::parse(&source).unwrap());
+        let sampled = sample(&Campaign::parse(&source).unwrap(), Sweep::seed_count).cells;
         let total = |size: fn(&Cell) -> usize| -> f64 {
             sampled.iter().map(|each| each.weight * (each.keys.len() * size(&each.cell)) as f64).sum()
         };
