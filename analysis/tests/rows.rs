@@ -3,6 +3,8 @@
 use latentsweep_analysis::{Format, RowOptions, RowWriter};
 use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
 use latentsweep_common::{Campaign, DatasetId, Provenance, Source, Trial, TrialStatus};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
 
 const EXHAUSTED: TrialStatus = Exhausted { samples: 5000 };
 
@@ -11,7 +13,7 @@ fn reached(samples: u64) -> TrialStatus {
 }
 
 fn cells(format: Format) -> RowOptions {
-    RowOptions { format, trials: false, timing: false }
+    RowOptions { format, ..RowOptions::default() }
 }
 
 fn trials(format: Format) -> RowOptions {
@@ -19,7 +21,7 @@ fn trials(format: Format) -> RowOptions {
 }
 
 /// What `take` gave, and then what `finish` gave. The statuses repeat as often as needed.
-fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 2] {
+fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Vec<u8>; 2] {
     let datasets = [("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000]))].into();
     let source = Source {
         default_name: Some("test".to_owned()),
@@ -40,7 +42,11 @@ fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 
             }
         }
     }
-    [taken, writer.finish()].map(|bytes| String::from_utf8(bytes).expect("whole characters"))
+    [taken, writer.finish()]
+}
+
+fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 2] {
+    write_bytes(text, options, statuses).map(|bytes| String::from_utf8(bytes).expect("whole characters"))
 }
 
 fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
@@ -220,4 +226,80 @@ fn each_curve_has_the_size_that_reaches_the_target() {
         endings(&rows(&text, cells(Format::Csv), &statuses), 4),
         [header].into_iter().chain(expected).collect::<Vec<_>>()
     );
+}
+
+#[test]
+fn csv_spares_readers_what_they_would_misread() {
+    for (name, entry) in [("NA", "'NA"), ("1e3", "'1e3"), ("True", "'True"), ("-1", "'-1"), ("1st", "1st")] {
+        let text = format!("seeds = 1\nlr = 1e-20\nthreshold = 1.25e-16\n[[sweep]]\nname = '{name}'");
+        let csv = rows(&text, trials(Format::Csv), &[Pending]);
+        assert_eq!(csv.lines().nth(1), Some(&*format!("{entry},bsc,300,0.2,1.0e-20,1.25e-16,0,pending,,")));
+    }
+    assert!(
+        rows("mean = 0.5", cells(Format::Csv), &[Pending])
+            .starts_with("sweep,model,d,delta,noise_mean,planned")
+    );
+}
+
+fn read_parquet(bytes: Vec<u8>) -> SerializedFileReader<impl parquet::file::reader::ChunkReader> {
+    let mut file = tempfile::tempfile().expect("a scratch file");
+    std::io::Write::write_all(&mut file, &bytes).expect("room for it");
+    SerializedFileReader::new(file).expect("a Parquet file")
+}
+
+/// Between them these have every column of results, and parameters of each kind and of mixed kinds.
+#[test]
+fn parquet_holds_what_json_does() {
+    let synthetic = "seeds = 8\nprecision = 1\nmax_seeds = 8\ntrainer = ['spectral', 'layerwise']\nnormalise = true\n\
+        [[sweep]]\nmean = 0.5\ntau = [0.5, 'auto']\ngamma1 = 2\ninformative = 3\n[[sweep]]\nv_sum = 3\ngamma1 = 3";
+    let real = format!("{REAL_DATA}seeds = 2\ntrain_size = [10, 'all']\ntarget_accuracy = 0.5");
+    for (text, statuses) in [
+        (synthetic, &[reached(7), EXHAUSTED, reached(9)][..]),
+        (synthetic, &[reached(7)]),
+        (&real, &[completed(0.9)]),
+    ] {
+        for options in [cells, trials] {
+            let timed = |format| RowOptions { timing: true, ..options(format) };
+            let json: Vec<serde_json::Map<_, _>> =
+                serde_json::from_str(&rows(text, timed(Format::Json), statuses)).unwrap();
+            let reader = read_parquet(write_bytes(text, timed(Format::Parquet), statuses).concat());
+            assert_eq!(reader.metadata().file_metadata().num_rows() as usize, json.len());
+            for (row, expected) in reader.get_row_iter(None).unwrap().map(Result::unwrap).zip(json) {
+                assert!(row.get_column_iter().map(|(name, _)| name).eq(expected.keys()));
+                for (name, field) in row.get_column_iter() {
+                    let expected = &expected[name];
+                    let is_same = match field {
+                        Field::Null => expected.is_null(),
+                        Field::Bool(truth) => *expected == truth.to_string(),
+                        Field::Long(integer) => expected.is_u64() && expected == integer,
+                        Field::Double(f64::INFINITY) => expected == "inf",
+                        // serde_json's own reading of a real can be off in the last place.
+                        Field::Double(real) => {
+                            expected.is_f64()
+                                && (expected.as_f64().unwrap() - real).abs() <= 1e-15 * real.abs()
+                        }
+                        Field::Str(text)
+                            if ["tau", "informative", "mean", "noise_mean"].contains(&name.as_str()) =>
+                        {
+                            expected.to_string().trim_matches('"') == text
+                        }
+                        Field::Str(text) => expected == text,
+                        _ => false,
+                    };
+                    assert!(is_same, "{name}: {field:?} against {expected}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn parquet_streams_in_row_groups() {
+    let [taken, rest] = write_bytes("seeds = 300_000", trials(Format::Parquet), &[reached(64)]);
+    assert!(rest.len() < taken.len() / 2);
+    let reader = read_parquet([taken, rest].concat());
+    assert_eq!(reader.metadata().file_metadata().num_rows(), 300_000);
+    let last = reader.get_row_group(reader.num_row_groups() - 1).unwrap();
+    let row = last.get_row_iter(None).unwrap().last().unwrap().unwrap();
+    assert!(reader.num_row_groups() > 2 && row.to_string().contains("seed: 299999"), "{row}");
 }

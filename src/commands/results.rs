@@ -19,13 +19,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
+    let options = args.rows.options()?;
     match args.target.target()? {
         Target::Coordinator(connector) => {
-            print(Client::new(connector).results(&args.name, args.rows.options()).await?).await
+            print(Client::new(connector).results(&args.name, options).await?).await
         }
         Target::Store(location) => {
             let store = open_store(&location).await?;
-            let printed = print(read_results(&store, &args.name, args.rows.options())).await;
+            let printed = print(read_results(&store, &args.name, options)).await;
             store.close().await;
             printed
         }

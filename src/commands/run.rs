@@ -49,6 +49,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
+    // Before any training, rather than after it.
+    args.rows.options()?;
     let signals = Signals::listen()?;
     let mut training = args.training.config()?;
     if let Some(limit) = args.max_time {
@@ -118,7 +120,7 @@ async fn run(args: &Args, source: Source, worker: Worker, connector: Connector, 
         return progress.conclude(result);
     }
     let printed = signals
-        .interruptible(async { results::print(client.results(&name, args.rows.options()).await?).await })
+        .interruptible(async { results::print(client.results(&name, args.rows.options()?).await?).await })
         .await;
     if args.listen.is_some() {
         tokio::time::sleep(LINGER).await;

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use latentsweep_coordinator::{Client, Submission};
 
+use super::results;
 use crate::{
     console::notice,
-    exit::Result,
-    options::{CampaignArgs, ConnectArgs, Target, seconds},
+    exit::{Exit, Result},
+    options::{CampaignArgs, ConnectArgs, RowArgs, Target, seconds},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -18,9 +19,11 @@ pub(crate) struct Args {
     campaign: CampaignArgs,
     #[command(flatten)]
     connect: ConnectArgs,
-    /// Show progress until the campaign ends. Ctrl-C stops the waiting, not the campaign
+    /// Show progress until the campaign ends, then print rows if a flag asks for them. Ctrl-C stops the waiting, not the campaign
     #[arg(long)]
     wait: bool,
+    #[command(flatten)]
+    rows: RowArgs,
     /// Compute again the outcomes of releases whose arithmetic differed
     #[arg(long)]
     recompute: bool,
@@ -30,6 +33,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
+    let rows = args.rows.are_given().then(|| args.rows.options()).transpose()?;
+    if rows.is_some() && !args.wait {
+        return Err(Exit::bad_input(
+            "`submit` prints rows only with --wait; `results` prints them at any time",
+        ));
+    }
     let signals = Signals::listen()?;
     let connector = args.connect.connector()?;
     let (source, _) =
@@ -47,7 +56,14 @@ pub(crate) async fn execute(args: Args) -> Result {
     if !args.wait {
         return Ok(());
     }
+    let name = submitted.campaign.name.clone();
     let mut progress = Progress::new(submitted.campaign);
-    let result = signals.interruptible(progress.follow(&mut client, true)).await;
+    let mut result = signals.interruptible(progress.follow(&mut client, true)).await;
+    if let (Ok(()), Some(options)) = (&result, rows) {
+        progress.hide();
+        result = signals
+            .interruptible(async { results::print(client.results(&name, options).await?).await })
+            .await;
+    }
     progress.conclude(result)
 }

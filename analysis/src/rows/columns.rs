@@ -1,6 +1,6 @@
 //! The columns that follow the parameters, each with its name and content in one place.
 
-use latentsweep_common::{Provenance, TrialStatus};
+use latentsweep_common::{CurvePoint, Provenance, TrialStatus};
 
 use super::field::Field;
 use crate::accuracy::{Accuracy, Crossing, SizeNeeded};
@@ -34,6 +34,13 @@ pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
         ("samples", or_withheld(status.samples(), Field::Count)),
         ("loss", loss),
     ]
+}
+
+pub(super) fn point_columns(seed: u64, status: TrialStatus, point: CurvePoint) -> [Column; 4] {
+    let [seed, status, ..] = trial_columns(seed, status);
+    // By way of its shortest spelling, since widening it would add digits that mean nothing.
+    let loss = point.loss.to_string().parse().ok();
+    [seed, status, ("samples", Field::Count(point.samples)), ("loss", or_withheld(loss, Field::Exact))]
 }
 
 pub(super) fn trial_accuracy_columns(status: TrialStatus) -> [Column; 2] {

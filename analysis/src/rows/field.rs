@@ -58,6 +58,6 @@ fn with_point(real: f64) -> String {
     if real.fract() == 0.0 { format!("{real}.0") } else { real.to_string() }
 }
 
-fn rounded(real: f64) -> f64 {
+pub(super) fn rounded(real: f64) -> f64 {
     format!("{real:.*e}", STATISTIC_DIGITS - 1).parse().unwrap_or(real)
 }

@@ -13,6 +13,8 @@ pub(super) struct Json {
 }
 
 impl Encoder for Json {
+    fn header(&mut self, _: &[Column]) {}
+
     fn row(&mut self, row: Vec<Column>) {
         self.ready.push_str(if mem::replace(&mut self.is_open, true) { ",\n  {" } else { "[\n  {" });
         for (index, (name, field)) in row.into_iter().enumerate() {

@@ -5,19 +5,22 @@ mod csv;
 mod curve;
 mod field;
 mod json;
+mod kind;
+mod parquet;
 mod table;
 
 use std::mem;
 
-use latentsweep_common::{Campaign, Cell, Parameter, Provenance, Sweep, Trial, TrialStatus};
+use latentsweep_common::{Campaign, Cell, CurvePoint, Parameter, Provenance, Sweep, Trial, TrialStatus};
 
 pub(crate) use self::columns::Column;
 use self::columns::{
-    THRESHOLD_COLUMNS, accuracy_columns, cell_columns, provenance_columns, seconds_column, stopped_column,
-    trial_accuracy_columns, trial_columns,
+    THRESHOLD_COLUMNS, accuracy_columns, cell_columns, point_columns, provenance_columns, seconds_column,
+    stopped_column, trial_accuracy_columns, trial_columns,
 };
 use self::curve::Curve;
 pub(crate) use self::field::Field;
+use self::kind::Kind;
 use crate::accuracy::Accuracy;
 use crate::stopping::plan_seeds;
 use crate::summary::{Summary, Tally};
@@ -29,6 +32,7 @@ pub enum Format {
     Table,
     Csv,
     Json,
+    Parquet,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,29 +40,37 @@ pub struct RowOptions {
     pub format: Format,
     /// A row for each trial, not for each cell.
     pub trials: bool,
+    /// A row for each point of each learning curve, from [`RowWriter::push_curve`].
+    pub curves: bool,
     /// Adds the columns that differ from run to run.
     pub timing: bool,
 }
 
 /// Spells rows in one format. All rows have the same columns, so the first gives the header.
 trait Encoder: Send {
+    /// Begins with the columns of `row` and not its entries, unless it has begun.
+    fn header(&mut self, row: &[Column]);
     fn row(&mut self, row: Vec<Column>);
     fn take(&mut self) -> Vec<u8>;
     fn finish(&mut self) -> Vec<u8>;
 }
 
-fn encoder(format: Format) -> Box<dyn Encoder> {
+/// `kinds` gives those of the columns that come before a trial's or a cell's results.
+fn encoder(format: Format, kinds: impl FnOnce() -> Vec<Kind>) -> Box<dyn Encoder> {
     match format {
         Format::Table => Box::<table::Table>::default(),
         Format::Csv => Box::new(csv::Csv::new()),
         Format::Json => Box::<json::Json>::default(),
+        Format::Parquet => Box::new(parquet::Parquet::new(kinds())),
     }
 }
 
 /// Spells rows of another kind than results, all at once.
 pub(crate) fn encode(format: Format, rows: impl Iterator<Item = Vec<Column>>) -> Vec<u8> {
-    let mut encoder = encoder(format);
-    rows.for_each(|row| encoder.row(row));
+    let rows: Vec<_> = rows.collect();
+    let kind = |column: usize| Kind::for_all(rows.iter().filter_map(|row| Kind::of_field(&row[column].1)));
+    let mut encoder = encoder(format, || (0..rows.first().map_or(0, Vec::len)).map(kind).collect());
+    rows.into_iter().for_each(|row| encoder.row(row));
     encoder.finish()
 }
 
@@ -82,7 +94,8 @@ pub struct RowWriter {
 
 impl RowWriter {
     pub fn new(campaign: &Campaign, options: RowOptions) -> Self {
-        let encoder = encoder(options.format);
+        let kinds = campaign.columns().iter().map(|parameter| Kind::of_parameter(parameter, campaign));
+        let encoder = encoder(options.format, || [Kind::Text].into_iter().chain(kinds).collect());
         let parameters = campaign.columns().to_vec();
         let has_synthetic_data = parameters.iter().any(|parameter| parameter.name() == "model");
         let shows_all = has_synthetic_data || options.format != Format::Table;
@@ -133,7 +146,20 @@ impl RowWriter {
         }
     }
 
-    /// The bytes that are ready, which may be none. They end on a character boundary.
+    /// In place of [`Self::push`], for rows of curves. `curve` is what the store holds, under whatever budget.
+    pub fn push_curve(&mut self, sweep: &Sweep, trial: &Trial, status: TrialStatus, curve: &[CurvePoint]) {
+        let start = self.start_row(sweep, &trial.cell);
+        let row =
+            |point| start.iter().cloned().chain(point_columns(trial.seed, status, point)).collect::<Vec<_>>();
+        // Even if no trial has a point, the columns are there.
+        self.encoder.header(&row(CurvePoint { samples: 0, loss: 0.0 }));
+        let Some(samples) = status.samples() else { return };
+        // Real data has no budget, and its curve counts each cell once an epoch.
+        let end = if trial.cell.dataset.is_some() { u64::MAX } else { samples };
+        curve.iter().take_while(|point| point.samples <= end).for_each(|&point| self.encoder.row(row(point)));
+    }
+
+    /// The bytes that are ready, which may be none. Text ends on a character boundary.
     pub fn take(&mut self) -> Vec<u8> {
         self.encoder.take()
     }
@@ -154,6 +180,10 @@ impl RowWriter {
 
     fn end_cell(&mut self, sweep: &Sweep, cell: &Cell) {
         let mut row = self.start_row(sweep, cell);
+        if let Some((name, _)) = row.iter_mut().find(|(name, _)| *name == "mean") {
+            // The statistic has that name, and no reader copes well with two columns of one name.
+            *name = "noise_mean";
+        }
         let (tally, statuses) = (mem::take(&mut self.tally), mem::take(&mut self.statuses));
         let summary = match sweep.precision() {
             None => tally.summarise(),

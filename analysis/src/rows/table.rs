@@ -29,11 +29,15 @@ struct Layout {
 }
 
 impl Encoder for Table {
-    fn row(&mut self, row: Vec<Column>) {
+    fn header(&mut self, row: &[Column]) {
         if self.layouts.is_empty() {
             self.layouts = vec![Layout::default(); row.len()];
             self.page.push(row.iter().map(|&(name, _)| name.to_owned()).collect());
         }
+    }
+
+    fn row(&mut self, row: Vec<Column>) {
+        self.header(&row);
         for (layout, (_, field)) in self.layouts.iter_mut().zip(&row) {
             // Exact reals vary in length after the point, so their left ends line up best.
             layout.is_left_aligned |= matches!(field, Field::Text(_) | Field::Exact(_));

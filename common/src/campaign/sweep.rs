@@ -10,7 +10,7 @@ use super::precision::Precision;
 use crate::cell::{Cell, Trainer};
 use crate::parameter::Parameter;
 use crate::trial::Trial;
-use crate::value::Field;
+use crate::value::{Field, Value};
 
 /// A named grid with at least one cell. Cells are made on demand.
 #[derive(Clone, Debug)]
@@ -134,6 +134,20 @@ impl Sweep {
             let sweep = sweep.clone();
             (0..sweep.seed_count()).map(move |index| Trial { cell: cell.clone(), seed: sweep.seed(index) })
         })
+    }
+
+    /// A few values, among which is one of each kind that the sweep's rows show for `parameter`.
+    pub fn each_kind_shown(&self, parameter: &Parameter) -> Vec<Value> {
+        // Values sort by kind first, so an axis that mixes kinds has different ones at its ends.
+        let ends = self.grid.coordinate(parameter.name).map(|at| at.axis.extremes().map(Some));
+        let mut shown = Vec::new();
+        for mut cell in self.trainers().into_iter().map(Cell::for_trainer) {
+            for value in ends.clone().unwrap_or_default() {
+                parameter.assign(&mut cell, value);
+                shown.extend(parameter.shown(&cell));
+            }
+        }
+        shown
     }
 
     /// The cell at a position that [`Self::cells`] gave.

@@ -18,10 +18,11 @@ const STATES: [(CampaignState, v1::CampaignState); 3] = [
     (CampaignState::Paused, v1::CampaignState::Paused),
     (CampaignState::Cancelled, v1::CampaignState::Cancelled),
 ];
-const FORMATS: [(Format, v1::Format); 4] = [
+const FORMATS: [(Format, v1::Format); 5] = [
     (Format::Table, v1::Format::Table),
     (Format::Csv, v1::Format::Csv),
     (Format::Json, v1::Format::Json),
+    (Format::Parquet, v1::Format::Parquet),
     (Format::Csv, v1::Format::Unspecified),
 ];
 pub(super) const ACTIONS: [(Action, v1::Action); 5] = [
@@ -90,13 +91,16 @@ pub(super) fn records(outcomes: Vec<v1::Outcome>) -> Result<(Vec<Record>, Vec<v1
 }
 
 pub(super) fn results_request(name: &str, options: RowOptions) -> v1::GetResultsRequest {
-    let RowOptions { format, trials, timing } = options;
-    v1::GetResultsRequest { name: name.to_owned(), format: to_wire(&FORMATS, format), trials, timing }
+    let RowOptions { format, trials, curves, timing } = options;
+    v1::GetResultsRequest { name: name.to_owned(), format: to_wire(&FORMATS, format), trials, curves, timing }
 }
 
 pub(super) fn row_options(request: &v1::GetResultsRequest) -> Result<RowOptions> {
     let format = from_wire(&FORMATS, "format", request.format)?;
-    Ok(RowOptions { format, trials: request.trials, timing: request.timing })
+    if request.curves && (request.trials || request.timing) {
+        return Err(Error::Invalid("`curves` cannot go with `trials` or `timing`".into()));
+    }
+    Ok(RowOptions { format, trials: request.trials, curves: request.curves, timing: request.timing })
 }
 
 pub(super) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<CampaignStatus> {
