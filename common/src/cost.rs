@@ -3,6 +3,7 @@
 use crate::activation::Activation;
 use crate::cell::{Cell, Model, Trainer};
 use crate::dataset::DatasetId;
+use crate::features::Sizes;
 use crate::outcome::CurvePoint;
 
 // The engine's layout. `engine/tests/` holds these to what it really allocates.
@@ -29,6 +30,12 @@ const BAND_BYTES: u64 = BAND * FLOAT_BYTES;
 const ENTRY_BYTES: u64 = 8;
 /// What `adam` holds for each cell besides its values, at most, which is while it draws the split.
 const CELL_BYTES: u64 = 56;
+const PACKED_LINE_BYTES: u64 = 12;
+/// A kept test sample's label, error and rank.
+const RANKED_BYTES: u64 = 28;
+const MAX_KEPT_TEST_BYTES: u64 = 48 << 20;
+/// A kept test set is scored without a pause, so it may take only a fraction of a second.
+const MAX_KEPT_TEST_PRODUCTS: u64 = 1 << 34;
 const CHECKPOINT_HEADER_BYTES: u64 = 80;
 const SLACK_BYTES: u64 = 4096;
 
@@ -70,13 +77,34 @@ impl Cell {
         CHECKPOINT_HEADER_BYTES + FLOAT_BYTES * (MAX_CURVE_POINTS + self.saved_floats())
     }
 
+    /// Whether the test set is small enough to hold in memory, and large enough to gain by that.
+    pub fn keeps_test_set(&self) -> bool {
+        let (size, d) = (self.test_size as u64, self.d as u64);
+        let products = size.saturating_mul((d + BLOCK) * self.width as u64);
+        size > 2 * TEST_SLICE
+            && self.whole_test_bytes() <= MAX_KEPT_TEST_BYTES
+            && products <= MAX_KEPT_TEST_PRODUCTS
+    }
+
+    fn whole_test_bytes(&self) -> u64 {
+        let features = match self.model {
+            Model::Bsc => self.block_count() * PACKED_LINE_BYTES,
+            _ => self.d as u64 * FLOAT_BYTES,
+        };
+        self.test_size as u64 * (features + RANKED_BYTES)
+    }
+
+    fn kept_test_bytes(&self) -> u64 {
+        if self.keeps_test_set() { self.whole_test_bytes() } else { 0 }
+    }
+
     fn sgd_bytes(&self) -> u64 {
         let (d, batch) = (self.d as u64, self.batch as u64);
         let test_slice = (self.test_size as u64).min(TEST_SLICE);
         let weights_and_preactivations = (self.width as u64).div_ceil(TILE) * (d + 2 + batch) * ROW_BYTES;
         let batches = 2 * self.batch_bytes(batch) + self.batch_bytes(test_slice);
         let scratch = (batch + test_slice) * (ROW_BYTES + OUTPUT_BYTES);
-        weights_and_preactivations + batches + self.table_bytes() + scratch
+        weights_and_preactivations + batches + self.table_bytes() + scratch + self.kept_test_bytes()
     }
 
     /// The first step's gradient is gone before there is anything to put in a checkpoint.
@@ -85,7 +113,7 @@ impl Cell {
         let network = tiles * (self.d as u64 + 2) * ROW_BYTES;
         let pass = |samples, tiles| self.batch_bytes(samples) + samples * (tiles * ROW_BYTES + OUTPUT_BYTES);
         let first_step = network + pass(FIRST_BATCH_SLICE, tiles) + self.width as u64 * LABEL_BYTES;
-        let test = pass((self.test_size as u64).min(TEST_SLICE), 1);
+        let test = pass((self.test_size as u64).min(TEST_SLICE), 1) + self.kept_test_bytes();
         network + pass(self.batch as u64, tiles) + test + first_step.max(self.checkpoint_bytes())
     }
 
@@ -144,7 +172,9 @@ impl Cell {
     }
 
     fn block_count(&self) -> u64 {
-        self.d as u64 / BLOCK + self.latents as u64
+        let (d, clusters) = (self.d as u64, self.latents as u64);
+        let if_equal = (self.sizes == Sizes::Equal).then(|| clusters * d.div_ceil(clusters).div_ceil(BLOCK));
+        if_equal.unwrap_or(u64::MAX).min(d / BLOCK + clusters)
     }
 
     /// What a trainer keeps, and visits for each sample: its weights, or a sum for each pair of features.

@@ -2,7 +2,7 @@
 
 use latentsweep_common::{CurvePoint, Fact, Trial};
 
-use crate::check::{Checker, Ending};
+use crate::check::Checker;
 use crate::checkpoint::{self, CheckpointError, Saved, State};
 use crate::curve::Curve;
 use crate::data::Source;
@@ -52,10 +52,8 @@ impl Online {
             }
             if checking {
                 let score = self.learner.score(&self.source, progress.slices);
-                let samples = pace.samples(*steps);
                 match self.checker.judge(progress, score, *steps) {
-                    Some(Ending::Passed { loss }) => return Some(Fact::Reached { samples, loss }),
-                    Some(Ending::NotFinite) => return Some(Fact::Diverged { samples }),
+                    Some(loss) => return Some(Fact::Reached { samples: pace.samples(*steps), loss }),
                     None => continue,
                 }
             }

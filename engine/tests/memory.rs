@@ -17,7 +17,7 @@ fn kinds() -> [Cell; 4] {
 #[test]
 fn steps_checks_and_the_curve_allocate_nothing() {
     for kind in kinds() {
-        let cell = Cell { d: 20, width: 270, batch: 9, max_samples: 900, test_size: 99, ..kind };
+        let cell = Cell { d: 20, width: 270, batch: 9, max_samples: 900, test_size: 199, ..kind };
         for simd in Simd::available() {
             let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd, None);
             let counted = allocation_counter::measure(|| {

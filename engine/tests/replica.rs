@@ -78,7 +78,10 @@ fn interrupting_at_every_chance_changes_nothing() {
 #[test]
 fn moving_to_another_instruction_set_at_every_chance_changes_nothing() {
     let wide = Cell { width: 259, lr: 0.02, max_samples: 400, ..small_trial(Model::Gaussian).cell };
-    for trial in MODELS.map(small_trial).into_iter().chain([Trial { cell: wide, seed: 1 }]) {
+    // Its test set is not kept, so a checkpoint can fall between two slices of a check.
+    let sliced = Cell { test_size: 100, ..small_trial(Model::Bsc).cell };
+    for trial in MODELS.map(small_trial).into_iter().chain([wide, sliced].map(|cell| Trial { cell, seed: 1 }))
+    {
         let (expected, whole) = run(&trial);
         let mut replica = Replica::new(&trial, fastest(), None);
         for simd in Simd::available().into_iter().cycle() {

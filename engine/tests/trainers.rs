@@ -82,9 +82,9 @@ fn samples_count_both_phases() {
 }
 
 #[test]
-fn a_huge_constant_diverges_in_its_own_phase() {
+fn a_huge_constant_diverges_at_the_first_batch_that_meets_it() {
     for (constant, samples) in
-        [("tau=1e300", 203..=203), ("gamma1=1e300", 203..=203), ("gamma2=1", 214..=300)]
+        [("tau=1e300", 203..=203), ("gamma1=1e300", 214..=214), ("gamma2=1", 215..=300)]
     {
         let (fact, mut replica) = run(&parse(&format!("{NETWORK} {constant}")));
         assert!(matches!(fact, Fact::Diverged { .. }) && samples.contains(&fact.samples()), "{fact:?}");

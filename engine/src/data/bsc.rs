@@ -9,6 +9,9 @@ use crate::kernels::sparse::{self, LINE_LENGTH, Line};
 use crate::kernels::{Cpu, Row};
 use crate::stream::Stream;
 
+/// A packed line is its flips and its sign.
+const LINE_WORDS: usize = 3;
+
 pub(super) struct Flips {
     /// For each block.
     odds: Vec<Odds>,
@@ -102,6 +105,31 @@ impl Features for Flips {
             for (feature, value) in values.iter_mut().enumerate() {
                 *value = if line.flips >> feature & 1 == 1 { -line.sign } else { line.sign };
             }
+        }
+    }
+
+    fn packed_words(&self, blocks: &[Block]) -> usize {
+        LINE_WORDS * blocks.len()
+    }
+
+    fn pack(&self, blocks: &[Block], packed: &mut [u32]) {
+        let packed = packed.as_chunks_mut::<LINE_WORDS>().0;
+        for (block, lines) in self.by_sample.chunks_exact(self.samples).enumerate() {
+            for line in lines {
+                if let Some(words) = packed.get_mut(usize::from(line.index) * blocks.len() + block) {
+                    *words = [line.flips as u32, (line.flips >> 32) as u32, line.sign.to_bits()];
+                }
+            }
+        }
+    }
+
+    fn unpack(&mut self, _: &[Block], rows: &[&[u32]]) {
+        for (block, lines) in self.by_sample.chunks_exact_mut(self.samples).enumerate() {
+            for (sample, (line, row)) in lines.iter_mut().zip(rows).enumerate() {
+                let [low, high, sign] = row.as_chunks::<LINE_WORDS>().0[block];
+                *line = Line::new(sample, f32::from_bits(sign), u64::from(high) << 32 | u64::from(low));
+            }
+            lines.chunks_mut(LINE_LENGTH).for_each(sparse::sort_by_work);
         }
     }
 }

@@ -57,10 +57,30 @@ impl Features for Values {
     }
 
     fn write(&self, block: &Block, matrix: &mut [f32]) {
-        let d = matrix.len() / self.samples;
+        let d = self.means.len();
         let lines = self.runs.as_flattened()[self.span(block)].chunks_exact(block.features.len());
         for (sample, line) in matrix.chunks_exact_mut(d).zip(lines) {
             sample[block.features.clone()].copy_from_slice(line);
+        }
+    }
+
+    fn packed_words(&self, _: &[Block]) -> usize {
+        self.means.len()
+    }
+
+    fn pack(&self, blocks: &[Block], packed: &mut [u32]) {
+        for block in blocks {
+            self.write(block, bytemuck::cast_slice_mut(packed));
+        }
+    }
+
+    fn unpack(&mut self, blocks: &[Block], rows: &[&[u32]]) {
+        for block in blocks {
+            let span = self.span(block);
+            let lines = self.runs.as_flattened_mut()[span].chunks_exact_mut(block.features.len());
+            for (line, row) in lines.zip(rows) {
+                line.copy_from_slice(bytemuck::cast_slice(&row[block.features.clone()]));
+            }
         }
     }
 

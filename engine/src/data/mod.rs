@@ -40,6 +40,15 @@ pub(crate) trait Features: Send {
     /// Writes the block's columns of a `matrix` of samples by all features.
     fn write(&self, block: &Block, matrix: &mut [f32]);
 
+    /// The room that [`Self::pack`] takes for one sample.
+    fn packed_words(&self, blocks: &[Block]) -> usize;
+
+    /// Writes as many of the samples as `packed` has room for, one after another.
+    fn pack(&self, blocks: &[Block], packed: &mut [u32]);
+
+    /// Takes a packed row for each sample, as far as [`Self::forward`] needs it.
+    fn unpack(&mut self, blocks: &[Block], rows: &[&[u32]]);
+
     /// For each block in turn, a matrix of samples by features, if that is how they are held.
     fn floats(&self) -> Option<&[f32]> {
         None

@@ -1,13 +1,12 @@
-//! When the test loss is checked, and the check itself, a slice of the test set at a time.
+//! When the test loss is checked, and the verdict, which is reached a slice of the test set at a time.
+
+mod ranked;
+mod test_set;
 
 use latentsweep_common::Cell;
 
-use crate::data::{Batch, Source};
-use crate::kernels::units::PartialOutput;
-use crate::kernels::{Cpu, Row};
-use crate::network::Network;
+pub(crate) use self::test_set::TestSet;
 use crate::pace::Pace;
-use crate::stream::Purpose;
 
 const SLICE_SAMPLES: usize = 64;
 
@@ -19,12 +18,6 @@ pub(crate) struct Progress {
     /// The slices that the check under way has scored, and the sum of their errors.
     pub(crate) slices: u64,
     pub(crate) errors: f64,
-}
-
-/// A check that ends the trial.
-pub(crate) enum Ending {
-    Passed { loss: f64 },
-    NotFinite,
 }
 
 /// The errors on one slice of a test. Its loss is the sum over all slices, divided by `cases`.
@@ -41,21 +34,11 @@ pub(crate) struct Checker {
     resolution: f64,
 }
 
-/// Each slice is drawn afresh from its own stream, so the test set is fixed and takes no memory.
-pub(crate) struct TestSet {
-    cpu: Cpu,
-    size: usize,
-    slice: Batch,
-    preactivations: Vec<Row>,
-    outputs: Vec<PartialOutput>,
-}
-
 impl Progress {
     /// Whether a trial of `cell` can be here after `steps` steps.
     pub(crate) fn is_possible(&self, cell: &Cell, steps: u64) -> bool {
-        self.failed_at <= steps
-            && self.slices < cell.test_size.div_ceil(SLICE_SAMPLES) as u64
-            && (0.0..f64::INFINITY).contains(&self.errors)
+        let slices = if cell.keeps_test_set() { 1 } else { cell.test_size.div_ceil(SLICE_SAMPLES) };
+        self.failed_at <= steps && self.slices < slices as u64 && (0.0..f64::INFINITY).contains(&self.errors)
     }
 }
 
@@ -70,49 +53,21 @@ impl Checker {
         now > last && (last == 0 || (now - last) as f64 / last as f64 >= self.resolution)
     }
 
-    /// Takes the next slice's `score`. An ending is not recorded, so scoring the slice again gives it again.
-    pub(crate) fn judge(&self, progress: &mut Progress, score: Score, steps: u64) -> Option<Ending> {
+    /// Takes the next slice's `score`, and gives the test loss if the check has passed. That is not recorded, so
+    /// scoring the slice again gives it again.
+    pub(crate) fn judge(&self, progress: &mut Progress, score: Score, steps: u64) -> Option<f64> {
         let errors = progress.errors + score.errors;
         // The sum only grows, so this is a lower bound on the test loss until the last slice makes it exact.
         let loss = errors / score.cases as f64;
-        if !loss.is_finite() {
-            return Some(Ending::NotFinite);
-        }
-        if loss >= self.threshold {
+        // NaN only fails. Were it to end the trial, the order of the test samples could decide a fact.
+        if loss >= self.threshold || loss.is_nan() {
             *progress = Progress { failed_at: steps, ..Progress::default() };
         } else if score.is_last {
-            return Some(Ending::Passed { loss });
+            return Some(loss);
         } else {
             *progress = Progress { slices: progress.slices + 1, errors, ..*progress };
         }
         None
-    }
-}
-
-impl TestSet {
-    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source) -> Self {
-        let samples = cell.test_size.min(SLICE_SAMPLES);
-        Self {
-            cpu,
-            size: cell.test_size,
-            slice: source.empty_batch(samples),
-            preactivations: vec![Row::ZERO; samples],
-            outputs: vec![PartialOutput::default(); samples],
-        }
-    }
-
-    /// The squared errors of `network` on one slice.
-    pub(crate) fn score(&mut self, source: &Source, network: &mut Network, slice: u64) -> Score {
-        let remaining = self.size - slice as usize * SLICE_SAMPLES;
-        source.draw(self.cpu, Purpose::Test, slice, &mut self.slice);
-        let Self { cpu, slice, preactivations, outputs, .. } = self;
-        outputs.fill(PartialOutput::default());
-        for index in 0..network.tile_count() {
-            network.tile(index).forward(*cpu, source.blocks(), slice, preactivations, outputs, |_, _| {});
-        }
-        let errors = outputs.iter().zip(&slice.labels).map(|(&output, &label)| network.error(output, label));
-        let errors = errors.take(remaining).map(|error| error * error).sum();
-        Score { errors, cases: self.size, is_last: remaining <= SLICE_SAMPLES }
     }
 }
 
