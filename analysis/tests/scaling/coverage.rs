@@ -163,7 +163,8 @@ fn bounds_hold_however_many_trials_are_cut_short() {
 
 #[test]
 fn the_true_form_is_rejected_no_more_often_than_stated() {
-    let forms: [(&str, fn(f64) -> f64, f64); 3] =
+    type Form = fn(f64) -> f64;
+    let forms: [(&str, Form, f64); 3] =
         [("constant", |_| 1.0, 7.5), ("log d", f64::ln, 2.5), ("√d", f64::sqrt, 2.5)];
     let mut rows = Vec::new();
     for (truth, (name, form, stated)) in forms.into_iter().enumerate() {
