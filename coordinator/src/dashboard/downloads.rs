@@ -18,8 +18,11 @@ use crate::{Error, Result, read_results};
 const CSV: &str = "text/csv; charset=utf-8";
 
 /// Each extension, with its content type and how to make it.
-pub(super) const ROW_FORMATS: &[(&str, (&str, Format))] =
-    &[("csv", (CSV, Format::Csv)), ("json", ("application/json", Format::Json))];
+pub(super) const ROW_FORMATS: &[(&str, (&str, Format))] = &[
+    ("csv", (CSV, Format::Csv)),
+    ("json", ("application/json", Format::Json)),
+    ("parquet", ("application/vnd.apache.parquet", Format::Parquet)),
+];
 pub(super) const FIGURE_FORMATS: &[(&str, (&str, Render))] = &[
     ("svg", ("image/svg+xml", |chart| chart.figure.draw(&Style::default()).svg().into_bytes())),
     ("png", ("image/png", |chart| chart.figure.draw(&Style::default()).png())),

@@ -36,9 +36,10 @@ fn downloads_are_the_rows_of_results_and_the_figures_of_the_moment() {
     let (url, _worker) = (&coordinator.url, coordinator.worker(""));
     coordinator.ok(&format!("submit name=a {SMALL} --wait"));
     for (unit, flag) in [("cells", ""), ("trials", "--trials")] {
-        for format in ["csv", "json"] {
+        for format in ["csv", "json", "parquet"] {
             let rows = get(url, &format!("/dashboard/rows?name=a&of={unit}&format={format}"));
-            assert_eq!(rows.text(), coordinator.ok(&format!("results a {flag} --format {format}")).stdout);
+            let printed = lab.command(&format!("results a {flag} --format {format}")).output().unwrap();
+            assert!(printed.status.success() && rows.body == printed.stdout, "{}", rows.text());
             assert!(rows.header("content-disposition").unwrap().contains(&format!("\"a-{unit}.{format}\"")));
         }
     }
