@@ -72,8 +72,10 @@ fn within(budget: f64, samples: f64) -> f64 {
     if samples <= budget { samples } else { f64::INFINITY }
 }
 
+type Quantile = fn(f64) -> f64;
+
 /// Each by its quantile function, so that the true median is its value at a half.
-const SHAPES: [(&str, fn(f64) -> f64); 6] = [
+const SHAPES: [(&str, Quantile); 6] = [
     ("mildly skewed", |share| log_normal(0.1, share)),
     ("very skewed", |share| log_normal(1.0, share)),
     ("two modes", |share| log_normal(0.05, share) * if share > 0.55 { 2.0 } else { 1.0 }),

@@ -270,7 +270,7 @@ fn parquet_holds_what_json_does() {
                     let expected = &expected[name];
                     let is_same = match field {
                         Field::Null => expected.is_null(),
-                        Field::Bool(truth) => *expected == truth.to_string(),
+                        Field::Bool(truth) => expected == if *truth { "true" } else { "false" },
                         Field::Long(integer) => expected.is_u64() && expected == integer,
                         Field::Double(f64::INFINITY) => expected == "inf",
                         // serde_json's own reading of a real can be off in the last place.
