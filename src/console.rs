@@ -101,8 +101,3 @@ pub(crate) fn print_table(lines: impl IntoIterator<Item = String>) -> Result {
     let written = lines.into_iter().try_for_each(|line| writeln!(table, "{line}"));
     written.and_then(|()| table.flush()).map_err(Exit::from_output)
 }
-
-/// As in "1 trial" and "1,200 trials".
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", with_separators(count), if count == 1 { "" } else { "s" })
-}

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted, duration};
 use latentsweep_store::CampaignState;
 
 use crate::{
-    console::{self, counted, notice},
+    console::{self, notice},
     exit::{Exit, Result},
 };
 

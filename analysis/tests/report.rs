@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 
 fn findings(text: &str, mut status: impl FnMut(&Cell, u64) -> TrialStatus) -> Findings {
     let source = Source { default_name: Some("made-up".into()), text: text.into(), ..Source::default() };
-    let campaign = Campaign::parse(&source).unwrap();
+    let campaign = Campaign::parse(&source).expect("the campaign is valid");
     let mut findings = Findings::new(source, Arc::new(campaign));
     for found in &mut findings.sweeps {
         for (position, cell) in found.sweep.cells() {
@@ -31,7 +31,7 @@ fn charts(findings: &Findings, choices: &Choices) -> Vec<Chart> {
     let curves: Curves =
         Report::curves_wanted(findings, choices).into_iter().map(|key| (key, curve.to_vec())).collect();
     Report::new(findings, &curves, choices)
-        .unwrap()
+        .expect("the choices are valid")
         .sections
         .into_iter()
         .flat_map(|section| section.charts)
@@ -40,7 +40,7 @@ fn charts(findings: &Findings, choices: &Choices) -> Vec<Chart> {
 
 /// Without the sweep's number and name.
 fn names(charts: &[Chart]) -> Vec<&str> {
-    charts.iter().map(|chart| chart.name.splitn(3, '-').last().unwrap()).collect()
+    charts.iter().map(|chart| chart.name.splitn(3, '-').last().expect("it has a name")).collect()
 }
 
 fn cell_rows(chart: &Chart) -> Vec<&str> {

@@ -31,7 +31,7 @@ pub use dataset::{
 pub use features::{FeatureRun, Profile, Sizes};
 pub use help::parameter_help;
 pub use key::Key;
-pub use number::with_separators;
+pub use number::{counted, with_separators};
 pub use outcome::{CurvePoint, Fact, NUMERICS, Outcome, Provenance, Record, TrialStatus, Verdict};
 pub use parameter::Parameter;
 pub use target::{CustomTarget, Target};

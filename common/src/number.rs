@@ -42,3 +42,9 @@ pub fn with_separators(integer: u64) -> String {
         (thousands, units) => format!("{},{units:03}", with_separators(thousands)),
     }
 }
+
+/// As in "1 trial" and "1,200 trials".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", with_separators(count), if count == 1 { "" } else { "s" })
+}

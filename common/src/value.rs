@@ -55,6 +55,14 @@ impl Value {
         if let Self::Dataset(dataset) = self { dataset.name.clone() } else { self.to_string() }
     }
 
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Real(real) => Some(real),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_number(&self) -> bool {
         matches!(self, Self::Integer(_) | Self::Real(_))
     }

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use latentsweep_common::counted;
+
 use crate::annotations::Annotations;
 use crate::dataset::Dataset;
 use crate::error::{ImportError, Result, reading, refuse};
 use crate::formats::{self, Source};
 use crate::recipe::Recipe;
-use crate::report::{Progress, Report, Stage, counted};
+use crate::report::{Progress, Report, Stage};
 use crate::{join, prepare, select};
 
 #[derive(Debug)]

@@ -6,10 +6,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use latentsweep_common::counted;
+
 use crate::annotations::{Annotations, Column};
 use crate::error::{Result, listed, quoted, refuse};
 use crate::recipe::Recipe;
-use crate::report::{Report, counted};
+use crate::report::Report;
 use crate::text::category;
 
 /// With fewer cells than this, a column may be constant by chance.

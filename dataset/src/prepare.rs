@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use latentsweep_common::counted;
+
 use crate::error::{Result, quoted, refuse};
 use crate::limits::MAX_NAME_BYTES;
 use crate::matrix::Rows;
 use crate::recipe::Recipe;
-use crate::report::{Report, counted};
+use crate::report::Report;
 use crate::text;
 
 const COUNTS_PER_CELL: f64 = 1e4;

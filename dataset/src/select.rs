@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use latentsweep_common::counted;
+
 use crate::annotations::Annotations;
 use crate::error::{Result, listed, quoted, refuse};
 use crate::limits::{MAX_CLASSES, MAX_NAME_BYTES, MIN_CLASS_CELLS};
 use crate::recipe::Recipe;
-use crate::report::{Report, counted};
+use crate::report::Report;
 
 /// Each cell's class, or none if `keep`, a missing label or `[classes]` drops it. `rows` gives each cell's row in `table`.
 pub(crate) fn classify<'a>(

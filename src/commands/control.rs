@@ -1,14 +1,9 @@
 //! `pause`, `resume`, `cancel`, `retry` and `delete`.
 
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use latentsweep_coordinator::Action;
 
-use crate::{
-    console::{counted, notice},
-    embedded,
-    exit::Result,
-    options::TargetArgs,
-};
+use crate::{console::notice, embedded, exit::Result, options::TargetArgs};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -5,13 +5,13 @@ mod report;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use latentsweep_common::{DatasetId, printable, with_separators};
+use latentsweep_common::{DatasetId, counted, printable, with_separators};
 use latentsweep_coordinator::{Client, find_dataset, read_dataset};
 use latentsweep_dataset::{Dataset, Imported, Progress};
 use serde_json::{Value, json};
 
 use crate::{
-    console::{self, SummaryFormat, counted, notice},
+    console::{self, SummaryFormat, notice},
     embedded,
     exit::{Exit, Result},
     options::{Target, TargetArgs, open_store},

@@ -4,10 +4,10 @@ mod json;
 mod text;
 
 use latentsweep_analysis::Explanation;
-use latentsweep_common::{Campaign, Sweep, Trial};
+use latentsweep_common::{Campaign, Sweep, Trial, counted};
 
 use crate::{
-    console::{self, SummaryFormat, counted},
+    console::{self, SummaryFormat},
     exit::{Exit, Result},
     options::CampaignArgs,
 };

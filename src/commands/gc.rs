@@ -1,11 +1,8 @@
 //! `gc`: drops what no campaign uses.
 
-use crate::{
-    console::{counted, notice},
-    embedded,
-    exit::Result,
-    options::TargetArgs,
-};
+use latentsweep_common::counted;
+
+use crate::{console::notice, embedded, exit::Result, options::TargetArgs};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

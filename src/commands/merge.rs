@@ -1,9 +1,10 @@
 //! `merge`: copies outcomes and campaigns from other stores.
 
+use latentsweep_common::counted;
 use latentsweep_coordinator::{Error, Merged, merge};
 
 use crate::{
-    console::{counted, notice},
+    console::notice,
     embedded,
     exit::{Exit, Result},
     options::{TargetArgs, open_store, parse_store},

@@ -6,13 +6,13 @@ mod wording;
 
 use std::iter::once;
 
-use latentsweep_common::{Sweep, with_separators};
+use latentsweep_common::{Sweep, counted, with_separators};
 use latentsweep_coordinator::distinct_trials;
 use serde_json::{Value, json};
 
 use self::{estimate::estimates, sample::MAX_COMPARED};
 use crate::{
-    console::{self, SummaryFormat, counted},
+    console::{self, SummaryFormat},
     exit::Result,
     options::{CampaignArgs, TargetArgs},
 };

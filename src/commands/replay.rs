@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::{Campaign, Source, Trial, TrialStatus, parameter_help, with_separators};
+use latentsweep_common::{Campaign, Source, Trial, TrialStatus, counted, parameter_help, with_separators};
 use latentsweep_replay::{Error, Report, replay};
 
 use crate::{
-    console::{self, counted, notice},
+    console::{self, notice},
     exit::{Exit, Result},
     options::variable,
     signals::Signals,

@@ -96,6 +96,20 @@ fn a_report_replaces_an_earlier_one_and_nothing_else() {
 }
 
 #[test]
+fn under_a_precision_figures_have_the_medians_and_seeds_of_the_rows() {
+    let lab = Lab::new();
+    let rows = lab.ok(&format!("run {SMALL} name=a model=bsc precision=0.02 max_seeds=8 --format csv"));
+    lab.ok(&format!("report a --out report {SMALL_FIGURES}"));
+    let figure = text(&lab, "report/1-main-samples-by-d.csv");
+    let drawn: Vec<Vec<_>> =
+        figure.lines().filter_map(|row| Some(row.split(",median,").nth(1)?.split(',').collect())).collect();
+    for (index, column) in ["median", "median_lo", "median_hi", "n"].into_iter().enumerate() {
+        assert_eq!(drawn.iter().map(|row| row[index]).collect::<Vec<_>>(), rows.column(column));
+    }
+    assert_eq!(figure.matches(",seed,").count(), 16);
+}
+
+#[test]
 fn bad_choices_are_refused_before_anything_is_written() {
     let lab = Lab::new();
     lab.ok(&format!("run {SMALL} name=a"));

@@ -50,7 +50,7 @@ impl Direction {
         }
         let distinct_numbers = |column: usize| {
             let numbers: Vec<f64> =
-                values.values().map(|row| number(row[column].as_ref()?)).collect::<Option<_>>()?;
+                values.values().map(|row| row[column].as_ref()?.number()).collect::<Option<_>>()?;
             let mut sorted = numbers.clone();
             sorted.sort_by(f64::total_cmp);
             sorted.windows(2).all(|pair| pair[0] < pair[1]).then_some((column, numbers))
@@ -145,14 +145,6 @@ pub(super) fn settings(cell: &Cell, parameters: impl Iterator<Item = &'static Pa
         Some(if speaks_for_itself { value } else { format!("{} = {value}", symbol(parameter)) })
     };
     parameters.filter_map(setting).collect::<Vec<_>>().join(", ")
-}
-
-pub(super) fn number(value: &Value) -> Option<f64> {
-    match *value {
-        Value::Integer(integer) => Some(integer as f64),
-        Value::Real(real) => Some(real),
-        _ => None,
-    }
 }
 
 pub(super) fn readable(value: &Value) -> String {

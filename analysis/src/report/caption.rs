@@ -1,6 +1,6 @@
 //! The words under a figure, which say only what holds for that figure.
 
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 
 use super::reading::{Reading, Statistic};
 
@@ -89,8 +89,4 @@ impl From<Caption> for String {
 
 pub(super) fn seed_count(count: usize) -> String {
     counted(count, "seed")
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", with_separators(count as u64), if count == 1 { "" } else { "s" })
 }

@@ -110,7 +110,7 @@ fn filtered(found: &SweepFindings, parameter: &Parameter, wanted: &[String]) -> 
 }
 
 fn is_spelt(value: &Value, text: &str) -> bool {
-    match super::axes::number(value) {
+    match value.number() {
         Some(number) => text.trim().replace('_', "").parse() == Ok(number),
         None => value.label().replace(' ', "").eq_ignore_ascii_case(&text.replace(' ', "")),
     }

@@ -1,9 +1,8 @@
 //! The files of a report: its page, its figures and tables, and what reproduces them.
 
-use latentsweep_common::{Source, TrialStatus, with_separators};
+use latentsweep_common::{Source, TrialStatus, counted, with_separators};
 use serde_json::json;
 
-use super::caption::counted;
 use super::{BadChoice, Choices, Report, Section, methods};
 use crate::figure::{Page, Style};
 use crate::findings::{Curves, Findings};

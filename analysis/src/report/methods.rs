@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use latentsweep_common::{Parameter, Trainer, Value, with_separators};
 
-use super::axes::{number, readable};
+use super::axes::readable;
 use crate::findings::{Findings, SweepFindings};
 
 /// Longer lists of values are given by their ends, or their count.
@@ -17,7 +17,9 @@ struct Settings(BTreeMap<&'static str, BTreeSet<Value>>);
 pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'a SweepFindings>) -> String {
     let mut trainers: Vec<(Trainer, Settings)> = Vec::new();
     let mut seed_counts = BTreeSet::new();
+    let mut precisions = BTreeSet::new();
     for found in sweeps {
+        precisions.extend(found.sweep.precision().map(|precision| Value::Real(precision.share)));
         for cell in &found.cells {
             seed_counts.insert(Value::Integer(cell.trials.len() as u64));
             let cell = found.sweep.cell(cell.position);
@@ -34,6 +36,13 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
     let mut sentences: Vec<_> =
         trainers.iter().map(|(trainer, settings)| settings.describe(*trainer)).collect();
     sentences.push(format!("Each setting was run with {} seeds.", listed(&seed_counts)));
+    if !precisions.is_empty() {
+        sentences.push(format!(
+            "Where a precision was set, seeds were doubled, up to a limit, until the median's interval lay within a \
+             share of {} of it, with the 5% chance of a miss split among the looks.",
+            listed(&precisions)
+        ));
+    }
     if trainers.iter().any(|(trainer, _)| *trainer != Trainer::Adam) {
         sentences.push(
             "Means have 95% Student-t intervals, and are withheld where a trial did not reach the threshold. \
@@ -134,7 +143,7 @@ impl Settings {
 
 fn listed(values: &BTreeSet<Value>) -> String {
     match (values.first(), values.last()) {
-        (Some(first), Some(last)) if values.len() > MAX_LISTED => match number(first).and(number(last)) {
+        (Some(first), Some(last)) if values.len() > MAX_LISTED => match first.number().and(last.number()) {
             Some(_) => format!("{} to {}", readable(first), readable(last)),
             None => format!("one of {} values", with_separators(values.len() as u64)),
         },

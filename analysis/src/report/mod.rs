@@ -19,10 +19,9 @@ mod view;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use latentsweep_common::Key;
+use latentsweep_common::{Key, counted};
 
 use self::axes::{Direction, spread};
-use self::caption::counted;
 pub use self::choices::{BadChoice, Choices, Scale};
 pub use self::folder::report_files;
 use self::table::Table;

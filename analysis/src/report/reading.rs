@@ -57,7 +57,7 @@ impl Reading {
             TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. } => Some(None),
             TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => None,
         };
-        let seeds = (0..sweep.seed_count()).map(|index| sweep.seed(index));
+        let seeds = (0..sweep.most_seeds()).map(|index| sweep.seed(index));
         Self {
             estimate: match statistic {
                 Statistic::Mean => cell.summary(sweep).mean,

@@ -118,11 +118,14 @@ impl<'a> View<'a> {
     pub(super) fn statistic(&self, cells: &[&CellFindings]) -> (Statistic, Option<&'static str>) {
         const WHY: &str = "Medians are drawn, as some trials never reached the threshold, \
             and a mean of the others would make their cells look easier.";
-        match () {
-            () if self.is_real_data => (Statistic::Accuracy, None),
-            () if self.choices.prefers_median => (Statistic::Median, None),
-            () if cells.iter().any(|cell| withholds_mean(cell)) => (Statistic::Median, Some(WHY)),
-            () => (Statistic::Mean, None),
+        if self.is_real_data {
+            (Statistic::Accuracy, None)
+        } else if cells.iter().any(|cell| withholds_mean(cell)) {
+            (Statistic::Median, Some(WHY))
+        } else if self.choices.prefers_median || self.found.sweep.precision().is_some() {
+            (Statistic::Median, None)
+        } else {
+            (Statistic::Mean, None)
         }
     }
 

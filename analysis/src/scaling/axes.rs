@@ -75,7 +75,7 @@ impl Key {
     }
 
     pub(super) fn is_numeric(&self, findings: &SweepFindings) -> bool {
-        let numbers = self.values(findings).into_iter().flatten().filter(|value| number(value).is_some());
+        let numbers = self.values(findings).into_iter().flatten().filter(|value| value.number().is_some());
         numbers.collect::<BTreeSet<_>>().len() > 1
     }
 
@@ -83,14 +83,6 @@ impl Key {
     pub(super) fn companions(&self) -> impl Iterator<Item = &'static Parameter> {
         let zipped = self.axis.parameters.iter().copied();
         zipped.filter(|other| *other != self.parameter && other.name() != BUDGET)
-    }
-}
-
-pub(super) fn number(value: &Value) -> Option<f64> {
-    match *value {
-        Value::Integer(integer) => Some(integer as f64),
-        Value::Real(real) => Some(real),
-        _ => None,
     }
 }
 

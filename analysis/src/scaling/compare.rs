@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::Value;
+use latentsweep_common::{Value, counted};
 
 use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys, what_varies};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
 use super::scope::{Scope, setting};
-use super::words::{claim, counted};
+use super::words::claim;
 use crate::findings::{Findings, SweepFindings};
 
 /// The geometric mean, over seeds and pairs of cells, of one setting's samples over a baseline's.

@@ -1,13 +1,13 @@
 //! The exponent of the samples along one axis.
 
-use latentsweep_common::{Parameter, Value};
+use latentsweep_common::{Parameter, Value, counted};
 
-use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys, number};
+use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
 use super::growth::{Rejected, growth};
 use super::scope::Scope;
-use super::words::{claim, counted, verdict};
+use super::words::{claim, verdict};
 use crate::findings::{CellFindings, Findings, SweepFindings};
 
 /// How the samples grow along one line of cells.
@@ -69,7 +69,7 @@ impl FitChoice {
             let cell = findings.sweep.cell(found.position);
             let Some(value) = key.parameter.shown(&cell).filter(|_| cell.dataset.is_none()) else { continue };
             positions.push(found.position);
-            if number(&value).is_some_and(|number| !self.admits(number)) {
+            if value.number().is_some_and(|number| !self.admits(number)) {
                 continue;
             }
             match logarithm(key.parameter, &value) {
@@ -98,7 +98,7 @@ impl FitChoice {
 
 /// Noise δ and 1 - δ differ only in the features' sign, so both are at 1/|1 - 2δ|.
 fn logarithm(parameter: &Parameter, value: &Value) -> Option<f64> {
-    let number = number(value)?;
+    let number = value.number()?;
     let log =
         if parameter.name() == "delta" { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
     log.is_finite().then_some(log)

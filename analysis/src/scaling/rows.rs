@@ -2,7 +2,6 @@
 
 use latentsweep_common::{Campaign, printable};
 
-use super::axes::number;
 use super::contrast::Answer;
 use super::costs::Evidence;
 use super::scope::Scope;
@@ -15,7 +14,7 @@ pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
     };
     let rows = fits.iter().map(|fit| {
         let end = |end: usize| {
-            let number = fit.range.as_ref().and_then(|range| number(&range[end]));
+            let number = fit.range.as_ref().and_then(|range| range[end].number());
             number.map_or(Field::Withheld, Field::Exact)
         };
         let mut row = start(campaign, &fit.scope);

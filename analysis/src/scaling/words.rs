@@ -1,6 +1,6 @@
 //! Answers in words. Limits are rounded outwards, so a sentence never claims more than its row.
 
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 
 use super::contrast::{Answer, Reason};
 use super::costs::Evidence;
@@ -71,10 +71,6 @@ pub(super) fn verdict(rejected: Rejected, exponent: Answer) -> Option<String> {
                 .to_owned()
         }
     })
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", with_separators(count as u64), if count == 1 { "" } else { "s" })
 }
 
 /// To two decimals, or to as many as show two digits of `size`.

@@ -15,12 +15,14 @@ mod tests;
 use std::io::Read;
 use std::path::Path;
 
+use latentsweep_common::counted;
+
 use crate::annotations::Annotations;
 use crate::error::{Result, reading, refuse};
 use crate::limits::{MAX_CELLS, MAX_GENES};
 use crate::matrix::Entries;
 use crate::recipe::Recipe;
-use crate::report::{Report, counted};
+use crate::report::Report;
 use crate::text;
 
 /// Hears how much of the reading is done, and of what total.

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use latentsweep_common::counted;
+
 use super::lists::List;
 use super::market::Market;
 use super::{OnProgress, Source, other_features};
 use crate::error::{Result, listed, reading, refuse};
 use crate::recipe::{Recipe, Side};
-use crate::report::counted;
 
 pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<Source> {
     // Cell Ranger 2 puts each genome in a folder of its own.

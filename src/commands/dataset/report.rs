@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use latentsweep_analysis::{Names, Structure};
+use latentsweep_common::counted;
 
 use crate::{
-    console::{self, counted, notice},
+    console::{self, notice},
     exit::{Exit, Result},
     options::{StyleArgs, TargetArgs},
     report_folder::ReportFolder,
@@ -55,8 +56,8 @@ pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args
     console::print(format!(
         "SNR {:.2} in the top {}, from {}; {:.2} of the variance lies between the classes\n",
         snr.latent,
-        counted(genes as u64, "gene"),
-        counted(snr.factors as u64, "factor"),
+        counted(genes, "gene"),
+        counted(snr.factors, "factor"),
         snr.between_classes,
     ))
 }

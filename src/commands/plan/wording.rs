@@ -1,11 +1,10 @@
 //! An estimate, for people and for programs.
 
 use bytesize::ByteSize;
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use serde_json::{Value, json};
 
 use super::estimate::{Estimate, Time};
-use crate::console::counted;
 
 const HOUR: f64 = 3600.0;
 

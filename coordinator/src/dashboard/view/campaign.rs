@@ -1,10 +1,10 @@
 //! One campaign: its progress, rows, failures and report.
 
 use latentsweep_analysis::{Chart, figure::Style};
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use maud::{Markup, html};
 
-use super::{Page, counted, progress, sentence};
+use super::{Page, progress, sentence};
 use crate::{
     Failure,
     dashboard::{
@@ -94,7 +94,7 @@ fn report(name: &str, edition: &Edition) -> Markup {
                     }
                 }
                 @if report.sweeps_left_out > 0 {
-                    p.warning { "Not drawn: " (counted(report.sweeps_left_out as u64, "more sweep")) ". The rows hold them all." }
+                    p.warning { "Not drawn: " (counted(report.sweeps_left_out, "more sweep")) ". The rows hold them all." }
                 }
             }
         }

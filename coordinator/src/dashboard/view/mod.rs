@@ -4,7 +4,6 @@ mod campaign;
 mod overview;
 mod progress;
 
-use latentsweep_common::with_separators;
 use maud::{DOCTYPE, Markup, html};
 
 pub(super) use self::{campaign::campaign, overview::overview};
@@ -107,8 +106,4 @@ fn brand() -> Markup {
 fn sentence(message: &str) -> String {
     let (first, rest) = message.split_at(message.ceil_char_boundary(1));
     format!("{}{rest}.", first.to_uppercase())
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", with_separators(count), if count == 1 { "" } else { "s" })
 }

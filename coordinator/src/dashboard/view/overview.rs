@@ -1,10 +1,10 @@
 //! The front page: campaigns and workers.
 
 use bytesize::ByteSize;
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use maud::{Markup, html};
 
-use super::{Page, counted, progress};
+use super::{Page, progress};
 use crate::{CampaignStatus, Status, WorkerStatus, dashboard::address};
 
 const CAMPAIGNS_A_PAGE: usize = 20;
@@ -21,12 +21,12 @@ pub(in crate::dashboard) fn overview(status: &Status, (campaign_page, worker_pag
     let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, campaign_page);
     let workers = Slice::of(&status.workers, WORKERS_A_PAGE, worker_page);
     let link = |campaigns: usize, workers: usize| format!("?campaigns={campaigns}&workers={workers}");
-    let threads = status.workers.iter().map(|worker| u64::from(worker.info.threads)).sum();
+    let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads)).sum();
     let content = html! {
         section #campaigns {
             div.heading {
                 h1 { "Campaigns" }
-                a.hint href="#workers" { "on " (counted(status.workers.len() as u64, "worker")) }
+                a.hint href="#workers" { "on " (counted(status.workers.len(), "worker")) }
                 (campaigns.pager(|page| link(page, workers.page)))
             }
             @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) }
@@ -38,7 +38,7 @@ pub(in crate::dashboard) fn overview(status: &Status, (campaign_page, worker_pag
             div.heading {
                 h2 { "Workers" }
                 @if threads > 0 {
-                    span.hint { (counted(status.workers.len() as u64, "worker")) ", " (counted(threads, "thread")) }
+                    span.hint { (counted(status.workers.len(), "worker")) ", " (counted(threads, "thread")) }
                 }
                 (workers.pager(|page| link(campaigns.page, page) + "#workers"))
             }

@@ -3,11 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytesize::ByteSize;
-use latentsweep_common::with_separators;
+use latentsweep_common::{counted, with_separators};
 use latentsweep_store::CampaignState;
 use maud::{Markup, html};
 
-use super::counted;
 use crate::{Action, CampaignStatus, dashboard::address};
 
 /// An element's id for a campaign, whose name could be anything.
