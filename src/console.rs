@@ -6,7 +6,6 @@ use std::{
 };
 
 use indicatif::{MultiProgress, ProgressBar};
-use latentsweep_common::with_separators;
 use tabwriter::TabWriter;
 use tracing_subscriber::EnvFilter;
 

@@ -18,8 +18,8 @@ const SLOWEST_POLL: Duration = Duration::from_millis(250);
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct Progress {
-    /// The trials that were done when the campaign was submitted.
-    reused: u64,
+    /// As it stood when it was submitted.
+    first: CampaignStatus,
     latest: CampaignStatus,
     bar: Option<ProgressBar>,
     last_line: (Instant, u64),
@@ -45,7 +45,7 @@ impl Progress {
     pub(crate) fn new(campaign: CampaignStatus) -> Self {
         let done = campaign.done;
         Self {
-            reused: done,
+            first: campaign.clone(),
             latest: campaign,
             bar: None,
             last_line: (Instant::now(), done),
@@ -103,8 +103,9 @@ impl Progress {
     /// Says how the campaign ended and, on the last line, how much was computed and how much reused.
     pub(crate) fn conclude(mut self, result: Result) -> Result {
         self.hide();
-        let CampaignStatus { name, done, failed, .. } = &self.latest;
-        let tally = format!("{} computed, {} reused", done.saturating_sub(self.reused), self.reused);
+        let CampaignStatus { name, done, failed, found_stored, .. } = &self.latest;
+        let reused = self.first.done + found_stored.saturating_sub(self.first.found_stored);
+        let tally = format!("{} computed, {reused} reused", done.saturating_sub(reused));
         match result {
             Ok(()) if *failed > 0 => Err(Exit::Unfinished(format!(
                 "{} failed; `status` gives the reasons and `retry` queues them again\n{name}: {tally}",

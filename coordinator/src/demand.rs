@@ -34,6 +34,7 @@ pub(crate) struct Demand {
     queues: BTreeMap<u64, BTreeSet<Ticket>>,
     cost_left: f64,
     seeding: Option<Seeding>,
+    found_stored: u64,
 }
 
 /// Whether `outcome` leaves a campaign nothing to compute for a trial.
@@ -81,7 +82,7 @@ impl Demand {
         }
         let queues =
             tickets.into_iter().map(|(memory, tickets)| (memory, BTreeSet::from_iter(tickets))).collect();
-        Self { stored, grid, standings, counts, queues, cost_left, seeding }
+        Self { stored, grid, standings, counts, queues, cost_left, seeding, found_stored: 0 }
     }
 
     pub(crate) fn count(&self, standing: Standing) -> u64 {
@@ -135,11 +136,13 @@ impl Demand {
         if let Some(mut seeding) = self.seeding.take() {
             let fact = (outcome.numerics >= self.stored.min_numerics).then_some(outcome.fact);
             for slot in seeding.learn(&self.grid, slot, fact) {
+                let was_spare = self.standings[slot] == Standing::Spare;
                 // Out of the queue first, since another cell gives it another ticket.
                 self.place(slot, Standing::Spare);
                 let unsettled = unsettled(self.grid.key(slot));
                 let standing = assign(&mut self.grid, &seeding, slot, unsettled);
                 self.place(slot, standing);
+                self.found_stored += u64::from(was_spare && standing == Standing::Done);
             }
             self.seeding = Some(seeding);
         }
@@ -207,6 +210,7 @@ impl Demand {
             failed: self.count(Standing::Failed),
             unfit: unfit().map(|(_, queue)| queue.len() as u64).sum(),
             unfit_memory: unfit().map(|(needed, _)| *needed).max().unwrap_or(0),
+            found_stored: self.found_stored,
             trials_per_second: None,
             seconds_left: None,
         }

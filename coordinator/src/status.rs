@@ -29,6 +29,8 @@ pub struct CampaignStatus {
     pub unfit: u64,
     /// The bytes that the largest of those needs.
     pub unfit_memory: u64,
+    /// Trials that a precision has asked for since the campaign was loaded, and that the store held already.
+    pub found_stored: u64,
     pub trials_per_second: Option<f64>,
     pub seconds_left: Option<f64>,
 }

@@ -34,7 +34,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let target = args.target.target()?;
     let (_, campaign) = args.campaign.read(Some("adhoc"), &target).await?;
     let estimates = estimates(&campaign, &target, !args.no_calibration).await?;
-    let cells = campaign.sweeps().iter().map(Sweep::cell_count).sum();
+    let cells: u64 = campaign.sweeps().iter().map(Sweep::cell_count).sum();
     let (trials, most_trials) = (campaign.trial_count(), campaign.most_trials());
     let distinct = (trials <= MAX_COMPARED).then(|| distinct_trials(&campaign));
     if args.format == SummaryFormat::Json {

@@ -49,6 +49,10 @@ fn rows_are_the_same_from_a_fresh_store_and_from_one_with_more_seeds() {
     assert_eq!(full.ok("run a.toml").tally(), (0, 40));
     assert_eq!(both_kinds_of_row(&full), both_kinds_of_row(&fresh));
 
+    let late = lab();
+    late.ok("run a.toml name=late precision=none seed=20,21,22");
+    assert_eq!(late.ok("run a.toml").tally(), (37, 3));
+
     let merged = lab();
     for shard in 0..2 {
         merged.ok(&format!("run a.toml precision=none seeds=10 --shard {shard}/2 --store {shard}.db"));

@@ -116,6 +116,7 @@ pub(super) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<Camp
         failed: status.failed,
         unfit: status.unfit,
         unfit_memory: status.unfit_memory,
+        found_stored: status.found_stored,
         trials_per_second: status.trials_per_second,
         seconds_left: status.seconds_left,
     })
@@ -128,6 +129,7 @@ impl From<CampaignStatus> for v1::CampaignStatus {
         } = status;
         Self {
             state: to_wire(&STATES, status.state),
+            found_stored: status.found_stored,
             trials_per_second: status.trials_per_second,
             seconds_left: status.seconds_left,
             name,
