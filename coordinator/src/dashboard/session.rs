@@ -102,7 +102,7 @@ mod tests {
         let cookie = sessions.begin(&HeaderMap::new());
         assert!(cookie.ends_with("; Secure"), "{cookie}");
         let sent = format!("other=δ; {}", cookie.split(';').next().unwrap());
-        let request = HeaderMap::from_iter([(header::COOKIE, sent.parse().unwrap())]);
+        let request = HeaderMap::from_iter([(header::COOKIE, sent.into_bytes().try_into().unwrap())]);
         assert!(sessions.find(&request, SystemTime::now() + LIFETIME / 2).is_some());
         assert!(sessions.find(&request, SystemTime::now() + LIFETIME).is_none());
     }
