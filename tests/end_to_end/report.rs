@@ -98,7 +98,7 @@ fn a_report_replaces_an_earlier_one_and_nothing_else() {
 #[test]
 fn under_a_precision_figures_have_the_medians_and_seeds_of_the_rows() {
     let lab = Lab::new();
-    let rows = lab.ok(&format!("run {SMALL} name=a model=bsc precision=0.02 max_seeds=8 --format csv"));
+    let rows = lab.ok(&format!("run {SMALL} name=a precision=0.02 max_seeds=8 --format csv"));
     lab.ok(&format!("report a --out report {SMALL_FIGURES}"));
     let figure = text(&lab, "report/1-main-samples-by-d.csv");
     let drawn: Vec<Vec<_>> =
@@ -106,7 +106,7 @@ fn under_a_precision_figures_have_the_medians_and_seeds_of_the_rows() {
     for (index, column) in ["median", "median_lo", "median_hi", "n"].into_iter().enumerate() {
         assert_eq!(drawn.iter().map(|row| row[index]).collect::<Vec<_>>(), rows.column(column));
     }
-    assert_eq!(figure.matches(",seed,").count(), 16);
+    assert_eq!(figure.matches(",seed,").count(), 4 * 8);
 }
 
 #[test]
