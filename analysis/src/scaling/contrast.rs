@@ -37,7 +37,7 @@ pub(super) type Term<'a> = (f64, &'a Costs);
 
 /// The mean over seeds of the weighted sum.
 pub(super) struct Contrast {
-    mean: f64,
+    pub(super) mean: f64,
     standard_error: f64,
     seeds: usize,
     /// The least and the most that the mean can be, given that a crossing is only seen at the next check.

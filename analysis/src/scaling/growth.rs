@@ -45,7 +45,10 @@ pub(super) fn growth(points: &[(f64, Costs)], evidence: Evidence) -> (Answer, Re
     // A constant is a case of both other forms, so neither falls while it stands.
     let power = is_bent(libm::log);
     let constant = power || slopes == Some(true);
-    let logarithmic = constant && is_bent(|samples| samples);
+    // A logarithm bends down on log-log axes. One noisy cell can hide an upward bend in the samples themselves.
+    let curvature = Contrast::new(&terms(&bends[0]), evidence.seeds, libm::log);
+    let bends_up = curvature.mean > 0.0 && curvature.differs_from_zero(BEND_CHANCES[0]);
+    let logarithmic = constant && (bends_up || is_bent(|samples| samples));
     (exponent, Rejected { constant: Some(constant), logarithmic: Some(logarithmic), power: Some(power) })
 }
 

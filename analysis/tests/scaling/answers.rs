@@ -204,3 +204,20 @@ fn rows_spell_a_bound_with_an_open_end() {
     assert!((0.01..0.0102).contains(&rows[1]["ratio_hi"].as_f64().unwrap()));
     assert!(rows[2]["d"].is_null() && rows[2]["scope"] == "pooled" && rows[2]["baseline"] == "bsc");
 }
+
+/// Figure 2's noise panel, in thousands. Its last cell is too noisy to show a bend in the samples themselves.
+#[test]
+fn growth_faster_than_any_power_is_not_left_as_possibly_logarithmic() {
+    let samples = [
+        [432.0, 432.0, 441.0, 441.0, 428.0],
+        [572.0, 577.0, 589.0, 589.0, 566.0],
+        [727.0, 741.0, 749.0, 756.0, 712.0],
+        [951.0, 980.0, 970.0, 990.0, 905.0],
+        [1475.0, 1475.0, 1461.0, 1461.0, 1349.0],
+        [3996.0, 4733.0, 3115.0, 8431.0, 3996.0],
+    ];
+    let planned = campaign("batch=1 resolution=0 seeds=5 delta={from=0.05,to=0.3,step=0.05}");
+    let findings = run(&planned, |cell, seed| 1e3 * samples[(cell.delta * 20.0).round() as usize - 1][seed]);
+    let rejected = only_fit(&findings).rejected;
+    assert_eq!([rejected.constant, rejected.logarithmic, rejected.power], [Some(true); 3]);
+}
