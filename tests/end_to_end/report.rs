@@ -106,7 +106,7 @@ fn under_a_precision_figures_have_the_medians_and_seeds_of_the_rows() {
     for (index, column) in ["median", "median_lo", "median_hi", "n"].into_iter().enumerate() {
         assert_eq!(drawn.iter().map(|row| row[index]).collect::<Vec<_>>(), rows.column(column));
     }
-    assert_eq!(figure.matches(",seed,").count(), 4 * 8);
+    assert_eq!(figure.lines().skip(1).filter(|row| row.contains(",seed,")).count(), 4 * 8);
 }
 
 #[test]

@@ -61,12 +61,17 @@ fn progress(findings: &Findings) -> String {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{} {what}", with_separators(*count)));
+    let sweeps = findings.sweeps.len();
     let is_finished = trials().all(|&status| TrialStatus::samples(status).is_some());
     format!(
-        "{}{} in {}: {}.",
+        "{}{}{}: {}.",
         if is_finished { "" } else { "This campaign is unfinished, and its figures are partial. " },
         counted(trials().count(), "trial"),
-        counted(findings.sweeps.len(), "sweep"),
+        if sweeps > 1 {
+            format!(" in {sweeps} sweeps, where a shared trial counts in each")
+        } else {
+            String::new()
+        },
         parts.collect::<Vec<_>>().join(", ")
     )
 }
