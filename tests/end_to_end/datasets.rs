@@ -118,3 +118,13 @@ fn a_damaged_dataset_is_never_trained_on_and_importing_repairs_it() {
     lab.ok("retry a");
     assert_eq!(lab.ok(&format!("run {CAMPAIGN}")).tally(), (4, 0));
 }
+
+#[test]
+fn a_dataset_on_the_command_line_replaces_one_that_the_store_lacks() {
+    let lab = imported();
+    lab.write("a.toml", "trainer = 'adam'\nd = 4\nepochs = 1\nseeds = 1\n[[sweep]]\ndataset = 'theirs'");
+    lab.run("run a.toml").exited(2).says("no dataset is named");
+    assert_eq!(lab.ok("run a.toml dataset=cells --format csv").column("dataset"), ["cells"]);
+    lab.ok("report a --out report --width 2 --height 2");
+    assert!(lab.path("report/1-sweep-1-accuracy.pdf").is_file());
+}

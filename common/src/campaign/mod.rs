@@ -67,7 +67,7 @@ impl Campaign {
         let arguments = argument::read_arguments(&source.overrides, &mut problems);
         // A grid with a line missing would only suggest mistakes that are not there.
         let is_complete = problems.is_empty();
-        let mut reader = ScopeReader::new(&mut problems, &source.datasets);
+        let mut reader = ScopeReader::new(&mut problems, &source.datasets, &arguments);
         let top = reader.read(&file, Level::Top);
         let command_line = reader.read(&arguments, Level::CommandLine);
         let datasets = reader.datasets;

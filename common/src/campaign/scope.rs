@@ -80,11 +80,20 @@ pub(super) struct ScopeReader<'a> {
     catalog: &'a Catalog,
     /// The part of the catalog that has been named.
     pub(super) datasets: Catalog,
+    /// The command line names the datasets, so the store need not have those that the file names.
+    overrides_dataset: bool,
 }
 
 impl<'a> ScopeReader<'a> {
-    pub(super) fn new(problems: &'a mut Problems, catalog: &'a Catalog) -> Self {
-        Self { problems, listed_steps: Allowance(MAX_LISTED_STEPS), catalog, datasets: Catalog::new() }
+    pub(super) fn new(problems: &'a mut Problems, catalog: &'a Catalog, arguments: &[Entry]) -> Self {
+        let overrides_dataset = arguments.iter().any(|entry| entry.key == "dataset");
+        Self {
+            problems,
+            listed_steps: Allowance(MAX_LISTED_STEPS),
+            catalog,
+            datasets: Catalog::new(),
+            overrides_dataset,
+        }
     }
 
     pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
@@ -148,6 +157,7 @@ impl<'a> ScopeReader<'a> {
             }
             "sweep" if level == Level::Top => scope.sweeps = self.sweeps(node),
             "sweep" => self.problems.add(misplaced("a sweep can only be a [[sweep]] table in the file")),
+            "dataset" if self.overrides_dataset && level != Level::CommandLine => {}
             _ => match Parameter::named(key) {
                 Some(parameter) => self.set_parameter(parameter, node, scope),
                 None => {
