@@ -20,7 +20,7 @@ const MAX_CURVES: usize = 6;
 const DEPTH: f64 = 20.0;
 /// A loss that blows up leaves the figure at this many times its start.
 const HEIGHT: f64 = 100.0;
-const ON_FRESH_BATCHES: &str = "Mean squared error on fresh batches";
+const ON_FRESH_BATCHES: &str = "Loss on fresh batches";
 
 struct Curve {
     label: String,
@@ -99,8 +99,8 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
 fn loss_title(trial: &Trial) -> &'static str {
     match trial.cell.trainer {
         Trainer::Sgd | Trainer::Layerwise => ON_FRESH_BATCHES,
-        Trainer::Spectral | Trainer::Covariance => "Share of misplaced features",
-        Trainer::Adam => "Cross-entropy on the training cells",
+        Trainer::Spectral | Trainer::Covariance => "Share misplaced",
+        Trainer::Adam => "Training loss",
     }
 }
 
