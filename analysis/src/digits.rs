@@ -1,4 +1,4 @@
-//! Reals as people read them.
+//! Reals as people and programs read them.
 
 /// To four significant digits, with an exponent where that is shorter.
 pub fn four_digits(real: f64) -> String {
@@ -8,4 +8,9 @@ pub fn four_digits(real: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// In full, and with a decimal point even if it is whole, so that readers infer one type.
+pub(crate) fn with_point(real: f64) -> String {
+    if real.fract() == 0.0 { format!("{real}.0") } else { real.to_string() }
 }

@@ -63,10 +63,6 @@ impl Value {
         }
     }
 
-    pub(crate) fn is_number(&self) -> bool {
-        matches!(self, Self::Integer(_) | Self::Real(_))
-    }
-
     /// Orders values of different kinds.
     fn rank(&self) -> u8 {
         match self {

@@ -60,8 +60,7 @@ impl Question {
         if findings.numerics.len() > 1 {
             notice(&format!("note: these trials mix numerics {:?}", findings.numerics));
         }
-        let has_synthetic_data = findings.campaign.columns().iter().any(|column| column.name() == "model");
-        if findings.campaign.uses_datasets() && has_synthetic_data {
+        if findings.campaign.uses_datasets() && findings.campaign.has_synthetic_data() {
             notice("note: cells on real data are left out, since they have no threshold to reach");
         }
         Ok(findings)

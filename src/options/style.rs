@@ -2,11 +2,10 @@
 
 use std::{fs::File, io::Read, ops::RangeInclusive};
 
-use latentsweep_analysis::figure::{Font, Style};
+use latentsweep_analysis::figure::{Font, POINTS_PER_INCH, Style};
 
 use crate::exit::{Exit, Result};
 
-const POINTS_PER_INCH: f64 = 72.0;
 const INCHES: RangeInclusive<f64> = 1.5..=24.0;
 const FONT_SIZES: RangeInclusive<f64> = 4.0..=48.0;
 /// The least side, in font sizes, that leaves room for a plot between the labels.

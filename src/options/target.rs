@@ -65,36 +65,24 @@ impl Target {
         }
     }
 
-    /// A store that does not exist yet holds nothing.
     pub(crate) async fn extents(&self, keys: &[Key]) -> Result<Extents> {
-        let location = match self {
-            Self::Coordinator(connector) => return Ok(Client::new(connector.clone()).extents(keys).await?),
-            Self::Store(location) => location,
-        };
-        let store = match Store::open(location).await {
-            Err(StoreError::Missing) => return Ok(Extents::new()),
-            opened => opened.map_err(|error| Error::from_store(location, error))?,
-        };
-        let extents = read_extents(&store, keys).await;
-        store.close().await;
-        Ok(extents?)
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).extents(keys).await?),
+            Self::Store(location) => {
+                read_store_if_any(location, async |store| read_extents(store, keys).await).await
+            }
+        }
     }
 
-    /// A store that does not exist yet has no datasets.
     pub(crate) async fn catalog(&self) -> Result<Catalog> {
-        let location = match self {
-            Self::Coordinator(connector) => return Ok(Client::new(connector.clone()).catalog().await?),
-            Self::Store(location) => location,
-        };
-        let read = async {
-            let store = Store::open(location).await?;
-            let catalog = store.catalog().await;
-            store.close().await;
-            catalog
-        };
-        match read.await {
-            Err(StoreError::Missing) => Ok(Catalog::new()),
-            read => Ok(read.map_err(|error| Error::from_store(location, error))?),
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).catalog().await?),
+            Self::Store(location) => {
+                let read = async |store: &Store| {
+                    store.catalog().await.map_err(|error| Error::from_store(location, error))
+                };
+                read_store_if_any(location, read).await
+            }
         }
     }
 }
@@ -145,7 +133,24 @@ async fn read_store<T>(
     location: &Location,
     read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
 ) -> Result<T> {
-    let store = open_store(location).await?;
+    read_and_close(open_store(location).await?, read).await
+}
+
+/// A store that does not exist yet holds nothing.
+async fn read_store_if_any<T: Default>(
+    location: &Location,
+    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
+) -> Result<T> {
+    match Store::open(location).await {
+        Err(StoreError::Missing) => Ok(T::default()),
+        opened => read_and_close(opened.map_err(|error| Error::from_store(location, error))?, read).await,
+    }
+}
+
+async fn read_and_close<T>(
+    store: Store,
+    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
+) -> Result<T> {
     let read = read(&store).await;
     store.close().await;
     Ok(read?)

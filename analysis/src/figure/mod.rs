@@ -78,7 +78,9 @@ impl Figure {
     }
 }
 
-/// Lengths are in points, of which an inch has 72. Lines and markers scale with the font.
+pub const POINTS_PER_INCH: f64 = 72.0;
+
+/// Lengths are in points. Lines and markers scale with the font.
 #[derive(Clone, Debug)]
 pub struct Style {
     pub width: f64,

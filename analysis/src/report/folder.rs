@@ -4,11 +4,10 @@ use latentsweep_common::{Source, TrialStatus, counted, with_separators};
 use serde_json::json;
 
 use super::{BadChoice, Choices, Report, Section, methods};
-use crate::figure::{Page, Style};
+use crate::figure::{POINTS_PER_INCH, Page, Style};
 use crate::findings::{Curves, Findings};
 
 const CAMPAIGN_FILE: &str = "campaign.toml";
-const POINTS_PER_INCH: f64 = 72.0;
 
 type Files = Vec<(String, Vec<u8>)>;
 

@@ -3,6 +3,7 @@
 use latentsweep_common::{Sweep, TrialStatus};
 
 use crate::accuracy::Accuracy;
+use crate::digits::with_point;
 use crate::findings::CellFindings;
 use crate::summary::Estimate;
 
@@ -113,9 +114,5 @@ impl Reading {
 
 /// As in result rows: with a decimal point, `inf`, or empty for NaN.
 pub(super) fn real(value: f64) -> String {
-    match value {
-        _ if value.is_nan() => String::new(),
-        _ if value.fract() == 0.0 => format!("{value}.0"),
-        _ => value.to_string(),
-    }
+    if value.is_nan() { String::new() } else { with_point(value) }
 }

@@ -2,6 +2,8 @@
 
 use latentsweep_common::Value;
 
+use crate::digits::with_point;
+
 /// Far more than any interval resolves, and few enough to hide rounding error.
 const STATISTIC_DIGITS: usize = 12;
 
@@ -52,10 +54,6 @@ impl From<Value> for Field {
             }
         }
     }
-}
-
-fn with_point(real: f64) -> String {
-    if real.fract() == 0.0 { format!("{real}.0") } else { real.to_string() }
 }
 
 pub(super) fn rounded(real: f64) -> f64 {

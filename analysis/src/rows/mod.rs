@@ -97,8 +97,7 @@ impl RowWriter {
         let kinds = campaign.columns().iter().map(|parameter| Kind::of_parameter(parameter, campaign));
         let encoder = encoder(options.format, || [Kind::Text].into_iter().chain(kinds).collect());
         let parameters = campaign.columns().to_vec();
-        let has_synthetic_data = parameters.iter().any(|parameter| parameter.name() == "model");
-        let shows_all = has_synthetic_data || options.format != Format::Table;
+        let shows_all = campaign.has_synthetic_data() || options.format != Format::Table;
         Self {
             parameters,
             options,

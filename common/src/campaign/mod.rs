@@ -35,7 +35,7 @@ pub(crate) use self::resolve::DEFAULT_SEEDS;
 use self::scope::{Level, Scope, ScopeReader};
 pub use self::source::{DecodeError, Source, decode_campaign_file};
 pub use self::sweep::{Sweep, SweepAxis};
-use crate::cell::PARAMETERS;
+use crate::cell::{PARAMETERS, Trainer};
 use crate::dataset::Catalog;
 use crate::parameter::Parameter;
 
@@ -130,6 +130,10 @@ impl Campaign {
     /// Whether any sweep adds seeds until its cells meet a `precision`.
     pub fn has_precision(&self) -> bool {
         self.sweeps.iter().any(|sweep| sweep.precision().is_some())
+    }
+
+    pub fn has_synthetic_data(&self) -> bool {
+        self.sweeps.iter().flat_map(Sweep::trainers).any(|trainer| trainer != Trainer::Adam)
     }
 
     pub fn sweeps(&self) -> &[Sweep] {

@@ -47,7 +47,7 @@ fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) 
 /// The values of an axis that break a constraint if any does.
 fn telling_values(Coordinate { axis, .. }: Coordinate<'_>) -> Axis {
     match axis.extremes() {
-        [least, most] if least.is_number() && most.is_number() && axis.len() > 2 => {
+        [least, most] if least.number().and(most.number()).is_some() && axis.len() > 2 => {
             Axis::listed(vec![least, most])
         }
         _ => axis.clone(),
