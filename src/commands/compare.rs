@@ -6,6 +6,7 @@ use super::fit::Question;
 use crate::{
     console,
     exit::{Exit, Result},
+    options::split_values,
 };
 
 #[derive(clap::Args)]
@@ -20,21 +21,11 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(Args { question, setting }: Args) -> Result {
     let (key, values) = match setting.as_deref().and_then(|setting| setting.split_once('=')) {
-        Some((key, values)) => (Some(key.to_owned()), split(values)),
+        Some((key, values)) => (Some(key.to_owned()), split_values(values)),
         None => (setting, Vec::new()),
     };
     let findings = question.findings().await?;
     let choice = ComparisonChoice { sweep: question.sweep.clone(), key, values };
     let comparisons = choice.comparisons(&findings).map_err(Exit::bad_input)?;
     console::print(comparison_rows(&findings.campaign, &comparisons, question.format()))
-}
-
-/// At the commas outside brackets.
-fn split(values: &str) -> Vec<String> {
-    let mut depth = 0_isize;
-    let is_separator = |character| {
-        depth += isize::from("([{".contains(character)) - isize::from(")]}".contains(character));
-        character == ',' && depth == 0
-    };
-    values.split(is_separator).map(str::to_owned).collect()
 }

@@ -6,7 +6,7 @@ use latentsweep_analysis::{AxisScale, Choices, Report, report_files};
 
 use crate::{
     exit::{Exit, Result},
-    options::{StyleArgs, TargetArgs},
+    options::{StyleArgs, TargetArgs, split_values},
     report_folder::ReportFolder,
 };
 
@@ -74,7 +74,5 @@ fn key(text: &str) -> std::result::Result<String, std::convert::Infallible> {
 fn filter(text: &str) -> std::result::Result<(String, Vec<String>), String> {
     let (name, values) = text.split_once('=').ok_or("expected a key and its values, such as d=300,600")?;
     let Ok(name) = key(name);
-    // A value such as `{poly=[0,1]}` has commas of its own.
-    let values = if values.contains('{') { vec![values] } else { values.split(',').collect() };
-    Ok((name, values.into_iter().map(str::to_owned).collect()))
+    Ok((name, split_values(values)))
 }

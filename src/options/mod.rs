@@ -63,3 +63,13 @@ fn bytes(text: &str) -> std::result::Result<bytesize::ByteSize, String> {
     let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 >= 1000);
     size.ok_or("expected a size of at least 1kB, such as 512MiB or 2GB".into())
 }
+
+/// Splits a list of values at the commas outside brackets.
+pub(crate) fn split_values(values: &str) -> Vec<String> {
+    let mut depth = 0_isize;
+    let is_separator = |character| {
+        depth += isize::from("([{".contains(character)) - isize::from(")]}".contains(character));
+        character == ',' && depth == 0
+    };
+    values.split(is_separator).map(str::to_owned).collect()
+}

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, process::Command};
 
-use crate::support::{Lab, SMALL};
+use crate::support::{Lab, SMALL, TRIVIAL};
 
 /// Has a heat map, cells that never reach, and names that would be markup, formulas and paths.
 const AWKWARD: &str = r#"
@@ -107,6 +107,18 @@ fn under_a_precision_figures_have_the_medians_and_seeds_of_the_rows() {
         assert_eq!(drawn.iter().map(|row| row[index]).collect::<Vec<_>>(), rows.column(column));
     }
     assert_eq!(figure.lines().skip(1).filter(|row| row.contains(",seed,")).count(), 4 * 8);
+}
+
+#[test]
+fn a_filter_splits_at_the_commas_outside_brackets() {
+    let lab = Lab::new();
+    lab.ok(&format!("run {TRIVIAL} name=a seeds=1 activation=relu,tanh,{{poly=[0,1]}}"));
+    lab.ok(&format!("report a --out report --where activation=tanh,{{poly=[0,1]}} {SMALL_FIGURES}"));
+    let figure = text(&lab, "report/1-main-samples-by-activation.csv");
+    assert!(
+        figure.contains("tanh") && figure.contains("{poly=[0,1]}") && !figure.contains("relu"),
+        "{figure}"
+    );
 }
 
 #[test]
