@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use crate::support::{campaign, covers, run};
 
-const MANUAL: &str = include_str!("../../../docs/fits.md");
+const MANUAL: &str = include_str!("../../../../docs/fits.md");
 const ROUNDS: usize = 4000;
 /// Checks so close together that the intervals get no help from their spacing.
 const FINE: &str = "batch=1 resolution=0";

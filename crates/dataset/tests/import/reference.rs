@@ -30,7 +30,7 @@ fn class_of(dataset: &Dataset, cell: usize) -> &str {
 
 #[test]
 #[ignore = "needs the reference data"]
-fn kang_ctrl_is_the_same_from_the_folder_and_the_h5ad() {
+fn kang_ctrl_is_the_same_from_the_folder_and_the_h5ad_on_reference_data() {
     let dataset = import(&data("kang-ctrl.toml"), &mut |_| {}).unwrap().dataset;
     let classes: Vec<_> = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
     assert_eq!((dataset.cells(), dataset.genes()), (11_963, 1287));
@@ -59,7 +59,7 @@ fn true_labels(sample: &str) -> Vec<(String, String)> {
 
 #[test]
 #[ignore = "needs the reference data"]
-fn cells_of_either_sample_get_their_own_type() {
+fn cells_of_either_sample_get_their_own_type_on_reference_data() {
     for sample in ["ctrl", "stim"] {
         let file = |name: String| data(&format!("kang-two-samples/{name}.gz"));
         let (matrix, genes, barcodes) =
@@ -80,7 +80,7 @@ fn cells_of_either_sample_get_their_own_type() {
 /// The reference data has 1,000 of GEO's control cells, which stand in for them all.
 #[test]
 #[ignore = "needs the reference data"]
-fn the_example_recipe_reads_files_laid_out_as_geo_does() {
+fn the_example_recipe_reads_files_laid_out_as_geo_does_on_reference_data() {
     let folder = Folder::new();
     for (name, stand_in) in [
         ("GSM2560248_2.1.mtx.gz", "kang-two-samples/ctrl.mtx.gz"),
@@ -90,7 +90,7 @@ fn the_example_recipe_reads_files_laid_out_as_geo_does() {
     ] {
         folder.write(name, std::fs::read(data(stand_in)).unwrap());
     }
-    let recipe = include_str!("../../../examples/datasets/gse96583.toml").replace("min_counts = 500", "");
+    let recipe = include_str!("../../../../examples/datasets/gse96583.toml").replace("min_counts = 500", "");
     let rare = ["NA", "Dendritic cells", "Megakaryocytes"];
     let wanted = true_labels("ctrl")
         .into_iter()

@@ -34,7 +34,7 @@ fn read_as(reader: &str, matrix: PathBuf) -> Result<(Entries, Vec<String>)> {
 
 #[test]
 #[ignore = "needs the reference data"]
-fn readers_agree_with_scanpy_and_scipy() {
+fn readers_agree_with_scanpy_and_scipy_on_reference_data() {
     let data =
         std::env::var_os("LATENTSWEEP_TEST_DATA").expect("LATENTSWEEP_TEST_DATA names the reference data");
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(data).join("formats");

@@ -26,6 +26,6 @@ mod checkpoints;
 mod claims;
 mod contents;
 mod datasets;
-#[path = "../../../tests/end_to_end/support/postgres.rs"]
+#[path = "../../../../tests/end_to_end/support/postgres.rs"]
 mod postgres;
 mod support;
