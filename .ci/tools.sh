@@ -6,6 +6,14 @@ step() {
     printf '\n=== %s (at %d s)\n' "$1" "$SECONDS"
 }
 
+# Starts a step that needs a file of ../shared. A public clone has no such folder, and leaves the step out.
+has_shared() {
+    step "$1"
+    [[ -d ../shared ]] && return
+    echo "Left out: this step needs ../shared/$2, and there is no ../shared."
+    return 1
+}
+
 debian_packages() {
     local missing=()
     for package in "$@"; do

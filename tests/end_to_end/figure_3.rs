@@ -15,7 +15,7 @@ fn numbers(table: &Output, column: &str) -> Vec<f64> {
 
 #[test]
 #[ignore = "needs the reference data"]
-fn two_workers_give_the_accuracies_of_pytorch_within_its_seed_noise() {
+fn two_workers_give_the_accuracies_of_pytorch_within_its_seed_noise_on_reference_data() {
     let data = PathBuf::from(env::var_os("LATENTSWEEP_TEST_DATA").expect("LATENTSWEEP_TEST_DATA is not set"));
     let data = data.canonicalize().unwrap();
     let stdout = fs::read_to_string(data.join("../reference/figure-3-pytorch.csv")).unwrap();
