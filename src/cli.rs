@@ -129,7 +129,7 @@ mod tests {
 
     #[test]
     fn every_command_and_flag_is_in_the_manual() {
-        let manual = include_str!("../docs/commands.md");
+        let manual = include_str!("../docs/reference/commands.md");
         let cli = super::Cli::command();
         cli.clone().debug_assert();
         for command in cli.get_subcommands() {

@@ -6,7 +6,7 @@ fn key(text: &str) -> Key {
     text.parse::<Trial>().expect("a valid trial").key()
 }
 
-/// Each is the output of `sha256sum` on the text that docs/campaigns.md defines.
+/// Each is the output of `sha256sum` on the text that docs/reference/campaigns.md defines.
 #[test]
 fn keys_never_change() {
     for (text, golden) in [

@@ -1,6 +1,6 @@
 //! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
 //!
-//! Start at [`Replica`]. `docs/engine.md` gives the rules that keep the bits the same.
+//! Start at [`Replica`]. `docs/internals/engine.md` gives the rules that keep the bits the same.
 
 mod activation;
 mod adam;

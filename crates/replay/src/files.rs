@@ -1,4 +1,4 @@
-//! What each file of a replay holds. `docs/replay.md` lists them.
+//! What each file of a replay holds. `docs/guide/replay.md` lists them.
 
 use std::io::Write;
 

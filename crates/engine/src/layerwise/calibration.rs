@@ -1,4 +1,4 @@
-//! The rule for the constants that a cell leaves at `auto`. `docs/trainers.md` gives its reasons.
+//! The rule for the constants that a cell leaves at `auto`. `docs/reference/trainers.md` gives its reasons.
 //!
 //! It sees only a [`Survey`] of the first batch, and so nothing of the clusters.
 
