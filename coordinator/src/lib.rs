@@ -1,45 +1,45 @@
-//! The coordinator: a scheduler, the shell that ties it to a store, and its server and client.
+//! The coordinator: it keeps campaigns in a store, and shares their trials among workers.
 //!
-//! Start at `scheduler`, which decides everything and touches nothing.
+//! - A [`Coordinator`] holds a store and a scheduler. A [`Listener`] serves it on one port, as gRPC, a dashboard and
+//!   metrics.
+//! - A [`Client`] calls a coordinator: it sends a [`Submission`] or an [`Action`], and gets back a [`Status`] or
+//!   [`Results`].
+//! - The `read_` functions, such as [`read_status`] and [`read_results`], give the same answers from a store alone.
+//!
+//! ```no_run
+//! # use latentsweep_coordinator::{Config, Coordinator, Listener};
+//! # async fn serve(config: Config) -> Result<(), Box<dyn std::error::Error>> {
+//! let coordinator = Coordinator::open(config).await?;
+//! let _server = Listener::bind("127.0.0.1:7411".parse()?, None)?.serve(&coordinator)?;
+//! Err(coordinator.supervise().await.into())
+//! # }
+//! ```
+//!
+//! Start reading at `scheduler`, which makes every decision and does no I/O. `queries` reads a store, `shell` ties the
+//! scheduler to a store and a clock, and `server` and `client` are the two ends of the protocol in `wire`.
 
-mod admin;
-mod dashboard;
-mod datasets;
-mod demand;
+mod client;
 mod error;
-mod export;
-mod extents;
-mod findings;
-mod garbage;
-mod grid;
-mod grpc;
-mod load;
-mod merge;
-mod metrics;
-mod recorder;
+mod queries;
 mod scheduler;
-mod seeding;
 mod server;
-mod shard;
 mod shell;
-mod status;
-mod walk;
+mod wire;
 
-pub use admin::{Action, Submission, Submitted};
-pub use datasets::{find_dataset, read_dataset};
+pub use client::{Client, Imported, Merged, merge};
 pub use error::Error;
-pub use export::{Results, ResultsChunk, read_results};
-pub use extents::{Extent, Extents, read_extents};
-pub use findings::{read_curves, read_findings, read_report};
-pub use garbage::Garbage;
-pub use grid::{GridChange, distinct_trials};
-pub use grpc::{Client, Imported};
-pub use load::read_status;
-pub use merge::{Merged, merge};
-pub use scheduler::{Policy, WorkerInfo};
+pub use queries::{
+    campaigns::read_status,
+    datasets::{find_dataset, read_dataset},
+    findings::{read_curves, read_findings, read_report},
+    progress::{Extents, StoredProgress, read_extents},
+    results::{Results, ResultsChunk, read_results},
+};
+pub use scheduler::{
+    CampaignStatus, Failure, GridChange, Policy, Shard, Status, WorkerInfo, WorkerStatus, distinct_trials,
+    duration,
+};
 pub use server::{Listener, Server};
-pub use shard::Shard;
-pub use shell::{Config, Coordinator};
-pub use status::{CampaignStatus, Failure, Status, WorkerStatus, duration};
+pub use shell::{Action, Config, Coordinator, Garbage, Submission, Submitted};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

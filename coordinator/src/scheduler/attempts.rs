@@ -27,7 +27,7 @@ impl Attempts {
         self.crashes.values().sum()
     }
 
-    /// Running alone either clears a suspect or convicts it without harming its neighbours.
+    /// Whether to run this trial alone, so that another crash can only be its own.
     pub(super) fn must_run_alone(&self) -> bool {
         self.losses_in_company > COINCIDENCE
     }

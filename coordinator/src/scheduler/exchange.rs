@@ -5,8 +5,8 @@ use std::{cell::OnceCell, collections::BTreeSet};
 use latentsweep_common::Key;
 
 use super::{
-    Holding, Instruction, Reply, Report, Scheduler, Share, Worker, WorkerId, WorkerInfo, attempts::Attempts,
-    messages::Grant,
+    Holding, Instruction, Reply, Scheduler, Share, Worker, WorkerId, WorkerInfo, WorkerReport,
+    attempts::Attempts, messages::Grant,
 };
 
 /// A trial with a large truth table is long as text, and a reply must fit in one message.
@@ -14,7 +14,7 @@ const TEXT_BYTES_PER_REPLY: usize = 2 << 20;
 
 impl Scheduler {
     /// Call [`Scheduler::settle`] first for each outcome that came with the report.
-    pub(crate) fn exchange(&mut self, report: &Report) -> Reply {
+    pub(crate) fn exchange(&mut self, report: &WorkerReport) -> Reply {
         let mut reply = Reply::default();
         if !self.hear(report) {
             return reply;
@@ -42,7 +42,7 @@ impl Scheduler {
     }
 
     /// Notes that the worker is alive. False if the report is late or doubled, and so says nothing current.
-    fn hear(&mut self, report: &Report) -> bool {
+    fn hear(&mut self, report: &WorkerReport) -> bool {
         let info = &report.worker;
         let present = self.workers.get(&info.id).map(|worker| worker.sequence);
         let latest = present.or_else(|| self.departures.get(&info.id).map(|departure| departure.sequence));
@@ -106,7 +106,7 @@ impl Scheduler {
         self.now - lease.progressed_at > self.policy.stall
     }
 
-    fn grant(&mut self, report: &Report) -> Vec<Grant> {
+    fn grant(&mut self, report: &WorkerReport) -> Vec<Grant> {
         let info = &report.worker;
         let must_run_alone =
             |scheduler: &Self, key| scheduler.attempts.get(&key).is_some_and(Attempts::must_run_alone);

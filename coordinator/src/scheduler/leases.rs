@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use latentsweep_common::Key;
 
-use super::{Departure, Scheduler, Worker, WorkerId, attempts::Attempts};
-use crate::demand::{Demand, Standing};
+use super::{
+    Departure, Scheduler, Worker, WorkerId,
+    attempts::Attempts,
+    demand::{Demand, SlotStatus},
+};
 
 /// The weight of the newest trial in the running mean of their durations.
 const RECENCY: f64 = 0.1;
@@ -30,7 +33,7 @@ impl Scheduler {
         let active = self.campaigns.values().filter(|share| share.is_active());
         let slots = active.filter_map(|share| Some((&share.demand, share.demand.open_slot(key)?)));
         slots
-            .filter(|(demand, slot)| demand.standing(*slot) != Standing::Failed)
+            .filter(|(demand, slot)| demand.slot_status(*slot) != SlotStatus::Failed)
             .max_by_key(|(demand, slot)| demand.grid.cell(*slot).budget)
     }
 
@@ -58,7 +61,7 @@ impl Scheduler {
         self.leases.insert(key, lease);
         self.checkpoint_turns.insert((self.now, key));
         self.workers.entry(worker).and_modify(|worker| worker.held.extend([key]));
-        self.mark(key, Standing::Running);
+        self.mark(key, SlotStatus::Running);
     }
 
     /// Returns a trial to the queue of each campaign that still needs it.
@@ -68,7 +71,7 @@ impl Scheduler {
         if let Some(worker) = self.workers.get_mut(&lease.worker) {
             worker.held.remove(&key);
         }
-        self.mark(key, Standing::Pending);
+        self.mark(key, SlotStatus::Pending);
         Some(lease)
     }
 
@@ -91,7 +94,7 @@ impl Scheduler {
             self.attempts.remove(&key);
             self.failures.insert(key, reason.clone());
             self.unstored_failures.push((key, reason));
-            self.mark(key, Standing::Failed);
+            self.mark(key, SlotStatus::Failed);
         }
     }
 

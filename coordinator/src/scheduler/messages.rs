@@ -16,7 +16,7 @@ pub struct WorkerInfo {
 
 /// A worker's whole state, so that a lost report or reply needs no repair beyond the next report.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Report {
+pub(crate) struct WorkerReport {
     pub(crate) worker: WorkerInfo,
     pub(crate) sequence: u64,
     pub(crate) holdings: Vec<Holding>,

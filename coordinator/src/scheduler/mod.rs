@@ -5,11 +5,16 @@
 
 mod attempts;
 mod checkpoints;
+mod demand;
 mod exchange;
+mod grid;
 mod leases;
 mod messages;
 mod pace;
 mod policy;
+mod seeding;
+mod shard;
+mod status;
 #[cfg(test)]
 mod tests;
 
@@ -21,12 +26,18 @@ use std::{
 use latentsweep_common::{Key, NUMERICS, Outcome};
 use latentsweep_store::{CampaignState, StoredCampaign};
 
-pub(crate) use self::messages::{Holding, Instruction, Reply, Report, WorkerId};
-use self::{attempts::Attempts, leases::Lease, pace::Pace};
-pub use self::{messages::WorkerInfo, policy::Policy};
-use crate::{
-    CampaignStatus, Failure, Status, WorkerStatus,
-    demand::{Demand, Standing, settles},
+use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace};
+pub(crate) use self::{
+    demand::{Demand, SlotStatus},
+    grid::Grid,
+    messages::{Holding, Instruction, Reply, WorkerId, WorkerReport},
+};
+pub use self::{
+    grid::{GridChange, distinct_trials},
+    messages::WorkerInfo,
+    policy::Policy,
+    shard::Shard,
+    status::{CampaignStatus, Failure, Status, WorkerStatus, duration},
 };
 
 /// For how many leases a worker is remembered once it has gone.
@@ -83,7 +94,8 @@ impl Share {
     }
 
     fn has_work(&self) -> bool {
-        self.is_active() && self.demand.count(Standing::Pending) + self.demand.count(Standing::Running) > 0
+        self.is_active()
+            && self.demand.count(SlotStatus::Pending) + self.demand.count(SlotStatus::Running) > 0
     }
 
     fn status(&self, largest_memory: Option<u64>) -> CampaignStatus {
@@ -97,7 +109,7 @@ impl Share {
 
     /// Running trials for each unit of priority.
     fn load(&self) -> f64 {
-        self.demand.count(Standing::Running) as f64 / f64::from(self.demand.grid.campaign().priority())
+        self.demand.count(SlotStatus::Running) as f64 / f64::from(self.demand.grid.campaign().priority())
     }
 }
 
@@ -154,8 +166,8 @@ impl Scheduler {
 
     /// Adds a campaign, or replaces the one of that name.
     pub(crate) fn install(&mut self, mut demand: Demand) {
-        self.failures.keys().for_each(|&key| demand.mark(key, Standing::Failed));
-        self.leases.keys().for_each(|&key| demand.mark(key, Standing::Running));
+        self.failures.keys().for_each(|&key| demand.mark(key, SlotStatus::Failed));
+        self.leases.keys().for_each(|&key| demand.mark(key, SlotStatus::Running));
         let name = demand.stored.name.clone();
         let served = self.served_on_entry(&name);
         self.campaigns.insert(name, Share { demand, served, pace: Pace::default() });
@@ -187,9 +199,9 @@ impl Scheduler {
             self.checkpoints.remove(&key);
         }
         let unsettled = |key| match (self.leases.contains_key(&key), self.failures.contains_key(&key)) {
-            (true, _) => Standing::Running,
-            (_, true) => Standing::Failed,
-            _ => Standing::Pending,
+            (true, _) => SlotStatus::Running,
+            (_, true) => SlotStatus::Failed,
+            _ => SlotStatus::Pending,
         };
         for Share { demand, pace, .. } in self.campaigns.values_mut() {
             let Some(slot) = demand.grid.find(key) else { continue };
@@ -207,7 +219,7 @@ impl Scheduler {
     pub(crate) fn forgive(&mut self, key: Key) {
         self.attempts.remove(&key);
         if self.failures.remove(&key).is_some() {
-            self.mark(key, Standing::Pending);
+            self.mark(key, SlotStatus::Pending);
         }
     }
 
@@ -287,7 +299,7 @@ impl Scheduler {
     /// At most `limit` of a campaign's failures, without the cost of listing them all.
     pub(crate) fn some_failures(&self, demand: &Demand, limit: usize) -> Vec<Failure> {
         let open = self.failures.iter().filter(|(key, _)| demand.open_slot(**key).is_some());
-        let some = open.take(limit.min(demand.count(Standing::Failed) as usize));
+        let some = open.take(limit.min(demand.count(SlotStatus::Failed) as usize));
         Failure::list(&some.map(|(&key, reason)| (key, reason.clone())).collect(), [demand].into_iter())
     }
 
@@ -308,7 +320,7 @@ impl Scheduler {
         !self.campaigns.values().any(Share::has_work)
     }
 
-    fn mark(&mut self, key: Key, standing: Standing) {
-        self.campaigns.values_mut().for_each(|share| share.demand.mark(key, standing));
+    fn mark(&mut self, key: Key, status: SlotStatus) {
+        self.campaigns.values_mut().for_each(|share| share.demand.mark(key, status));
     }
 }

@@ -10,8 +10,10 @@ use axum::{
 };
 use tonic::Code;
 
-use super::cross_site;
-use crate::dashboard::{self, Sessions};
+use super::{
+    cross_site,
+    dashboard::{self, Sessions},
+};
 
 #[derive(Clone)]
 pub(super) struct Guard {

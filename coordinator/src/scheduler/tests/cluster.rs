@@ -13,9 +13,7 @@ use latentsweep_store::{CampaignState, StoredCampaign};
 use super::worker::{Request, Worker};
 use crate::{
     CampaignStatus, Policy,
-    demand::{Demand, Standing, settles},
-    grid::Grid,
-    scheduler::{Reply, Scheduler},
+    scheduler::{Demand, Grid, Reply, Scheduler, SlotStatus, settles},
 };
 
 pub(super) const SECOND: Duration = Duration::from_secs(1);
@@ -222,22 +220,22 @@ impl Cluster {
             let key = demand.grid.key(slot);
             if let Some(planned) = &planned {
                 let budget =
-                    (demand.standing(slot) != Standing::Spare).then(|| demand.grid.cell(slot).budget);
+                    (demand.slot_status(slot) != SlotStatus::Spare).then(|| demand.grid.cell(slot).budget);
                 assert_eq!(budget, planned.get(&key).copied(), "{}", demand.grid.trial(slot));
                 if budget.is_none() {
                     continue;
                 }
             }
             let expected = if self.store.has_settled(&demand.stored, &demand.grid, slot) {
-                Standing::Done
+                SlotStatus::Done
             } else if self.store.failures.contains_key(&key) {
-                Standing::Failed
+                SlotStatus::Failed
             } else if self.scheduler.leases.contains_key(&key) {
-                Standing::Running
+                SlotStatus::Running
             } else {
-                Standing::Pending
+                SlotStatus::Pending
             };
-            assert_eq!(demand.standing(slot), expected, "{}", demand.grid.trial(slot));
+            assert_eq!(demand.slot_status(slot), expected, "{}", demand.grid.trial(slot));
             counts[expected as usize] += 1;
         }
         let status = demand.status(Some(0));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::{Fact, Key, NUMERICS, Outcome, Trial};
 
-use crate::scheduler::{Holding, Instruction, Reply, Report, WorkerInfo};
+use crate::scheduler::{Holding, Instruction, Reply, WorkerInfo, WorkerReport};
 
 /// The samples after which a trial reaches its threshold: from 1,000 to 4,900.
 pub(super) fn samples_needed(key: Key) -> u64 {
@@ -23,7 +23,7 @@ pub(super) fn true_outcome(key: Key, budget: u64) -> Outcome {
 
 #[derive(Clone)]
 pub(super) struct Request {
-    pub(super) report: Report,
+    pub(super) report: WorkerReport,
     pub(super) outcomes: Vec<(Key, Outcome)>,
 }
 
@@ -63,7 +63,7 @@ impl Worker {
             progress: Some(job.samples),
         });
         let used: u64 = self.jobs.values().map(|job| job.trial.cell.memory_bytes()).sum();
-        let report = Report {
+        let report = WorkerReport {
             worker: self.info.clone(),
             sequence: self.sequence,
             holdings: holdings.collect(),

@@ -1,0 +1,55 @@
+//! The calls that concern datasets.
+
+use std::sync::Arc;
+
+use latentsweep_common::{Catalog, DatasetId};
+use latentsweep_proto::{
+    CALL_DEADLINE, CHUNK_BYTES, download_dataset, v1, v1::datasets_client::DatasetsClient,
+};
+
+use super::{Client, LONG_DEADLINE};
+use crate::{Result, wire};
+
+impl Client {
+    pub async fn put_dataset(&mut self, name: Option<&str>, id: DatasetId, encoded: Vec<u8>) -> Result<()> {
+        let encoded = Arc::new(encoded);
+        let put = async |connection| {
+            let encoded = Arc::clone(&encoded);
+            let mut first = Some(v1::DatasetChunk {
+                id: id.to_string(),
+                name: name.map(str::to_owned),
+                data: Vec::new(),
+            });
+            let chunks = (0..encoded.len().div_ceil(CHUNK_BYTES)).map(move |part| v1::DatasetChunk {
+                data: encoded.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
+                ..first.take().unwrap_or_default()
+            });
+            DatasetsClient::new(connection).put_dataset(tokio_stream::iter(chunks)).await
+        };
+        self.retry(LONG_DEADLINE, put).await.map(drop)
+    }
+
+    /// The encoding as it arrives. Whoever decodes it checks it against the id.
+    pub async fn dataset(&mut self, id: DatasetId) -> Result<Vec<u8>> {
+        let mut encoded = Vec::new();
+        self.retry(LONG_DEADLINE, async |connection| download_dataset(connection, id, &mut encoded).await)
+            .await?;
+        Ok(encoded)
+    }
+
+    pub async fn catalog(&mut self) -> Result<Catalog> {
+        let list = async |connection| {
+            DatasetsClient::new(connection).list_datasets(v1::ListDatasetsRequest {}).await
+        };
+        wire::catalog(self.retry(CALL_DEADLINE, list).await?.into_inner().datasets)
+    }
+
+    pub async fn delete_dataset(&mut self, name: &str) -> Result<()> {
+        let delete = async |connection| {
+            DatasetsClient::new(connection)
+                .delete_dataset(v1::DeleteDatasetRequest { name: name.to_owned() })
+                .await
+        };
+        self.retry(CALL_DEADLINE, delete).await.map(drop)
+    }
+}

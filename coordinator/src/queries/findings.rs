@@ -1,0 +1,35 @@
+//! A campaign's findings and curves, gathered in memory for fits and figures.
+
+use latentsweep_analysis::{Choices, Curves, Findings, Report};
+use latentsweep_common::Key;
+use latentsweep_store::Store;
+use tokio::task::spawn_blocking;
+
+use super::trials::TrialReader;
+use crate::{Error, Result};
+
+pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
+    let mut reader = TrialReader::start(store, name).await?;
+    let mut findings = Findings::new(reader.source().clone(), reader.campaign.clone());
+    while let Some(page) = reader.next_page().await? {
+        for listed in page {
+            findings.sweeps[listed.sweep].push(listed.position, listed.status);
+        }
+    }
+    findings.numerics = reader.numerics;
+    Ok(findings)
+}
+
+/// The learning curves of those `keys` that have an outcome.
+pub async fn read_curves(store: &Store, keys: &[Key]) -> Result<Curves> {
+    Ok(store.records(keys).await?.into_iter().map(|record| (record.trial.key(), record.curve)).collect())
+}
+
+/// The report that `latentsweep report` makes when given no flags.
+pub async fn read_report(store: &Store, name: &str) -> Result<Report> {
+    let (findings, choices) = (read_findings(store, name).await?, Choices::default());
+    let curves = read_curves(store, &Report::curves_wanted(&findings, &choices)).await?;
+    spawn_blocking(move || Report::new(&findings, &curves, &choices))
+        .await?
+        .map_err(|error| Error::Invalid(error.to_string()))
+}

@@ -1,0 +1,8 @@
+//! Questions that a store can answer without a scheduler. Commands ask them directly, and the server for its callers.
+
+pub(crate) mod campaigns;
+pub(crate) mod datasets;
+pub(crate) mod findings;
+pub(crate) mod progress;
+pub(crate) mod results;
+pub(crate) mod trials;

@@ -1,0 +1,221 @@
+//! The status of each trial of one campaign, and which trial comes next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use latentsweep_common::{Fact, Key, Outcome};
+use latentsweep_store::StoredCampaign;
+
+use super::{
+    CampaignStatus, GridChange,
+    grid::{Grid, Ticket},
+    seeding::Seeding,
+};
+
+/// How far down a queue to look for a trial that suits one worker. The bound keeps a faulty host, which suits
+/// none of the trials it has crashed, from working through the whole campaign.
+const LOOKAHEAD: usize = 256;
+
+/// A trial's status in one byte: `Done` stands for any finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SlotStatus {
+    Pending,
+    Running,
+    Done,
+    Failed,
+    /// A seed that a precision has not asked for. It is in no count, but its outcome is kept.
+    Spare,
+}
+
+pub(crate) struct Demand {
+    pub(crate) stored: StoredCampaign,
+    pub(crate) grid: Grid,
+    statuses: Vec<SlotStatus>,
+    counts: [u64; 5],
+    /// The pending trials, by the memory they need.
+    queues: BTreeMap<u64, BTreeSet<Ticket>>,
+    cost_left: f64,
+    seeding: Option<Seeding>,
+    found_stored: u64,
+}
+
+/// Whether `outcome` leaves a campaign nothing to compute for a trial.
+pub(crate) fn settles(outcome: Outcome, budget: u64, min_numerics: u32) -> bool {
+    outcome.numerics >= min_numerics && outcome.fact.finding(budget).is_some()
+}
+
+/// Gives a slot to the cell with the largest budget of those that want it, and says where it then stands.
+fn assign(grid: &mut Grid, seeding: &Seeding, slot: usize, unsettled: SlotStatus) -> SlotStatus {
+    let Some(claim) = seeding.claim(grid, slot) else { return SlotStatus::Spare };
+    grid.assign(claim);
+    seeding.finding(slot, grid.cell(slot).budget).map_or(unsettled, |_| SlotStatus::Done)
+}
+
+impl Demand {
+    /// `done` says for each slot of the grid whether the store has settled it.
+    pub(crate) fn new(stored: StoredCampaign, grid: Grid, done: &[bool]) -> Self {
+        let statuses = done.iter().map(|&done| if done { SlotStatus::Done } else { SlotStatus::Pending });
+        Self::queued(stored, grid, statuses.collect(), None)
+    }
+
+    /// For a campaign with a precision. `facts` has, for each slot, what the store holds that the campaign accepts.
+    pub(crate) fn with_precision(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Fact>>) -> Self {
+        let seeding = Seeding::new(&grid, facts);
+        let statuses =
+            (0..grid.len()).map(|slot| assign(&mut grid, &seeding, slot, SlotStatus::Pending)).collect();
+        Self::queued(stored, grid, statuses, Some(seeding))
+    }
+
+    fn queued(
+        stored: StoredCampaign,
+        grid: Grid,
+        statuses: Vec<SlotStatus>,
+        seeding: Option<Seeding>,
+    ) -> Self {
+        let mut tickets: BTreeMap<u64, Vec<Ticket>> = BTreeMap::new();
+        let mut counts = [0; 5];
+        let mut cost_left = 0.0;
+        for (slot, &status) in statuses.iter().enumerate() {
+            counts[status as usize] += 1;
+            if status == SlotStatus::Pending {
+                tickets.entry(grid.cell(slot).memory).or_default().push(grid.ticket(slot));
+                cost_left += f64::from(grid.cell(slot).cost);
+            }
+        }
+        let queues =
+            tickets.into_iter().map(|(memory, tickets)| (memory, BTreeSet::from_iter(tickets))).collect();
+        Self { stored, grid, statuses, counts, queues, cost_left, seeding, found_stored: 0 }
+    }
+
+    pub(crate) fn count(&self, status: SlotStatus) -> u64 {
+        self.counts[status as usize]
+    }
+
+    /// The estimated work in the trials that are pending or running.
+    pub(crate) fn cost_left(&self) -> f64 {
+        self.cost_left.max(0.0)
+    }
+
+    pub(crate) fn slot_status(&self, slot: usize) -> SlotStatus {
+        self.statuses[slot]
+    }
+
+    /// The slot of a trial that this campaign wants and that is not done.
+    pub(crate) fn open_slot(&self, key: Key) -> Option<usize> {
+        self.grid
+            .find(key)
+            .filter(|&slot| !matches!(self.statuses[slot], SlotStatus::Done | SlotStatus::Spare))
+    }
+
+    /// Moves a trial, if this campaign wants it and it is not done.
+    pub(crate) fn mark(&mut self, key: Key, status: SlotStatus) {
+        if let Some(slot) = self.open_slot(key) {
+            self.place(slot, status);
+        }
+    }
+
+    /// Takes in the outcome that the store now holds for `slot`, and returns whether that finished its trial.
+    /// `unsettled` says where a trial stands that turns out to be wanted and to have no finding.
+    ///
+    /// The last finding of a look brings on the next look here, so the campaign never seems to end between them.
+    pub(crate) fn settle(
+        &mut self,
+        slot: usize,
+        outcome: Outcome,
+        unsettled: impl Fn(Key) -> SlotStatus,
+    ) -> bool {
+        let is_settled = settles(outcome, self.grid.cell(slot).budget, self.stored.min_numerics);
+        let is_finished = match self.statuses[slot] {
+            SlotStatus::Spare => false,
+            SlotStatus::Done if !is_settled => {
+                // Newer numerics replace an outcome even when they ran under a smaller budget.
+                self.place(slot, unsettled(self.grid.key(slot)));
+                false
+            }
+            status => is_settled && status != SlotStatus::Done,
+        };
+        if is_finished {
+            self.place(slot, SlotStatus::Done);
+        }
+        if let Some(mut seeding) = self.seeding.take() {
+            let fact = (outcome.numerics >= self.stored.min_numerics).then_some(outcome.fact);
+            for slot in seeding.learn(&self.grid, slot, fact) {
+                let was_spare = self.statuses[slot] == SlotStatus::Spare;
+                // Out of the queue first, since another cell gives it another ticket.
+                self.place(slot, SlotStatus::Spare);
+                let unsettled = unsettled(self.grid.key(slot));
+                let status = assign(&mut self.grid, &seeding, slot, unsettled);
+                self.place(slot, status);
+                self.found_stored += u64::from(was_spare && status == SlotStatus::Done);
+            }
+            self.seeding = Some(seeding);
+        }
+        is_finished
+    }
+
+    pub(crate) fn change_from(&self, old: &Self) -> GridChange {
+        let mut change = GridChange { removed: old.total(), ..GridChange::default() };
+        for slot in (0..self.grid.len()).filter(|&slot| self.statuses[slot] != SlotStatus::Spare) {
+            match old.grid.find(self.grid.key(slot)).filter(|&kept| old.statuses[kept] != SlotStatus::Spare) {
+                None => change.added += 1,
+                Some(kept) => {
+                    change.removed -= 1;
+                    change.rebudgeted += u64::from(old.grid.cell(kept).budget != self.grid.cell(slot).budget);
+                }
+            }
+        }
+        change
+    }
+
+    fn total(&self) -> u64 {
+        self.grid.len() as u64 - self.count(SlotStatus::Spare)
+    }
+
+    /// Moves a trial, even one that is done.
+    fn place(&mut self, slot: usize, status: SlotStatus) {
+        let before = std::mem::replace(&mut self.statuses[slot], status);
+        self.counts[before as usize] -= 1;
+        self.counts[status as usize] += 1;
+
+        let cell = self.grid.cell(slot);
+        let cost = |status| {
+            if matches!(status, SlotStatus::Pending | SlotStatus::Running) { cell.cost } else { 0.0 }
+        };
+        self.cost_left += f64::from(cost(status) - cost(before));
+        if status == SlotStatus::Pending {
+            self.queues.entry(cell.memory).or_default().insert(self.grid.ticket(slot));
+        } else if let Some(queue) = self.queues.get_mut(&cell.memory) {
+            queue.remove(&self.grid.ticket(slot));
+        }
+    }
+
+    /// The first pending slot that fits in `memory` and whose key `suits`.
+    pub(crate) fn next(&self, memory: u64, suits: impl Fn(Key, u64) -> bool) -> Option<usize> {
+        let heads = self.queues.range(..=memory).filter_map(|(&needed, queue)| {
+            queue.iter().take(LOOKAHEAD).find(|ticket| suits(self.grid.key(ticket.slot()), needed))
+        });
+        heads.min().map(|ticket| ticket.slot())
+    }
+
+    /// The counts, given the memory of the largest worker if any is connected.
+    pub(crate) fn status(&self, largest_memory: Option<u64>) -> CampaignStatus {
+        let too_large = |(needed, queue): &(&u64, &BTreeSet<Ticket>)| {
+            !queue.is_empty() && largest_memory.is_some_and(|memory| **needed > memory)
+        };
+        let unfit = || self.queues.iter().filter(too_large);
+        CampaignStatus {
+            name: self.stored.name.clone(),
+            state: self.stored.state,
+            priority: self.grid.campaign().priority(),
+            total: self.total(),
+            done: self.count(SlotStatus::Done),
+            running: self.count(SlotStatus::Running),
+            pending: self.count(SlotStatus::Pending),
+            failed: self.count(SlotStatus::Failed),
+            unfit: unfit().map(|(_, queue)| queue.len() as u64).sum(),
+            unfit_memory: unfit().map(|(needed, _)| *needed).max().unwrap_or(0),
+            found_stored: self.found_stored,
+            trials_per_second: None,
+            seconds_left: None,
+        }
+    }
+}

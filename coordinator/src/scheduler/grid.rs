@@ -1,0 +1,191 @@
+//! A campaign expanded into its distinct trials, at forty bytes each.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use latentsweep_common::{Campaign, Key, Sweep, Trial};
+
+use super::shard::Shard;
+
+/// The trials that one campaign can come to want, in the order of their keys.
+pub(crate) struct Grid {
+    campaign: Arc<Campaign>,
+    cells: Vec<GridCell>,
+    slots: Vec<Slot>,
+    /// By slot, and then by falling budget. Empty unless the campaign has a precision.
+    claims: Vec<Claim>,
+}
+
+/// One seed of one cell, and the slot of its trial, which other cells may share.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    pub(crate) slot: u32,
+    pub(crate) cell: u32,
+    pub(crate) seed_index: u32,
+}
+
+/// What scheduling needs to know of a cell.
+pub(crate) struct GridCell {
+    pub(crate) budget: u64,
+    pub(crate) memory: u64,
+    pub(crate) cost: f32,
+    sweep: u32,
+    position: u64,
+}
+
+struct Slot {
+    key: Key,
+    seed_index: u32,
+    cell: u32,
+}
+
+/// A trial's place in the queue: every cell's first seed before any second seed, costly cells first.
+///
+/// Late seeds share a round and similar costs share a rank, and within those the order is that of the keys.
+/// Outcomes then reach the store near each other, and a commit rewrites few pages however large the store is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket {
+    round: u16,
+    cost: Reverse<u16>,
+    slot: u32,
+}
+
+/// Counts of trials, against the grid that was replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct GridChange {
+    pub added: u64,
+    pub removed: u64,
+    /// Kept, under another `max_samples`.
+    pub rebudgeted: u64,
+}
+
+/// How many trials a campaign has once those that its sweeps or budgets share are counted once.
+/// Those that a precision may add are left out.
+pub fn distinct_trials(campaign: &Campaign) -> u64 {
+    Grid::with_seeds(Arc::new(campaign.clone()), Sweep::seed_count).len() as u64
+}
+
+impl Grid {
+    pub(crate) fn expand(campaign: Arc<Campaign>) -> Self {
+        Self::with_seeds(campaign, Sweep::most_seeds)
+    }
+
+    fn with_seeds(campaign: Arc<Campaign>, seeds: fn(&Sweep) -> u64) -> Self {
+        // A campaign has at most ten million trials, so every index fits in 32 bits.
+        let mut cells = Vec::new();
+        let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seeds(sweep)).sum();
+        let mut slots = Vec::with_capacity(trials as usize);
+        for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
+            for (position, cell) in sweep.cells() {
+                let index = cells.len() as u32;
+                let (budget, memory, cost) =
+                    (cell.max_samples, memory_class(cell.memory_bytes()), cell.cost() as f32);
+                cells.push(GridCell { budget, memory, cost, sweep: sweep_index, position });
+                let mut trial = Trial { cell, seed: 0 };
+                for seed_index in 0..seeds(sweep) {
+                    trial.seed = sweep.seed(seed_index);
+                    slots.push(Slot { key: trial.key(), seed_index: seed_index as u32, cell: index });
+                }
+            }
+        }
+        // Of the trials that share a key, the one with the largest budget answers for all.
+        slots.sort_unstable_by(|a, b| {
+            let rank = |slot: &Slot| (Reverse(cells[slot.cell as usize].budget), slot.seed_index);
+            a.key.cmp(&b.key).then_with(|| rank(a).cmp(&rank(b)))
+        });
+        let mut claims = Vec::new();
+        if campaign.has_precision() {
+            for (slot, sharers) in (0..).zip(slots.chunk_by(|a, b| a.key == b.key)) {
+                claims.extend(sharers.iter().map(|&Slot { cell, seed_index, .. }| Claim {
+                    slot,
+                    cell,
+                    seed_index,
+                }));
+            }
+        }
+        slots.dedup_by_key(|slot| slot.key);
+        Self { campaign, cells, slots, claims }
+    }
+
+    /// Keeps only the trials of `shard`, if there is one. A campaign with a precision cannot be divided.
+    pub(crate) fn within(mut self, shard: Option<Shard>) -> Self {
+        if let Some(shard) = shard.filter(|_| !self.campaign.has_precision()) {
+            self.slots.retain(|slot| shard.holds(slot.key));
+            self.slots.shrink_to_fit();
+        }
+        self
+    }
+
+    pub(crate) fn campaign(&self) -> &Campaign {
+        &self.campaign
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn find(&self, key: Key) -> Option<usize> {
+        self.slots.binary_search_by(|slot| slot.key.cmp(&key)).ok()
+    }
+
+    pub(crate) fn key(&self, slot: usize) -> Key {
+        self.slots[slot].key
+    }
+
+    pub(crate) fn cell(&self, slot: usize) -> &GridCell {
+        &self.cells[self.slots[slot].cell as usize]
+    }
+
+    pub(crate) fn trial(&self, slot: usize) -> Trial {
+        let cell = self.cell(slot);
+        let sweep = &self.campaign.sweeps()[cell.sweep as usize];
+        Trial { cell: sweep.cell(cell.position), seed: sweep.seed(self.slots[slot].seed_index.into()) }
+    }
+
+    pub(crate) fn ticket(&self, slot: usize) -> Ticket {
+        // A positive float's exponent and first two binary digits rank it, four ranks to a doubling.
+        let cost = Reverse((self.cell(slot).cost.to_bits() >> (f32::MANTISSA_DIGITS - 3)) as u16);
+        Ticket { round: round(self.slots[slot].seed_index), cost, slot: slot as u32 }
+    }
+
+    pub(crate) fn cell_count(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
+    pub(crate) fn sweep_of(&self, cell: u32) -> &Sweep {
+        &self.campaign.sweeps()[self.cells[cell as usize].sweep as usize]
+    }
+
+    pub(crate) fn budget_of(&self, cell: u32) -> u64 {
+        self.cells[cell as usize].budget
+    }
+
+    /// The cells that can come to want a trial, largest budget first, in a campaign with a precision.
+    pub(crate) fn claims(&self, slot: usize) -> impl Iterator<Item = Claim> {
+        let first = self.claims.partition_point(|claim| (claim.slot as usize) < slot);
+        self.claims[first..].iter().copied().take_while(move |claim| claim.slot as usize == slot)
+    }
+
+    /// Lets the cell of `claim` answer for its slot, which changes that slot's budget and ticket.
+    pub(crate) fn assign(&mut self, claim: Claim) {
+        let slot = &mut self.slots[claim.slot as usize];
+        (slot.cell, slot.seed_index) = (claim.cell, claim.seed_index);
+    }
+}
+
+impl Ticket {
+    pub(crate) fn slot(self) -> usize {
+        self.slot as usize
+    }
+}
+
+/// The first seeds have a round each. After them, each round doubles the seeds so far.
+fn round(seed_index: u32) -> u16 {
+    const SINGLE_ROUNDS: u32 = 32;
+    (seed_index / SINGLE_ROUNDS).checked_ilog2().map_or(seed_index, |doublings| SINGLE_ROUNDS + doublings)
+        as u16
+}
+
+/// Rounds up by at most an eighth, so that a campaign has few sizes and can keep a queue for each.
+fn memory_class(bytes: u64) -> u64 {
+    bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(1 << 14))
+}

@@ -1,0 +1,125 @@
+//! One campaign: its progress, rows, failures and report.
+
+use latentsweep_analysis::{Chart, figure::Style};
+use latentsweep_common::{counted, with_separators};
+use maud::{Markup, html};
+
+use super::{Page, progress, sentence};
+use crate::{
+    Failure,
+    server::dashboard::{
+        address,
+        downloads::{FIGURE_FORMATS, ROW_FORMATS},
+        pages::CampaignView,
+        reports::Edition,
+    },
+};
+
+pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: Option<&Edition>) -> Page {
+    let status = &campaign.status;
+    let content = html! {
+        nav.back { a href=(address::OVERVIEW) { "← All campaigns" } }
+        section.card #progress {
+            div.heading { h1 { bdi { (status.name) } } (progress::badge(status)) (progress::buttons(status)) }
+            (progress::progress(status))
+            (progress::obstacles(status, campaign.has_workers))
+            (row_links(&status.name))
+        }
+        @if status.failed > 0 { (failures(&campaign.failures, status.failed)) }
+        section #report {
+            div.heading {
+                h2 { "Results" }
+                @if let Some(edition) = edition {
+                    span.hint #basis {
+                        "from " (counted(edition.revision.done, "trial"))
+                        @if edition.revision != campaign.revision { ", catching up" }
+                    }
+                }
+            }
+            @match edition {
+                Some(edition) => (report(&status.name, edition)),
+                None => p.card.empty { "Reading the results…" },
+            }
+        }
+    };
+    Page { title: format!("{}% {}", progress::percent(status), status.name), content }
+}
+
+fn row_links(name: &str) -> Markup {
+    html! {
+        p.more #rows {
+            @for (unit, label) in [("cells", "Cell rows"), ("trials", "Trial rows")] {
+                span.files {
+                    span { (label) }
+                    @for (format, _) in ROW_FORMATS {
+                        (file(&address::link(address::ROWS, &[("name", name), ("of", unit), ("format", format)]), format))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn failures(shown: &[Failure], count: u64) -> Markup {
+    html! {
+        section #failures {
+            div.heading {
+                h2 { "Failures" }
+                @if count > shown.len() as u64 {
+                    span.hint {
+                        (shown.len()) " of " (with_separators(count)) "; " code { "status --format json" } " lists all"
+                    }
+                }
+            }
+            ul.card.failures tabindex="0" {
+                @for Failure { trial, reason } in shown { li { p.reason { (reason) } code { (trial) } } }
+            }
+        }
+    }
+}
+
+fn report(name: &str, edition: &Edition) -> Markup {
+    html! {
+        @match &edition.report {
+            Err(error) => p.warning { (sentence(&error.to_string())) },
+            Ok(report) if report.sections.is_empty() => p.card.empty { "There is nothing to draw yet." },
+            Ok(report) => {
+                @for (section, marks) in report.sections.iter().zip(&edition.marks) {
+                    article.card.findings {
+                        @if report.sections.len() > 1 { h3 { bdi { (section.title) } } }
+                        div.sentences { @for sentence in &section.sentences { p { (sentence) } } }
+                        div.figures {
+                            @for (chart, mark) in section.charts.iter().zip(marks) { (figure(name, chart, mark)) }
+                        }
+                    }
+                }
+                @if report.sweeps_left_out > 0 {
+                    p.warning { "Not drawn: " (counted(report.sweeps_left_out, "more sweep")) ". The rows hold them all." }
+                }
+            }
+        }
+    }
+}
+
+fn figure(name: &str, chart: &Chart, mark: &str) -> Markup {
+    let link = |format| {
+        address::link(
+            address::FIGURE,
+            &[("name", name), ("figure", &chart.name), ("format", format), ("shown", mark)],
+        )
+    };
+    let Style { width, height, .. } = Style::default();
+    html! {
+        figure id={ "figure-" (chart.name) } {
+            img loading="lazy" src=(link("svg")) alt=(chart.caption) width=(width) height=(height);
+            figcaption {
+                p { (chart.caption) }
+                span.files { @for (format, _) in FIGURE_FORMATS { (file(&link(format), format)) } }
+            }
+        }
+    }
+}
+
+fn file(link: &str, format: &str) -> Markup {
+    html! { a href=(link) download { (format) } }
+}

@@ -1,0 +1,122 @@
+//! The front page: campaigns and workers.
+
+use bytesize::ByteSize;
+use latentsweep_common::{counted, with_separators};
+use maud::{Markup, html};
+
+use super::{Page, progress};
+use crate::{CampaignStatus, Status, WorkerStatus, server::dashboard::address};
+
+const CAMPAIGNS_A_PAGE: usize = 20;
+const WORKERS_A_PAGE: usize = 50;
+
+/// One page of a list. A page beyond the end is the last, since lists shrink while they are read.
+struct Slice<'a, T> {
+    items: &'a [T],
+    page: usize,
+    pages: usize,
+}
+
+pub(in crate::server::dashboard) fn overview(
+    status: &Status,
+    (campaign_page, worker_page): (usize, usize),
+) -> Page {
+    let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, campaign_page);
+    let workers = Slice::of(&status.workers, WORKERS_A_PAGE, worker_page);
+    let link = |campaigns: usize, workers: usize| format!("?campaigns={campaigns}&workers={workers}");
+    let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads)).sum();
+    let content = html! {
+        section #campaigns {
+            div.heading {
+                h1 { "Campaigns" }
+                a.hint href="#workers" { "on " (counted(status.workers.len(), "worker")) }
+                (campaigns.pager(|page| link(page, workers.page)))
+            }
+            @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) }
+            @if campaigns.items.is_empty() {
+                p.card.empty { "No campaigns yet. Hand one in with " code { "latentsweep submit" } "." }
+            }
+        }
+        section #workers {
+            div.heading {
+                h2 { "Workers" }
+                @if threads > 0 {
+                    span.hint { (counted(status.workers.len(), "worker")) ", " (counted(threads, "thread")) }
+                }
+                (workers.pager(|page| link(campaigns.page, page) + "#workers"))
+            }
+            @if workers.items.is_empty() {
+                p.card.empty { "None is connected. Start one with " code { "latentsweep worker" } "." }
+            } @else {
+                (worker_table(workers.items))
+            }
+        }
+    };
+    Page { title: "Campaigns".into(), content }
+}
+
+fn card(status: &CampaignStatus, has_workers: bool) -> Markup {
+    let link = address::link(address::CAMPAIGN, &[("name", &status.name)]);
+    html! {
+        article.card id=(progress::id("campaign", status)) {
+            div.heading {
+                h2 { a href=(link) { bdi { (status.name) } } }
+                (progress::badge(status))
+                (progress::buttons(status))
+            }
+            (progress::progress(status))
+            (progress::obstacles(status, has_workers))
+            p.more {
+                a href=(link) { "Figures and downloads" }
+                @if status.failed > 0 { a href={ (link) "#failures" } { "Reasons for failures" } }
+            }
+        }
+    }
+}
+
+fn worker_table(workers: &[WorkerStatus]) -> Markup {
+    html! {
+        div.card.table {
+            table {
+                thead { tr {
+                    th { "Host" } th.wide { "Worker" } th.wide { "SIMD" } th.wide { "Version" }
+                    th.number.wide { "Memory" } th.number { "Threads" } th.number { "Running" } th.number { "Done" }
+                } }
+                tbody {
+                    @for WorkerStatus { info, running, done } in workers {
+                        tr {
+                            td.host { (info.host) }
+                            td.wide { code { (info.label()) } }
+                            td.wide { (info.simd) }
+                            td.wide { (info.version) }
+                            td.number.wide { @if info.memory == u64::MAX { "–" } @else { (ByteSize(info.memory)) } }
+                            td.number { (info.threads) }
+                            td.number { (with_separators(*running)) }
+                            td.number { (with_separators(*done)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<'a, T> Slice<'a, T> {
+    fn of(all: &'a [T], size: usize, page: usize) -> Self {
+        let pages = all.len().div_ceil(size).max(1);
+        let page = page.min(pages);
+        Self { items: all.chunks(size).nth(page - 1).unwrap_or_default(), page, pages }
+    }
+
+    fn pager(&self, link: impl Fn(usize) -> String) -> Markup {
+        html! {
+            @if self.pages > 1 {
+                nav.pager {
+                    a href=[(self.page > 1).then(|| link(self.page - 1))] { "Previous" }
+                    span { (self.page) " of " (self.pages) }
+                    a href=[(self.page < self.pages).then(|| link(self.page + 1))] { "Next" }
+                }
+            }
+        }
+    }
+}

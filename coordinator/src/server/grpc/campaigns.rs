@@ -1,0 +1,180 @@
+//! The service that users call.
+
+use latentsweep_common::{Source, Verdict};
+use latentsweep_proto::{CHUNK_BYTES, MAX_CURVES, v1, v1::campaigns_server::Campaigns};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Request, Response, Status};
+
+use super::{Answer, Items, Service};
+use crate::{
+    Error, Garbage, Results, StoredProgress,
+    queries::{progress, trials::TrialReader},
+    read_curves, read_results,
+    wire::{self, findings},
+};
+
+/// With the longest trials and reasons, a page of status still stays under the 4 MiB of a message.
+const STATUS_PAGE: usize = 32;
+
+/// A message travels in a header, which clients limit to a few kilobytes, each byte escaped as up to three.
+const MAX_MESSAGE_BYTES: usize = 2000;
+
+#[tonic::async_trait]
+impl Campaigns for Service {
+    type GetStatusStream = Items<v1::StatusPage>;
+    type GetResultsStream = Items<v1::ResultsChunk>;
+    type GetFindingsStream = Items<v1::FindingsPage>;
+
+    async fn submit(&self, request: Request<v1::SubmitRequest>) -> Answer<v1::SubmitResponse> {
+        let submission = request.into_inner().try_into()?;
+        let answer = self.detach(async |coordinator| Ok(coordinator.submit(submission).await?.into())).await;
+        answer.map_err(|status| {
+            let message = status.message();
+            Status::new(status.code(), &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)])
+        })
+    }
+
+    async fn get_status(&self, request: Request<v1::GetStatusRequest>) -> Answer<Self::GetStatusStream> {
+        let v1::GetStatusRequest { name, counts_only } = request.into_inner();
+        let status = self.0.status(name.as_deref().map(wire::name).transpose()?, counts_only).await?;
+        let mut campaigns = status.campaigns.into_iter().map(Into::into);
+        let mut workers = status.workers.into_iter().map(Into::into);
+        let mut failures = status.failures.into_iter().map(Into::into);
+        let pages = std::iter::from_fn(move || {
+            let page = v1::StatusPage {
+                campaigns: campaigns.by_ref().take(STATUS_PAGE).collect(),
+                workers: workers.by_ref().take(STATUS_PAGE).collect(),
+                failures: failures.by_ref().take(STATUS_PAGE).collect(),
+            };
+            (page != v1::StatusPage::default()).then_some(Ok(page))
+        });
+        Ok(Response::new(Box::pin(tokio_stream::iter(pages))))
+    }
+
+    async fn get_results(&self, request: Request<v1::GetResultsRequest>) -> Answer<Self::GetResultsStream> {
+        let request = request.into_inner();
+        drop(self.0.scheduler().await?);
+        let results = read_results(self.0.store(), wire::name(&request.name)?, wire::row_options(&request)?);
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::spawn(forward(results, sender));
+        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+    }
+
+    async fn get_findings(
+        &self,
+        request: Request<v1::GetFindingsRequest>,
+    ) -> Answer<Self::GetFindingsStream> {
+        drop(self.0.scheduler().await?);
+        let reader = TrialReader::start(self.0.store(), wire::name(&request.get_ref().name)?).await?;
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::spawn(send_findings(reader, sender));
+        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+    }
+
+    async fn get_curves(&self, request: Request<v1::GetCurvesRequest>) -> Answer<v1::GetCurvesResponse> {
+        let keys = request.into_inner().keys;
+        if keys.len() > MAX_CURVES {
+            return Err(Status::invalid_argument(format!("a request has at most {MAX_CURVES} keys")));
+        }
+        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        drop(self.0.scheduler().await?);
+        let curves = read_curves(self.0.store(), &keys).await?;
+        Ok(Response::new(v1::GetCurvesResponse {
+            curves: curves.into_iter().map(findings::to_curve).collect(),
+        }))
+    }
+
+    async fn get_extents(&self, request: Request<v1::GetExtentsRequest>) -> Answer<v1::GetExtentsResponse> {
+        let keys = request.into_inner().keys;
+        if keys.len() > progress::PAGE {
+            return Err(Status::invalid_argument(format!("a request has at most {} keys", progress::PAGE)));
+        }
+        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        drop(self.0.scheduler().await?);
+        let held = progress::read_extents(self.0.store(), &keys).await?.into_iter();
+        let extents = held.map(|(key, StoredProgress { samples, is_final })| v1::Extent {
+            key: key.0.to_vec(),
+            samples,
+            is_final,
+        });
+        Ok(Response::new(v1::GetExtentsResponse { extents: extents.collect() }))
+    }
+
+    async fn control(&self, request: Request<v1::ControlRequest>) -> Answer<v1::ControlResponse> {
+        let request = request.into_inner();
+        let action = wire::from_wire(&wire::ACTIONS, "action", request.action)?;
+        self.detach(async move |coordinator| {
+            let status = coordinator.control(wire::name(&request.name)?, action).await?;
+            Ok(v1::ControlResponse { campaign: Some(status.into()) })
+        })
+        .await
+    }
+
+    async fn import_outcomes(
+        &self,
+        request: Request<v1::ImportOutcomesRequest>,
+    ) -> Answer<v1::ImportOutcomesResponse> {
+        let (records, rejections) = wire::records(request.into_inner().outcomes)?;
+        self.detach(async |coordinator| {
+            let verdicts = coordinator.record(records).await?;
+            let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as u64;
+            Ok(v1::ImportOutcomesResponse {
+                added: count(Verdict::Replaces),
+                known: count(Verdict::Redundant),
+                contradicting: count(Verdict::Contradicts),
+                rejections,
+            })
+        })
+        .await
+    }
+
+    async fn collect_garbage(
+        &self,
+        request: Request<v1::CollectGarbageRequest>,
+    ) -> Answer<v1::CollectGarbageResponse> {
+        self.detach(async move |coordinator| {
+            let Garbage { outcomes, checkpoints, datasets } =
+                coordinator.collect_garbage(request.get_ref().dry_run).await?;
+            Ok::<_, Error>(v1::CollectGarbageResponse { outcomes, checkpoints, datasets })
+        })
+        .await
+    }
+}
+
+/// Passes results on in messages of bounded size, until they end or the caller leaves.
+async fn forward(mut results: Results, sender: mpsc::Sender<Result<v1::ResultsChunk, Status>>) -> Option<()> {
+    while let Some(chunk) = results.recv().await {
+        let chunk = match chunk {
+            Ok(chunk) => chunk,
+            Err(error) => return sender.send(Err(error.into())).await.ok(),
+        };
+        for data in chunk.data.chunks(CHUNK_BYTES) {
+            sender.send(Ok(v1::ResultsChunk { data: data.to_vec(), numerics: Vec::new() })).await.ok()?;
+        }
+        // Sent even when empty, which shows a caller that waits on one huge cell that the export goes on.
+        sender.send(Ok(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics })).await.ok()?;
+    }
+    Some(())
+}
+
+/// Sends the source, each page of trials and the numerics, unless the caller leaves first.
+async fn send_findings(
+    mut reader: TrialReader,
+    sender: mpsc::Sender<Result<v1::FindingsPage, Status>>,
+) -> Option<()> {
+    let Source { file_name, default_name, text, overrides, datasets } = reader.source().clone();
+    let source =
+        v1::Source { text, overrides, file_name, default_name, datasets: wire::from_catalog(datasets) };
+    sender.send(Ok(v1::FindingsPage { source: Some(source), ..Default::default() })).await.ok()?;
+    loop {
+        let trials = match reader.next_page().await {
+            Ok(Some(page)) => page.iter().map(findings::to_standing).collect(),
+            Ok(None) => break,
+            Err(error) => return sender.send(Err(error.into())).await.ok(),
+        };
+        sender.send(Ok(v1::FindingsPage { trials, ..Default::default() })).await.ok()?;
+    }
+    let numerics = reader.numerics.into_iter().collect();
+    sender.send(Ok(v1::FindingsPage { numerics, ..Default::default() })).await.ok()
+}

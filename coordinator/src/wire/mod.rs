@@ -1,0 +1,229 @@
+//! Conversions between the coordinator's types and the protocol's.
+
+pub(crate) mod findings;
+
+use std::collections::HashMap;
+
+use latentsweep_analysis::{Format, RowOptions};
+use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
+use latentsweep_proto::{MAX_HOLDINGS, v1};
+use latentsweep_store::CampaignState;
+
+use crate::{
+    Action, CampaignStatus, Error, Failure, GridChange, Result, Submission, Submitted, WorkerInfo,
+    WorkerStatus,
+};
+
+/// Each pairs the two spellings of one enum, for `to_wire` and `from_wire`.
+const STATES: [(CampaignState, v1::CampaignState); 3] = [
+    (CampaignState::Active, v1::CampaignState::Active),
+    (CampaignState::Paused, v1::CampaignState::Paused),
+    (CampaignState::Cancelled, v1::CampaignState::Cancelled),
+];
+const FORMATS: [(Format, v1::Format); 5] = [
+    (Format::Table, v1::Format::Table),
+    (Format::Csv, v1::Format::Csv),
+    (Format::Json, v1::Format::Json),
+    (Format::Parquet, v1::Format::Parquet),
+    (Format::Csv, v1::Format::Unspecified),
+];
+pub(crate) const ACTIONS: [(Action, v1::Action); 5] = [
+    (Action::Pause, v1::Action::Pause),
+    (Action::Resume, v1::Action::Resume),
+    (Action::Cancel, v1::Action::Cancel),
+    (Action::Retry, v1::Action::Retry),
+    (Action::Delete, v1::Action::Delete),
+];
+
+pub(crate) fn to_wire<T: PartialEq, W: Copy + Into<i32>>(pairs: &[(T, W)], value: T) -> i32 {
+    pairs.iter().find(|(ours, _)| *ours == value).map_or(0, |&(_, wire)| wire.into())
+}
+
+pub(crate) fn from_wire<T: Copy, W: Copy + Into<i32>>(
+    pairs: &[(T, W)],
+    field: &str,
+    value: i32,
+) -> Result<T> {
+    let pair = pairs.iter().find(|&&(_, wire)| wire.into() == value);
+    pair.map(|&(ours, _)| ours).ok_or_else(|| Error::Invalid(format!("{value} is not a known {field}")))
+}
+
+pub(crate) fn key(bytes: &[u8]) -> Result<Key> {
+    Key::try_from(bytes).map_err(|_| Error::Invalid(format!("a key has 32 bytes, not {}", bytes.len())))
+}
+
+/// Refuses what no campaign or dataset is named, before it can reach a query or be echoed in a header.
+pub(crate) fn name(name: &str) -> Result<&str> {
+    if name.len() > 1024 || name.contains(char::is_control) {
+        return Err(Error::Invalid("a name is short, and has no control characters".into()));
+    }
+    Ok(name)
+}
+
+pub(crate) fn dataset_id(text: &str) -> Result<DatasetId> {
+    text.parse::<DatasetId>().map_err(|error| Error::Invalid(error.to_string()))
+}
+
+pub(crate) fn catalog(datasets: HashMap<String, String>) -> Result<Catalog> {
+    datasets.iter().map(|(key, id)| Ok((name(key)?.to_owned(), dataset_id(id)?))).collect()
+}
+
+pub(crate) fn from_catalog(catalog: Catalog) -> HashMap<String, String> {
+    catalog.into_iter().map(|(name, id)| (name, id.to_string())).collect()
+}
+
+pub(crate) fn at_most_holdings(count: usize, what: &str) -> Result<()> {
+    if count > MAX_HOLDINGS {
+        return Err(Error::Invalid(format!("a request has at most {MAX_HOLDINGS} {what}, not {count}")));
+    }
+    Ok(())
+}
+
+/// Sorts outcomes into those to store and those to reject, so that one bad item does not block the rest.
+pub(crate) fn records(outcomes: Vec<v1::Outcome>) -> Result<(Vec<Record>, Vec<v1::Rejection>)> {
+    at_most_holdings(outcomes.len(), "outcomes")?;
+    let (mut records, mut rejections) = (Vec::new(), Vec::new());
+    for (index, outcome) in (0..).zip(outcomes) {
+        match Record::try_from(outcome) {
+            Ok(record) => records.push(record),
+            Err(reason) => rejections.push(v1::Rejection { index, reason }),
+        }
+    }
+    Ok((records, rejections))
+}
+
+pub(crate) fn results_request(name: &str, options: RowOptions) -> v1::GetResultsRequest {
+    let RowOptions { format, trials, curves, timing } = options;
+    v1::GetResultsRequest { name: name.to_owned(), format: to_wire(&FORMATS, format), trials, curves, timing }
+}
+
+pub(crate) fn row_options(request: &v1::GetResultsRequest) -> Result<RowOptions> {
+    let format = from_wire(&FORMATS, "format", request.format)?;
+    if request.curves && (request.trials || request.timing) {
+        return Err(Error::Invalid("`curves` cannot go with `trials` or `timing`".into()));
+    }
+    Ok(RowOptions { format, trials: request.trials, curves: request.curves, timing: request.timing })
+}
+
+pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<CampaignStatus> {
+    let status = status.unwrap_or_default();
+    Ok(CampaignStatus {
+        state: from_wire(&STATES, "campaign state", status.state)?,
+        name: status.name,
+        priority: status.priority,
+        total: status.total,
+        done: status.done,
+        running: status.running,
+        pending: status.pending,
+        failed: status.failed,
+        unfit: status.unfit,
+        unfit_memory: status.unfit_memory,
+        found_stored: status.found_stored,
+        trials_per_second: status.trials_per_second,
+        seconds_left: status.seconds_left,
+    })
+}
+
+impl From<CampaignStatus> for v1::CampaignStatus {
+    fn from(status: CampaignStatus) -> Self {
+        let CampaignStatus {
+            name, priority, total, done, running, pending, failed, unfit, unfit_memory, ..
+        } = status;
+        Self {
+            state: to_wire(&STATES, status.state),
+            found_stored: status.found_stored,
+            trials_per_second: status.trials_per_second,
+            seconds_left: status.seconds_left,
+            name,
+            priority,
+            total,
+            done,
+            running,
+            pending,
+            failed,
+            unfit,
+            unfit_memory,
+        }
+    }
+}
+
+impl From<Submission> for v1::SubmitRequest {
+    fn from(submission: Submission) -> Self {
+        let Source { file_name, default_name, text, overrides, datasets } = submission.source;
+        let datasets = from_catalog(datasets);
+        let only_if_new = submission.only_if_new.map(|state| to_wire(&STATES, state));
+        Self {
+            text,
+            overrides,
+            file_name,
+            default_name,
+            recompute: submission.recompute,
+            only_if_new,
+            datasets,
+        }
+    }
+}
+
+impl TryFrom<v1::SubmitRequest> for Submission {
+    type Error = Error;
+
+    fn try_from(request: v1::SubmitRequest) -> Result<Self> {
+        let v1::SubmitRequest { text, overrides, file_name, default_name, recompute, only_if_new, datasets } =
+            request;
+        Ok(Self {
+            source: Source {
+                datasets: catalog(datasets)?,
+                file_name: latentsweep_proto::printable(&file_name, 4096),
+                default_name,
+                text,
+                overrides,
+            },
+            only_if_new: only_if_new.map(|state| from_wire(&STATES, "campaign state", state)).transpose()?,
+            recompute,
+        })
+    }
+}
+
+impl From<Submitted> for v1::SubmitResponse {
+    fn from(submitted: Submitted) -> Self {
+        let change =
+            |GridChange { added, removed, rebudgeted }| v1::GridChange { added, removed, rebudgeted };
+        Self { campaign: Some(submitted.campaign.into()), change: submitted.change.map(change) }
+    }
+}
+
+impl TryFrom<v1::SubmitResponse> for Submitted {
+    type Error = Error;
+
+    fn try_from(response: v1::SubmitResponse) -> Result<Self> {
+        let change =
+            |v1::GridChange { added, removed, rebudgeted }| GridChange { added, removed, rebudgeted };
+        Ok(Self { campaign: campaign_status(response.campaign)?, change: response.change.map(change) })
+    }
+}
+
+impl From<WorkerStatus> for v1::WorkerStatus {
+    fn from(WorkerStatus { info, running, done }: WorkerStatus) -> Self {
+        let WorkerInfo { id, host, threads, memory, simd, version } = info;
+        Self { id, host, threads, memory, simd, version, running, done }
+    }
+}
+
+impl From<v1::WorkerStatus> for WorkerStatus {
+    fn from(status: v1::WorkerStatus) -> Self {
+        let v1::WorkerStatus { id, host, threads, memory, simd, version, running, done } = status;
+        Self { info: WorkerInfo { id, host, threads, memory, simd, version }, running, done }
+    }
+}
+
+impl From<Failure> for v1::Failure {
+    fn from(Failure { trial, reason }: Failure) -> Self {
+        Self { trial, reason }
+    }
+}
+
+impl From<v1::Failure> for Failure {
+    fn from(v1::Failure { trial, reason }: v1::Failure) -> Self {
+        Self { trial, reason }
+    }
+}
