@@ -1,5 +1,7 @@
 //! The `latentsweep` command: arguments in, text out. The work is done in the other crates.
 
+extern crate latentsweep_statistics as latentsweep_analysis;
+
 mod cli;
 mod commands;
 mod console;

@@ -1,6 +1,7 @@
 //! `compare`: the ratio of the samples that two settings need.
 
-use latentsweep_analysis::{ComparisonChoice, comparison_rows};
+use latentsweep_report::comparison_rows;
+use latentsweep_statistics::ComparisonChoice;
 
 use super::fit::Question;
 use crate::{

@@ -3,8 +3,8 @@
 mod json;
 mod text;
 
-use latentsweep_analysis::Explanation;
 use latentsweep_common::{Campaign, Sweep, Trial, counted};
+use latentsweep_statistics::Explanation;
 
 use crate::{
     console::{self, SummaryFormat},

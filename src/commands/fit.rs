@@ -1,6 +1,7 @@
 //! `fit`: how the samples grow along an axis.
 
-use latentsweep_analysis::{Findings, FitChoice, Format, fit_rows};
+use latentsweep_report::{Format, fit_rows};
+use latentsweep_statistics::{Findings, FitChoice};
 
 use crate::{
     console::{self, notice},

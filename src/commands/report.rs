@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use latentsweep_analysis::{AxisScale, Choices, Report, report_files};
+use latentsweep_report::{AxisScale, CampaignReport, Choices, report_files};
 
 use crate::{
     exit::{Exit, Result},
@@ -61,7 +61,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let choices = Choices { sweep, x, by, filters, prefers_median: median, x_scale, y_scale };
     let (style, target) = (style.style()?, target.target()?);
     let findings = target.findings(&name).await?;
-    let curves = target.curves(&Report::curves_wanted(&findings, &choices)).await?;
+    let curves = target.curves(&CampaignReport::curves_wanted(&findings, &choices)).await?;
     let files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
     ReportFolder::create(out)?.fill(&files)
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use latentsweep_analysis::{Format, RowOptions};
+use latentsweep_report::{Format, RowOptions};
 
 use crate::exit::{Exit, Result};
 

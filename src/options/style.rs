@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Read, ops::RangeInclusive};
 
-use latentsweep_analysis::figure::{Font, POINTS_PER_INCH, Style};
+use latentsweep_plot::{Font, POINTS_PER_INCH, Style};
 
 use crate::exit::{Exit, Result};
 

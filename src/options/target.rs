@@ -4,10 +4,10 @@
 
 use std::path::PathBuf;
 
-use latentsweep_analysis::{Curves, Findings};
 use latentsweep_common::{Catalog, Key};
 use latentsweep_coordinator::{Client, Error, Extents, read_curves, read_extents, read_findings};
 use latentsweep_proto::Connector;
+use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::{Location, Store, StoreError};
 
 use super::{TokenArgs, read_small, variable};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use latentsweep_analysis::{Curves, Findings};
 use latentsweep_common::{Campaign, Key};
 use latentsweep_proto::{CALL_DEADLINE, MAX_CURVES, v1, within};
+use latentsweep_statistics::{Curves, Findings};
 
 use super::Client;
 use crate::{Error, Result, wire::findings as wire};

@@ -7,12 +7,12 @@ mod progress;
 
 use std::time::{Duration, Instant};
 
-use latentsweep_analysis::RowOptions;
 use latentsweep_common::Record;
 use latentsweep_proto::{
     Backoff, CALL_DEADLINE, Connection, Connector, is_transient, v1, v1::campaigns_client::CampaignsClient,
     within,
 };
+use latentsweep_report::RowOptions;
 use tokio::sync::mpsc;
 
 pub use self::merge::{Merged, merge};

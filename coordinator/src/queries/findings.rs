@@ -1,7 +1,8 @@
 //! A campaign's findings and curves, gathered in memory for fits and figures.
 
-use latentsweep_analysis::{Choices, Curves, Findings, Report};
 use latentsweep_common::Key;
+use latentsweep_report::{CampaignReport, Choices};
+use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
 
@@ -26,10 +27,10 @@ pub async fn read_curves(store: &Store, keys: &[Key]) -> Result<Curves> {
 }
 
 /// The report that `latentsweep report` makes when given no flags.
-pub async fn read_report(store: &Store, name: &str) -> Result<Report> {
+pub async fn read_report(store: &Store, name: &str) -> Result<CampaignReport> {
     let (findings, choices) = (read_findings(store, name).await?, Choices::default());
-    let curves = read_curves(store, &Report::curves_wanted(&findings, &choices)).await?;
-    spawn_blocking(move || Report::new(&findings, &curves, &choices))
+    let curves = read_curves(store, &CampaignReport::curves_wanted(&findings, &choices)).await?;
+    spawn_blocking(move || CampaignReport::new(&findings, &curves, &choices))
         .await?
         .map_err(|error| Error::Invalid(error.to_string()))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use latentsweep_analysis::{RowOptions, RowWriter};
 use latentsweep_common::{Campaign, Key};
+use latentsweep_report::{RowOptions, RowWriter};
 use latentsweep_store::Store;
 use tokio::sync::mpsc;
 

@@ -8,8 +8,8 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_analysis::plan_seeds;
 use latentsweep_common::{Campaign, Cell, Key, Source, Trial, TrialStatus};
+use latentsweep_statistics::plan_seeds;
 use latentsweep_store::{Store, StoredCampaign};
 
 use super::campaigns;

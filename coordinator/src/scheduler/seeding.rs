@@ -1,7 +1,7 @@
 //! Which trials a campaign with a `precision` wants, given what has been found so far.
 
-use latentsweep_analysis::plan_seeds;
 use latentsweep_common::{Fact, TrialStatus};
+use latentsweep_statistics::plan_seeds;
 
 use super::grid::{Claim, Grid};
 

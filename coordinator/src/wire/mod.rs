@@ -4,9 +4,9 @@ pub(crate) mod findings;
 
 use std::collections::HashMap;
 
-use latentsweep_analysis::{Format, RowOptions};
 use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
 use latentsweep_proto::{MAX_HOLDINGS, v1};
+use latentsweep_report::{Format, RowOptions};
 use latentsweep_store::CampaignState;
 
 use crate::{

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use latentsweep_analysis::{Names, Structure};
 use latentsweep_common::counted;
+use latentsweep_report::{DatasetReport, Names};
 
 use crate::{
     console::{self, notice},
@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// How many top genes to use [default: 500, or all if there are fewer]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=Structure::MAX_GENES as u64))]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=DatasetReport::MAX_GENES as u64))]
     genes: Option<usize>,
     /// Decides the start of t-SNE, and which cells of a large dataset are used
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -47,12 +47,11 @@ pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args
     let folder = ReportFolder::create(out)?;
 
     notice("mapping the cells and clustering the genes…");
-    let structure = Structure::measure(&dataset, genes, seed);
+    let report = DatasetReport::measure(&dataset, genes, seed);
     let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
-    folder
-        .fill(&structure.report(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style))?;
+    folder.fill(&report.files(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style))?;
 
-    let snr = structure.snr();
+    let snr = report.snr();
     console::print(format!(
         "SNR {:.2} in the top {}, from {}; {:.2} of the variance lies between the classes\n",
         snr.latent,

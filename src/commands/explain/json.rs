@@ -1,7 +1,7 @@
 //! An explanation for programs.
 
-use latentsweep_analysis::{Bound, Explanation};
 use latentsweep_common::Cell;
+use latentsweep_statistics::{Bound, Explanation};
 use serde_json::{Map, Value, json};
 
 pub(super) fn object(cell: &Cell, facts: &Explanation) -> Value {

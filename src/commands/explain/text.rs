@@ -1,7 +1,7 @@
 //! An explanation for people, as lines of tab-separated cells.
 
-use latentsweep_analysis::{Bound, Explanation, Term, four_digits};
 use latentsweep_common::{Cell, with_separators};
+use latentsweep_statistics::{Bound, Explanation, Term, four_digits};
 
 const MAX_TERMS: usize = 16;
 

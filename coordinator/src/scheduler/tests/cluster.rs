@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_analysis::plan_seeds;
 use latentsweep_common::{Campaign, Fact, Key, Outcome, Source, Trial, Verdict};
+use latentsweep_statistics::plan_seeds;
 use latentsweep_store::{CampaignState, StoredCampaign};
 
 use super::worker::{Request, Worker};

@@ -8,7 +8,8 @@ use axum::{
     http::{HeaderName, header},
     response::{IntoResponse, Response},
 };
-use latentsweep_analysis::{Chart, Format, RowOptions, figure::Style};
+use latentsweep_plot::Style;
+use latentsweep_report::{Chart, Format, RowOptions};
 use tokio::task::spawn_blocking;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use latentsweep_analysis::{Chart, Report};
+use latentsweep_report::{CampaignReport, Chart};
 use latentsweep_store::{CampaignState, Store, StoredCampaign};
 use tokio::{
     runtime::Handle,
@@ -35,7 +35,7 @@ pub(super) struct Revision {
 
 pub(super) struct Edition {
     pub(super) revision: Revision,
-    pub(super) report: Result<Report>,
+    pub(super) report: Result<CampaignReport>,
     /// For each chart, a mark that changes when its data do, so that browsers fetch only those again.
     pub(super) marks: Vec<Vec<String>>,
     rests_until: Instant,
@@ -122,7 +122,7 @@ impl Reports {
     }
 }
 
-fn marks(report: &Report) -> Vec<Vec<String>> {
+fn marks(report: &CampaignReport) -> Vec<Vec<String>> {
     let mark = |chart: &Chart| {
         let mut hasher = DefaultHasher::new();
         (&chart.csv, &chart.caption).hash(&mut hasher);

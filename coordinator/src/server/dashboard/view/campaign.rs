@@ -1,7 +1,8 @@
 //! One campaign: its progress, rows, failures and report.
 
-use latentsweep_analysis::{Chart, figure::Style};
 use latentsweep_common::{counted, with_separators};
+use latentsweep_plot::Style;
+use latentsweep_report::Chart;
 use maud::{Markup, html};
 
 use super::{Page, progress, sentence};

@@ -1,0 +1,184 @@
+//! What can be drawn between the axes.
+
+use crate::axis::Frame;
+use crate::colour::Colour;
+use crate::drawing::{Anchor, Outline, Paint, Point, Shape, along};
+use crate::font::Type;
+
+const BAND_OPACITY: f64 = 0.18;
+
+/// Coordinates are data. An infinite one lies on the edge of the plot, and NaN leaves a gap.
+#[derive(Clone, Debug)]
+pub enum Mark {
+    Line {
+        points: Vec<[f64; 2]>,
+        colour: Colour,
+        dashed: bool,
+    },
+    /// Shades between the intervals `[x, low, high]`. One that has no neighbour is drawn as a bar.
+    Band {
+        intervals: Vec<[f64; 3]>,
+        colour: Colour,
+    },
+    /// An error bar for each `[x, low, high]`.
+    Bars {
+        intervals: Vec<[f64; 3]>,
+        colour: Colour,
+    },
+    /// `size` is 1 for the points of a curve, and less for a cloud.
+    Points {
+        points: Vec<[f64; 2]>,
+        colour: Colour,
+        marker: Marker,
+        size: f64,
+        opacity: f64,
+    },
+    /// A dashed reference line across the plot.
+    Horizontal {
+        y: f64,
+        colour: Colour,
+    },
+    /// A dashed reference line up the plot.
+    Vertical {
+        x: f64,
+        colour: Colour,
+    },
+    /// Centred on `at`.
+    Text {
+        at: [f64; 2],
+        text: String,
+        colour: Colour,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    Circle,
+    Square,
+    Triangle,
+    Diamond,
+    DownTriangle,
+    /// A hollow circle.
+    Ring,
+    /// A hollow arrowhead, for a value that is known only to lie higher.
+    Above,
+}
+
+impl Marker {
+    pub fn series(index: usize) -> Self {
+        [Self::Circle, Self::Square, Self::Triangle, Self::Diamond, Self::DownTriangle][index % 5]
+    }
+
+    /// All markers of one `radius` look equally large.
+    fn shape(self, centre: Point, radius: f64, colour: Colour, opacity: f64) -> Shape {
+        let polygon = |corners: u8, first_angle: f64, reach: f64| {
+            let angles =
+                (0..corners).map(|corner| first_angle + 360.0 * f64::from(corner) / f64::from(corners));
+            Outline::Closed(angles.map(|angle| along(centre, angle, reach * radius)).collect())
+        };
+        let outline = match self {
+            Self::Circle | Self::Ring => Outline::Circle(centre, radius),
+            Self::Square => polygon(4, 45.0, 1.25),
+            Self::Diamond => polygon(4, 0.0, 1.25),
+            Self::Triangle | Self::Above => polygon(3, 90.0, 1.4),
+            Self::DownTriangle => polygon(3, 270.0, 1.4),
+        };
+        let paint = match self {
+            Self::Ring | Self::Above => Paint::Stroke { colour, width: 0.35 * radius, dash: None },
+            _ => Paint::Fill { colour, opacity },
+        };
+        Shape::Path(outline, paint)
+    }
+}
+
+impl Mark {
+    /// What the axes must show.
+    pub(crate) fn extent(&self) -> Vec<Point> {
+        match self {
+            Self::Line { points, .. } | Self::Points { points, .. } => points.clone(),
+            Self::Band { intervals, .. } | Self::Bars { intervals, .. } => {
+                intervals.iter().flat_map(|&[x, low, high]| [[x, low], [x, high]]).collect()
+            }
+            Self::Horizontal { y, .. } => vec![[f64::NAN, *y]],
+            Self::Vertical { x, .. } => vec![[*x, f64::NAN]],
+            Self::Text { at, .. } => vec![*at],
+        }
+    }
+
+    pub(crate) fn shapes(&self, frame: &Frame, text: &Type) -> Vec<Shape> {
+        const END: f64 = f64::INFINITY;
+        let em = text.size;
+        let lines = |points: &[Point], paint| -> Vec<Shape> {
+            let runs = runs(points.iter().map(|&point| frame.place(point)));
+            runs.into_iter().map(|run| Shape::Path(Outline::Open(run), paint)).collect()
+        };
+        let ends = |&[x, low, high]: &[f64; 3]| Some([frame.place([x, low])?, frame.place([x, high])?]);
+        let clipped = match *self {
+            Self::Line { ref points, colour, dashed } => lines(points, curve(colour, dashed, em)),
+            Self::Horizontal { y, colour } => lines(&[[-END, y], [END, y]], reference(colour, em)),
+            Self::Vertical { x, colour } => lines(&[[x, -END], [x, END]], reference(colour, em)),
+            Self::Band { ref intervals, colour } => {
+                runs(intervals.iter().map(ends)).iter().map(|run| band(run, colour, em)).collect()
+            }
+            Self::Bars { ref intervals, colour } => {
+                intervals.iter().filter_map(ends).map(|ends| bar(ends, colour, em)).collect()
+            }
+            // Markers and text on the edge are drawn whole.
+            Self::Points { ref points, colour, marker, size, opacity } => {
+                let shown = points.iter().filter(|&&point| frame.shows(point));
+                let centres = shown.filter_map(|&point| frame.place(point));
+                return centres
+                    .map(|centre| marker.shape(centre, 0.27 * em * size, colour, opacity))
+                    .collect();
+            }
+            Self::Text { at, text: ref words, colour } => {
+                let set = |at| text.set(text.fit(words, frame.area.width()), at, Anchor::Middle, 0.0, colour);
+                return frame.place(at).filter(|_| frame.shows(at)).map(set).into_iter().collect();
+            }
+        };
+        vec![Shape::Clipped(frame.area, clipped)]
+    }
+
+    /// The mark in miniature, for the legend.
+    pub(crate) fn sample(&self, [x, y]: Point, half_width: f64, em: f64) -> Option<Shape> {
+        let line = |paint| Shape::Path(Outline::Open(vec![[x - half_width, y], [x + half_width, y]]), paint);
+        let upright = |x| [[x, y + 0.4 * em], [x, y - 0.4 * em]];
+        Some(match *self {
+            Self::Line { colour, dashed, .. } => line(curve(colour, dashed, em)),
+            Self::Horizontal { colour, .. } | Self::Vertical { colour, .. } => line(reference(colour, em)),
+            Self::Band { colour, .. } => {
+                band(&[upright(x - half_width), upright(x + half_width)], colour, em)
+            }
+            Self::Bars { colour, .. } => bar(upright(x), colour, em),
+            Self::Points { colour, marker, .. } => marker.shape([x, y], 0.27 * em, colour, 1.0),
+            Self::Text { .. } => return None,
+        })
+    }
+}
+
+/// The stretches between gaps.
+fn runs<T: Copy>(items: impl Iterator<Item = Option<T>>) -> Vec<Vec<T>> {
+    let items: Vec<_> = items.collect();
+    let runs = items.split(Option::is_none).filter(|run| !run.is_empty());
+    runs.map(|run| run.iter().flatten().copied().collect()).collect()
+}
+
+fn curve(colour: Colour, dashed: bool, em: f64) -> Paint {
+    Paint::Stroke { colour, width: 0.14 * em, dash: dashed.then_some([0.5 * em, 0.25 * em]) }
+}
+
+fn reference(colour: Colour, em: f64) -> Paint {
+    Paint::Stroke { colour, width: 0.09 * em, dash: Some([0.3 * em, 0.2 * em]) }
+}
+
+fn band(run: &[[Point; 2]], colour: Colour, em: f64) -> Shape {
+    if let [alone] = run {
+        return bar(*alone, colour, em);
+    }
+    let around = run.iter().map(|[low, _]| *low).chain(run.iter().rev().map(|[_, high]| *high));
+    Shape::Path(Outline::Closed(around.collect()), Paint::Fill { colour, opacity: BAND_OPACITY })
+}
+
+fn bar(ends: [Point; 2], colour: Colour, em: f64) -> Shape {
+    Shape::Path(Outline::Open(ends.to_vec()), Paint::Stroke { colour, width: 0.11 * em, dash: None })
+}

@@ -1,0 +1,129 @@
+//! The files of a report: its page, its figures and tables, and what reproduces them.
+
+use latentsweep_common::{Source, TrialStatus, counted, with_separators};
+use latentsweep_plot::{POINTS_PER_INCH, Page, Style};
+use latentsweep_statistics::{Curves, Findings};
+use serde_json::json;
+
+use super::{BadChoice, CampaignReport, Choices, Section, methods};
+
+const CAMPAIGN_FILE: &str = "campaign.toml";
+
+type Files = Vec<(String, Vec<u8>)>;
+
+/// The name and bytes of each. They hold no dates or hosts, so the same findings give the same files.
+pub fn report_files(
+    findings: &Findings,
+    curves: &Curves,
+    choices: &Choices,
+    style: &Style,
+) -> Result<Files, BadChoice> {
+    let report = CampaignReport::new(findings, curves, choices)?;
+    let (mut page, mut files) = (Page::new(findings.campaign.name()), Files::new());
+    page.paragraph(&progress(findings));
+    for section in &report.sections {
+        add_section(section, style, &mut page, &mut files);
+    }
+    if report.sweeps_left_out > 0 {
+        page.paragraph(&format!(
+            "Not drawn: {}. --sweep picks one.",
+            counted(report.sweeps_left_out, "further sweep")
+        ));
+    }
+
+    page.heading("Methods");
+    page.paragraph(&methods::paragraph(
+        findings,
+        choices.select(findings)?.iter().map(|(_, found)| &**found),
+    ));
+    page.heading("Reproducing it");
+    add_source(findings, &mut page, &mut files);
+    page.paragraph("To restyle the figures, edit and run redraw.py, which draws them from their CSV files with matplotlib.");
+    files.push(("redraw.py".to_owned(), include_bytes!("redraw.py").to_vec()));
+    files.push(("figures.json".to_owned(), recipes(&report, style).into_bytes()));
+    files.push(("index.html".to_owned(), page.html().into_bytes()));
+    Ok(files)
+}
+
+fn progress(findings: &Findings) -> String {
+    let trials = || findings.sweeps.iter().flat_map(|found| &found.cells).flat_map(|cell| &cell.trials);
+    let count = |name: &str| trials().filter(|status| status.name() == name).count() as u64;
+    let parts = [
+        (count("reached"), "reached the threshold"),
+        (count("completed"), "completed"),
+        (count("exhausted"), "ran out of budget"),
+        (count("diverged"), "diverged"),
+        (count("failed"), "failed"),
+        (count("pending") + count("running"), "still to finish"),
+    ];
+    let parts = parts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, what)| format!("{} {what}", with_separators(*count)));
+    let sweeps = findings.sweeps.len();
+    let is_finished = trials().all(|&status| TrialStatus::samples(status).is_some());
+    format!(
+        "{}{}{}: {}.",
+        if is_finished { "" } else { "This campaign is unfinished, and its figures are partial. " },
+        counted(trials().count(), "trial"),
+        if sweeps > 1 {
+            format!(" in {sweeps} sweeps, where a shared trial counts in each")
+        } else {
+            String::new()
+        },
+        parts.collect::<Vec<_>>().join(", ")
+    )
+}
+
+fn add_section(section: &Section, style: &Style, page: &mut Page, files: &mut Files) {
+    page.heading(&section.title);
+    section.sentences.iter().for_each(|sentence| page.paragraph(sentence));
+    for chart in &section.charts {
+        let drawing = chart.figure.draw(style);
+        let mut own = drawing.files(&chart.name).to_vec();
+        own.push((format!("{}.csv", chart.name), chart.csv.clone().into_bytes()));
+        page.figure(&drawing, &chart.caption, &own.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+        files.extend(own);
+    }
+    let (table, file) = (&section.table, format!("{}-table.tex", section.stem));
+    page.table(&table.header.iter().map(String::as_str).collect::<Vec<_>>(), table.rows.iter().cloned());
+    page.note(table.note.as_deref().unwrap_or("This table in LaTeX:"), std::slice::from_ref(&file));
+    files.push((file, table.latex().into_bytes()));
+}
+
+fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
+    let Source { text, overrides, datasets, .. } = &findings.source;
+    let name = findings.campaign.name();
+    let file = (!text.trim().is_empty()).then(|| CAMPAIGN_FILE.to_owned());
+    let kept = overrides.iter().filter(|setting| !setting.trim_start().to_lowercase().starts_with("name="));
+    let arguments: Vec<_> =
+        file.iter().chain(kept).chain([&format!("name={name:?}")]).map(|word| quoted(word)).collect();
+    page.paragraph(&format!(
+        "With latentsweep {}, this command gives the same rows on any machine.",
+        env!("CARGO_PKG_VERSION")
+    ));
+    page.preformatted(&format!("latentsweep run {}", arguments.join(" ")));
+    for (name, id) in datasets {
+        page.paragraph(&format!("It needs the dataset {name:?}, whose SHA-256 is {}.", id.hash()));
+    }
+    if let Some(file) = file {
+        page.note("The campaign file:", std::slice::from_ref(&file));
+        page.preformatted(text);
+        files.push((file, text.clone().into_bytes()));
+    }
+}
+
+/// One word of a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain =
+        word.chars().all(|character| character.is_ascii_alphanumeric() || "=,._-".contains(character));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+fn recipes(report: &CampaignReport, style: &Style) -> String {
+    let charts = report.sections.iter().flat_map(|section| &section.charts);
+    let figures: serde_json::Map<_, _> =
+        charts.map(|chart| (chart.name.clone(), chart.recipe.clone())).collect();
+    let inches = [style.width, style.height].map(|points| points / POINTS_PER_INCH);
+    format!("{:#}\n", json!({ "inches": inches, "font_size": style.font_size, "figures": figures }))
+}

@@ -1,0 +1,206 @@
+//! A dataset's report as figures, tables and a page.
+
+use latentsweep_common::with_separators;
+use latentsweep_plot::{Axis, Colour, Figure, HeatMap, Mark, Marker, Page, Ramp, Style};
+
+use super::neighbours::perplexity;
+use super::{DatasetReport, Snr};
+use crate::spreadsheet::{as_text, csv};
+
+/// Up to so many genes are named on the axes.
+const MAX_NAMED_GENES: usize = 25;
+/// The map's points are painted in so many rounds of all classes, so that none buries the others.
+const LAYERS: usize = 8;
+
+/// What the report calls things.
+pub struct Names<'a> {
+    pub dataset: &'a str,
+    /// By rank.
+    pub genes: &'a [String],
+    /// By label, each with its number of examples.
+    pub classes: Vec<(&'a str, usize)>,
+}
+
+impl DatasetReport {
+    /// The name and bytes of each file.
+    pub fn files(&self, names: &Names, style: &Style) -> Vec<(String, Vec<u8>)> {
+        let mut page = Page::new(names.dataset);
+        page.paragraph(&self.introduction(names));
+        page.table(
+            &["Class", "Cells"],
+            names.classes.iter().map(|&(name, examples)| vec![name.to_owned(), count(examples)]),
+        );
+
+        let mut files = Vec::new();
+        for (heading, stem, figure, caption, table) in [
+            ("Cells", "tsne", self.map_figure(names), self.map_caption(), self.map_csv(names)),
+            (
+                "Genes",
+                "correlation",
+                self.correlation_figure(names),
+                self.correlation_caption(),
+                self.correlation_csv(names),
+            ),
+        ] {
+            let drawing = figure.draw(style);
+            let forms: Vec<_> =
+                drawing.files(stem).into_iter().chain([(format!("{stem}.csv"), table)]).collect();
+            page.heading(heading);
+            page.figure(&drawing, &caption, &forms.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+            files.extend(forms);
+        }
+
+        page.heading("Signal-to-noise ratio");
+        page.paragraph(
+            "The SNR is the share of the top genes' variance that latent factors explain, without the use of labels. \
+             The factors are the principal components that stand above those of independent genes. \
+             The last column is the share of the variance that lies between the classes.",
+        );
+        page.table(
+            &["Top genes", "Factors", "SNR", "Between classes"],
+            self.snr.iter().map(|snr| snr_row(snr, 2)),
+        );
+        let header = ["genes", "factors", "snr", "between_classes"].map(str::to_owned).to_vec();
+        files.push(("snr.csv".to_owned(), csv(header, self.snr.iter().map(|snr| snr_row(snr, 4)))));
+        files.push(("index.html".to_owned(), page.html().into_bytes()));
+        files
+    }
+
+    fn introduction(&self, names: &Names) -> String {
+        let total = names.classes.iter().map(|&(_, examples)| examples).sum();
+        let used = if self.examples.len() < total {
+            format!("{} random", count(self.examples.len()))
+        } else {
+            "all".to_owned()
+        };
+        format!(
+            "The dataset has {} cells and {} genes. This report uses {used} cells, the top {} genes and seed {}, \
+             and was made by latentsweep {}.",
+            count(total),
+            count(names.genes.len()),
+            count(self.correlations.len()),
+            self.seed,
+            env!("CARGO_PKG_VERSION"),
+        )
+    }
+
+    fn map_figure(&self, names: &Names) -> Figure {
+        // The coordinates mean nothing, so the axes have no ticks.
+        let axis = |label| Axis::linear(label).ticks_at([]);
+        let mut figure = Figure::new(axis("t-SNE 1"), axis("t-SNE 2"));
+        let size = (28.0 / (self.map.len() as f64).sqrt()).clamp(0.3, 0.9);
+        // Shape is needed only where colours repeat.
+        let marker = |class| Marker::series(class / Colour::COUNT);
+        let mark = |class, points| Mark::Points {
+            points,
+            colour: Colour::series(class),
+            marker: marker(class),
+            size,
+            opacity: 0.7,
+        };
+        for (class, &(name, _)) in names.classes.iter().enumerate() {
+            figure.add_series(name, [mark(class, Vec::new())]);
+        }
+        let per_layer = self.map.len().div_ceil(LAYERS);
+        for (points, labels) in self.map.chunks(per_layer).zip(self.labels.chunks(per_layer)) {
+            let mut classes = vec![Vec::new(); names.classes.len()];
+            for (point, &label) in points.iter().zip(labels) {
+                classes[usize::from(label)].push(point.map(f64::from));
+            }
+            for (class, points) in classes.into_iter().enumerate() {
+                figure.add(mark(class, points));
+            }
+        }
+        figure
+    }
+
+    fn map_caption(&self) -> String {
+        format!(
+            "t-SNE of {} {}cells, coloured by class, from {} principal components of the standardised genes at perplexity {}. \
+             Neighbours are kept together, but the sizes of clusters and the gaps between them mean little.",
+            count(self.map.len()),
+            if self.map.len() < self.examples.len() { "random " } else { "" },
+            self.components,
+            perplexity(self.map.len()),
+        )
+    }
+
+    fn map_csv(&self, names: &Names) -> Vec<u8> {
+        let mut order: Vec<usize> = (0..self.map.len()).collect();
+        order.sort_by_key(|&index| self.examples[index]);
+        let row = |index: usize| {
+            let ([x, y], (class, _)) = (self.map[index], names.classes[usize::from(self.labels[index])]);
+            vec![self.examples[index].to_string(), as_text(class), format!("{x:.4}"), format!("{y:.4}")]
+        };
+        csv(["cell", "class", "tsne_1", "tsne_2"].map(str::to_owned).to_vec(), order.into_iter().map(row))
+    }
+
+    /// In hierarchical order. A gene that never varies has no correlation.
+    fn ordered_row(&self, gene: usize) -> impl Iterator<Item = Option<f32>> {
+        let varies = |gene: usize| self.correlations[gene][gene] > 0.0;
+        self.gene_order
+            .iter()
+            .map(move |&other| (varies(gene) && varies(other)).then(|| self.correlations[gene][other]))
+    }
+
+    fn correlation_figure(&self, names: &Names) -> Figure {
+        let genes = self.gene_order.len();
+        let axis = match genes {
+            ..=MAX_NAMED_GENES => {
+                Axis::categories("", self.gene_order.iter().map(|&gene| names.genes[gene].clone()))
+            }
+            _ => Axis::linear(format!("Top {} genes, clustered", count(genes))).ticks_at([]),
+        };
+        let end = genes as f64 - 0.5;
+        let mut figure = Figure::new(axis.clone().between(-0.5, end), axis.between(end, -0.5));
+        let values = self.gene_order.iter().flat_map(|&gene| self.ordered_row(gene));
+        let limit = self.colour_limit();
+        let label = if limit < 1.0 { "Pearson correlation, clipped" } else { "Pearson correlation" };
+        figure.square = true;
+        figure.heat_map = Some(HeatMap {
+            columns: genes,
+            values: values.map(|value| value.map_or(f64::NAN, f64::from)).collect(),
+            ramp: Ramp::Diverging,
+            bar: Axis::linear(label).between(-limit, limit),
+        });
+        figure
+    }
+
+    /// A round bound on 99 in 100 correlations. Counts are so noisy that a scale to 1 would show little.
+    fn colour_limit(&self) -> f64 {
+        let pairs = || self.correlations.iter().enumerate().flat_map(|(gene, row)| &row[..gene]);
+        let beyond = |limit: f64| pairs().filter(|&&value| f64::from(value.abs()) > limit).count();
+        [0.2, 0.4, 0.6].into_iter().find(|&limit| 100 * beyond(limit) < pairs().count()).unwrap_or(1.0)
+    }
+
+    fn correlation_caption(&self) -> String {
+        let mut caption = "Correlations between genes, in the order of average-linkage clustering on 1 − r. \
+                           A block on the diagonal is a group of genes that vary together."
+            .to_owned();
+        let limit = self.colour_limit();
+        if limit < 1.0 {
+            caption += &format!(" Colours stop at ±{limit}, which fewer than 1% of pairs exceed.");
+        }
+        if self.correlations.iter().enumerate().any(|(gene, row)| row[gene] == 0.0) {
+            caption += " Genes that never vary are grey.";
+        }
+        caption
+    }
+
+    fn correlation_csv(&self, names: &Names) -> Vec<u8> {
+        let name = |&gene: &usize| as_text(&names.genes[gene]);
+        let spell = |value: Option<f32>| value.map(|value| format!("{value:.4}")).unwrap_or_default();
+        let row = |gene: &usize| [name(gene)].into_iter().chain(self.ordered_row(*gene).map(spell)).collect();
+        let header = ["gene".to_owned()].into_iter().chain(self.gene_order.iter().map(name));
+        csv(header.collect(), self.gene_order.iter().map(row))
+    }
+}
+
+fn snr_row(snr: &Snr, decimals: usize) -> Vec<String> {
+    let [latent, between] = [snr.latent, snr.between_classes].map(|share| format!("{share:.decimals$}"));
+    vec![snr.genes.to_string(), snr.factors.to_string(), latent, between]
+}
+
+fn count(count: usize) -> String {
+    with_separators(count as u64)
+}

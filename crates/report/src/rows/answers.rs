@@ -1,0 +1,96 @@
+//! Fits and comparisons as rows. A table leaves the sentences out of its rows, and gives them below.
+
+use latentsweep_common::{Campaign, printable};
+use latentsweep_statistics::{Answer, Comparison, Evidence, Fit, Scope};
+
+use super::{Column, Field, Format, encode};
+
+pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
+    let verdict = |rejected: Option<bool>| {
+        rejected.map_or(Field::Withheld, |rejected| text(if rejected { "rejected" } else { "possible" }))
+    };
+    let rows = fits.iter().map(|fit| {
+        let end = |end: usize| {
+            let number = fit.range.as_ref().and_then(|range| range[end].number());
+            number.map_or(Field::Withheld, Field::Exact)
+        };
+        let mut row = start(campaign, &fit.scope);
+        row.extend([("along", text(fit.axis())), ("from", end(0)), ("to", end(1))]);
+        row.push(("cells", Field::Count(fit.evidence.cells as u64)));
+        row.extend(evidence(fit.evidence));
+        row.extend(
+            ["exponent", "exponent_lo", "exponent_hi"]
+                .into_iter()
+                .zip(answer(fit.exponent, f64::NEG_INFINITY)),
+        );
+        row.extend([
+            ("constant", verdict(fit.rejected.constant)),
+            ("logarithmic", verdict(fit.rejected.logarithmic)),
+            ("power", verdict(fit.rejected.power)),
+        ]);
+        row.extend((format != Format::Table).then(|| ("sentence", Field::Text(fit.sentence()))));
+        row
+    });
+    finish(format, rows, fits.iter().map(|fit| (&fit.scope, fit.sentence())))
+}
+
+pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: Format) -> Vec<u8> {
+    let rows = comparisons.iter().map(|comparison| {
+        // As text, since one column may hold the values of several keys.
+        let values =
+            comparison.values().map(|value| value.map_or(Field::Withheld, |value| text(&value.label())));
+        let mut row = start(campaign, &comparison.scope);
+        row.push(("key", text(comparison.axis())));
+        row.extend(["setting", "baseline"].into_iter().zip(values));
+        row.push(("scope", text(if comparison.is_pooled() { "pooled" } else { "pair" })));
+        row.push(("pairs", Field::Count(comparison.pairs() as u64)));
+        row.extend(evidence(comparison.evidence));
+        row.extend(["ratio", "ratio_lo", "ratio_hi"].into_iter().zip(answer(comparison.ratio, 0.0)));
+        row.extend((format != Format::Table).then(|| ("sentence", Field::Text(comparison.sentence()))));
+        row
+    });
+    let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled());
+    finish(format, rows, pooled.map(|comparison| (&comparison.scope, comparison.sentence())))
+}
+
+fn finish<'a>(
+    format: Format,
+    rows: impl Iterator<Item = Vec<Column>>,
+    sentences: impl Iterator<Item = (&'a Scope, String)>,
+) -> Vec<u8> {
+    let mut bytes = encode(format, rows);
+    if format == Format::Table {
+        for (scope, sentence) in sentences {
+            bytes
+                .extend(format!("\n{}\n", printable(&format!("{}: {sentence}", scope.sweep.name()))).bytes());
+        }
+    }
+    bytes
+}
+
+/// The columns that results start with. One whose value differs between the cells is empty.
+fn start(campaign: &Campaign, scope: &Scope) -> Vec<Column> {
+    let values = campaign.columns().iter().zip(scope.shared(campaign.columns()));
+    let values =
+        values.map(|(parameter, value)| (parameter.name(), value.map_or(Field::Withheld, Field::from)));
+    [("sweep", text(scope.sweep.name()))].into_iter().chain(values).collect()
+}
+
+fn evidence(evidence: Evidence) -> [Column; 3] {
+    let seeds = if evidence.is_partial() { Field::PartialCount } else { Field::Count };
+    [
+        ("planned", Field::Count(evidence.planned as u64)),
+        ("n", seeds(evidence.seeds as u64)),
+        ("never_reached", Field::Count(evidence.never_reached as u64)),
+    ]
+}
+
+/// The value and its limits. `least` stands for no lower limit.
+fn answer(answer: Answer, least: f64) -> [Field; 3] {
+    let [low, high] = answer.limits().map_or([None; 2], |[low, high]| [Some(low.max(least)), Some(high)]);
+    [answer.value(), low, high].map(|real| real.map_or(Field::Withheld, Field::Measure))
+}
+
+fn text(text: &str) -> Field {
+    Field::Text(text.to_owned())
+}

@@ -1,0 +1,38 @@
+//! What a campaign's trials say, and what theory predicts of them. Nothing here draws or does I/O.
+//!
+//! - [`Summary`] holds a cell's mean and median samples, each as an [`Estimate`] with its interval.
+//! - [`plan_seeds`] decides how many seeds a cell under `precision` gets, for the scheduler and the rows alike.
+//! - [`Findings`] holds the status of every trial of a campaign. [`Fit`] and [`Comparison`] are made from it.
+//! - [`Explanation`] and [`BayesLosses`] give what theory says of a cell before any training.
+//!
+//! ```
+//! use latentsweep_common::TrialStatus;
+//! use latentsweep_statistics::Summary;
+//!
+//! let trials = [900, 1000, 1400].map(|samples| TrialStatus::Reached { samples, loss: 0.04 });
+//! let median = Summary::of(&trials, None).median.expect("the trials have finished");
+//! assert_eq!((median.value, median.interval), (1000.0, Some([900.0, 1400.0])));
+//! ```
+//!
+//! All of it uses basic arithmetic and `libm` alone, so results have the same bits on every platform.
+
+mod accuracy;
+mod digits;
+mod findings;
+mod mean;
+mod median;
+mod scaling;
+mod stopping;
+mod summary;
+mod theory;
+
+pub use accuracy::{Accuracy, Crossing, SizeNeeded};
+pub use digits::{four_digits, with_point};
+pub use findings::{CellFindings, Curves, Findings, SweepFindings};
+pub use scaling::{
+    Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope, Unanswerable,
+    comparisons, fits,
+};
+pub use stopping::{SeedPlan, Stop, plan_seeds};
+pub use summary::{Estimate, Summary, Tally};
+pub use theory::{BayesLosses, Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

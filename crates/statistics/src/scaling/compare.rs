@@ -1,0 +1,150 @@
+//! The ratio of the samples that two settings need.
+
+use std::collections::BTreeMap;
+
+use latentsweep_common::{Value, counted};
+
+use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys, what_varies};
+use super::contrast::Answer;
+use super::costs::{Costs, Evidence};
+use super::scope::{Scope, setting};
+use super::words::claim;
+use crate::findings::{Findings, SweepFindings};
+
+/// The geometric mean, over seeds and pairs of cells, of one setting's samples over a baseline's.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// Its positions are in pairs: a cell with the setting, then the one with the baseline.
+    pub scope: Scope,
+    is_pooled: bool,
+    pub ratio: Answer,
+    pub evidence: Evidence,
+}
+
+/// Replaces the default, which is every axis that is not numeric, against its first value.
+#[derive(Clone, Debug, Default)]
+pub struct ComparisonChoice {
+    pub sweep: Option<String>,
+    pub key: Option<String>,
+    /// Values of `key`, as typed: the baseline if not its first, then those to compare with it if not all.
+    pub values: Vec<String>,
+}
+
+/// A cell's position, and its costs.
+type Side<'a> = (u64, &'a Costs);
+
+/// For each value of each axis that is not numeric: each cell against the one that has the axis' first value
+/// instead, and then all those pairs pooled. Cells on real data have none.
+pub fn comparisons(findings: &SweepFindings) -> Vec<Comparison> {
+    let (_, other) = Key::defaults(findings);
+    other.iter().flat_map(|key| across(findings, key, &[])).collect()
+}
+
+impl ComparisonChoice {
+    pub fn comparisons(&self, findings: &Findings) -> Result<Vec<Comparison>, Unanswerable> {
+        let sweeps = chosen_sweeps(findings, self.sweep.as_deref())?;
+        let Some(name) = &self.key else {
+            let found: Vec<_> = sweeps.iter().flat_map(|sweep| comparisons(sweep)).collect();
+            return if found.is_empty() {
+                Err(Unanswerable::NothingToCompare(what_varies(&sweeps)))
+            } else {
+                Ok(found)
+            };
+        };
+        let keys = named_keys(&sweeps, name)?;
+        let parameter = keys[0].1.parameter;
+        let known: Vec<_> = keys.iter().flat_map(|(sweep, key)| key.values(sweep)).flatten().collect();
+        let read = |text: &String| match parameter.read(text) {
+            Ok(value) if known.contains(&value) => Ok(value),
+            Ok(value) => {
+                Err(Unanswerable::BadValue(parameter.name(), format!("is never {value} where it varies")))
+            }
+            Err(reason) => Err(Unanswerable::BadValue(parameter.name(), reason)),
+        };
+        let values = self.values.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let found: Vec<_> = keys.iter().flat_map(|(sweep, key)| across(sweep, key, &values)).collect();
+        if found.is_empty() { Err(Unanswerable::NoPair(parameter.name())) } else { Ok(found) }
+    }
+}
+
+fn across(findings: &SweepFindings, key: &Key, chosen: &[Value]) -> Vec<Comparison> {
+    let values = key.values(findings);
+    let costs = findings.cells.iter().filter_map(|found| {
+        let cell = findings.sweep.cell(found.position);
+        cell.dataset.is_none().then(|| (found.position, Costs::of(&cell, &found.trials)))
+    });
+    let costs: BTreeMap<u64, Costs> = costs.collect();
+    let sides = || costs.iter().map(|(&position, costs)| (position, costs));
+    let index = |position| key.axis.index_at(position) as usize;
+    let is_among = |position, chosen: &[Value]| {
+        chosen.is_empty() || values[index(position)].as_ref().is_some_and(|value| chosen.contains(value))
+    };
+    let (first, others) = chosen.split_at(chosen.len().min(1));
+    let candidates = costs.keys().filter(|&&position| is_among(position, first));
+    let Some(baseline) = candidates.map(|&position| index(position)).min() else { return Vec::new() };
+    let baselines = sides().filter(|side| index(side.0) == baseline);
+    let baselines: BTreeMap<u64, Side<'_>> =
+        baselines.map(|side| (key.axis.start_of_line(side.0), side)).collect();
+
+    let mut pairs: BTreeMap<usize, Vec<[Side<'_>; 2]>> = BTreeMap::new();
+    for side in sides().filter(|side| index(side.0) != baseline && is_among(side.0, others)) {
+        if let Some(&base) = baselines.get(&key.axis.start_of_line(side.0)) {
+            pairs.entry(index(side.0)).or_default().push([side, base]);
+        }
+    }
+    let compare = |pairs: &[[Side<'_>; 2]], is_pooled| {
+        let weight = 1.0 / pairs.len() as f64;
+        let terms: Vec<_> =
+            pairs.iter().flat_map(|[side, base]| [(weight, side.1), (-weight, base.1)]).collect();
+        let evidence = Evidence::of(terms.iter().map(|&(_, costs)| costs));
+        let positions = pairs.iter().flatten().map(|side| side.0).collect();
+        let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
+        Comparison { scope, is_pooled, ratio: Answer::of(&terms, evidence).exp(), evidence }
+    };
+    let each_then_all = pairs.values().flat_map(|pairs| {
+        let each = pairs.chunks(1).filter(|_| pairs.len() > 1).map(|pair| compare(pair, false));
+        each.chain([compare(pairs, true)])
+    });
+    each_then_all.collect()
+}
+
+impl Comparison {
+    /// The name of the parameter that differs.
+    pub fn axis(&self) -> &'static str {
+        self.scope.key.parameter.name()
+    }
+
+    /// Whether it covers every pair of the sweep that has its two settings, even if that is only one.
+    pub fn is_pooled(&self) -> bool {
+        self.is_pooled
+    }
+
+    pub fn pairs(&self) -> usize {
+        self.scope.positions.len() / 2
+    }
+
+    /// The setting's value, and the baseline's.
+    pub fn values(&self) -> [Option<Value>; 2] {
+        let Scope { sweep, key, positions } = &self.scope;
+        [0, 1].map(|side| key.parameter.shown(&sweep.cell(positions[side])))
+    }
+
+    /// Plain text, which may hold what a user typed.
+    pub fn sentence(&self) -> String {
+        let Scope { sweep, key, positions } = &self.scope;
+        let [side, base] = [0, 1].map(|side| {
+            let cell = sweep.cell(positions[side]);
+            let parameters = [key.parameter].into_iter().chain(key.companions());
+            let settings =
+                parameters.filter_map(|parameter| Some(setting(parameter, &parameter.shown(&cell)?)));
+            settings.collect::<Vec<_>>().join(" and ")
+        });
+        let start = match (self.pairs(), self.scope.place()) {
+            (1, None) => "The".to_owned(),
+            (1, Some(place)) => format!("At {place}, the"),
+            (pairs, _) => format!("Averaged over {} of cells, the", counted(pairs, "pair")),
+        };
+        let claim = claim(self.ratio, self.evidence, f64::abs);
+        format!("{start} ratio of the samples with {side} to those with {base} {claim}.")
+    }
+}

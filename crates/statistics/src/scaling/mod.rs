@@ -1,0 +1,18 @@
+//! How the samples grow along an axis, and how two settings compare. `docs/reference/fits.md` gives the methods.
+
+mod axes;
+mod compare;
+mod contrast;
+mod costs;
+mod fit;
+mod growth;
+mod scope;
+mod words;
+
+pub use self::axes::Unanswerable;
+pub use self::compare::{Comparison, ComparisonChoice, comparisons};
+pub use self::contrast::{Answer, Reason};
+pub use self::costs::Evidence;
+pub use self::fit::{Fit, FitChoice, fits};
+pub use self::growth::Rejected;
+pub use self::scope::Scope;

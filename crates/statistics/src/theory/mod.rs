@@ -1,0 +1,90 @@
+//! What theory says of a cell before any training.
+
+mod bayes;
+mod bounds;
+mod fourier;
+mod margin;
+mod memo;
+mod posterior;
+mod signal;
+mod smoothing;
+mod unreachable;
+
+use latentsweep_common::Trial;
+
+pub use self::bayes::BayesLosses;
+pub use self::bounds::{Bound, Scale};
+pub use self::signal::Signal;
+pub use self::smoothing::Smoothing;
+pub use self::unreachable::threshold_warning;
+
+/// The paper's quantities, assumptions and bounds for one cell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    pub signal: Signal,
+    /// 1 - ρ_i for each latent bit: the least squared error in guessing it from the features.
+    pub bit_errors: Vec<f64>,
+    /// `None` for a trainer that predicts no label.
+    pub bayes_loss: Option<f64>,
+    /// The target's non-zero coefficients, largest first.
+    pub fourier: Vec<Term>,
+    pub target_variance: f64,
+    pub majority_margin: f64,
+    /// `None` unless the activation is a polynomial.
+    pub smoothing: Option<Smoothing>,
+    pub assumption_1: bool,
+    pub assumption_2: bool,
+    pub assumption_3: bool,
+    pub bounds: Vec<Bound>,
+}
+
+/// A product of latent bits, which are numbered from 1, and its Fourier coefficient.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub bits: Vec<usize>,
+    pub coefficient: f64,
+}
+
+impl Explanation {
+    /// The seed matters only to a random activation.
+    pub fn of(trial: &Trial) -> Self {
+        let cell = &trial.cell;
+        let (signal, labels) = (Signal::of(cell), cell.labels());
+        let fourier = terms(&labels);
+        let varying = fourier.iter().filter(|term| !term.bits.is_empty());
+        let majority_margin = margin::majority_margin(&labels);
+        let variance = signal.mu + signal.per_feature;
+        let smoothing =
+            trial.polynomial().map(|polynomial| Smoothing::of(&polynomial, variance, cell.latents));
+        let mut losses = BayesLosses::default();
+        let mut facts = Self {
+            bit_errors: losses.bit_errors(cell).to_vec(),
+            bayes_loss: losses.of(cell),
+            target_variance: varying.fold(0.0, |sum, term| sum + term.coefficient * term.coefficient),
+            assumption_1: signal.weakest_share > 0.0,
+            assumption_2: smoothing.as_ref().is_some_and(|it| it.degree >= labels.len() && it.least > 0.0),
+            assumption_3: majority_margin > 0.0,
+            bounds: Vec::new(),
+            signal,
+            fourier,
+            majority_margin,
+            smoothing,
+        };
+        facts.bounds = bounds::bounds(cell, &facts);
+        facts
+    }
+}
+
+fn terms(labels: &[f64]) -> Vec<Term> {
+    let tolerance = fourier::rounding_error(labels);
+    let bits =
+        |set: usize| (1..=labels.len().ilog2() as usize).filter(|bit| set >> (bit - 1) & 1 == 1).collect();
+    let mut terms: Vec<_> = (fourier::coefficients(labels).into_iter().enumerate())
+        .filter(|(_, coefficient)| coefficient.abs() > tolerance)
+        .map(|(set, coefficient)| Term { bits: bits(set), coefficient })
+        .collect();
+    terms.sort_by(|a, b| {
+        b.coefficient.abs().total_cmp(&a.coefficient.abs()).then(a.bits.len().cmp(&b.bits.len()))
+    });
+    terms
+}

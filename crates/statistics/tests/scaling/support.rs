@@ -1,0 +1,51 @@
+//! Campaigns whose trials cost what a test says.
+
+use std::sync::Arc;
+
+use latentsweep_common::{Campaign, Cell, DatasetId, Source, TrialStatus};
+use latentsweep_statistics::{Answer, Findings};
+
+/// The campaign of these command-line `settings`, with no trials yet.
+pub(crate) fn campaign(settings: &str) -> Findings {
+    let source = Source {
+        default_name: Some("a".to_owned()),
+        overrides: settings.split(' ').map(str::to_owned).collect(),
+        datasets: [("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000]))].into(),
+        ..Source::default()
+    };
+    let campaign = Campaign::parse(&source).unwrap();
+    Findings::new(source, Arc::new(campaign))
+}
+
+/// Each trial crosses its threshold at the `cost` of its cell and seed, or is pending where that is NaN.
+pub(crate) fn run(campaign: &Findings, mut cost: impl FnMut(&Cell, usize) -> f64) -> Findings {
+    let mut findings = campaign.clone();
+    for found in &mut findings.sweeps {
+        for (position, cell) in found.sweep.cells() {
+            for seed in 0..found.sweep.seed_count() as usize {
+                found.push(position, status(&cell, cost(&cell, seed)));
+            }
+        }
+    }
+    findings
+}
+
+/// As the engine would report it: at the next check.
+fn status(cell: &Cell, cost: f64) -> TrialStatus {
+    if cost.is_nan() {
+        return TrialStatus::Pending;
+    }
+    let (batch, budget) = (cell.batch as f64, cell.max_samples as f64);
+    let mut check = if cell.resolution == 0.0 { (cost / batch).ceil() * batch } else { batch };
+    while check < cost && check <= budget {
+        check = (check * (1.0 + cell.resolution) / batch).ceil() * batch;
+    }
+    match check <= budget {
+        true => TrialStatus::Reached { samples: check as u64, loss: 0.04 },
+        false => TrialStatus::Exhausted { samples: cell.max_samples },
+    }
+}
+
+pub(crate) fn covers(answer: Answer, truth: f64) -> bool {
+    answer.limits().is_some_and(|[low, high]| low <= truth && truth <= high)
+}
