@@ -1,16 +1,25 @@
 //! `replay`: reruns one trial and writes its weights, a batch and its curve.
 
-use std::path::PathBuf;
+mod files;
+mod folder;
+mod npy;
+mod watch;
+
+use std::path::{Path, PathBuf};
 
 use latentsweep_common::{Campaign, Source, Trial, TrialStatus, counted, parameter_help, with_separators};
-use latentsweep_replay::{Error, Report, replay};
+use latentsweep_engine::{Replica, Samples, Simd, self_test};
 
+use self::{folder::Folder, watch::Record};
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
     options::variable,
     signals::Signals,
 };
+
+/// The most steps whose weights may be asked for.
+const MAX_STEPS: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(after_long_help = format!("Keys:\n{}", parameter_help()))]
@@ -30,17 +39,41 @@ pub(crate) async fn execute(Args { settings, out, steps }: Args) -> Result {
     let (trial, simd) = (one_trial(settings)?, variable("LATENTSWEEP_SIMD")?);
     let stop = Signals::listen()?.stop;
     let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());
-    let report = tokio::task::block_in_place(replayed).map_err(|error| match error {
-        Error::Write { .. } | Error::SelfTest(_) => Exit::unfinished(error),
-        _ => Exit::bad_input(error),
-    })?;
+    let record = tokio::task::block_in_place(replayed)?;
 
-    print_alignment(&report)?;
-    if let Some(missed) = steps.iter().filter(|step| !report.saved_steps.contains(step)).min() {
+    print_alignment(&record)?;
+    if let Some(missed) = steps.iter().filter(|step| !record.saved_steps.contains(step)).min() {
         notice(&format!("the trial ended before step {missed}, so there are no weights from there on"));
     }
-    notice(&format!("{}; wrote {}", ending(report.finding), out.display()));
-    report.finding.map(drop).ok_or(Exit::Interrupted)
+    notice(&format!("{}; wrote {}", ending(record.finding), out.display()));
+    record.finding.map(drop).ok_or(Exit::Interrupted)
+}
+
+/// Trains `trial`, and fills the folder `out`. `simd` names an instruction set to force.
+fn replay(
+    trial: &Trial,
+    steps: &[u64],
+    out: &Path,
+    simd: Option<&str>,
+    keep_going: impl Fn() -> bool,
+) -> Result<Record> {
+    if steps.len() > MAX_STEPS {
+        return Err(Exit::BadInput(format!("at most {MAX_STEPS} steps may be chosen")));
+    }
+    if trial.cell.dataset.is_some() {
+        return Err(Exit::bad_input("`replay` takes only synthetic data, and this trainer uses a dataset"));
+    }
+    let bad_simd = |error| Exit::BadInput(format!("LATENTSWEEP_SIMD: {error}"));
+    let simd = Simd::choose(simd).map_err(bad_simd)?;
+    self_test(simd).map_err(Exit::unfinished)?;
+    let mut replica = Replica::new(trial, simd, None);
+    let start = watch::weights_of(&replica)?.input_weights;
+    let folder = Folder::create(out)?;
+    files::write_data(&folder, &trial.cell, &Samples::first_batch(trial, simd).map_err(bad_simd)?)?;
+    let write = |step, weights: &_| files::write_weights(&folder, &trial.cell, step, weights);
+    let record = watch::watch(&trial.cell, &mut replica, &start, steps, keep_going, write)?;
+    files::write_ending(&folder, trial, replica.curve(), &record)?;
+    Ok(record)
 }
 
 fn one_trial(mut overrides: Vec<String>) -> Result<Trial> {
@@ -61,14 +94,14 @@ fn one_trial(mut overrides: Vec<String>) -> Result<Trial> {
     })
 }
 
-fn print_alignment(report: &Report) -> Result {
+fn print_alignment(record: &Record) -> Result {
     let share = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.4}") };
-    let rows = report.measurements.iter().map(|row| {
+    let rows = record.measurements.iter().map(|row| {
         let [step, samples] = [row.step, row.samples].map(with_separators);
         format!("{step}\t{samples}\t{}\t{}", share(row.weights), share(row.change))
     });
     console::print_table(std::iter::once("step\tsamples\talignment\tof the change".into()).chain(rows))?;
-    console::print(format!("\nRandom weights have an alignment of {}.\n", share(report.chance_alignment)))
+    console::print(format!("\nRandom weights have an alignment of {}.\n", share(record.chance_alignment)))
 }
 
 fn ending(finding: Option<TrialStatus>) -> String {

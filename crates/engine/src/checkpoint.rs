@@ -1,14 +1,13 @@
 //! A replica's state as bytes, which are the same on every CPU.
 //!
 //! All little-endian: the magic, the numerics, the trial's key, the steps done, the progress of the
-//! checks, the curve's open sum and losses, and the trainer's own floats. `adam` has its own form
-//! after the key.
+//! checks, the curve's open sum and losses, and the learner's own floats. A learner on real data has its own
+//! form after the key.
 
-use latentsweep_common::{NUMERICS, Trial};
+use latentsweep_common::{Cell, NUMERICS, Trial};
 
 use crate::check::Progress;
 use crate::curve::Curve;
-use crate::learner::Learner;
 use crate::network::Network;
 use crate::pace::Pace;
 
@@ -33,7 +32,14 @@ pub(crate) struct State {
     pub(crate) curve: Curve,
 }
 
-/// What a trainer saved after `steps` steps.
+impl State {
+    /// That of a trial that has not started.
+    pub(crate) fn new(cell: &Cell) -> Self {
+        Self { steps: 0, progress: Progress::default(), curve: Curve::new(Pace::of(cell), [], 0.0) }
+    }
+}
+
+/// What a learner saved after `steps` steps.
 #[derive(Clone, Copy)]
 pub(crate) struct Saved<'a> {
     pub(crate) steps: u64,
@@ -82,10 +88,11 @@ pub(crate) fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'
     Ok(bytes)
 }
 
-pub(crate) fn encode(trial: &Trial, state: &State, learner: &dyn Learner) -> Vec<u8> {
+/// `save` gives the learner's floats, one by one, to the function that it is passed.
+pub(crate) fn encode(trial: &Trial, state: &State, save: impl Fn(&mut dyn FnMut(f32))) -> Vec<u8> {
     let State { steps, progress, curve } = state;
     let mut floats = curve.points().len();
-    learner.save(&mut |_| floats += 1);
+    save(&mut |_| floats += 1);
     let mut bytes = opening(trial);
     bytes.reserve_exact(HEADER_BYTES - bytes.len() + floats * size_of::<f32>());
     bytes.extend(steps.to_le_bytes());
@@ -95,7 +102,7 @@ pub(crate) fn encode(trial: &Trial, state: &State, learner: &dyn Learner) -> Vec
     bytes.extend(curve.open_sum.to_le_bytes());
     let mut put = |value| bytes.extend(float_bytes(value));
     curve.points().iter().for_each(|point| put(point.loss));
-    learner.save(&mut put);
+    save(&mut put);
     bytes
 }
 

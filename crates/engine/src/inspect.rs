@@ -3,9 +3,8 @@
 use latentsweep_common::Trial;
 
 use crate::data::Source;
-use crate::kernels::{Cpu, TILE};
+use crate::kernels::{Cpu, Simd, SimdError, TILE};
 use crate::network::Network;
-use crate::simd::{Simd, SimdError};
 use crate::stream::Purpose;
 
 /// The network `output_weights·σ(input_weights·x + hidden_biases) + output_bias`.
@@ -43,7 +42,7 @@ impl Weights {
 }
 
 impl Samples {
-    /// The `batch` samples of the first training stream, which are those of the first step of `sgd`.
+    /// The `batch` samples of the first training stream, which are those of a first step on fresh samples.
     pub fn first_batch(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
         let (cell, source) = (&trial.cell, Source::new(trial));
         let mut batch = source.empty_batch(cell.batch);

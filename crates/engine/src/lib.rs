@@ -1,35 +1,44 @@
 //! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
 //!
-//! Start at [`Replica`]. `docs/internals/engine.md` gives the rules that keep the bits the same.
+//! - [`Replica`] is a trial in progress. It can be interrupted, saved and continued.
+//! - [`Simd`] names an instruction set, and [`self_test`] checks that it gives the known answers.
+//! - [`Recipe`] and [`Logbook`] let another device do the arithmetic of a trial.
+//! - [`Weights`], [`Samples`] and [`Directions`] show what a trial learns, and from what.
+//!
+//! ```
+//! use latentsweep_common::{Fact, Trial};
+//! use latentsweep_engine::{Replica, Simd};
+//!
+//! let trial: Trial = "seed=0 d=30 delta=0.05 width=64 lr=0.1".parse()?;
+//! let mut replica = Replica::new(&trial, Simd::choose(None)?, None);
+//! let fact = replica.run(&mut || true);
+//! assert!(matches!(fact, Some(Fact::Reached { loss, .. }) if loss < trial.cell.threshold));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! `learners/` has a folder for each learner, and the table that registers them. They draw on `data/`,
+//! `network/` and `kernels/`. `docs/internals/engine.md` gives the rules that keep the bits the same.
 
-mod activation;
-mod adam;
+mod alignment;
 mod check;
 mod checkpoint;
-mod clustering;
 mod curve;
 mod data;
-mod init;
 mod inspect;
-mod joint;
 mod kernels;
-mod layerwise;
-mod learner;
-mod made_up;
+mod learners;
 mod network;
 mod online;
 mod pace;
-#[cfg(test)]
-mod reference;
 mod replica;
 mod self_test;
-mod sgd;
-mod simd;
 mod stream;
-mod tabled;
+mod training;
 
+pub use alignment::Directions;
 pub use checkpoint::CheckpointError;
 pub use inspect::{Samples, Weights};
+pub use kernels::{Simd, SimdError, TILE};
+pub use learners::offload::{BlockRecipe, Due, Logbook, Recipe};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};
-pub use simd::{Simd, SimdError};

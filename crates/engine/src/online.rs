@@ -1,44 +1,80 @@
 //! A trial on fresh synthetic samples: steps and checks in turn, until there is a fact to report.
 
-use latentsweep_common::{CurvePoint, Fact, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
 
-use crate::check::Checker;
+use crate::check::{Checker, Score};
 use crate::checkpoint::{self, CheckpointError, Saved, State};
-use crate::curve::Curve;
 use crate::data::Source;
-use crate::inspect::Weights;
 use crate::kernels::Cpu;
-use crate::learner::{self, Learner, Step};
+use crate::network::Network;
 use crate::pace::Pace;
+use crate::training::{KnownAnswer, Training};
 
-pub(crate) struct Online {
+/// A learner at work on one trial. [`Online`] counts its steps, schedules its checks and keeps its curve.
+pub(crate) trait Learner: Send + Sized {
+    /// As [`Training::known_answers`]. Each has `latents=2 max_samples=400`.
+    const KNOWN_ANSWERS: &[KnownAnswer];
+
+    /// Starts afresh, or from what [`Self::save`] gave.
+    fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError>;
+
+    /// Works on the step that follows the `steps` done. A long step takes several calls, so that a trial
+    /// can stop between them.
+    fn step(&mut self, source: &Source, steps: u64) -> Step;
+
+    /// Scores one slice of the test, counting from 0. The learner's state is the same for all of them.
+    fn score(&mut self, source: &Source, slice: u64) -> Score;
+
+    /// Gives `put` all that cannot be computed again from the trial and the count of steps.
+    fn save(&self, put: &mut dyn FnMut(f32));
+
+    /// The network that it trains, if any.
+    fn network(&self) -> Option<&Network> {
+        None
+    }
+}
+
+/// How far a call to [`Learner::step`] got.
+pub(crate) enum Step {
+    Unfinished,
+    /// With the loss before the step, which goes on the curve.
+    Done {
+        loss: f64,
+    },
+    /// The batch's loss is not finite. Asking again must give this again.
+    NotFinite,
+}
+
+pub(crate) struct Online<L> {
     trial: Trial,
     source: Source,
-    learner: Box<dyn Learner>,
+    learner: L,
     checker: Checker,
     state: State,
 }
 
-impl Online {
-    pub(crate) fn new(trial: &Trial, cpu: Cpu) -> Self {
-        let curve = Curve::new(Pace::of(&trial.cell), [], 0.0);
-        let state = State { steps: 0, progress: Default::default(), curve };
-        Self::build(trial, cpu, state, None).expect("only a saved state can be refused")
-    }
-
-    pub(crate) fn restore(trial: &Trial, cpu: Cpu, bytes: &[u8]) -> Result<Self, CheckpointError> {
-        let (state, saved) = checkpoint::decode(trial, bytes)?;
-        Self::build(trial, cpu, state, Some(saved))
-    }
-
-    fn build(trial: &Trial, cpu: Cpu, state: State, saved: Option<Saved>) -> Result<Self, CheckpointError> {
+impl<L: Learner> Training for Online<L> {
+    fn start(
+        cpu: Cpu,
+        trial: &Trial,
+        _: Option<&dyn LabelledRows>,
+        checkpoint: Option<&[u8]>,
+    ) -> Result<Self, CheckpointError> {
+        let (state, saved) = match checkpoint {
+            Some(bytes) => checkpoint::decode(trial, bytes).map(|(state, saved)| (state, Some(saved)))?,
+            None => (State::new(&trial.cell), None),
+        };
         let source = Source::new(trial);
-        let learner = learner::build(cpu, trial, &source, saved)?;
+        let learner = L::new(cpu, trial, &source, saved)?;
         Ok(Self { trial: trial.clone(), source, learner, checker: Checker::new(&trial.cell), state })
     }
 
+    fn known_answers() -> &'static [KnownAnswer] {
+        L::KNOWN_ANSWERS
+    }
+
     /// Trains until the threshold is reached, the loss is not finite, or the budget is spent.
-    pub(crate) fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
+    fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
         let (pace, budget) = (Pace::of(&self.trial.cell), self.trial.cell.max_samples);
         let last_step = pace.steps_within(budget);
         let State { steps, progress, curve } = &mut self.state;
@@ -68,23 +104,23 @@ impl Online {
         }
     }
 
-    pub(crate) fn steps(&self) -> u64 {
+    fn steps(&self) -> u64 {
         self.state.steps
     }
 
-    pub(crate) fn samples(&self) -> u64 {
+    fn samples(&self) -> u64 {
         Pace::of(&self.trial.cell).samples(self.state.steps)
     }
 
-    pub(crate) fn weights(&self) -> Option<Weights> {
-        self.learner.network().map(Weights::of)
+    fn network(&self) -> Option<&Network> {
+        self.learner.network()
     }
 
-    pub(crate) fn curve(&self) -> &[CurvePoint] {
+    fn curve(&self) -> &[CurvePoint] {
         self.state.curve.points()
     }
 
-    pub(crate) fn checkpoint(&self) -> Vec<u8> {
-        checkpoint::encode(&self.trial, &self.state, self.learner.as_ref())
+    fn checkpoint(&self) -> Vec<u8> {
+        checkpoint::encode(&self.trial, &self.state, |put| self.learner.save(put))
     }
 }

@@ -1,33 +1,24 @@
 //! One trial in progress, whichever its trainer.
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trainer, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
 
-use crate::adam::Classifier;
 use crate::checkpoint::CheckpointError;
 use crate::inspect::Weights;
-use crate::kernels::Cpu;
-use crate::online::Online;
-use crate::simd::Simd;
+use crate::kernels::{Cpu, Simd};
+use crate::learners;
+use crate::training::Training;
 
 /// A trial that can be run, interrupted, saved and continued, none of which changes its outcome.
-pub struct Replica(Kind);
-
-enum Kind {
-    Synthetic(Box<Online>),
-    Real(Box<Classifier>),
-}
+pub struct Replica(Box<dyn Training>);
 
 impl Replica {
     /// A trial on real data copies what it needs from `data`. The others ignore it.
     ///
     /// # Panics
-    /// If this CPU lacks `simd`, which [`Simd::choose`] rules out, or if the trial has a dataset and `data`
-    /// is not that dataset.
+    /// If this CPU lacks `simd`, which [`Simd::choose`] rules out, if the engine has no learner for the trial's
+    /// trainer, or if the trial has a dataset and `data` is not that dataset.
     pub fn new(trial: &Trial, simd: Simd, data: Option<&dyn LabelledRows>) -> Self {
-        Self(match real_data(trial, data) {
-            None => Kind::Synthetic(Online::new(trial, cpu(simd)).into()),
-            Some(data) => Kind::Real(Classifier::new(trial, cpu(simd), data).into()),
-        })
+        Self::start(trial, simd, data, None).expect("only a checkpoint can be refused")
     }
 
     /// Continues from a [`Self::checkpoint`] of the same trial, under any budget and instruction set.
@@ -40,10 +31,18 @@ impl Replica {
         data: Option<&dyn LabelledRows>,
         bytes: &[u8],
     ) -> Result<Self, CheckpointError> {
-        Ok(Self(match real_data(trial, data) {
-            None => Kind::Synthetic(Online::restore(trial, cpu(simd), bytes)?.into()),
-            Some(data) => Kind::Real(Classifier::restore(trial, cpu(simd), data, bytes)?.into()),
-        }))
+        Self::start(trial, simd, data, Some(bytes))
+    }
+
+    fn start(
+        trial: &Trial,
+        simd: Simd,
+        data: Option<&dyn LabelledRows>,
+        checkpoint: Option<&[u8]>,
+    ) -> Result<Self, CheckpointError> {
+        let cpu = Cpu::new(simd).unwrap_or_else(|error| panic!("{error}"));
+        let entry = learners::entry(trial.cell.trainer).expect("the engine has a learner for the trainer");
+        (entry.start)(cpu, trial, data, checkpoint).map(Self)
     }
 
     /// Trains until there is a fact to report.
@@ -51,57 +50,31 @@ impl Replica {
     /// `keep_going` is asked before each step, each part of a long step, and each slice of a test. If it
     /// says no, this returns `None`, and the next call continues from there.
     pub fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
-        match &mut self.0 {
-            Kind::Synthetic(online) => online.run(keep_going),
-            Kind::Real(classifier) => classifier.run(keep_going),
-        }
+        self.0.run(keep_going)
     }
 
     /// The steps done.
     pub fn step(&self) -> u64 {
-        match &self.0 {
-            Kind::Synthetic(online) => online.steps(),
-            Kind::Real(classifier) => classifier.steps(),
-        }
+        self.0.steps()
     }
 
-    /// The samples that those steps used. A dataset's cell counts once an epoch.
+    /// The samples that those steps used. One that is used again counts again.
     pub fn samples(&self) -> u64 {
-        match &self.0 {
-            Kind::Synthetic(online) => online.samples(),
-            Kind::Real(classifier) => classifier.samples(),
-        }
+        self.0.samples()
     }
 
     /// A copy of the network as it stands, if the trainer has one with a single output.
     pub fn weights(&self) -> Option<Weights> {
-        match &self.0 {
-            Kind::Synthetic(online) => online.weights(),
-            Kind::Real(_) => None,
-        }
+        self.0.network().map(Weights::of)
     }
 
     /// The learning curve so far. Training on only ever adds points, up to fewer than 4096.
     pub fn curve(&self) -> &[CurvePoint] {
-        match &self.0 {
-            Kind::Synthetic(online) => online.curve(),
-            Kind::Real(classifier) => classifier.curve(),
-        }
+        self.0.curve()
     }
 
     /// The state from which [`Self::restore`] continues.
     pub fn checkpoint(&self) -> Vec<u8> {
-        match &self.0 {
-            Kind::Synthetic(online) => online.checkpoint(),
-            Kind::Real(classifier) => classifier.checkpoint(),
-        }
+        self.0.checkpoint()
     }
-}
-
-fn cpu(simd: Simd) -> Cpu {
-    Cpu::new(simd).unwrap_or_else(|error| panic!("{error}"))
-}
-
-fn real_data<'a>(trial: &Trial, data: Option<&'a dyn LabelledRows>) -> Option<&'a dyn LabelledRows> {
-    (trial.cell.trainer == Trainer::Adam).then(|| data.expect("a trial on real data needs its dataset"))
 }

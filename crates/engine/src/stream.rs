@@ -11,13 +11,13 @@ pub(crate) enum Purpose {
     Training = 1,
     /// One stream for each slice of the test set.
     Test = 2,
-    /// One stream for each slice of `layerwise`'s first batch.
+    /// One stream for each slice of a first batch that has a size of its own.
     FirstBatch = 3,
-    /// The biases that `layerwise` draws after its first step.
+    /// The biases that are drawn after the step on that batch.
     Biases = 4,
-    /// One stream for each class of a dataset, to shuffle its cells.
+    /// One stream for each class of a dataset, to shuffle its examples.
     Split = 5,
-    /// One stream for each epoch of `adam`, to shuffle the training cells.
+    /// One stream for each epoch, to shuffle the training examples.
     Epoch = 6,
 }
 

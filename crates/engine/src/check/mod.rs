@@ -8,7 +8,7 @@ use latentsweep_common::Cell;
 pub(crate) use self::test_set::TestSet;
 use crate::pace::Pace;
 
-const SLICE_SAMPLES: usize = 64;
+pub(crate) const SLICE_SAMPLES: usize = 64;
 
 /// Where the checks stand: all that a checkpoint needs of them.
 #[derive(Clone, Copy, Debug, Default)]

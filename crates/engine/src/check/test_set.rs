@@ -81,7 +81,7 @@ mod tests {
 
     use super::*;
     use crate::check::{Checker, Progress};
-    use crate::sgd::Sgd;
+    use crate::{Replica, Simd, checkpoint};
 
     fn verdict(cell: &Cell, source: &Source, network: &mut Network, test_set: &mut TestSet) -> Option<f64> {
         let mut progress = Progress::default();
@@ -107,15 +107,20 @@ mod tests {
                     .parse()
                     .unwrap();
             let (cpu, cell, source) = (Cpu::fastest(), &trial.cell, &Source::new(&trial));
-            let mut sgd = Sgd::new(cpu, cell, source, Network::initial(&trial), 0);
+            let unending =
+                Trial { cell: Cell { threshold: 1e-30, resolution: 1.0, ..cell.clone() }, seed: 3 };
+            let mut replica = Replica::new(&unending, Simd::choose(None).unwrap(), None);
             let mut ranked = TestSet::new(cpu, cell, source);
             let mut drawn = TestSet { ranked: None, ..TestSet::new(cpu, cell, source) };
             assert!(ranked.ranked.is_some());
             let (mut passed, mut failed) = (0, 0);
             for _ in 0..600 {
-                sgd.step(source);
-                let expected = verdict(cell, source, &mut sgd.network, &mut drawn);
-                assert_eq!(verdict(cell, source, &mut sgd.network, &mut ranked), expected, "{trial}");
+                let mut allowed = true;
+                replica.run(&mut || std::mem::take(&mut allowed));
+                let saved = replica.checkpoint();
+                let mut network = checkpoint::decode(&unending, &saved).unwrap().1.network(&trial).unwrap();
+                let expected = verdict(cell, source, &mut network, &mut drawn);
+                assert_eq!(verdict(cell, source, &mut network, &mut ranked), expected, "{trial}");
                 passed += u32::from(expected.is_some());
                 failed += u32::from(expected.is_none());
             }

@@ -28,9 +28,8 @@ pub(super) struct Flips {
 
 impl Flips {
     pub(super) fn new(source: &Source, samples: usize) -> Self {
-        let delta = |feature: usize| source.delta.unwrap_or((1.0 - source.means[feature]) / 2.0);
         Self {
-            odds: source.blocks.iter().map(|block| Odds::new(block.features.clone().map(delta))).collect(),
+            odds: source.blocks.iter().map(|block| Odds::of(source, block)).collect(),
             samples,
             by_sample: vec![Line::default(); source.blocks.len() * samples],
             by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * source.d],
@@ -136,19 +135,21 @@ impl Features for Flips {
 
 /// How likely each feature of a block is to flip.
 #[derive(Clone, Copy)]
-struct Odds {
+pub(crate) struct Odds {
     /// -1 when most have δ > ½. A feature is then the opposite of its bit, flipped with probability 1-δ.
-    polarity: f32,
+    pub(crate) polarity: f32,
     /// A bit for each feature.
     features: u64,
     /// Bit j of word k is binary digit k of feature j's chance, counting from the point.
-    digits: [u64; LINE_LENGTH],
+    pub(crate) digits: [u64; LINE_LENGTH],
     /// The words up to the last that is not 0.
-    precision: usize,
+    pub(crate) precision: usize,
 }
 
 impl Odds {
-    fn new(deltas: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+    pub(crate) fn of(source: &Source, block: &Block) -> Self {
+        let delta = |feature: usize| source.delta.unwrap_or((1.0 - source.means[feature]) / 2.0);
+        let deltas = block.features.clone().map(delta);
         let opposite = 2 * deltas.clone().filter(|&delta| delta > 0.5).count() > deltas.len();
         let features = u64::MAX >> (LINE_LENGTH - deltas.len());
         let chances = deltas.map(|delta| if opposite { 1.0 - delta } else { delta });

@@ -5,6 +5,7 @@ mod floats;
 mod rademacher;
 #[cfg(test)]
 mod tests;
+mod toy_dataset;
 mod uniform;
 
 use std::ops::Range;
@@ -12,6 +13,8 @@ use std::ops::Range;
 use latentsweep_common::{FeatureRun, Model, Trial};
 use rand::Rng;
 
+pub(crate) use self::bsc::Odds;
+pub(crate) use self::toy_dataset::ToyDataset;
 use crate::kernels::{Cpu, Row, normal, sparse};
 use crate::stream::{Purpose, Stream, stream};
 
@@ -20,7 +23,7 @@ use crate::stream::{Purpose, Stream, stream};
 pub(crate) struct Block {
     /// Its place among the blocks.
     index: usize,
-    cluster: usize,
+    pub(crate) cluster: usize,
     pub(crate) features: Range<usize>,
 }
 
@@ -76,8 +79,8 @@ pub(crate) struct Source {
     d: usize,
     clusters: usize,
     /// Of each feature's noise.
-    means: Vec<f64>,
-    deviations: Vec<f32>,
+    pub(crate) means: Vec<f64>,
+    pub(crate) deviations: Vec<f32>,
     truth_table: Vec<f64>,
     blocks: Vec<Block>,
 }

@@ -27,48 +27,12 @@ pub(crate) mod moments;
 pub(crate) mod nonlinear;
 pub(crate) mod normal;
 mod row;
+mod simd;
 pub(crate) mod sparse;
 pub(crate) mod tables;
 pub(crate) mod units;
 
-pub(crate) use row::{Row, TILE};
-
-use crate::simd::{Simd, SimdError};
-
-/// Proof that this CPU has an instruction set. No kernel runs without it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Cpu {
-    Scalar(pulp::Scalar),
-    #[cfg(target_arch = "x86_64")]
-    Avx2(pulp::x86::V3),
-    #[cfg(target_arch = "x86_64")]
-    Avx512(pulp::x86::V4),
-    #[cfg(target_arch = "aarch64")]
-    Neon(pulp::aarch64::Neon),
-}
-
-impl Cpu {
-    pub(crate) fn new(simd: Simd) -> Result<Self, SimdError> {
-        let detected = match simd {
-            Simd::Scalar => Some(Self::Scalar(pulp::Scalar)),
-            #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 => pulp::x86::V3::try_new().map(Self::Avx2),
-            #[cfg(target_arch = "x86_64")]
-            Simd::Avx512 => pulp::x86::V4::try_new().map(Self::Avx512),
-            #[cfg(target_arch = "aarch64")]
-            Simd::Neon => pulp::aarch64::Neon::try_new().map(Self::Neon),
-            _ => None,
-        };
-        detected.ok_or(SimdError::Unavailable(simd))
-    }
-
-    #[cfg(test)]
-    pub(crate) fn all() -> Vec<Self> {
-        Simd::available().into_iter().map(|simd| Self::new(simd).unwrap()).collect()
-    }
-
-    #[cfg(test)]
-    pub(crate) fn fastest() -> Self {
-        Self::all().pop().unwrap()
-    }
-}
+pub(crate) use row::Row;
+pub use row::TILE;
+pub(crate) use simd::Cpu;
+pub use simd::{Simd, SimdError};

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 
 /// The hidden units that are stored and processed together.
-pub(crate) const TILE: usize = 64;
+pub const TILE: usize = 64;
 
 /// One value for each hidden unit of a tile.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -1,10 +1,12 @@
 //! The parameters of a two-layer network, stored tile by tile.
 
+mod activation;
+mod init;
+
 use latentsweep_common::Trial;
 
-use crate::activation::ActivationFn;
+pub(crate) use self::activation::ActivationFn;
 use crate::data::{Batch, Block};
-use crate::init;
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row, TILE};
 

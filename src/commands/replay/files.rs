@@ -6,10 +6,10 @@ use latentsweep_common::{Cell, CurvePoint, NUMERICS, Trial, TrialStatus};
 use latentsweep_engine::{Samples, Weights};
 use serde_json::{Value, json};
 
-use crate::folder::Folder;
-use crate::{Error, Report};
+use super::{folder::Folder, watch::Record};
+use crate::exit::Result;
 
-pub(crate) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Result<(), Error> {
+pub(super) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Result {
     let runs = cell.feature_runs();
     let of_each_feature = || runs.iter().flat_map(|run| run.features.clone().map(move |_| run));
     let clusters: Vec<_> = of_each_feature().map(|run| run.cluster as i64).collect();
@@ -22,7 +22,7 @@ pub(crate) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Res
     batch.array("labels", &[cell.batch], &samples.labels)
 }
 
-pub(crate) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result<(), Error> {
+pub(super) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result {
     let folder = folder.subfolder(&format!("step-{step}"))?;
     folder.array("input_weights", &[cell.width, cell.d], &weights.input_weights)?;
     folder.array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
@@ -31,36 +31,31 @@ pub(crate) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &W
 }
 
 /// `replay.json` comes last, so a folder that has it is complete.
-pub(crate) fn write_ending(
-    folder: &Folder,
-    trial: &Trial,
-    curve: &[CurvePoint],
-    report: &Report,
-) -> Result<(), Error> {
+pub(super) fn write_ending(folder: &Folder, trial: &Trial, curve: &[CurvePoint], record: &Record) -> Result {
     let points: Vec<_> = curve.iter().map(|point| [point.samples as f64, point.loss.into()]).collect();
     folder.array("curve", &[points.len(), 2], points.as_flattened())?;
 
-    let rows = report.measurements.iter();
+    let rows = record.measurements.iter();
     let rows: Vec<_> =
         rows.map(|row| [row.step as f64, row.samples as f64, row.weights, row.change]).collect();
     folder.array("alignment", &[rows.len(), 4], rows.as_flattened())?;
 
-    folder.file("replay.json", |out| writeln!(out, "{:#}", summary(trial, report)))
+    folder.file("replay.json", |out| writeln!(out, "{:#}", summary(trial, record)))
 }
 
-fn summary(trial: &Trial, report: &Report) -> Value {
-    let loss = match report.finding {
+fn summary(trial: &Trial, record: &Record) -> Value {
+    let loss = match record.finding {
         Some(TrialStatus::Reached { loss, .. }) => Some(loss),
         _ => None,
     };
     json!({
         "trial": trial.to_string(),
         "numerics": NUMERICS,
-        "status": report.finding.map_or("interrupted", TrialStatus::name),
-        "samples": report.finding.and_then(TrialStatus::samples),
+        "status": record.finding.map_or("interrupted", TrialStatus::name),
+        "samples": record.finding.and_then(TrialStatus::samples),
         "loss": loss,
-        "steps": report.saved_steps,
-        "chance_alignment": report.chance_alignment,
+        "steps": record.saved_steps,
+        "chance_alignment": record.chance_alignment,
         "polynomial": trial.polynomial(),
     })
 }

@@ -16,9 +16,10 @@ use crate::check::{Score, TestSet};
 use crate::checkpoint::{CheckpointError, Saved};
 use crate::data::Source;
 use crate::kernels::{Cpu, Row, dense};
-use crate::learner::{Learner, Step};
 use crate::network::Network;
+use crate::online::{Learner, Step};
 use crate::stream::Purpose;
+use crate::training::{Answer, KnownAnswer};
 
 pub(crate) struct Layerwise {
     cpu: Cpu,
@@ -35,6 +36,18 @@ pub(crate) struct Layerwise {
 }
 
 impl Learner for Layerwise {
+    const KNOWN_ANSWERS: &[KnownAnswer] = &[
+        (
+            "d=22 delta=0.1 width=70 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1",
+            Answer::Reached(147, 0.4662320778603491),
+        ),
+        (
+            "d=22 delta=0.1 width=9 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1 \
+             init=constant target=s1",
+            Answer::Reached(301, 0.2589032608580267),
+        ),
+    ];
+
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
         let cell = &trial.cell;
         let (feature_scale, network, first_step) = match saved {

@@ -18,11 +18,14 @@ use crate::check::Score;
 use crate::checkpoint::{CheckpointError, Saved};
 use crate::data::{Batch, Source};
 use crate::kernels::Cpu;
-use crate::learner::{Learner, Step};
+use crate::online::{Learner, Step};
 use crate::stream::Purpose;
+use crate::training::KnownAnswer;
 
 /// A way to group the features.
 pub(crate) trait Method: Send {
+    const KNOWN_ANSWERS: &[KnownAnswer];
+
     fn new(trial: &Trial) -> Self;
 
     /// A group for each feature, from the `products` of that many `samples`. Groups are numbered from 0.
@@ -44,6 +47,8 @@ pub(crate) struct Clustering<M> {
 }
 
 impl<M: Method> Learner for Clustering<M> {
+    const KNOWN_ANSWERS: &[KnownAnswer] = M::KNOWN_ANSWERS;
+
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
         let cell = &trial.cell;
         let runs = cell.feature_runs().into_iter();

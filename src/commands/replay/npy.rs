@@ -6,7 +6,7 @@ const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
 /// The data starts at a multiple of this, so that it can be mapped into memory.
 const ALIGNMENT: usize = 64;
 
-pub(crate) trait Element: Copy {
+pub(super) trait Element: Copy {
     const DTYPE: &str;
 
     fn bytes(self) -> impl AsRef<[u8]>;
@@ -35,7 +35,7 @@ impl Element for i64 {
 }
 
 /// The last index of `values` varies fastest.
-pub(crate) fn write<T: Element>(out: &mut impl Write, shape: &[usize], values: &[T]) -> io::Result<()> {
+pub(super) fn write<T: Element>(out: &mut impl Write, shape: &[usize], values: &[T]) -> io::Result<()> {
     assert_eq!(shape.iter().product::<usize>(), values.len());
     let shape: String = shape.iter().map(|length| format!("{length},")).collect();
     let header = format!("{{'descr': '{}', 'fortran_order': False, 'shape': ({shape})}}", T::DTYPE);

@@ -2,10 +2,10 @@
 
 use latentsweep_common::Trial;
 
-use crate::activation::ActivationFn;
 use crate::data::{Batch, Source};
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
+use crate::network::ActivationFn;
 use crate::network::{Network, units_per_tile};
 use crate::stream::Purpose;
 

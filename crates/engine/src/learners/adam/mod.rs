@@ -16,12 +16,14 @@ use self::cells::Cells;
 use self::layout::Layout;
 use self::pass::{Pass, prediction};
 use self::split::{Split, shuffle};
+use crate::checkpoint::CheckpointError;
 use crate::curve::Curve;
 use crate::kernels::Cpu;
 use crate::kernels::bands::Band;
 use crate::kernels::moments::{self, Moments, Rate};
 use crate::pace::Pace;
 use crate::stream::{Purpose, stream};
+use crate::training::{Answer, KnownAnswer, Training};
 
 /// The sizes and rates of a trial, as the trainer uses them.
 #[derive(Clone, Copy, Debug)]
@@ -84,8 +86,62 @@ pub(crate) struct Classifier {
 /// A loss or a test cell's logit is not finite. The state is as it was, so asking again gives this again.
 struct NotFinite;
 
+impl Training for Classifier {
+    fn start(
+        cpu: Cpu,
+        trial: &Trial,
+        data: Option<&dyn LabelledRows>,
+        checkpoint: Option<&[u8]>,
+    ) -> Result<Self, CheckpointError> {
+        let data = data.expect("a trial on real data needs its dataset");
+        match checkpoint {
+            Some(bytes) => Self::restore(trial, cpu, data, bytes),
+            None => Ok(Self::new(trial, cpu, data)),
+        }
+    }
+
+    /// Two bands, two blocks of genes and a short batch.
+    fn known_answers() -> &'static [KnownAnswer] {
+        &[("d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01", Answer::State(0xb64e_e901_0c15_4861))]
+    }
+
+    /// Trains, and then tests. `keep_going` is asked before each batch of either.
+    fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
+        let samples = self.settings.train_cells as u64;
+        while self.tested < self.test_labels().len() {
+            if !keep_going() {
+                return None;
+            }
+            let done =
+                if self.steps < self.settings.steps() { self.train_batch() } else { self.test_batch() };
+            if let Err(NotFinite) = done {
+                return Some(Fact::Diverged { samples });
+            }
+        }
+        let accuracy = self.hits.iter().sum::<u64>() as f64 / self.tested as f64;
+        Some(Fact::Completed { samples, accuracy, balanced_accuracy: self.balanced_accuracy() })
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The cells trained on, each counted once an epoch.
+    fn samples(&self) -> u64 {
+        self.epochs_done() * self.settings.train_cells as u64 + self.place_in_epoch() as u64
+    }
+
+    fn curve(&self) -> &[CurvePoint] {
+        self.curve.points()
+    }
+
+    fn checkpoint(&self) -> Vec<u8> {
+        self.save()
+    }
+}
+
 impl Classifier {
-    pub(crate) fn new(trial: &Trial, cpu: Cpu, data: &dyn LabelledRows) -> Self {
+    fn new(trial: &Trial, cpu: Cpu, data: &dyn LabelledRows) -> Self {
         let settings = Settings::of(trial);
         let Settings { layout, train_cells, batch, seed, .. } = settings;
         let cells = {
@@ -107,36 +163,6 @@ impl Classifier {
             tested: 0,
             hits: vec![0; layout.classes],
         }
-    }
-
-    /// Trains, and then tests. `keep_going` is asked before each batch of either.
-    pub(crate) fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
-        let samples = self.settings.train_cells as u64;
-        while self.tested < self.test_labels().len() {
-            if !keep_going() {
-                return None;
-            }
-            let done =
-                if self.steps < self.settings.steps() { self.train_batch() } else { self.test_batch() };
-            if let Err(NotFinite) = done {
-                return Some(Fact::Diverged { samples });
-            }
-        }
-        let accuracy = self.hits.iter().sum::<u64>() as f64 / self.tested as f64;
-        Some(Fact::Completed { samples, accuracy, balanced_accuracy: self.balanced_accuracy() })
-    }
-
-    pub(crate) fn steps(&self) -> u64 {
-        self.steps
-    }
-
-    /// The cells trained on, each counted once an epoch.
-    pub(crate) fn samples(&self) -> u64 {
-        self.epochs_done() * self.settings.train_cells as u64 + self.place_in_epoch() as u64
-    }
-
-    pub(crate) fn curve(&self) -> &[CurvePoint] {
-        self.curve.points()
     }
 
     fn epochs_done(&self) -> u64 {

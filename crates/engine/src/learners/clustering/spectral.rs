@@ -7,6 +7,7 @@ use rand::Rng;
 
 use super::{Method, Products};
 use crate::stream::{Purpose, stream, symmetric_uniform};
+use crate::training::{Answer, KnownAnswer};
 
 const POWER_ROUNDS: usize = 32;
 const CENTRE_ROUNDS: usize = 10;
@@ -19,6 +20,9 @@ pub(crate) struct Spectral {
 type Vector = Vec<f64>;
 
 impl Method for Spectral {
+    const KNOWN_ANSWERS: &[KnownAnswer] =
+        &[("model=gaussian d=70 delta=0.35 threshold=0.2", Answer::Reached(27, 0.18571428571428572))];
+
     fn new(trial: &Trial) -> Self {
         Self { seed: trial.seed, clusters: trial.cell.latents }
     }

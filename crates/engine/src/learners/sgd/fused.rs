@@ -2,19 +2,19 @@
 
 use latentsweep_common::Cell;
 
+use super::tabled::TabledUpdate;
 use crate::data::{Batch, Source};
 use crate::kernels::units::PartialOutput;
 use crate::kernels::{Cpu, Row};
 use crate::network::Network;
 use crate::stream::Purpose;
-use crate::tabled::TabledUpdate;
 
 /// The trainer is always half a step ahead: it holds the forward pass of the batch it will step on.
 /// So a step can update a block of weights and, while it is in the cache, use it for the next batch.
-pub(crate) struct Sgd {
+pub(super) struct Fused {
     cpu: Cpu,
     lr: f64,
-    pub(crate) network: Network,
+    pub(super) network: Network,
     steps: u64,
     batch: Batch,
     spent_batch: Batch,
@@ -29,15 +29,15 @@ pub(crate) struct Sgd {
     loss: f64,
 }
 
-impl Sgd {
+impl Fused {
     /// Takes up training from a `network` that has had `steps` steps.
-    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: Network, steps: u64) -> Self {
+    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: Network, steps: u64) -> Self {
         let batch = source.empty_batch(cell.batch);
-        let mut sgd = Self {
+        let mut fused = Self {
             cpu,
             lr: cell.lr,
             steps,
-            tabled: TabledUpdate::if_suited(cell, &batch),
+            tabled: TabledUpdate::if_suited(cell),
             batch,
             spent_batch: source.empty_batch(cell.batch),
             preactivations: vec![Row::ZERO; network.tile_count() * cell.batch],
@@ -47,21 +47,21 @@ impl Sgd {
             loss: 0.0,
             network,
         };
-        source.draw(cpu, Purpose::Training, steps, &mut sgd.batch);
-        for (index, preactivations) in sgd.preactivations.chunks_exact_mut(cell.batch).enumerate() {
-            let mut tile = sgd.network.tile(index);
-            tile.forward(cpu, source.blocks(), &sgd.batch, preactivations, &mut sgd.outputs, |_, _| {});
+        source.draw(cpu, Purpose::Training, steps, &mut fused.batch);
+        for (index, preactivations) in fused.preactivations.chunks_exact_mut(cell.batch).enumerate() {
+            let mut tile = fused.network.tile(index);
+            tile.forward(cpu, source.blocks(), &fused.batch, preactivations, &mut fused.outputs, |_, _| {});
         }
-        sgd.score_batch();
-        sgd
+        fused.score_batch();
+        fused
     }
 
     /// The mean squared error on the batch of the coming step, which the network has not seen.
-    pub(crate) fn fresh_loss(&self) -> f64 {
+    pub(super) fn fresh_loss(&self) -> f64 {
         self.loss
     }
 
-    pub(crate) fn step(&mut self, source: &Source) {
+    pub(super) fn step(&mut self, source: &Source) {
         let cpu = self.cpu;
         self.steps += 1;
         std::mem::swap(&mut self.batch, &mut self.spent_batch);

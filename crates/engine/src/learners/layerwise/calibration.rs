@@ -3,8 +3,8 @@
 //! It sees only a [`Survey`] of the first batch, and so nothing of the clusters.
 
 use super::hidden::Hidden;
-use crate::activation::ActivationFn;
 use crate::kernels::{Cpu, Row};
+use crate::network::ActivationFn;
 
 /// So small that the output is negligible even on the features after the step.
 const NEGLIGIBLE_TAU: f64 = 1e-36;

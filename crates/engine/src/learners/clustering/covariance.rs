@@ -3,6 +3,7 @@
 use latentsweep_common::Trial;
 
 use super::{Method, Products};
+use crate::training::{Answer, KnownAnswer};
 
 pub(crate) struct Covariance {
     /// Half the weakest covariance within a cluster. As in the paper, it is known and not estimated.
@@ -12,6 +13,8 @@ pub(crate) struct Covariance {
 }
 
 impl Method for Covariance {
+    const KNOWN_ANSWERS: &[KnownAnswer] = &[("model=gaussian d=22 threshold=0.3", Answer::Reached(133, 0.0))];
+
     fn new(trial: &Trial) -> Self {
         let runs = trial.cell.feature_runs();
         let means = || runs.iter().map(|run| run.mean).filter(|&mean| mean != 0.0);

@@ -4,7 +4,7 @@ use latentsweep_common::{Cell, FeatureRun};
 
 /// For each cluster, the vector of its features' means, which is 0 elsewhere. The vectors are orthogonal,
 /// and given the latent bits, the mean of x lies in their span.
-pub(crate) struct Directions {
+pub struct Directions {
     d: usize,
     runs: Vec<FeatureRun>,
     /// The squared length of each, the paper's v_i.
@@ -12,7 +12,7 @@ pub(crate) struct Directions {
 }
 
 impl Directions {
-    pub(crate) fn new(cell: &Cell) -> Self {
+    pub fn new(cell: &Cell) -> Self {
         let (runs, mut signals) = (cell.feature_runs(), vec![0.0; cell.latents]);
         for run in &runs {
             signals[run.cluster] += run.features.len() as f64 * run.mean * run.mean;
@@ -21,13 +21,13 @@ impl Directions {
     }
 
     /// The alignment that weights with no preferred direction have on average.
-    pub(crate) fn chance(&self) -> f64 {
+    pub fn chance(&self) -> f64 {
         self.signals.iter().filter(|&&signal| signal > 0.0).count() as f64 / self.d as f64
     }
 
     /// The share of the sum of squares of `weights`, units by features, that lies in the span.
     /// It is NaN if they are all 0, or not all finite.
-    pub(crate) fn alignment(&self, weights: &[f32]) -> f64 {
+    pub fn alignment(&self, weights: &[f32]) -> f64 {
         let within: f64 = weights.chunks_exact(self.d).map(|unit| self.squared_projection(unit)).sum();
         within / weights.iter().map(|&weight| f64::from(weight) * f64::from(weight)).sum::<f64>()
     }

@@ -5,13 +5,13 @@ use rand::Rng;
 
 use crate::stream::{Purpose, stream, symmetric_uniform};
 
-pub(crate) struct MadeUpCells {
+pub(crate) struct ToyDataset {
     id: DatasetId,
     labels: Vec<u16>,
     pub(crate) rows: Vec<(Vec<u32>, Vec<f32>)>,
 }
 
-impl MadeUpCells {
+impl ToyDataset {
     /// Classes of these `sizes`. The genes take turns to mark a class, in which they are detected more often.
     pub(crate) fn new(sizes: &[u64], genes: u32) -> Self {
         let labels: Vec<u16> =
@@ -30,13 +30,13 @@ impl MadeUpCells {
         Self { id: DatasetId { bytes, ..DatasetId::new(&[], genes.into(), sizes) }, labels, rows }
     }
 
-    /// The trial of `adam` on these cells that has these `settings`.
+    /// The trial on this dataset that has these `settings`.
     pub(crate) fn trial(&self, settings: &str) -> Trial {
-        format!("trainer=adam dataset={} {settings}", self.id).parse().expect("the settings are valid")
+        format!("dataset={} {settings}", self.id).parse().expect("the settings are valid")
     }
 }
 
-impl LabelledRows for MadeUpCells {
+impl LabelledRows for ToyDataset {
     fn labels(&self) -> &[u16] {
         &self.labels
     }

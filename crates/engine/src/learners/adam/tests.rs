@@ -2,19 +2,23 @@ use ndarray::Array2;
 
 use super::reference::{self, Adam, Parameters};
 use super::*;
-use crate::checkpoint::{self, CheckpointError};
+use crate::checkpoint;
+use crate::data::ToyDataset;
 use crate::kernels::bands::BAND;
-use crate::made_up::MadeUpCells;
 
 /// Two bands, three blocks of genes and two batches an epoch, the last of each being short.
 const SETTINGS: &str = "seed=3 d=150 width=140 train_size=27 batch=16 epochs=4 lr=0.002";
 
-fn data() -> MadeUpCells {
-    MadeUpCells::new(&[20, 35, 70], 170)
+fn data() -> ToyDataset {
+    ToyDataset::new(&[20, 35, 70], 170)
 }
 
-fn start(settings: &str, data: &MadeUpCells) -> Classifier {
-    Classifier::new(&data.trial(settings), Cpu::fastest(), data)
+fn trial_on(data: &ToyDataset, settings: &str) -> Trial {
+    data.trial(&format!("trainer=adam {settings}"))
+}
+
+fn start(settings: &str, data: &ToyDataset) -> Classifier {
+    Classifier::new(&trial_on(data, settings), Cpu::fastest(), data)
 }
 
 fn run_once(classifier: &mut Classifier) -> Option<Fact> {
@@ -38,7 +42,7 @@ fn plain(layout: Layout, lines: &[Band]) -> Parameters {
 }
 
 /// The values and the one-hot labels of the `chosen` cells.
-fn dense(data: &MadeUpCells, layout: Layout, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
+fn dense(data: &ToyDataset, layout: Layout, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
     let value = |(row, gene): (usize, usize)| {
         let (genes, values) = data.row(chosen[row]);
         genes.binary_search(&(gene as u32)).map_or(0.0, |index| values[index].into())
@@ -56,7 +60,7 @@ fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// Trains beside the reference, and returns the largest slope that it met before clipping.
-fn assert_agrees_with_the_reference(settings: &str, data: &MadeUpCells) -> f64 {
+fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     let mut ours = start(settings, data);
     let Settings { layout, train_cells, batch, epochs, lr, seed } = ours.settings;
     let mut theirs = plain(layout, &ours.parameters);
@@ -103,10 +107,10 @@ fn a_trial_agrees_with_the_reference() {
 
 #[test]
 fn so_do_the_smallest_network_and_one_with_more_classes_than_a_band() {
-    assert_agrees_with_the_reference("seed=3 d=1 width=1 batch=1 epochs=4", &MadeUpCells::new(&[2, 2], 1));
+    assert_agrees_with_the_reference("seed=3 d=1 width=1 batch=1 epochs=4", &ToyDataset::new(&[2, 2], 1));
     assert_agrees_with_the_reference(
         "seed=3 d=64 batch=1000 epochs=4 lr=0.002",
-        &MadeUpCells::new(&[3; 130], 64),
+        &ToyDataset::new(&[3; 130], 64),
     );
 }
 
@@ -162,7 +166,7 @@ fn weights_start_with_variance_one_over_fan_in_and_biases_at_zero() {
 #[test]
 fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
     let data = data();
-    let trial = data.trial(SETTINGS);
+    let trial = trial_on(&data, SETTINGS);
     let mut unbroken = Classifier::new(&trial, Cpu::all()[0], &data);
     let expected = unbroken.run(&mut || true);
     for cpus in Cpu::all().chunks(1).chain([&Cpu::all()[..]]) {
@@ -216,7 +220,7 @@ fn a_state_that_no_run_gives_is_refused() {
         let refusal = Classifier::restore(&classifier.trial, Cpu::fastest(), &data, bytes).err();
         assert_eq!(refusal, Some(CheckpointError::Malformed), "case {case}");
     }
-    let other = Classifier::restore(&data.trial("seed=3 d=150"), Cpu::fastest(), &data, &finished);
+    let other = Classifier::restore(&trial_on(&data, "seed=3 d=150"), Cpu::fastest(), &data, &finished);
     assert_eq!(other.err(), Some(CheckpointError::OtherTrial));
 }
 
@@ -229,8 +233,8 @@ fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
         (&[2; 250], "seed=0 d=170 width=1 epochs=1"),
     ];
     for (sizes, settings) in cases {
-        let data = MadeUpCells::new(sizes, 170);
-        let (trial, mut saved) = (data.trial(settings), 0);
+        let data = ToyDataset::new(sizes, 170);
+        let (trial, mut saved) = (trial_on(&data, settings), 0);
         let whole = allocation_counter::measure(|| {
             let mut classifier = Classifier::new(&trial, Cpu::fastest(), &data);
             let running = allocation_counter::measure(|| assert!(classifier.run(&mut || true).is_some()));

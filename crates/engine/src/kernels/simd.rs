@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::kernels::Cpu;
-
 /// An instruction set. The choice changes a trial's speed and none of its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Simd {
@@ -66,6 +64,44 @@ impl FromStr for Simd {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let known = Self::ALL.into_iter().find(|simd| simd.name().eq_ignore_ascii_case(text));
         known.ok_or_else(|| SimdError::Unknown(text.to_owned()))
+    }
+}
+
+/// Proof that this CPU has an instruction set. No kernel runs without it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cpu {
+    Scalar(pulp::Scalar),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(pulp::x86::V4),
+    #[cfg(target_arch = "aarch64")]
+    Neon(pulp::aarch64::Neon),
+}
+
+impl Cpu {
+    pub(crate) fn new(simd: Simd) -> Result<Self, SimdError> {
+        let detected = match simd {
+            Simd::Scalar => Some(Self::Scalar(pulp::Scalar)),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 => pulp::x86::V3::try_new().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 => pulp::x86::V4::try_new().map(Self::Avx512),
+            #[cfg(target_arch = "aarch64")]
+            Simd::Neon => pulp::aarch64::Neon::try_new().map(Self::Neon),
+            _ => None,
+        };
+        detected.ok_or(SimdError::Unavailable(simd))
+    }
+
+    #[cfg(test)]
+    pub(crate) fn all() -> Vec<Self> {
+        Simd::available().into_iter().map(|simd| Self::new(simd).unwrap()).collect()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn fastest() -> Self {
+        Self::all().pop().unwrap()
     }
 }
 

@@ -12,15 +12,15 @@ use crate::kernels::Cpu;
 use crate::kernels::moments::Moments;
 
 impl Classifier {
-    pub(crate) fn checkpoint(&self) -> Vec<u8> {
+    pub(super) fn save(&self) -> Vec<u8> {
         let (layout, mut bytes) = (self.settings.layout, checkpoint::opening(&self.trial));
         let counts =
             [self.steps, self.tested as u64, self.epoch_loss.to_bits(), self.curve.open_sum.to_bits()];
         let parameters: usize = (0..layout.lines()).map(|line| layout.used(line)).sum();
-        let floats = self.curve().len() + 3 * parameters;
+        let floats = self.curve.points().len() + 3 * parameters;
         bytes.reserve_exact(size_of_val(&counts) + size_of_val(&self.hits[..]) + floats * size_of::<f32>());
         bytes.extend(counts.iter().chain(&self.hits).flat_map(|count| count.to_le_bytes()));
-        bytes.extend(self.curve().iter().flat_map(|point| float_bytes(point.loss)));
+        bytes.extend(self.curve.points().iter().flat_map(|point| float_bytes(point.loss)));
         for (line, (weights, Moments { mean, square })) in
             self.parameters.iter().zip(&self.moments).enumerate()
         {
@@ -31,7 +31,7 @@ impl Classifier {
         bytes
     }
 
-    pub(crate) fn restore(
+    pub(super) fn restore(
         trial: &Trial,
         cpu: Cpu,
         data: &dyn LabelledRows,

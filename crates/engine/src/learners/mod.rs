@@ -1,0 +1,44 @@
+//! The learners, and the one table that says which trainer each of them serves.
+
+mod adam;
+mod clustering;
+mod layerwise;
+mod sgd;
+
+use latentsweep_common::{LabelledRows, Trainer, Trial};
+
+pub(crate) use self::sgd::offload;
+use crate::checkpoint::CheckpointError;
+use crate::kernels::Cpu;
+use crate::online::Online;
+use crate::training::{KnownAnswer, Training};
+
+pub(crate) static LEARNERS: &[Entry] = &[
+    register::<Online<sgd::Sgd>>(Trainer::Sgd),
+    register::<Online<layerwise::Layerwise>>(Trainer::Layerwise),
+    register::<Online<clustering::Clustering<clustering::Spectral>>>(Trainer::Spectral),
+    register::<Online<clustering::Clustering<clustering::Covariance>>>(Trainer::Covariance),
+    register::<adam::Classifier>(Trainer::Adam),
+];
+
+type Started = Result<Box<dyn Training>, CheckpointError>;
+type Start = fn(Cpu, &Trial, Option<&dyn LabelledRows>, Option<&[u8]>) -> Started;
+
+/// A trainer, and the functions of [`Training`] that need no trial in progress.
+pub(crate) struct Entry {
+    pub(crate) trainer: Trainer,
+    pub(crate) start: Start,
+    pub(crate) known_answers: fn() -> &'static [KnownAnswer],
+}
+
+const fn register<T: Training + 'static>(trainer: Trainer) -> Entry {
+    Entry {
+        trainer,
+        start: |cpu, trial, data, checkpoint| Ok(Box::new(T::start(cpu, trial, data, checkpoint)?)),
+        known_answers: T::known_answers,
+    }
+}
+
+pub(crate) fn entry(trainer: Trainer) -> Option<&'static Entry> {
+    LEARNERS.iter().find(|entry| entry.trainer == trainer)
+}

@@ -1,0 +1,54 @@
+//! The folder that a replay fills.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::npy::{self, Element};
+use crate::exit::{Exit, Result};
+
+pub(super) struct Folder(PathBuf);
+
+impl Folder {
+    /// The folder must be new or empty, so that nothing is replaced and two replays never mix.
+    pub(super) fn create(path: &Path) -> Result<Self> {
+        let entries = fs::create_dir_all(path).and_then(|()| fs::read_dir(path));
+        let refusal = |cause| Exit::BadInput(format!("cannot create the folder {}: {cause}", path.display()));
+        match entries.map_err(refusal)?.next() {
+            None => Ok(Self(path.into())),
+            Some(_) => Err(Exit::BadInput(format!(
+                "{} is not empty, and `replay` never replaces a file; --out names another folder",
+                path.display()
+            ))),
+        }
+    }
+
+    pub(super) fn subfolder(&self, name: &str) -> Result<Self> {
+        let path = self.0.join(name);
+        match fs::create_dir(&path) {
+            Ok(()) => Ok(Self(path)),
+            Err(cause) => Err(cannot_write(&path, &cause)),
+        }
+    }
+
+    pub(super) fn array(&self, name: &str, shape: &[usize], values: &[impl Element]) -> Result {
+        self.file(&format!("{name}.npy"), |out| npy::write(out, shape, values))
+    }
+
+    pub(super) fn file(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result {
+        let path = self.0.join(name);
+        let written = File::create_new(&path).map(BufWriter::new).and_then(|mut out| {
+            fill(&mut out)?;
+            out.flush()
+        });
+        written.map_err(|cause| cannot_write(&path, &cause))
+    }
+}
+
+fn cannot_write(path: &Path, cause: &io::Error) -> Exit {
+    Exit::Unfinished(format!("cannot write {}: {cause}", path.display()))
+}
