@@ -47,7 +47,12 @@ impl Axis {
 
     /// Puts the ticks at these ascending values, which may be none.
     pub fn ticks_at(self, values: impl IntoIterator<Item = f64>) -> Self {
-        Self { ticks: Some(values.into_iter().map(|value| (value, ticks::label(value))).collect()), ..self }
+        self.labelled(values.into_iter().map(|value| (value, ticks::label(value))))
+    }
+
+    /// Puts a tick with its own label at each of these ascending values.
+    pub fn labelled(self, ticks: impl IntoIterator<Item = (f64, String)>) -> Self {
+        Self { ticks: Some(ticks.into_iter().collect()), ..self }
     }
 
     pub(crate) fn has_names(&self) -> bool {
@@ -57,18 +62,18 @@ impl Axis {
     pub(crate) fn fitted(&self, values: impl Iterator<Item = f64>) -> Ruler<'_> {
         let limits = self.limits.map(|ends| ends.map(|end| self.straighten(end)));
         let usable = |&[from, to]: &[f64; 2]| from.is_finite() && to.is_finite() && from != to;
-        let ends = limits.filter(usable).unwrap_or_else(|| {
+        let ends = limits.filter(usable).or_else(|| {
             let finite = values.map(|value| self.straighten(value)).filter(|value| value.is_finite());
-            let [low, high] = finite.map(|value| [value; 2]).reduce(hull).unwrap_or([0.0, 1.0]);
+            let [low, high] = finite.map(|value| [value; 2]).reduce(hull)?;
             let padding = match self.scale {
                 _ if high - low > 1e-9 * high.abs().max(1e-90) => PADDING * (high - low),
                 Scale::Log => 0.35,
                 _ if high.abs() < 1e-90 => 1.0,
                 _ => 0.1 * high.abs(),
             };
-            [low - padding, high + padding]
+            Some([low - padding, high + padding])
         });
-        Ruler { axis: self, ends }
+        Ruler { axis: self, ends: ends.unwrap_or([0.0, 1.0]), is_blank: ends.is_none() }
     }
 
     fn straighten(&self, value: f64) -> f64 {
@@ -89,6 +94,8 @@ fn hull(one: [f64; 2], other: [f64; 2]) -> [f64; 2] {
 pub(crate) struct Ruler<'a> {
     pub(crate) axis: &'a Axis,
     ends: [f64; 2],
+    /// It has neither data nor limits, so any number on it would be invented.
+    pub(crate) is_blank: bool,
 }
 
 impl Ruler<'_> {
@@ -101,6 +108,9 @@ impl Ruler<'_> {
 
     /// The share and label of each tick, where about `count` would look best.
     pub(crate) fn ticks(&self, count: usize) -> Vec<(f64, String)> {
+        if self.is_blank {
+            return Vec::new();
+        }
         let ticks = self.axis.ticks.clone().unwrap_or_else(|| match self.axis.scale {
             Scale::Log => ticks::logarithmic(self.range(), count),
             Scale::Linear | Scale::Categories => ticks::linear(self.range(), count),
@@ -112,6 +122,7 @@ impl Ruler<'_> {
     /// The shares of the unlabelled ticks that show an axis to be logarithmic.
     pub(crate) fn minor_ticks(&self) -> Vec<f64> {
         if self.axis.scale != Scale::Log
+            || self.is_blank
             || self.axis.ticks.is_some()
             || (self.ends[1] - self.ends[0]).abs() > 8.0
         {

@@ -30,7 +30,8 @@ pub(crate) fn draw(figure: &Figure, style: &Style) -> Drawing {
 
     let upright_count = ((style.height / (5.0 * em)) as usize).clamp(3, 8);
     let y_ticks = canvas.shortened(y.ticks(upright_count), style.width / 4.0);
-    let bar = figure.heat_map.as_ref().map(|map| (map, map.ruler().ticks(upright_count)));
+    let coloured = figure.heat_map.as_ref().filter(|map| !map.ruler().is_blank);
+    let bar = coloured.map(|map| (map, map.ruler().ticks(upright_count)));
     let left = MARGIN * em + canvas.upright_room(&y, &y_ticks);
     let x_ticks = x.ticks((((style.width - left) / (6.0 * em)) as usize).clamp(3, 8));
     let x_ticks = canvas.shortened(x_ticks, style.height / 3.0);
@@ -57,13 +58,19 @@ pub(crate) fn draw(figure: &Figure, style: &Style) -> Drawing {
     let y_ticks = thinned(y_ticks, height, 1.1 * em);
     let needed = if is_slanted { 1.5 * em } else { canvas.widest(&x_ticks) + 0.6 * em };
     let x_ticks = thinned(x_ticks, width, needed);
-    match bar {
-        Some((map, ticks)) => canvas.heat_map(map, &frame, thinned(ticks, height, 1.1 * em)),
+    match &figure.heat_map {
+        Some(map) => canvas.heat_map(map, &frame),
         None => canvas.grid(&frame, &y_ticks),
+    }
+    if let Some((map, ticks)) = bar {
+        canvas.colour_bar(map, &frame, thinned(ticks, height, 1.1 * em));
     }
     canvas.bottom_axis(&frame, x_ticks, is_slanted, tick_height);
     canvas.upright_axis(&frame.y, y_ticks, frame.area, -1.0);
     canvas.shapes.extend(figure.marks().flat_map(|mark| mark.shapes(&frame, &text)));
+    if let Some(note) = &figure.note {
+        canvas.write(text.fit(note, width), [frame.across(0.5), frame.up(0.5)], Anchor::Middle, 0.0);
+    }
 
     let description =
         figure.title.clone().unwrap_or(format!("{} against {}", figure.y.label, figure.x.label));
@@ -143,13 +150,15 @@ impl Canvas<'_> {
         }
     }
 
-    fn heat_map(&mut self, map: &HeatMap, frame: &Frame, ticks: Ticks) {
+    fn heat_map(&mut self, map: &HeatMap, frame: &Frame) {
+        let border = self.text.rule(Outline::Closed(frame.area.corners()), Colour::INK);
+        self.shapes.extend([Shape::Clipped(frame.area, map.cells(frame)), border]);
+    }
+
+    fn colour_bar(&mut self, map: &HeatMap, frame: &Frame, ticks: Ticks) {
         let left = frame.area.right + BAR_GAP * self.text.size;
         let bar = Rect { left, right: left + BAR_WIDTH * self.text.size, ..frame.area };
-        self.shapes.extend([Shape::Clipped(frame.area, map.cells(frame)), map.gradient(bar)]);
-        let borders =
-            [frame.area, bar].map(|area| self.text.rule(Outline::Closed(area.corners()), Colour::INK));
-        self.shapes.extend(borders);
+        self.shapes.extend([map.gradient(bar), self.text.rule(Outline::Closed(bar.corners()), Colour::INK)]);
         self.upright_axis(&map.ruler(), ticks, bar, 1.0);
     }
 

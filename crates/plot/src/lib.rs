@@ -45,6 +45,8 @@ pub struct Figure {
     pub heat_map: Option<HeatMap>,
     /// Makes the plotting area a square.
     pub square: bool,
+    /// Stands in the middle of the plotting area, to say why it is empty.
+    pub note: Option<String>,
     series: Vec<Series>,
 }
 
@@ -57,7 +59,7 @@ struct Series {
 
 impl Figure {
     pub fn new(x: Axis, y: Axis) -> Self {
-        Self { title: None, x, y, heat_map: None, square: false, series: Vec::new() }
+        Self { title: None, x, y, heat_map: None, square: false, note: None, series: Vec::new() }
     }
 
     /// Adds a mark that the legend leaves out.

@@ -62,6 +62,9 @@ pub enum Marker {
     Ring,
     /// A hollow arrowhead, for a value that is known only to lie higher.
     Above,
+    /// A hollow square.
+    Box,
+    Cross,
 }
 
 impl Marker {
@@ -78,13 +81,19 @@ impl Marker {
         };
         let outline = match self {
             Self::Circle | Self::Ring => Outline::Circle(centre, radius),
-            Self::Square => polygon(4, 45.0, 1.25),
+            Self::Square | Self::Box => polygon(4, 45.0, 1.25),
             Self::Diamond => polygon(4, 0.0, 1.25),
             Self::Triangle | Self::Above => polygon(3, 90.0, 1.4),
             Self::DownTriangle => polygon(3, 270.0, 1.4),
+            Self::Cross => {
+                let arm = |angle| [centre, along(centre, angle, 1.4 * radius)];
+                Outline::Closed([45.0, 135.0, 225.0, 315.0].into_iter().flat_map(arm).collect())
+            }
         };
         let paint = match self {
-            Self::Ring | Self::Above => Paint::Stroke { colour, width: 0.35 * radius, dash: None },
+            Self::Ring | Self::Above | Self::Box | Self::Cross => {
+                Paint::Stroke { colour, width: 0.35 * radius, dash: None }
+            }
             _ => Paint::Fill { colour, opacity },
         };
         Shape::Path(outline, paint)

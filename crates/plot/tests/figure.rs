@@ -127,3 +127,19 @@ fn only_true_type_fonts_are_taken() {
     assert!(Font::from_true_type(font).is_ok());
     assert!(Font::from_true_type(&font[..200]).is_err() && Font::from_true_type(b"").is_err());
 }
+
+#[test]
+fn an_axis_with_no_data_has_no_numbers() {
+    let texts = |figure: &Figure| -> Vec<String> {
+        let image = figure.draw(&Style::default()).svg();
+        let lines = image.lines().filter_map(|line| line.strip_suffix("</text>")?.rsplit('>').next());
+        lines.map(str::to_owned).collect()
+    };
+    let mut figure = Figure::new(Axis::linear("x"), Axis::log("y"));
+    figure.note = Some("Nothing yet".into());
+    assert_eq!(texts(&figure), ["x", "y", "Nothing yet"]);
+
+    let bar = Axis::log("colour");
+    figure.heat_map = Some(HeatMap { columns: 1, values: vec![f64::NAN], ramp: Ramp::Sequential, bar });
+    assert_eq!(texts(&figure), ["x", "y", "Nothing yet"]);
+}
