@@ -26,6 +26,7 @@ const TABLES: [(&str, usize); 8] = [
 
 impl Store {
     /// Writes the store as it is at one instant to `destination`, which appears only when it is whole.
+    /// The copy has the format of the original.
     pub async fn backup(&self, destination: &Path) -> Result<()> {
         // SQLite would apply a log that an earlier store of this name left behind to the copy.
         for taken in [destination.to_owned(), beside(destination, "-wal"), beside(destination, "-journal")] {
@@ -38,14 +39,14 @@ impl Store {
         let parent = destination.parent().unwrap_or(&destination);
         let folder = tempfile::Builder::new().prefix(".backup").tempdir_in(parent)?;
         let partial = folder.path().join("store");
-        let mut copy = Location::Sqlite(partial.clone()).connect(Access::Create).await?;
+        let mut copy = Location::Sqlite(partial.clone()).connect(Access::Private).await?;
         let mut source = self.connection().await?;
         let mut snapshot = match Dialect::of(&source) {
             Dialect::Sqlite => source.begin().await?,
             Dialect::Postgres => source.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?,
         };
         let mut transaction = copy.begin().await?;
-        schema::migrate(&mut transaction).await?;
+        schema::migrate(&mut transaction, schema::format(&mut snapshot).await?).await?;
         // Upload numbers start with the epoch, so the copy must not use one twice.
         let epoch: i64 =
             sqlx::query_scalar("SELECT epoch FROM latentsweep").fetch_one(&mut *snapshot).await?;
@@ -55,6 +56,8 @@ impl Store {
         }
         transaction.commit().await?;
         copy.close().await?;
+        // On macOS this reaches the disk itself, which SQLite's own syncs do not by default.
+        File::options().write(true).open(&partial)?.sync_all()?;
         std::fs::rename(partial, &destination)?;
         if cfg!(unix) {
             // The new name survives a power cut only once its folder is on disk.

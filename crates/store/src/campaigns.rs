@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use latentsweep_common::Source;
-use sqlx::{Row, any::AnyRow};
+use sqlx::{AnyConnection, AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
     Result, Store, StoreError, Writer,
-    datasets::parse_id,
-    sql::{storable, unsigned},
+    damage::checksum,
+    sql::{Dialect, storable, text_of},
 };
+
+const TEXT_COLUMNS: [&str; 6] = ["name", "file_name", "text", "overrides", "datasets", "state"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CampaignState {
@@ -27,6 +29,16 @@ pub struct StoredCampaign {
     pub min_numerics: u32,
 }
 
+/// One entry in the list of all campaigns.
+#[derive(Debug)]
+pub struct ListedCampaign {
+    pub name: String,
+    /// The only error is [`StoreError::DamagedCampaign`].
+    pub campaign: Result<StoredCampaign>,
+    /// What [`Writer::put_summaries`] kept, unless it may no longer hold.
+    pub summary: Option<String>,
+}
+
 impl CampaignState {
     pub fn name(self) -> &'static str {
         match self {
@@ -42,36 +54,85 @@ impl Store {
         let query = sqlx::query_scalar("SELECT name FROM campaigns");
         let mut names: Vec<String> =
             self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
-        // Here, since the order of text in SQL depends on the database's locale.
+        // The order of text in SQL would depend on the database's locale.
         names.sort();
         Ok(names)
     }
 
+    /// All campaigns, in the order of their names.
+    pub async fn campaigns(&self) -> Result<Vec<ListedCampaign>> {
+        let query = sqlx::query(AssertSqlSafe(self.select_campaigns()));
+        let rows = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
+        let mut campaigns: Vec<_> = rows.iter().map(|row| self.listed(row)).collect();
+        campaigns.sort_by(|one, other| one.name.cmp(&other.name));
+        Ok(campaigns)
+    }
+
+    /// A damaged campaign is [`StoreError::DamagedCampaign`], and can still be replaced or deleted.
     pub async fn campaign(&self, name: &str) -> Result<Option<StoredCampaign>> {
-        let select = "SELECT name, file_name, text, overrides, state, min_numerics, datasets
-            FROM campaigns WHERE name = $1";
-        let query = sqlx::query(select).bind(storable(name));
+        let select = format!("{} WHERE name = $1", self.select_campaigns());
+        let query = sqlx::query(AssertSqlSafe(select)).bind(storable(name));
         let row = self.read(async |connection| Ok(query.fetch_optional(connection).await?)).await?;
-        row.as_ref().map(campaign_of).transpose()
+        row.map(|row| self.listed(&row).campaign).transpose()
+    }
+
+    fn select_campaigns(&self) -> String {
+        let dialect = self.location().dialect();
+        let columns = CampaignRow::columns(dialect);
+        if self.has_checksums() {
+            format!(
+                "SELECT {columns}, checksum, summary_checksum, {} FROM campaigns",
+                dialect.bytes("summary")
+            )
+        } else {
+            format!("SELECT {columns} FROM campaigns")
+        }
+    }
+
+    fn listed(&self, found: &AnyRow) -> ListedCampaign {
+        const CHECKSUM: usize = TEXT_COLUMNS.len() + 1;
+        let name = String::from_utf8_lossy(found.try_get(0).unwrap_or_default()).into_owned();
+        let holds = |column, checksum: i64| found.try_get(column).ok() == Some(checksum);
+        let campaign = CampaignRow::from_row(found)
+            .filter(|row| !self.has_checksums() || holds(CHECKSUM, row.checksum()))
+            .and_then(CampaignRow::campaign);
+        let summary = text_of(found, CHECKSUM + 2)
+            .filter(|summary| campaign.is_some() && holds(CHECKSUM + 1, summary_checksum(&name, summary)));
+        ListedCampaign {
+            campaign: campaign.ok_or_else(|| StoreError::DamagedCampaign(name.clone())),
+            name,
+            summary,
+        }
     }
 }
 
 impl Writer {
     pub async fn put_campaign(&self, campaign: &StoredCampaign) -> Result<()> {
-        let upsert = "INSERT INTO campaigns (name, file_name, text, overrides, state, min_numerics, datasets)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)
+        let upsert = "INSERT INTO campaigns (name, file_name, text, overrides, datasets, state, min_numerics, checksum)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
             ON CONFLICT (name) DO UPDATE SET
-            file_name = $2, text = $3, overrides = $4, state = $5, min_numerics = $6, datasets = $7";
-        let datasets = campaign.source.datasets.iter().map(|(name, id)| (name.clone(), id.to_string()));
-        let query = sqlx::query(upsert)
-            .bind(storable(&campaign.name))
-            .bind(storable(&campaign.source.file_name))
-            .bind(storable(&campaign.source.text))
-            .bind(serde_json::Value::from(campaign.source.overrides.clone()).to_string())
-            .bind(campaign.state.name())
-            .bind(i64::from(campaign.min_numerics))
-            .bind(serde_json::Value::from_iter(datasets).to_string());
-        self.execute(query).await
+            file_name = $2, text = $3, overrides = $4, datasets = $5, state = $6, min_numerics = $7,
+            checksum = $8, summary = '', summary_checksum = 0";
+        let row = CampaignRow::new(campaign);
+        let query = row.texts.iter().fold(sqlx::query(upsert), |query, text| query.bind(text));
+        self.execute(query.bind(row.min_numerics).bind(row.checksum())).await
+    }
+
+    /// Keeps a text beside each named campaign, until that campaign is put again or any outcome is taken back.
+    pub async fn put_summaries(&self, summaries: &[(String, String)]) -> Result<()> {
+        self.write(async |connection| {
+            for (name, summary) in summaries {
+                let (name, summary) = (storable(name), storable(summary));
+                sqlx::query("UPDATE campaigns SET summary_checksum = $1, summary = $2 WHERE name = $3")
+                    .bind(summary_checksum(&name, &summary))
+                    .bind(summary)
+                    .bind(name)
+                    .execute(&mut *connection)
+                    .await?;
+            }
+            Ok(())
+        })
+        .await
     }
 
     pub async fn delete_campaign(&self, name: &str) -> Result<()> {
@@ -79,19 +140,79 @@ impl Writer {
     }
 }
 
-fn campaign_of(row: &AnyRow) -> Result<StoredCampaign> {
-    let name: String = row.try_get(0)?;
-    let damaged = || StoreError::Damaged(format!("campaign {name:?} cannot be read"));
-    let datasets: BTreeMap<String, String> = serde_json::from_str(row.try_get(6)?).map_err(|_| damaged())?;
-    let source = Source {
-        datasets: datasets.into_iter().map(|(name, id)| Ok((name, parse_id(&id)?))).collect::<Result<_>>()?,
-        file_name: row.try_get(1)?,
-        default_name: Some(name.clone()),
-        text: row.try_get(2)?,
-        overrides: serde_json::from_str(row.try_get(3)?).map_err(|_| damaged())?,
-    };
-    let stored_state: &str = row.try_get(4)?;
-    let states = [CampaignState::Active, CampaignState::Paused, CampaignState::Cancelled];
-    let state = states.into_iter().find(|state| state.name() == stored_state).ok_or_else(damaged)?;
-    Ok(StoredCampaign { name, source, state, min_numerics: unsigned(row, 5)? })
+pub(crate) async fn clear_summaries(connection: &mut AnyConnection) -> Result<()> {
+    let clear = "UPDATE campaigns SET summary = '', summary_checksum = 0 WHERE summary <> ''";
+    sqlx::query(clear).execute(connection).await?;
+    Ok(())
+}
+
+fn summary_checksum(name: &str, summary: &str) -> i64 {
+    checksum(&[], &[name.as_bytes(), summary.as_bytes()])
+}
+
+/// Gives the campaigns of format 1 their checksums.
+pub(crate) async fn add_checksums(connection: &mut AnyConnection) -> Result<()> {
+    let select = format!("SELECT {} FROM campaigns", CampaignRow::columns(Dialect::of(connection)));
+    let rows = sqlx::query(AssertSqlSafe(select)).fetch_all(&mut *connection).await?;
+    for row in rows.iter().filter_map(CampaignRow::from_row) {
+        let [name, ..] = &row.texts;
+        let update = sqlx::query("UPDATE campaigns SET checksum = $1 WHERE name = $2");
+        update.bind(row.checksum()).bind(name).execute(&mut *connection).await?;
+    }
+    Ok(())
+}
+
+/// A campaign as it is stored, which is what its checksum covers.
+struct CampaignRow {
+    /// In the order of [`TEXT_COLUMNS`].
+    texts: [String; TEXT_COLUMNS.len()],
+    min_numerics: i64,
+}
+
+impl CampaignRow {
+    fn new(StoredCampaign { name, source, state, min_numerics }: &StoredCampaign) -> Self {
+        let datasets = source.datasets.iter().map(|(name, id)| (name.clone(), id.to_string()));
+        let texts = [
+            storable(name),
+            storable(&source.file_name),
+            storable(&source.text),
+            serde_json::Value::from(source.overrides.clone()).to_string(),
+            serde_json::Value::from_iter(datasets).to_string(),
+            state.name().to_owned(),
+        ];
+        Self { texts, min_numerics: i64::from(*min_numerics) }
+    }
+
+    fn campaign(self) -> Option<StoredCampaign> {
+        let [name, file_name, text, overrides, datasets, state] = self.texts;
+        let datasets: BTreeMap<String, String> = serde_json::from_str(&datasets).ok()?;
+        let source = Source {
+            datasets: datasets
+                .into_iter()
+                .map(|(name, id)| Some((name, id.parse().ok()?)))
+                .collect::<Option<_>>()?,
+            file_name,
+            default_name: Some(name.clone()),
+            text,
+            overrides: serde_json::from_str(&overrides).ok()?,
+        };
+        let states = [CampaignState::Active, CampaignState::Paused, CampaignState::Cancelled];
+        let state = states.into_iter().find(|known| known.name() == state)?;
+        Some(StoredCampaign { name, source, state, min_numerics: self.min_numerics.try_into().ok()? })
+    }
+
+    /// The SQL for the columns that [`Self::from_row`] reads.
+    fn columns(dialect: Dialect) -> String {
+        format!("{}, min_numerics", TEXT_COLUMNS.map(|column| dialect.bytes(column)).join(", "))
+    }
+
+    fn from_row(row: &AnyRow) -> Option<Self> {
+        let texts: Vec<_> =
+            (0..TEXT_COLUMNS.len()).map(|column| text_of(row, column)).collect::<Option<_>>()?;
+        Some(Self { texts: texts.try_into().ok()?, min_numerics: row.try_get(TEXT_COLUMNS.len()).ok()? })
+    }
+
+    fn checksum(&self) -> i64 {
+        checksum(&[self.min_numerics], &self.texts.each_ref().map(|text| text.as_bytes()))
+    }
 }

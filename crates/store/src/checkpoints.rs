@@ -39,9 +39,9 @@ impl Writer {
     pub async fn swap_checkpoint(&self, new: &Checkpoint, space: u64) -> Result<Option<Vec<Key>>> {
         self.write(async |connection| {
             let is_whole = uploads::is_whole(connection, new.upload, new.size).await?;
-            let outcome = outcomes::look_up(connection, &[new.key]).await?.remove(&new.key);
+            let outcome = outcomes::look_up(connection, &[new.key]).await?.sound.pop();
             let finished =
-                outcome.is_some_and(|outcome| outcome.fact.is_final() && outcome.numerics == NUMERICS);
+                outcome.is_some_and(|(_, outcome)| outcome.fact.is_final() && outcome.numerics == NUMERICS);
             let overtaken = look_up(connection, new.key).await?.is_some_and(|old| old.step >= new.step);
             if finished || overtaken || !is_whole || new.size > space {
                 uploads::delete(connection, new.upload).await?;

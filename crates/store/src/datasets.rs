@@ -64,6 +64,6 @@ async fn delete(connection: &mut AnyConnection, id: DatasetId) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn parse_id(text: &str) -> Result<DatasetId> {
+fn parse_id(text: &str) -> Result<DatasetId> {
     text.parse().map_err(|_| StoreError::Damaged("a dataset's id cannot be read".into()))
 }

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use latentsweep_common::Key;
+
 /// Messages read on from the store's name, as in "latentsweep.db: …".
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -13,6 +15,15 @@ pub enum StoreError {
     Newer { found: i64, known: usize },
     #[error("it is damaged ({0}), and was left as it is; restore a backup or use another --store")]
     Damaged(String),
+    #[error(
+        "the outcome with the key {0} is damaged; `latentsweep verify --repair` drops it, as a running \
+         coordinator does by itself, and then its campaign computes it again"
+    )]
+    DamagedOutcome(Key),
+    #[error("campaign {0:?} is damaged; submit it again or delete it, and its outcomes stay")]
+    DamagedCampaign(String),
+    #[error("it or its log was deleted or replaced while in use, so nothing more can be stored")]
+    Removed,
     #[error("a coordinator is running on it; to change it, go through that one with --coordinator URL")]
     Locked,
     #[error("this coordinator has lost its hold on it")]
@@ -28,10 +39,7 @@ pub enum StoreError {
 impl StoreError {
     /// Whether the store is the wrong one, so that waiting cannot help.
     pub fn is_permanent(&self) -> bool {
-        matches!(
-            self,
-            Self::Missing | Self::Foreign | Self::Newer { .. } | Self::Damaged(_) | Self::Location(_)
-        )
+        !matches!(self, Self::Locked | Self::Unclaimed | Self::Io(_) | Self::Database(_))
     }
 }
 
@@ -68,8 +76,8 @@ fn from_postgres(code: &str, message: String) -> StoreError {
         "28000" | "28P01" | "3D000" | "3F000" | "42501" => StoreError::Location(message),
         // Another program's table has the name of one of ours.
         "42P07" => StoreError::Foreign,
-        // A missing table, corrupt data or a corrupt index.
-        "42P01" | "XX001" | "XX002" => StoreError::Damaged(message),
+        // A missing table, text that is not UTF-8, corrupt data or a corrupt index.
+        "42P01" | "22021" | "XX001" | "XX002" => StoreError::Damaged(message),
         _ => StoreError::Database(message),
     }
 }

@@ -1,12 +1,42 @@
 //! The store: campaigns, outcomes, failures, checkpoints and datasets, in SQLite or PostgreSQL.
 //!
-//! Any number of processes read through a [`Store`]. One at a time changes it, through a [`Writer`].
+//! - A [`Location`] says where a store is: a path, or a `postgres://` URL.
+//! - A [`Store`] reads it. Any number of processes may, and none of them changes or migrates it.
+//! - A [`Writer`] changes it. One process at a time holds the claim, and every write is durable on return.
+//! - A [`StoreError`] says whether waiting can help. Outcomes, curves and campaigns have checksums, so that
+//!   damage is an error and never a wrong value.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use latentsweep_common::Trial;
+//! use latentsweep_store::{Location, Store, Writer};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let location = Location::Sqlite(folder.path().join("latentsweep.db"));
+//! let key = "seed=3 d=90".parse::<Trial>()?.key();
+//!
+//! let writer = Writer::new(&location).await?;
+//! writer.claim(Duration::from_secs(30)).await?;
+//! writer.publish_running(&[key]).await?;
+//!
+//! let store = Store::open(&location).await?;
+//! assert!(store.running().await?.contains(&key));
+//! assert!(store.outcomes(&[key]).await?.is_empty());
+//! # Ok(())
+//! # }
+//! ```
 
 mod backup;
 mod campaigns;
 mod checkpoints;
+mod damage;
 mod datasets;
 mod error;
+mod files;
+mod format_1;
 mod location;
 mod lock;
 #[cfg(target_os = "linux")]
@@ -19,8 +49,9 @@ mod sql;
 mod uploads;
 mod writer;
 
-pub use campaigns::{CampaignState, StoredCampaign};
+pub use campaigns::{CampaignState, ListedCampaign, StoredCampaign};
 pub use checkpoints::Checkpoint;
+pub use damage::Sifted;
 pub use error::StoreError;
 pub use location::Location;
 pub use outcomes::Recorded;

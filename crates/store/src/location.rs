@@ -41,6 +41,8 @@ pub enum Location {
 pub(crate) enum Access {
     Existing,
     Create,
+    /// Creates a file that nothing else will open, and takes no locks, which some file systems lack.
+    Private,
     /// Leaves SQLite's log as it is, where any other access would fold it into the file on closing.
     ReadOnly,
     /// For a file in a folder where SQLite cannot put its shared-memory file.
@@ -99,6 +101,8 @@ fn sqlite_url(path: &Path, access: Access) -> Result<Url> {
     let mode = match access {
         Access::Existing => "mode=rw",
         Access::Create => "mode=rwc",
+        Access::Private if cfg!(windows) => "mode=rwc&vfs=win32-none",
+        Access::Private => "mode=rwc&vfs=unix-none",
         Access::ReadOnly => "mode=ro",
         Access::Immutable => "mode=ro&immutable=1",
     };

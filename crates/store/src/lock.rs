@@ -20,7 +20,8 @@ fn lock_path(store: &Path) -> PathBuf {
 }
 
 pub(crate) async fn lock_file(store: &Path) -> Result<File> {
-    let file = File::options().create(true).append(true).open(lock_path(store))?;
+    // Windows cannot lock a file that is open only for appending.
+    let file = File::options().create(true).write(true).truncate(false).open(lock_path(store))?;
     for _ in 0..ATTEMPTS {
         match file.try_lock() {
             Ok(()) => return Ok(file),

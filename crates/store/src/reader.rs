@@ -6,8 +6,10 @@ use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, any::AnyPoolOption
 
 use crate::{
     Location, Result, StoreError,
+    damage::Noticed,
     location::{Access, beside},
-    lock, schema,
+    lock,
+    schema::{self, Depth},
     sql::Dialect,
 };
 
@@ -16,6 +18,8 @@ use crate::{
 pub struct Store {
     location: Location,
     pool: AnyPool,
+    pub(crate) format: usize,
+    pub(crate) noticed: Noticed,
 }
 
 impl Store {
@@ -47,10 +51,10 @@ impl Store {
         let mut connection = location.connect(access).await?;
         let recognised = location.in_time(recognise(&mut connection, location)).await;
         connection.close().await?;
-        recognised.and_then(|()| Self::unchecked(location, access))
+        recognised.and_then(|format| Self::unchecked(location, access, format))
     }
 
-    pub(crate) fn unchecked(location: &Location, access: Access) -> Result<Self> {
+    pub(crate) fn unchecked(location: &Location, access: Access, format: usize) -> Result<Self> {
         let setup = match location.dialect() {
             Dialect::Sqlite => "PRAGMA query_only = ON",
             Dialect::Postgres => "SET default_transaction_read_only = on",
@@ -62,11 +66,16 @@ impl Store {
                 Box::pin(async move { connection.execute(setup).await.map(drop) })
             })
             .connect_lazy_with(location.options(access)?);
-        Ok(Self { location: location.clone(), pool })
+        Ok(Self { location: location.clone(), pool, format, noticed: Noticed::default() })
     }
 
     pub fn location(&self) -> &Location {
         &self.location
+    }
+
+    /// Outcomes and campaigns have none until a writer migrates the store from format 1.
+    pub fn has_checksums(&self) -> bool {
+        self.format > 1
     }
 
     /// Lets SQLite fold its log into the file and remove its side files.
@@ -76,9 +85,18 @@ impl Store {
 
     /// Verifies a file's pages. Other reads notice damage only in the pages that they need.
     pub async fn check(&self) -> Result<()> {
+        self.check_to(Depth::Quick).await
+    }
+
+    /// Verifies every page and index of a file, however large.
+    pub async fn check_thoroughly(&self) -> Result<()> {
+        self.check_to(Depth::Thorough).await
+    }
+
+    async fn check_to(&self, depth: Depth) -> Result<()> {
         match &self.location {
             Location::Sqlite(path) => {
-                self.read(async |connection| schema::check_file(connection, path).await).await
+                self.read(async |connection| schema::check_file(connection, path, depth).await).await
             }
             Location::Postgres(_) => Ok(()),
         }
@@ -95,15 +113,16 @@ impl Store {
     }
 }
 
-async fn recognise(connection: &mut AnyConnection, location: &Location) -> Result<()> {
-    if schema::format(connection).await? == 0 {
-        return Err(StoreError::Missing);
-    }
+/// Returns the store's format.
+async fn recognise(connection: &mut AnyConnection, location: &Location) -> Result<usize> {
+    let format = schema::format(connection).await?;
     match location {
+        _ if format == 0 => return Err(StoreError::Missing),
         // With a log, a partial page is one that a full disk cut short, and the log has it whole.
-        Location::Sqlite(path) if !has_log(path) => schema::check_length(connection, path).await,
-        _ => Ok(()),
+        Location::Sqlite(path) if !has_log(path) => schema::check_length(connection, path).await?,
+        _ => {}
     }
+    Ok(format)
 }
 
 /// Whether SQLite's log may hold changes that the file does not.

@@ -4,13 +4,25 @@ use std::path::Path;
 
 use sqlx::{AnyConnection, AssertSqlSafe};
 
-use crate::{Result, StoreError, sql::Dialect};
+use crate::{Result, StoreError, format_1, sql::Dialect};
 
 /// Format N is what the first N of these make. A released one is never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("../migrations/0001_initial.sql")];
+const MIGRATIONS: [&str; CURRENT] =
+    [include_str!("../migrations/0001_initial.sql"), include_str!("../migrations/0002_checksums.sql")];
+
+pub(crate) const CURRENT: usize = 2;
 
 /// Beyond this size a full check would delay every start, so the bulky tables are left to fail on use.
 const FULL_CHECK_BYTES: u64 = 128 << 20;
+
+/// How much of a SQLite file's structure to check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// As much as every start can afford.
+    Quick,
+    /// Every page, and every index against its table.
+    Thorough,
+}
 
 /// The format of the store, which is 0 while it is empty. Refuses one that this release must not touch.
 pub(crate) async fn format(connection: &mut AnyConnection) -> Result<usize> {
@@ -34,24 +46,27 @@ pub(crate) async fn format(connection: &mut AnyConnection) -> Result<usize> {
     let found: Option<i64> =
         sqlx::query_scalar("SELECT format FROM latentsweep").fetch_optional(connection).await?;
     match found {
-        Some(found) if found > MIGRATIONS.len() as i64 => {
-            Err(StoreError::Newer { found, known: MIGRATIONS.len() })
-        }
+        Some(found) if found > CURRENT as i64 => Err(StoreError::Newer { found, known: CURRENT }),
         Some(found @ 1..) => Ok(found as usize),
         _ => Err(StoreError::Damaged("it states no format".into())),
     }
 }
 
-/// Brings the store to the current format. Call it inside a transaction.
-pub(crate) async fn migrate(connection: &mut AnyConnection) -> Result<()> {
-    let dialect = Dialect::of(connection);
-    for migration in &MIGRATIONS[format(connection).await?..] {
-        sqlx::raw_sql(AssertSqlSafe(dialect.translate(migration))).execute(&mut *connection).await?;
+/// Brings the store to the format `target`. Call it inside a transaction.
+pub(crate) async fn migrate(connection: &mut AnyConnection, target: usize) -> Result<()> {
+    let (dialect, found) = (Dialect::of(connection), format(connection).await?);
+    if (1..target).contains(&found) {
+        tracing::warn!(
+            "migrating the store from format {found} to {target}, which earlier releases cannot open"
+        );
     }
-    sqlx::query("UPDATE latentsweep SET format = $1")
-        .bind(MIGRATIONS.len() as i64)
-        .execute(connection)
-        .await?;
+    for (from, migration) in MIGRATIONS.iter().enumerate().take(target).skip(found) {
+        sqlx::raw_sql(AssertSqlSafe(dialect.translate(migration))).execute(&mut *connection).await?;
+        if from == 1 {
+            format_1::carry_over(connection).await?;
+        }
+    }
+    sqlx::query("UPDATE latentsweep SET format = $1").bind(target as i64).execute(connection).await?;
     Ok(())
 }
 
@@ -66,8 +81,10 @@ pub(crate) async fn check_length(connection: &mut AnyConnection, path: &Path) ->
 }
 
 /// Has SQLite verify the file's pages, since writing to a damaged file spreads the damage.
-pub(crate) async fn check_file(connection: &mut AnyConnection, path: &Path) -> Result<()> {
-    let checks: &[&str] = if path.metadata()?.len() <= FULL_CHECK_BYTES {
+pub(crate) async fn check_file(connection: &mut AnyConnection, path: &Path, depth: Depth) -> Result<()> {
+    let checks: &[&str] = if depth == Depth::Thorough {
+        &["PRAGMA integrity_check(1)"]
+    } else if path.metadata()?.len() <= FULL_CHECK_BYTES {
         &["PRAGMA quick_check(1)"]
     } else {
         &["PRAGMA quick_check(campaigns)", "PRAGMA quick_check(outcomes)", "PRAGMA quick_check(checkpoints)"]

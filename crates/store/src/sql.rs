@@ -30,6 +30,21 @@ impl Dialect {
         }
     }
 
+    /// The SQL for a text's bytes. The driver would fail a whole statement for one text that is not UTF-8.
+    pub(crate) fn bytes(self, text: &str) -> String {
+        match self {
+            Self::Sqlite => format!("CAST({text} AS BLOB)"),
+            Self::Postgres => format!("textsend({text})"),
+        }
+    }
+
+    pub(crate) fn hex(self, bytes: &str) -> String {
+        match self {
+            Self::Sqlite => format!("hex({bytes})"),
+            Self::Postgres => format!("encode({bytes}, 'hex')"),
+        }
+    }
+
     /// `template` with `{}` replaced by `rows` groups of `columns` placeholders.
     pub(crate) fn with_rows(self, template: &str, rows: usize, columns: usize) -> Query {
         let group = |row: usize| match self {
@@ -60,6 +75,18 @@ pub(crate) async fn for_keys(
     Ok(rows)
 }
 
+/// The keys of `table` that follow `last`, in order.
+pub(crate) async fn keys_after(
+    connection: &mut AnyConnection,
+    table: &str,
+    last: Option<Key>,
+    limit: u16,
+) -> Result<Vec<Key>> {
+    let select = format!("SELECT key FROM {table} WHERE key > $1 ORDER BY key LIMIT {limit}");
+    let query = sqlx::query(AssertSqlSafe(select)).bind(last.map(|key| key.0.to_vec()).unwrap_or_default());
+    query.fetch_all(connection).await?.iter().map(key_of).collect()
+}
+
 /// Runs `template`, whose `{}` stands for one group of `columns` values for each of `items`.
 pub(crate) async fn insert<T: Sync>(
     connection: &mut AnyConnection,
@@ -84,6 +111,11 @@ pub(crate) fn storable(text: &str) -> String {
 pub(crate) fn key_of(row: &AnyRow) -> Result<Key> {
     Key::try_from(row.try_get::<&[u8], _>(0)?)
         .map_err(|_| StoreError::Damaged("a key has the wrong length".into()))
+}
+
+/// A column that was selected by [`Dialect::bytes`], unless it is damaged.
+pub(crate) fn text_of(row: &AnyRow, column: usize) -> Option<String> {
+    String::from_utf8(row.try_get(column).ok()?).ok()
 }
 
 /// A column that the database can only hold signed.

@@ -6,11 +6,13 @@ use std::{
     time::Duration,
 };
 
+use latentsweep_common::counted;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use tokio::sync::Mutex;
 
 use crate::{
     Location, Result, Store, StoreError, checkpoints,
+    files::OpenFiles,
     location::Access,
     lock, schema,
     sql::{Dialect, Query},
@@ -26,6 +28,8 @@ pub struct Writer {
     store: Store,
     claim: Mutex<Option<Claim>>,
     claimed: AtomicBool,
+    /// Set for good, since the readers' connections stay with the files that are gone.
+    removed: AtomicBool,
     pub(crate) uploads: AtomicU32,
     _file_lock: Option<File>,
 }
@@ -35,6 +39,7 @@ struct Claim {
     /// On PostgreSQL this also holds the lock, so no write can outlive it.
     connection: AnyConnection,
     epoch: i64,
+    files: Option<OpenFiles>,
 }
 
 impl Writer {
@@ -54,9 +59,10 @@ impl Writer {
             file_lock = Some(lock::lock_file(path).await?);
         }
         Ok(Self {
-            store: Store::unchecked(location, Access::Existing)?,
+            store: Store::unchecked(location, Access::Existing, schema::CURRENT)?,
             claim: Mutex::default(),
             claimed: AtomicBool::new(false),
+            removed: AtomicBool::new(false),
             uploads: AtomicU32::new(0),
             _file_lock: file_lock,
         })
@@ -69,6 +75,9 @@ impl Writer {
         let mut claim = self.claim.lock().await;
         self.claimed.store(false, Ordering::SeqCst);
         *claim = None;
+        if self.removed.load(Ordering::SeqCst) {
+            return Err(StoreError::Removed);
+        }
         let location = self.store.location();
         let mut connection = location.connect(Access::Create).await?;
         location.in_time(prepare(&mut connection, silence)).await?;
@@ -77,13 +86,17 @@ impl Writer {
             Dialect::Sqlite => connection.begin_with("BEGIN IMMEDIATE").await?,
             Dialect::Postgres => connection.begin().await?,
         };
-        schema::migrate(&mut transaction).await?;
+        schema::migrate(&mut transaction, schema::CURRENT).await?;
         checkpoints::drop_other_numerics(&mut transaction).await?;
         uploads::drop_orphans(&mut transaction).await?;
         let raise = "UPDATE latentsweep SET epoch = epoch + 1, running = NULL RETURNING epoch";
         let epoch: i64 = sqlx::query_scalar(raise).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
-        *claim = Some(Claim { connection, epoch });
+        let files = match location {
+            Location::Sqlite(path) => Some(OpenFiles::of(path)?),
+            Location::Postgres(_) => None,
+        };
+        *claim = Some(Claim { connection, epoch, files });
         self.claimed.store(true, Ordering::SeqCst);
         Ok(epoch.unsigned_abs())
     }
@@ -97,36 +110,69 @@ impl Writer {
     }
 
     /// Shows that the holder is alive, and finds out if it has been replaced.
+    ///
+    /// It also drops the damaged outcomes that reads have met. That ends the claim, since the holder
+    /// believes those trials to be done.
     pub async fn keep_alive(&self) -> Result<()> {
+        let dropped = self.drop_noticed().await?;
         self.with_claim(async |claim| {
-            let read = sqlx::query_scalar("SELECT epoch FROM latentsweep").fetch_one(&mut claim.connection);
-            let epoch: i64 = self.store.location().in_time(async { Ok(read.await?) }).await?;
-            if epoch == claim.epoch { Ok(()) } else { Err(StoreError::Unclaimed) }
+            self.check_epoch(claim).await?;
+            if dropped == 0 { Ok(()) } else { Err(StoreError::Unclaimed) }
         })
         .await
     }
 
+    /// Copies SQLite's log into the file and empties it, so that a long run of writes needs little room.
+    pub async fn empty_log(&self) -> Result<()> {
+        self.tidy("PRAGMA wal_checkpoint(TRUNCATE)").await
+    }
+
     /// Gives the space of deleted rows back to the file system. PostgreSQL does that by itself.
+    ///
+    /// SQLite needs room for a copy of what stays. Without it this fails, and the claim holds.
     pub async fn compact(&self) -> Result<()> {
-        // VACUUM cannot run in the transaction that checks the epoch for other writes.
-        self.keep_alive().await?;
-        self.with_claim(async |claim| {
-            if Dialect::of(&claim.connection) == Dialect::Sqlite {
-                claim.connection.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").await?;
-            }
-            Ok(())
-        })
-        .await
+        let compacted = self.tidy("VACUUM").await;
+        compacted.and(self.empty_log().await)
     }
 
     /// Ends the claim, leaving a SQLite store as one file.
     pub async fn close(&self) {
+        // Damage that is not dropped now is met again later.
+        self.drop_noticed().await.ok();
         self.store.close().await;
         self.claimed.store(false, Ordering::SeqCst);
         if let Some(claim) = self.claim.lock().await.take() {
             // Everything is committed, so a failure here loses nothing.
             claim.connection.close().await.ok();
         }
+    }
+
+    async fn drop_noticed(&self) -> Result<usize> {
+        let noticed = self.store.noticed.take();
+        let dropped = if noticed.is_empty() { 0 } else { self.drop_damaged(&noticed).await? };
+        if dropped > 0 {
+            tracing::warn!("dropped {}, to be computed again", counted(dropped as u64, "damaged outcome"));
+        }
+        Ok(dropped)
+    }
+
+    /// Runs a statement on SQLite that changes no row, so that its failure need not end the claim.
+    async fn tidy(&self, statement: &'static str) -> Result<()> {
+        self.with_claim(async |claim| {
+            self.check_epoch(claim).await?;
+            Ok(match Dialect::of(&claim.connection) {
+                Dialect::Sqlite => claim.connection.execute(statement).await.map(drop),
+                Dialect::Postgres => Ok(()),
+            })
+        })
+        .await?
+        .map_err(StoreError::from)
+    }
+
+    async fn check_epoch(&self, claim: &mut Claim) -> Result<()> {
+        let read = sqlx::query_scalar("SELECT epoch FROM latentsweep").fetch_one(&mut claim.connection);
+        let epoch: i64 = self.store.location().in_time(async { Ok(read.await?) }).await?;
+        if epoch == claim.epoch { Ok(()) } else { Err(StoreError::Unclaimed) }
     }
 
     /// Runs `write` in a transaction that is durable on return, unless another coordinator has taken over.
@@ -164,7 +210,15 @@ impl Writer {
         let mut slot = self.claim.lock().await;
         let loan = Loan { slot: &mut slot, claimed: &self.claimed };
         let mut claim = loan.slot.take().ok_or(StoreError::Unclaimed)?;
-        let value = work(&mut claim).await?;
+        let value = work(&mut claim).await;
+        // Checked after the commit, so that nothing is acknowledged that went to a deleted file.
+        if claim.files.as_ref().is_some_and(|files| !files.are_in_place()) {
+            self.removed.store(true, Ordering::SeqCst);
+            // If only the log is gone, this saves what it holds.
+            claim.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").await.ok();
+            return Err(StoreError::Removed);
+        }
+        let value = value?;
         *loan.slot = Some(claim);
         Ok(value)
     }
@@ -186,8 +240,9 @@ async fn prepare(connection: &mut AnyConnection, silence: Duration) -> Result<()
     match Dialect::of(connection) {
         Dialect::Sqlite => {
             // Copying the log into the file less often lets writes to the same page share one copy.
-            let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768;
-                PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
+            // Without `fullfsync`, macOS leaves a commit in the drive's cache.
+            let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
             connection.execute(settings).await?;
             Ok(())
         }

@@ -1,8 +1,11 @@
 //! `merge`, `backup`, `gc` and long exports.
 
-use std::{fs, io::Read, process::Stdio};
+use std::{fs, io::Read, process::Stdio, time::Duration};
 
-use super::{rows, sql};
+use latentsweep_common::Fact;
+use latentsweep_store::{Location, Writer};
+
+use super::{block_on, rows, sql};
 use crate::support::{Lab, SMALL, TRIVIAL, undisturbed, until};
 
 const STORE: &str = "latentsweep.db";
@@ -47,7 +50,16 @@ fn merge_keeps_the_first_of_two_contradicting_outcomes() {
     let lab = Lab::new();
     let before = lab.ok(&format!("run {SMALL} --trials --format csv")).stdout;
     lab.ok("backup faulty.db");
-    sql(&lab, "faulty.db", "UPDATE outcomes SET samples = samples + 64 WHERE details = 1");
+    block_on(async {
+        let writer = Writer::new(&Location::Sqlite(lab.path("faulty.db"))).await.unwrap();
+        writer.claim(Duration::MAX).await.unwrap();
+        let first = writer.store().keys_after(None, 1).await.unwrap();
+        let mut records = writer.store().records(&first).await.unwrap();
+        records[0].outcome.fact = Fact::Diverged { samples: 64 };
+        writer.delete_outcomes(&first).await.unwrap();
+        writer.record(&records).await.unwrap();
+        writer.close().await;
+    });
     lab.run("merge faulty.db").exited(1).says("7 outcomes known").says("left out 1 outcome");
     assert_eq!(rows(&lab, "adhoc", STORE), before);
 }

@@ -1,26 +1,19 @@
 //! The stores in `tests/fixtures/`, which every later release must open.
 //!
-//! [`make_fixture`] made them. Once a format is released its fixture never changes; until then, remake it with
-//!
-//! ```sh
-//! REMAKE_FIXTURE=format-1 cargo test --test end_to_end stores::formats
-//! ```
+//! The release that wrote each format made its fixture, which never changes. It holds an active campaign with each
+//! kind of fact, whose exhausted trial keeps its checkpoint, and a paused one with a pending trial and a failed one.
 
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use latentsweep_common::Trial;
-use latentsweep_store::{Location, Store, Writer};
+use latentsweep_store::{Location, Store};
 
 use super::{block_on, rows, sql};
 use crate::support::Lab;
 
 const STORE: &str = "latentsweep.db";
-const SHARED: &str = "d=30 delta=0.05 width=70 test_size=200";
-const FAILED_TRIAL: &str = "seed=1 d=30 delta=0.05 width=70 test_size=200 lr=0.01";
 
 fn fixture(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(file)
@@ -30,33 +23,8 @@ fn all_rows(lab: &Lab) -> String {
     rows(lab, "active", STORE) + &rows(lab, "paused", STORE)
 }
 
-/// An active campaign with each kind of fact, whose exhausted trial keeps its checkpoint, and a paused one
-/// with a pending trial and a failed one.
-fn make_fixture(name: &str) {
-    let lab = Lab::new();
-    lab.write("active.toml", "seeds = 1\nlr = [1e-6, 0.02, 1e6]\nmax_samples = 100_000\n");
-    lab.ok(&format!("run active.toml {SHARED} --checkpoint-interval 0"));
-    let coordinator = lab.coordinator("");
-    coordinator.ok(&format!("submit name=paused seeds=2 lr=0.01 {SHARED}"));
-    coordinator.ok("pause paused");
-    drop(coordinator);
-    block_on(async {
-        let writer = Writer::new(&Location::Sqlite(lab.path(STORE))).await.unwrap();
-        writer.claim(Duration::MAX).await.unwrap();
-        let key = FAILED_TRIAL.parse::<Trial>().unwrap().key();
-        writer.add_failures(&[(key, "it ran out of luck".into())]).await.unwrap();
-        writer.close().await;
-    });
-    sql(&lab, STORE, "UPDATE details SET host = 'node'; VACUUM");
-    fs::copy(lab.path(STORE), fixture(&format!("{name}.db"))).unwrap();
-    fs::write(fixture(&format!("{name}.csv")), all_rows(&lab)).unwrap();
-}
-
 #[test]
 fn a_store_of_format_1_opens_whole() {
-    if std::env::var("REMAKE_FIXTURE").is_ok_and(|name| name == "format-1") {
-        make_fixture("format-1");
-    }
     let lab = Lab::new();
     fs::copy(fixture("format-1.db"), lab.path(STORE)).unwrap();
     let committed = fs::read_to_string(fixture("format-1.csv")).unwrap();
@@ -75,8 +43,15 @@ fn a_store_of_format_1_opens_whole() {
         assert_eq!(data.len() as u64, checkpoint.size);
         store.close().await;
     });
+    lab.ok("backup copy.db");
+    lab.ok(&format!("merge {STORE} --store merged.db")).says("added 3 outcomes and 2 campaigns");
+    assert_eq!(rows(&lab, "active", "merged.db"), rows(&lab, "active", "copy.db"));
+    assert!(fs::read(lab.path(STORE)).unwrap() == fs::read(fixture("format-1.db")).unwrap());
+    let format = |store| sql(&lab, store, "SELECT format FROM latentsweep");
+    assert_eq!([STORE, "copy.db", "merged.db"].map(format), [Some(1), Some(1), Some(2)]);
 
     let coordinator = lab.coordinator("");
+    assert_eq!(format(STORE), Some(2));
     assert_eq!(coordinator.rows("active") + &coordinator.rows("paused"), committed);
     assert_eq!(coordinator.status("active")["state"], "finished");
     assert_eq!(coordinator.status("paused")["state"], "paused");

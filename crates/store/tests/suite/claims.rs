@@ -96,3 +96,20 @@ async fn a_claim_of_a_file_waits_for_a_rollback() {
     };
     assert_eq!(tokio::join!(writer.claim(SILENCE), roll_back).0.unwrap(), 2);
 }
+
+#[tokio::test]
+async fn nothing_is_acknowledged_once_a_file_of_the_store_is_gone() {
+    for suffix in ["", "-wal"] {
+        let site = Site::sqlite();
+        let writer = site.writer().await;
+        writer.record(&[record(1, REACHED)]).await.unwrap();
+        std::fs::remove_file(format!("{}{suffix}", site.location)).unwrap();
+        assert!(matches!(writer.record(&[record(2, REACHED)]).await, Err(StoreError::Removed)));
+        assert!(matches!(writer.claim(SILENCE).await, Err(StoreError::Removed)));
+        site.release(writer).await;
+        match Store::open(&site.location).await {
+            Ok(store) => assert_eq!((suffix, store.records(&[key(1)]).await.unwrap().len()), ("-wal", 1)),
+            Err(error) => assert!(suffix.is_empty() && matches!(error, StoreError::Missing), "{error}"),
+        }
+    }
+}

@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use latentsweep_common::{Fact, NUMERICS, Verdict};
 use latentsweep_store::{CampaignState, Store};
 
-use crate::support::{REACHED, Site, campaign, key, record};
+use crate::support::{REACHED, Site, campaign, completed, key, record};
 
 on_both_stores!(
     a_final_fact_settles_every_budget,
     accuracies_are_kept_exactly,
     campaigns_are_replaced_by_name,
+    a_summary_lasts_until_it_may_be_wrong,
     an_outcome_is_replaced_only_by_one_that_says_more,
     outcomes_span_many_statements,
     awkward_text_is_kept_but_for_nul,
@@ -34,6 +35,39 @@ async fn campaigns_are_replaced_by_name(site: &Site) {
     writer.delete_campaign("b").await.unwrap();
     assert_eq!(store.campaign("b").await.unwrap(), None);
     assert_eq!(store.campaign_names().await.unwrap(), ["B", "a"]);
+}
+
+async fn a_summary_lasts_until_it_may_be_wrong(site: &Site) {
+    let writer = site.writer().await;
+    let summaries = async || {
+        let listed = writer.store().campaigns().await.unwrap();
+        Vec::from_iter(listed.into_iter().filter_map(|listed| listed.summary)).join(" ")
+    };
+    let summarise = async || {
+        let summaries = [("a".into(), "one".into()), ("b".into(), "two".into())];
+        writer.put_summaries(&summaries).await.unwrap();
+    };
+    for name in ["b", "a"] {
+        writer.put_campaign(&campaign(name, CampaignState::Active)).await.unwrap();
+    }
+    summarise().await;
+    writer.record(&[record(1, REACHED), record(2, REACHED)]).await.unwrap();
+    assert_eq!(summaries().await, "one two");
+    writer.put_campaign(&campaign("a", CampaignState::Active)).await.unwrap();
+    assert_eq!(summaries().await, "two");
+    site.tamper("UPDATE campaigns SET summary = 'too' WHERE name = 'b'").await;
+    assert_eq!(summaries().await, "");
+
+    summarise().await;
+    let mut newer = record(1, REACHED);
+    newer.outcome.numerics += 1;
+    writer.record(&[newer]).await.unwrap();
+    assert_eq!(summaries().await, "");
+
+    summarise().await;
+    site.tamper("UPDATE outcomes SET samples = 1").await;
+    assert_eq!(writer.drop_damaged(&[key(2)]).await.unwrap(), 1);
+    assert_eq!(summaries().await, "");
 }
 
 async fn an_outcome_is_replaced_only_by_one_that_says_more(site: &Site) {
@@ -65,7 +99,7 @@ async fn an_outcome_is_replaced_only_by_one_that_says_more(site: &Site) {
 
 async fn accuracies_are_kept_exactly(site: &Site) {
     let writer = site.writer().await;
-    let records = [record(1, Fact::Completed { samples: 9, accuracy: 2.0 / 3.0, balanced_accuracy: 0.1 })];
+    let records = [completed(1)];
     writer.record(&records).await.unwrap();
     assert_eq!(writer.store().records(&[key(1)]).await.unwrap(), records);
 }

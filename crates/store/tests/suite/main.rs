@@ -25,7 +25,9 @@ mod backup;
 mod checkpoints;
 mod claims;
 mod contents;
+mod damage;
 mod datasets;
+mod migration;
 #[path = "../../../../tests/end_to_end/support/postgres.rs"]
 mod postgres;
 mod support;

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use latentsweep_common::{Cell, CurvePoint, Fact, Key, NUMERICS, Outcome, Provenance, Record, Source, Trial};
 use latentsweep_store::{CampaignState, Checkpoint, Location, Store, StoreError, StoredCampaign, Writer};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, sqlite::SqliteConnectOptions};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::postgres::Postgres;
 
@@ -56,13 +56,27 @@ impl Site {
         }
     }
 
+    pub(crate) fn is_postgres(&self) -> bool {
+        self.server.is_some()
+    }
+
+    /// A connection such as another program would make.
+    pub(crate) async fn connect(&self) -> AnyConnection {
+        sqlx::any::install_default_drivers();
+        let url = self.server.as_ref().map_or_else(
+            || {
+                let path = self.location.to_string();
+                let path: String = url::form_urlencoded::byte_serialize(path.as_bytes()).collect();
+                format!("sqlite:{}?mode=rwc", path.replace('+', "%20"))
+            },
+            Postgres::url,
+        );
+        AnyConnection::connect(&url).await.unwrap()
+    }
+
     /// Changes the store behind its writer's back.
     pub(crate) async fn tamper(&self, statement: &str) {
-        let Location::Sqlite(path) = &self.location else {
-            self.server.as_ref().unwrap().sql(statement);
-            return;
-        };
-        let mut connection = SqliteConnectOptions::new().filename(path).connect().await.unwrap();
+        let mut connection = self.connect().await;
         sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
         connection.close().await.unwrap();
     }
@@ -79,6 +93,10 @@ pub(crate) fn record(seed: u64, fact: Fact) -> Record {
         curve: (0..seed % 3).map(|samples| CurvePoint { samples, loss: 0.7 }).collect(),
         provenance: Provenance { seconds: seed as f64 / 2.0, host: "node".into(), version: "1".into() },
     }
+}
+
+pub(crate) fn completed(seed: u64) -> Record {
+    record(seed, Fact::Completed { samples: 9, accuracy: 2.0 / 3.0, balanced_accuracy: 1.0 })
 }
 
 pub(crate) fn campaign(name: &str, state: CampaignState) -> StoredCampaign {
