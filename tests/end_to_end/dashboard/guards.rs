@@ -75,7 +75,7 @@ fn signing_in_keeps_the_token_out_of_cookies_and_logs_and_stays_on_this_site() {
         assert_eq!(sign_in(url, &format!("{FORM}&next={next}")).header("location"), Some(destination));
     }
     let cookie = sign_in(url, FORM).header("set-cookie").unwrap().to_owned();
-    assert!(cookie.ends_with("; HttpOnly; SameSite=Strict"), "{cookie}");
+    assert!(cookie.contains("; HttpOnly; SameSite=Strict; Path=/;"), "{cookie}");
     assert!(!(cookie + &coordinator.log()).contains("horse"));
 }
 
@@ -88,7 +88,9 @@ fn a_session_outlasts_a_restart_but_not_signing_out_or_a_new_token() {
 
     let second = lab.coordinator("--token-file token");
     let farewell = send(&second.url, "POST /dashboard/sign-out", &[&ended], b"");
-    assert!(farewell.header("set-cookie").unwrap().contains("=; Path=/; Max-Age=0;"));
+    assert!(
+        farewell.header("set-cookie").unwrap().ends_with("=; HttpOnly; SameSite=Strict; Path=/; Max-Age=0")
+    );
     assert_eq!([&kept, &ended].map(|cookie| send(&second.url, "GET /", &[cookie], b"").status), [200, 401]);
     second.process.stop(Signal::SIGTERM);
 

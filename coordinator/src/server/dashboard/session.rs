@@ -9,6 +9,7 @@ use std::{
 };
 
 use axum::http::{HeaderMap, header};
+use cookie::{Cookie, SameSite};
 use latentsweep_proto::Token;
 
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -46,26 +47,24 @@ impl Sessions {
     pub(super) fn end(&self, request: &HeaderMap) -> String {
         if let Some(signature) = self.find(request, SystemTime::now()) {
             let mut signed_out = self.signed_out();
-            signed_out.push_front(signature.to_owned());
+            signed_out.push_front(signature);
             signed_out.truncate(REMEMBERED_SIGN_OUTS);
         }
         self.cookie(request, "", Duration::ZERO)
     }
 
     /// The signature of the request's session, if it has a valid one.
-    fn find<'a>(&self, request: &'a HeaderMap, now: SystemTime) -> Option<&'a str> {
+    fn find(&self, request: &HeaderMap, now: SystemTime) -> Option<String> {
         // The cookies of other programs on this host need not be text.
-        let cookies = request
-            .get_all(header::COOKIE)
-            .iter()
-            .flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
-        cookies.filter_map(|cookie| str::from_utf8(cookie).ok()).find_map(|cookie| {
-            let value = cookie.trim().strip_prefix(&self.cookie_name)?.strip_prefix('=')?;
-            let (expiry, signature) = value.split_once('.')?;
+        let lines =
+            request.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let cookies = lines.flat_map(Cookie::split_parse).flatten();
+        cookies.filter(|cookie| cookie.name() == self.cookie_name).find_map(|cookie| {
+            let (expiry, signature) = cookie.value().split_once('.')?;
             let expiry = expiry.parse().ok().filter(|&expiry| expiry > microseconds(now))?;
             let is_valid = self.token.has_signed(&claim(expiry), signature)
                 && !self.signed_out().iter().any(|ended| ended == signature);
-            is_valid.then_some(signature)
+            is_valid.then(|| signature.to_owned())
         })
     }
 
@@ -73,9 +72,13 @@ impl Sessions {
         // The origin tells of TLS that a proxy has taken off.
         let is_secure = self.has_tls
             || request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https://"));
-        let (name, seconds) = (&self.cookie_name, lifetime.as_secs());
-        let secure = if is_secure { "; Secure" } else { "" };
-        format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
+        Cookie::build((&self.cookie_name, value))
+            .path("/")
+            .max_age(lifetime.try_into().unwrap_or_default())
+            .http_only(true)
+            .same_site(SameSite::Strict)
+            .secure(is_secure)
+            .to_string()
     }
 
     fn signed_out(&self) -> MutexGuard<'_, VecDeque<String>> {
@@ -100,7 +103,7 @@ mod tests {
     fn a_session_expires_and_is_secure_under_tls() {
         let sessions = Sessions::new(Token::random(), true);
         let cookie = sessions.begin(&HeaderMap::new());
-        assert!(cookie.ends_with("; Secure"), "{cookie}");
+        assert!(cookie.contains("; Secure;"), "{cookie}");
         let sent = format!("other=δ; {}", cookie.split(';').next().unwrap());
         let request = HeaderMap::from_iter([(header::COOKIE, sent.into_bytes().try_into().unwrap())]);
         assert!(sessions.find(&request, SystemTime::now() + LIFETIME / 2).is_some());
