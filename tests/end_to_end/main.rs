@@ -17,6 +17,7 @@ mod determinism;
 mod faults;
 mod figure_3;
 mod fits;
+mod load;
 #[cfg(target_os = "linux")]
 mod network_store;
 mod plan;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use latentsweep_common::{Campaign, Key};
 use latentsweep_report::{RowOptions, RowWriter};
 use latentsweep_store::Store;
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, task::block_in_place};
 
 use super::{
     findings::read_curves,
@@ -50,7 +50,10 @@ async fn export(
             if options.curves {
                 push_curves(store, &reader.campaign, trials, &mut rows).await?;
             } else {
-                push_trials(store, &reader.campaign, trials, options.timing, &mut rows).await?;
+                push_trials(store, &reader.campaign, trials, options.timing, &mut rows, || {
+                    sender.is_closed()
+                })
+                .await?;
             }
             if sender.send(Ok(ResultsChunk { data: rows.take(), numerics: Vec::new() })).await.is_err() {
                 return Ok(());
@@ -58,7 +61,7 @@ async fn export(
         }
     }
     let numerics = reader.numerics.into_iter().collect();
-    sender.send(Ok(ResultsChunk { data: rows.finish(), numerics })).await.ok();
+    sender.send(Ok(ResultsChunk { data: block_in_place(|| rows.finish()), numerics })).await.ok();
     Ok(())
 }
 
@@ -68,11 +71,15 @@ async fn push_trials(
     trials: &[ListedTrial],
     timing: bool,
     rows: &mut RowWriter,
+    is_unwanted: impl Fn() -> bool,
 ) -> Result<()> {
     let provenances = if timing { store.provenances(&finished(trials)).await? } else { HashMap::new() };
-    for ListedTrial { sweep, trial, key, status, .. } in trials {
-        rows.push(&campaign.sweeps()[*sweep], trial, *status, status.samples().and(provenances.get(key)));
-    }
+    // The Bayes loss of one cell can take a good part of a second.
+    block_in_place(|| {
+        for ListedTrial { sweep, trial, key, status, .. } in trials.iter().take_while(|_| !is_unwanted()) {
+            rows.push(&campaign.sweeps()[*sweep], trial, *status, status.samples().and(provenances.get(key)));
+        }
+    });
     Ok(())
 }
 

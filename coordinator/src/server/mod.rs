@@ -1,16 +1,17 @@
 //! One port that serves gRPC, the dashboard, health and metrics.
 
+mod connections;
 mod cross_site;
 mod dashboard;
 mod grpc;
 mod guard;
 mod metrics;
+mod streaming;
 
 use std::{
     io,
     net::{SocketAddr, TcpListener},
     sync::Arc,
-    time::Duration,
 };
 
 use axum::{
@@ -21,12 +22,7 @@ use axum::{
     response::IntoResponse,
     routing::get,
 };
-use axum_server::{
-    Handle,
-    accept::{TcpConfigAcceptor, TcpSocketConfig},
-    tls_rustls::{RustlsAcceptor, RustlsConfig},
-};
-use hyper_util::rt::TokioTimer;
+use axum_server::tls_rustls::{RustlsAcceptor, RustlsConfig};
 use latentsweep_proto::{DESCRIPTORS, Token, v1};
 use tokio::task::JoinSet;
 use tonic_health::{ServingStatus, server::HealthReporter};
@@ -36,9 +32,6 @@ use self::{
     guard::{Guard, refuse},
 };
 use crate::Coordinator;
-
-const KEEP_ALIVE: Duration = Duration::from_secs(20);
-const STREAMS_PER_CONNECTION: u32 = 64;
 
 /// A bound port, and who may use it.
 pub struct Listener {
@@ -50,7 +43,6 @@ pub struct Listener {
 
 /// Serves until it is dropped.
 pub struct Server {
-    handle: Handle<SocketAddr>,
     _tasks: JoinSet<()>,
 }
 
@@ -90,35 +82,12 @@ impl Listener {
             sessions: self.token.map(|token| Arc::new(Sessions::new(token, self.tls.is_some()))),
             is_loopback: self.address.ip().to_canonical().is_loopback(),
         };
-        let service = router(coordinator, &health, guard)?.into_make_service();
-        let handle = Handle::new();
-        let mut server =
-            axum_server::from_tcp(self.socket)?.handle(handle.clone()).first_request_timeout(KEEP_ALIVE);
-        server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(KEEP_ALIVE);
-        server
-            .http_builder()
-            .http2()
-            .timer(TokioTimer::new())
-            .keep_alive_interval(KEEP_ALIVE)
-            .max_concurrent_streams(STREAMS_PER_CONNECTION);
-        let tcp = TcpConfigAcceptor::new(TcpSocketConfig::new().nodelay(true));
-
+        let router = router(coordinator, &health, guard)?;
+        let socket = tokio::net::TcpListener::from_std(self.socket)?;
         let mut tasks = JoinSet::new();
         tasks.spawn(report_health(Arc::clone(coordinator), health));
-        tasks.spawn(async move {
-            let served = match self.tls {
-                Some(tls) => server.acceptor(RustlsAcceptor::new(tls).acceptor(tcp)).serve(service).await,
-                None => server.acceptor(tcp).serve(service).await,
-            };
-            served.unwrap_or_else(|error| tracing::error!("the server stopped: {error}"));
-        });
-        Ok(Server { handle, _tasks: tasks })
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.handle.shutdown();
+        tasks.spawn(connections::accept(socket, self.tls.map(RustlsAcceptor::new), router));
+        Ok(Server { _tasks: tasks })
     }
 }
 

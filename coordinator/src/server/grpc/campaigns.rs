@@ -2,15 +2,15 @@
 
 use latentsweep_common::{Source, Verdict};
 use latentsweep_proto::{CHUNK_BYTES, MAX_CURVES, v1, v1::campaigns_server::Campaigns};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
+use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
 
-use super::{Answer, Items, Service};
+use super::{Answer, Items, Service, items};
 use crate::{
     Error, Garbage, Results, StoredProgress,
     queries::{progress, trials::TrialReader},
     read_curves, read_results,
+    server::streaming::{Sender, stream, with_heartbeat},
     wire::{self, findings},
 };
 
@@ -56,9 +56,7 @@ impl Campaigns for Service {
         let request = request.into_inner();
         drop(self.0.scheduler().await?);
         let results = read_results(self.0.store(), wire::name(&request.name)?, wire::row_options(&request)?);
-        let (sender, receiver) = mpsc::channel(1);
-        tokio::spawn(forward(results, sender));
-        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+        Ok(Response::new(items(with_heartbeat(stream(|sender| send_results(results, sender))))))
     }
 
     async fn get_findings(
@@ -67,9 +65,7 @@ impl Campaigns for Service {
     ) -> Answer<Self::GetFindingsStream> {
         drop(self.0.scheduler().await?);
         let reader = TrialReader::start(self.0.store(), wire::name(&request.get_ref().name)?).await?;
-        let (sender, receiver) = mpsc::channel(1);
-        tokio::spawn(send_findings(reader, sender));
-        Ok(Response::new(Box::pin(ReceiverStream::new(receiver))))
+        Ok(Response::new(items(with_heartbeat(stream(|sender| send_findings(reader, sender))))))
     }
 
     async fn get_curves(&self, request: Request<v1::GetCurvesRequest>) -> Answer<v1::GetCurvesResponse> {
@@ -115,7 +111,7 @@ impl Campaigns for Service {
         &self,
         request: Request<v1::ImportOutcomesRequest>,
     ) -> Answer<v1::ImportOutcomesResponse> {
-        let (records, rejections) = wire::records(request.into_inner().outcomes)?;
+        let (records, rejections) = block_in_place(|| wire::records(request.into_inner().outcomes))?;
         self.detach(async |coordinator| {
             let verdicts = coordinator.record(records).await?;
             let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as u64;
@@ -142,39 +138,29 @@ impl Campaigns for Service {
     }
 }
 
-/// Passes results on in messages of bounded size, until they end or the caller leaves.
-async fn forward(mut results: Results, sender: mpsc::Sender<Result<v1::ResultsChunk, Status>>) -> Option<()> {
-    while let Some(chunk) = results.recv().await {
-        let chunk = match chunk {
-            Ok(chunk) => chunk,
-            Err(error) => return sender.send(Err(error.into())).await.ok(),
-        };
+/// Passes results on in messages of bounded size.
+async fn send_results(mut results: Results, sender: Sender<v1::ResultsChunk>) -> Result<(), Error> {
+    while let Some(chunk) = results.recv().await.transpose()? {
         for data in chunk.data.chunks(CHUNK_BYTES) {
-            sender.send(Ok(v1::ResultsChunk { data: data.to_vec(), numerics: Vec::new() })).await.ok()?;
+            sender.send(v1::ResultsChunk { data: data.to_vec(), numerics: Vec::new() }).await?;
         }
-        // Sent even when empty, which shows a caller that waits on one huge cell that the export goes on.
-        sender.send(Ok(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics })).await.ok()?;
+        if !chunk.numerics.is_empty() {
+            sender.send(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics }).await?;
+        }
     }
-    Some(())
+    Ok(())
 }
 
-/// Sends the source, each page of trials and the numerics, unless the caller leaves first.
-async fn send_findings(
-    mut reader: TrialReader,
-    sender: mpsc::Sender<Result<v1::FindingsPage, Status>>,
-) -> Option<()> {
+/// Sends the source, each page of trials and the numerics.
+async fn send_findings(mut reader: TrialReader, sender: Sender<v1::FindingsPage>) -> Result<(), Error> {
     let Source { file_name, default_name, text, overrides, datasets } = reader.source().clone();
     let source =
         v1::Source { text, overrides, file_name, default_name, datasets: wire::from_catalog(datasets) };
-    sender.send(Ok(v1::FindingsPage { source: Some(source), ..Default::default() })).await.ok()?;
-    loop {
-        let trials = match reader.next_page().await {
-            Ok(Some(page)) => page.iter().map(findings::to_standing).collect(),
-            Ok(None) => break,
-            Err(error) => return sender.send(Err(error.into())).await.ok(),
-        };
-        sender.send(Ok(v1::FindingsPage { trials, ..Default::default() })).await.ok()?;
+    sender.send(v1::FindingsPage { source: Some(source), ..Default::default() }).await?;
+    while let Some(page) = reader.next_page().await? {
+        let trials = page.iter().map(findings::to_standing).collect();
+        sender.send(v1::FindingsPage { trials, ..Default::default() }).await?;
     }
     let numerics = reader.numerics.into_iter().collect();
-    sender.send(Ok(v1::FindingsPage { numerics, ..Default::default() })).await.ok()
+    sender.send(v1::FindingsPage { numerics, ..Default::default() }).await
 }

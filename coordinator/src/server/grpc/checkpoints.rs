@@ -3,12 +3,14 @@
 use latentsweep_common::{Key, NUMERICS};
 use latentsweep_proto::{CALL_DEADLINE, CHUNK_BYTES, Checksum, v1, within};
 use latentsweep_store::{Checkpoint, Store};
-use tokio::sync::mpsc;
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Status, Streaming};
+use tonic::Streaming;
 
-use super::{Items, uploads::Incoming};
-use crate::{Coordinator, Error, Result, wire};
+use super::{Items, items, uploads::Incoming};
+use crate::{
+    Coordinator, Error, Result,
+    server::streaming::{Sender, stream},
+    wire,
+};
 
 /// Returns whether the checkpoint was kept.
 pub(super) async fn save(
@@ -62,21 +64,11 @@ pub(super) async fn load(coordinator: &Coordinator, key: Key) -> Result<Items<v1
     let store = coordinator.store().clone();
     let checkpoint =
         store.checkpoint(key).await?.ok_or_else(|| Error::NotFound("the trial has no checkpoint".into()))?;
-    let (sender, receiver) = mpsc::channel(1);
-    tokio::spawn(async move {
-        if let Err(error) = send(&store, &checkpoint, &sender).await {
-            sender.send(Err(error.into())).await.ok();
-        }
-    });
-    Ok(Box::pin(ReceiverStream::new(receiver)))
+    Ok(items(stream(async move |sender| send(&store, &checkpoint, &sender).await)))
 }
 
 /// Sends what is stored, whole or not. The worker checks it, which covers the network as well as the disk.
-async fn send(
-    store: &Store,
-    checkpoint: &Checkpoint,
-    sender: &mpsc::Sender<Result<v1::CheckpointChunk, Status>>,
-) -> Result<()> {
+async fn send(store: &Store, checkpoint: &Checkpoint, sender: &Sender<v1::CheckpointChunk>) -> Result<()> {
     let Checkpoint { key, upload, step, size, sha256 } = checkpoint.clone();
     let mut header =
         Some(v1::CheckpointHeader { key: key.0.to_vec(), numerics: NUMERICS, step, size, sha256 });
@@ -87,7 +79,8 @@ async fn send(
             return Err(Error::Unavailable("the checkpoint was replaced while it was being read".into()));
         }
         let chunk = v1::CheckpointChunk { header: header.take(), data: data.unwrap_or_default() };
-        if sender.send(Ok(chunk)).await.is_err() || is_missing {
+        sender.send(chunk).await?;
+        if is_missing {
             break;
         }
     }

@@ -11,7 +11,7 @@ use std::{pin::Pin, sync::Arc};
 use latentsweep_proto::v1::{
     campaigns_server::CampaignsServer, datasets_server::DatasetsServer, work_server::WorkServer,
 };
-use tokio_stream::Stream;
+use tokio_stream::{Stream, StreamExt};
 use tonic::{Response, Status, service::Routes};
 
 use crate::{Coordinator, Error, Result};
@@ -27,6 +27,10 @@ pub(crate) fn routes(coordinator: &Arc<Coordinator>) -> Routes {
     Routes::new(CampaignsServer::new(service.clone()))
         .add_service(DatasetsServer::new(service.clone()))
         .add_service(WorkServer::new(service))
+}
+
+fn items<T>(stream: impl Stream<Item = Result<T>> + Send + 'static) -> Items<T> {
+    Box::pin(stream.map(|item| Ok(item?)))
 }
 
 impl Service {
