@@ -1,6 +1,6 @@
 //! The status of each trial of a campaign, in row order, read from the store a page at a time.
 //!
-//! Under a precision, a cell has just the seeds that its findings call for, whatever else is stored.
+//! Under a search, a cell has just the trials that the search wants, whatever else is stored.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -8,9 +8,10 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_common::{Campaign, Cell, Key, Source, Trial, TrialStatus};
-use latentsweep_statistics::plan_seeds;
+use latentsweep_common::{Campaign, Cell, Key, Outcome, Source, Sweep, Trial, TrialStatus};
+use latentsweep_statistics::{Search, Wanted, search_of};
 use latentsweep_store::{Store, StoredCampaign};
+use tokio::task::block_in_place;
 
 use super::campaigns;
 use crate::Result;
@@ -33,10 +34,10 @@ struct Cursor {
     sweep: usize,
     position: u64,
     cell: Cell,
-    /// The indices of the planned seeds that are yet to be listed.
+    /// The indices of the seeds that are yet to be listed.
     seeds: Range<u64>,
-    /// Those listed, if the cell has a precision.
-    statuses: Vec<TrialStatus>,
+    /// Under a search, the outcomes that it saw. Reading them again might give some that it would have acted on.
+    searched: Option<Vec<Option<Outcome>>>,
 }
 
 pub(crate) struct TrialReader {
@@ -48,7 +49,9 @@ pub(crate) struct TrialReader {
     failures: HashMap<Key, String>,
     running: HashSet<Key>,
     current: Option<Cursor>,
-    ahead: Box<dyn Iterator<Item = Cursor> + Send>,
+    ahead: Box<dyn Iterator<Item = Cursor> + Send + Sync>,
+    /// By position, the cells ahead that a search has decided together with an earlier one.
+    decided: HashMap<u64, Cursor>,
 }
 
 impl TrialReader {
@@ -65,6 +68,7 @@ impl TrialReader {
             running,
             current: None,
             ahead,
+            decided: HashMap::new(),
         })
     }
 
@@ -73,56 +77,102 @@ impl TrialReader {
     }
 
     pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<ListedTrial>>> {
-        let campaign = Arc::clone(&self.campaign);
-        let (mut page, mut looked_up) = (Vec::new(), 0);
-        while page.len() < PAGE
-            && let Some(mut cursor) = self.current.take().or_else(|| self.ahead.next())
+        let (mut trials, mut searched) = (Vec::new(), Vec::new());
+        while trials.len() < PAGE
+            && let Some(mut cursor) = self.next_cursor().await?
         {
-            let (sweep, first) = (&campaign.sweeps()[cursor.sweep], page.len());
-            for index in cursor.seeds.by_ref().take(PAGE - first) {
+            let sweep = &self.campaign.sweeps()[cursor.sweep];
+            for index in cursor.seeds.by_ref().take(PAGE - trials.len()) {
                 let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed(index) };
-                let (sweep, position) = (cursor.sweep, cursor.position);
-                page.push(ListedTrial {
-                    sweep,
-                    position,
-                    key: trial.key(),
-                    trial,
-                    status: TrialStatus::Pending,
-                });
-            }
-            if let Some(precision) = sweep.precision() {
-                self.look_up(&mut page[looked_up..]).await?;
-                looked_up = page.len();
-                cursor.statuses.extend(page[first..].iter().map(|listed| listed.status));
-                if cursor.seeds.is_empty() {
-                    cursor.seeds.end = plan_seeds(precision, cursor.statuses.iter().copied()).planned;
-                }
+                trials.push((cursor.sweep, cursor.position, trial));
+                searched.push(cursor.searched.as_ref().map(|outcomes| outcomes[index as usize]));
             }
             self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
-        self.look_up(&mut page[looked_up..]).await?;
+        let keys: Vec<_> = block_in_place(|| trials.iter().map(|(.., trial)| trial.key()).collect());
+        let unread = keys.iter().zip(&searched).filter(|(_, outcome)| outcome.is_none());
+        let outcomes = self.outcomes(&unread.map(|(key, _)| *key).collect::<Vec<_>>()).await?;
+
+        let mut page = Vec::with_capacity(trials.len());
+        for (((sweep, position, trial), key), searched) in trials.into_iter().zip(keys).zip(searched) {
+            let outcome = searched.unwrap_or_else(|| outcomes.get(&key).cloned());
+            let status = self.status(key, outcome.as_ref(), trial.cell.max_samples);
+            page.push(ListedTrial { sweep, position, trial, key, status });
+        }
         Ok(Some(page).filter(|page| !page.is_empty()))
     }
 
-    async fn look_up(&mut self, page: &mut [ListedTrial]) -> Result<()> {
-        let keys: Vec<_> = page.iter().map(|listed| listed.key).collect();
-        let outcomes = self.store.outcomes(&keys).await?;
-        for ListedTrial { trial, key, status, .. } in page {
-            let outcome = outcomes.get(key).filter(|outcome| outcome.numerics >= self.stored.min_numerics);
-            let finding = outcome.and_then(|outcome| outcome.fact.finding(trial.cell.max_samples));
-            self.numerics.extend(finding.and(outcome).map(|outcome| outcome.numerics));
-            *status = match finding {
-                Some(finding) => finding,
-                None if self.failures.contains_key(key) => TrialStatus::Failed,
-                None if self.running.contains(key) => TrialStatus::Running,
-                None => TrialStatus::Pending,
-            };
+    async fn next_cursor(&mut self) -> Result<Option<Cursor>> {
+        if let Some(current) = self.current.take() {
+            return Ok(Some(current));
         }
-        Ok(())
+        let Some(cursor) = self.ahead.next() else { return Ok(None) };
+        let Some(search) = search_of(&self.campaign.sweeps()[cursor.sweep]) else { return Ok(Some(cursor)) };
+        if !self.decided.contains_key(&cursor.position) {
+            let group = self.follow(&*search, cursor.sweep, cursor.position).await?;
+            self.decided.extend(group.into_iter().map(|cursor| (cursor.position, cursor)));
+        }
+        Ok(self.decided.remove(&cursor.position))
+    }
+
+    /// Reads what `search` wants of the group at `position`, until it wants nothing more.
+    async fn follow(&self, search: &dyn Search, sweep_index: usize, position: u64) -> Result<Vec<Cursor>> {
+        let (sweep, positions) = (&self.campaign.sweeps()[sweep_index], search.group(position));
+        let cells: Vec<_> = positions.iter().map(|&position| sweep.cell(position)).collect();
+        let max_samples: Vec<_> = cells.iter().map(|cell| cell.max_samples).collect();
+        let mut outcomes: Vec<Vec<Option<Outcome>>> = vec![Vec::new(); cells.len()];
+        let wanted = loop {
+            let fact = |cell: usize, seed: u64| Some(outcomes[cell].get(seed as usize)?.as_ref()?.fact);
+            let (wanted, mut has_read) = (search.wanted(&max_samples, &fact), false);
+            for ((cell, outcomes), wanted) in cells.iter().zip(&mut outcomes).zip(&wanted) {
+                for start in (outcomes.len() as u64..wanted.seeds).step_by(PAGE) {
+                    let keys = keys(sweep, cell, start..wanted.seeds.min(start + PAGE as u64));
+                    let mut found = self.outcomes(&keys).await?;
+                    outcomes.extend(keys.iter().map(|key| found.remove(key)));
+                    has_read = true;
+                }
+            }
+            if !has_read {
+                break wanted;
+            }
+        };
+        let group = positions.into_iter().zip(cells).zip(wanted).zip(outcomes);
+        let cursors = group.map(|(((position, cell), Wanted { seeds, budget }), outcomes)| Cursor {
+            sweep: sweep_index,
+            position,
+            cell: Cell { max_samples: budget, ..cell },
+            seeds: 0..seeds,
+            searched: Some(outcomes),
+        });
+        Ok(cursors.collect())
+    }
+
+    /// The outcomes that the campaign accepts.
+    async fn outcomes(&self, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
+        let mut outcomes = self.store.outcomes_unless_damaged(keys).await?;
+        outcomes.retain(|_, outcome| outcome.numerics >= self.stored.min_numerics);
+        Ok(outcomes)
+    }
+
+    fn status(&mut self, key: Key, outcome: Option<&Outcome>, budget: u64) -> TrialStatus {
+        let finding = outcome.and_then(|outcome| outcome.fact.finding(budget));
+        self.numerics.extend(finding.and(outcome).map(|outcome| outcome.numerics));
+        match finding {
+            Some(finding) => finding,
+            None if self.failures.contains_key(&key) => TrialStatus::Failed,
+            None if self.running.contains(&key) => TrialStatus::Running,
+            None => TrialStatus::Pending,
+        }
     }
 }
 
-fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + use<> {
+fn keys(sweep: &Sweep, cell: &Cell, seeds: Range<u64>) -> Vec<Key> {
+    block_in_place(|| {
+        seeds.map(|index| Trial { cell: cell.clone(), seed: sweep.seed(index) }.key()).collect()
+    })
+}
+
+fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + Sync + use<> {
     campaign.sweeps().to_vec().into_iter().enumerate().flat_map(|(index, sweep)| {
         let seeds = 0..sweep.seed_count();
         let cursor = move |(position, cell)| Cursor {
@@ -130,7 +180,7 @@ fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + use<> {
             position,
             cell,
             seeds: seeds.clone(),
-            statuses: Vec::new(),
+            searched: None,
         };
         sweep.cells().map(cursor)
     })

@@ -1,7 +1,7 @@
 //! What a campaign's trials say, and what theory predicts of them. Nothing here draws or does I/O.
 //!
 //! - [`Summary`] holds a cell's mean and median samples, each as an [`Estimate`] with its interval.
-//! - [`plan_seeds`] decides how many seeds a cell under `precision` gets, for the scheduler and the rows alike.
+//! - A [`Search`], such as `precision`, decides which trials are wanted, for the scheduler and the rows alike.
 //! - [`Findings`] holds the status of every trial of a campaign. [`Fit`] and [`Comparison`] are made from it.
 //! - [`Explanation`] and [`BayesLosses`] give what theory says of a cell before any training.
 //!
@@ -22,6 +22,7 @@ mod findings;
 mod mean;
 mod median;
 mod scaling;
+mod search;
 mod stopping;
 mod summary;
 mod theory;
@@ -33,6 +34,7 @@ pub use scaling::{
     Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope, Unanswerable,
     comparisons, fits,
 };
+pub use search::{GroupFacts, Search, Wanted, search_of};
 pub use stopping::{SeedPlan, Stop, plan_seeds};
 pub use summary::{Estimate, Summary, Tally};
 pub use theory::{BayesLosses, Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};
