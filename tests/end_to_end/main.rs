@@ -18,6 +18,7 @@ mod faults;
 mod figure_3;
 mod fits;
 mod load;
+mod mixed_faults;
 #[cfg(target_os = "linux")]
 mod network_store;
 mod plan;
