@@ -6,7 +6,7 @@ use latentsweep_coordinator::Action;
 use crate::{
     commands::{
         backup, compare, completions, control, coordinator, dataset, explain, fit, gc, init, merge, plan,
-        replay, report, results, run, schema, status, submit, worker,
+        replay, report, results, run, samples, schema, status, submit, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -85,6 +85,9 @@ pub(crate) enum Command {
     Schema,
     /// Print the script that completes commands and flags in a shell
     Completions(completions::Args),
+    /// Write one trial's samples as bytes, for the Python package
+    #[command(hide = true)]
+    Samples(samples::Args),
 }
 
 impl Command {
@@ -119,6 +122,7 @@ impl Command {
             Self::Init(args) => init::execute(args),
             Self::Schema => schema::execute(),
             Self::Completions(args) => completions::execute(&args),
+            Self::Samples(args) => samples::execute(args),
         }
     }
 }
@@ -132,7 +136,7 @@ mod tests {
         let manual = include_str!("../docs/reference/commands.md");
         let cli = super::Cli::command();
         cli.clone().debug_assert();
-        for command in cli.get_subcommands() {
+        for command in cli.get_subcommands().filter(|command| !command.is_hide_set()) {
             assert!(manual.contains(&format!("`{}", command.get_name())), "{}", command.get_name());
             for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
                 assert!(manual.contains(&format!("--{flag}")), "--{flag}");

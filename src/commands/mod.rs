@@ -16,6 +16,7 @@ pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod results;
 pub(crate) mod run;
+pub(crate) mod samples;
 pub(crate) mod schema;
 pub(crate) mod status;
 pub(crate) mod submit;

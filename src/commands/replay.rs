@@ -8,7 +8,7 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 use latentsweep_common::{Campaign, Source, Trial, TrialStatus, counted, parameter_help, with_separators};
-use latentsweep_engine::{Replica, Samples, Simd, self_test};
+use latentsweep_engine::{Replica, SampleStream, Simd, self_test};
 
 use self::{folder::Folder, watch::Record};
 use crate::{
@@ -36,7 +36,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(Args { settings, out, steps }: Args) -> Result {
-    let (trial, simd) = (one_trial(settings)?, variable("LATENTSWEEP_SIMD")?);
+    let (trial, simd) = (one_trial("`replay`", settings)?, variable("LATENTSWEEP_SIMD")?);
     let stop = Signals::listen()?.stop;
     let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());
     let record = tokio::task::block_in_place(replayed)?;
@@ -69,14 +69,15 @@ fn replay(
     let mut replica = Replica::new(trial, simd, None);
     let start = watch::weights_of(&replica)?.input_weights;
     let folder = Folder::create(out)?;
-    files::write_data(&folder, &trial.cell, &Samples::first_batch(trial, simd).map_err(bad_simd)?)?;
+    files::write_data(&folder, &trial.cell, &SampleStream::training(trial, simd).map_err(bad_simd)?.draw(0))?;
     let write = |step, weights: &_| files::write_weights(&folder, &trial.cell, step, weights);
     let record = watch::watch(&trial.cell, &mut replica, &start, steps, keep_going, write)?;
     files::write_ending(&folder, trial, replica.curve(), &record)?;
     Ok(record)
 }
 
-fn one_trial(mut overrides: Vec<String>) -> Result<Trial> {
+/// `taker` is what the error names, if the settings give several trials.
+pub(super) fn one_trial(taker: &str, mut overrides: Vec<String>) -> Result<Trial> {
     let mut keys = overrides.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
     if !keys.any(|key| key.eq_ignore_ascii_case("seed") || key.eq_ignore_ascii_case("seeds")) {
         overrides.push("seed=0".into());
@@ -89,7 +90,7 @@ fn one_trial(mut overrides: Vec<String>) -> Result<Trial> {
     first.filter(|_| count == 1).ok_or_else(|| {
         let trials = counted(count, "trial");
         Exit::BadInput(format!(
-            "`replay` takes one trial, and these settings give {trials}; give each key one value"
+            "{taker} takes one trial, and these settings give {trials}; give each key one value"
         ))
     })
 }

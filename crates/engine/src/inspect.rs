@@ -2,7 +2,8 @@
 
 use latentsweep_common::Trial;
 
-use crate::data::Source;
+use crate::check::SLICE_SAMPLES;
+use crate::data::{Batch, Source};
 use crate::kernels::{Cpu, Simd, SimdError, TILE};
 use crate::network::Network;
 use crate::stream::Purpose;
@@ -41,16 +42,40 @@ impl Weights {
     }
 }
 
-impl Samples {
-    /// The `batch` samples of the first training stream, which are those of a first step on fresh samples.
-    pub fn first_batch(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        let (cell, source) = (&trial.cell, Source::new(trial));
-        let mut batch = source.empty_batch(cell.batch);
-        source.draw(Cpu::new(simd)?, Purpose::Training, 0, &mut batch);
-        let mut features = vec![0.0; cell.batch * cell.d];
-        source.dense(&batch, &mut features);
-        let latent = |index: usize| batch.latents.of(index % cell.latents)[index / cell.latents];
-        let latents = (0..cell.batch * cell.latents).map(latent).collect();
-        Ok(Self { features, latents, labels: batch.labels })
+/// Draws any batch of a trial's training samples, or any slice of its test set.
+pub struct SampleStream {
+    cpu: Cpu,
+    source: Source,
+    purpose: Purpose,
+    batch: Batch,
+    d: usize,
+    latents: usize,
+}
+
+impl SampleStream {
+    /// Batch `n` of this stream is what step `n` trains on, counting from 0, if its samples are fresh.
+    pub fn training(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
+        Self::new(trial, simd, Purpose::Training, trial.cell.batch)
+    }
+
+    /// The test set is the first `test_size` samples of this stream.
+    pub fn test(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
+        Self::new(trial, simd, Purpose::Test, trial.cell.test_size.min(SLICE_SAMPLES))
+    }
+
+    fn new(trial: &Trial, simd: Simd, purpose: Purpose, samples: usize) -> Result<Self, SimdError> {
+        let (cpu, source) = (Cpu::new(simd)?, Source::new(trial));
+        let batch = source.empty_batch(samples);
+        Ok(Self { cpu, source, purpose, batch, d: trial.cell.d, latents: trial.cell.latents })
+    }
+
+    pub fn draw(&mut self, index: u64) -> Samples {
+        self.source.draw(self.cpu, self.purpose, index, &mut self.batch);
+        let labels = self.batch.labels.clone();
+        let mut features = vec![0.0; labels.len() * self.d];
+        self.source.dense(&self.batch, &mut features);
+        let latent = |at: usize| self.batch.latents.of(at % self.latents)[at / self.latents];
+        let latents = (0..labels.len() * self.latents).map(latent).collect();
+        Samples { features, latents, labels }
     }
 }

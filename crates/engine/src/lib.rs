@@ -3,7 +3,7 @@
 //! - [`Replica`] is a trial in progress. It can be interrupted, saved and continued.
 //! - [`Simd`] names an instruction set, and [`self_test`] checks that it gives the known answers.
 //! - [`Recipe`] and [`Logbook`] let another device do the arithmetic of a trial.
-//! - [`Weights`], [`Samples`] and [`Directions`] show what a trial learns, and from what.
+//! - [`Weights`], [`SampleStream`] and [`Directions`] show what a trial learns, and from what.
 //!
 //! ```
 //! use latentsweep_common::{Fact, Trial};
@@ -37,7 +37,7 @@ mod training;
 
 pub use alignment::Directions;
 pub use checkpoint::CheckpointError;
-pub use inspect::{Samples, Weights};
+pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
 pub use learners::offload::{BlockRecipe, Due, Logbook, Recipe};
 pub use replica::Replica;
