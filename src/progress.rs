@@ -161,6 +161,12 @@ pub(crate) fn styled(bar: ProgressBar, count: &str) -> ProgressBar {
 pub(crate) fn unfit_warning(status: &CampaignStatus) -> Option<String> {
     (status.unfit > 0).then(|| {
         let (trials, memory) = (counted(status.unfit, "trial"), ByteSize(status.unfit_memory));
-        format!("no worker has the memory for {trials} of {:?}; the largest needs {memory}", status.name)
+        match &status.unfit_need {
+            Some(need) => format!("no worker can run {trials} of {:?}; they need {need}", status.name),
+            None => format!(
+                "no worker has the memory for {trials} of {:?}; the largest needs {memory}",
+                status.name
+            ),
+        }
     })
 }

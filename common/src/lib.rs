@@ -2,6 +2,7 @@
 
 mod activation;
 mod campaign;
+mod capacity;
 mod cell;
 mod constraint;
 mod cost;
@@ -24,6 +25,7 @@ pub use campaign::{
     Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis,
     campaign_schema, decode_campaign_file,
 };
+pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
 pub use cell::{Cell, Init, Model, Trainer};
 pub use dataset::{
     Catalog, DatasetId, DatasetRef, LabelledRows, NamedDataset, ParseDatasetIdError, test_cells,

@@ -1,6 +1,23 @@
 //! The `latentsweep.v1` protocol, and the one way to connect to a coordinator.
+//!
+//! [`v1`] has the generated messages, clients and servers. A [`Connector`] holds a coordinator's addresses and its
+//! [`Token`], and makes the [`Connection`] that every client takes. A call gets its deadline from [`within`], and is
+//! repeated after a [`Backoff`] if its failure [`is_transient`].
+//!
+//! ```no_run
+//! use latentsweep_proto::{CALL_DEADLINE, Connector, v1, within};
+//!
+//! # async fn list() -> Result<(), Box<dyn std::error::Error>> {
+//! let connection = Connector::new("localhost:7411", None, None)?.connect().await?;
+//! let mut client = v1::datasets_client::DatasetsClient::new(connection);
+//! let reply = within(CALL_DEADLINE, client.list_datasets(v1::ListDatasetsRequest {})).await?;
+//! println!("{:?}", reply.into_inner().datasets);
+//! # Ok(())
+//! # }
+//! ```
 
 mod backoff;
+mod capacity;
 mod checksum;
 mod connect;
 mod dataset;
@@ -8,6 +25,7 @@ mod outcome;
 mod token;
 
 pub use backoff::Backoff;
+pub use capacity::{MAX_GPUS, read_capacity};
 pub use checksum::Checksum;
 pub use connect::{CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, within};
 pub use dataset::download_dataset;
@@ -40,6 +58,18 @@ pub const MAX_LABEL_BYTES: usize = 255;
 /// The most bytes that are kept of the reason for a crash.
 pub const MAX_REASON_BYTES: usize = 1024;
 
+/// The most bytes that are kept of the log of a trial that crashed.
+pub const MAX_LOG_BYTES: usize = 4096;
+
+/// The end of a log, at most [`MAX_LOG_BYTES`] of it, with each line made safe to print.
+pub fn end_of_log(log: &str) -> String {
+    fn end(text: &str) -> &str {
+        &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_LOG_BYTES))..]
+    }
+    let lines: Vec<_> = end(log.trim_end()).lines().map(latentsweep_common::printable).collect();
+    end(&lines.join("\n")).to_owned()
+}
+
 /// Makes text from a peer safe to log and to print: one line of at most `limit` bytes.
 pub fn printable(text: &str, limit: usize) -> String {
     let mut line = latentsweep_common::printable(&text[..text.floor_char_boundary(limit)].replace('\n', " "));
@@ -52,5 +82,11 @@ mod tests {
     #[test]
     fn printable_text_is_one_short_line() {
         assert_eq!(super::printable("a\n\u{1b}[2Jδδ", 11), "a \u{fffd}[2Jδ");
+    }
+
+    #[test]
+    fn a_log_keeps_its_last_lines_and_no_escapes() {
+        let kept = super::end_of_log(&format!("{}\n\u{1b}[2J\r\nValueError\n", "δ".repeat(5000)));
+        assert!(kept.ends_with("δ\n\u{fffd}[2J\nValueError") && kept.len() <= super::MAX_LOG_BYTES);
     }
 }

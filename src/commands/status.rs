@@ -1,7 +1,7 @@
 //! `status`: campaigns, workers and failures.
 
 use bytesize::ByteSize;
-use latentsweep_common::{printable, with_separators};
+use latentsweep_common::{ExecutorKind, counted, printable, with_separators};
 use latentsweep_coordinator::{CampaignStatus, Client, Failure, Status, WorkerStatus, read_status};
 use serde_json::{Value, json};
 
@@ -49,14 +49,20 @@ fn lines(status: &Status) -> Vec<String> {
     lines.extend(
         status.campaigns.iter().filter_map(unfit_warning).map(|warning| format!("\nwarning: {warning}")),
     );
+    lines.extend(status.campaigns.iter().filter_map(cpu_only_note));
     if !status.workers.is_empty() {
         lines.push("\nworker\thost\tthreads\tmemory\tsimd\tversion\trunning\tdone".into());
         lines.extend(status.workers.iter().map(worker_line));
     }
+    let gpus: Vec<_> = status.workers.iter().flat_map(gpu_lines).collect();
+    if !gpus.is_empty() {
+        lines.push("\nworker\tGPU\tmemory\trunning\tfault".into());
+        lines.extend(gpus);
+    }
     if !status.failures.is_empty() {
         lines.push("\nfailed trial\treason".into());
         let shown = status.failures.iter().take(FAILURES_SHOWN);
-        lines.extend(shown.map(|Failure { trial, reason }| format!("{trial}\t{}", printable(reason))));
+        lines.extend(shown.map(|Failure { trial, reason, .. }| format!("{trial}\t{}", printable(reason))));
     }
     if let Some(more @ 1..) = status.failures.len().checked_sub(FAILURES_SHOWN) {
         lines.push(format!("and {} more, which --format json lists", with_separators(more as u64)));
@@ -78,13 +84,28 @@ fn campaign_line(campaign: &CampaignStatus) -> String {
     )
 }
 
-fn worker_line(WorkerStatus { info, running, done }: &WorkerStatus) -> String {
-    let memory = if info.memory == u64::MAX { "-".into() } else { ByteSize(info.memory).to_string() };
+fn worker_line(WorkerStatus { info, running, done, .. }: &WorkerStatus) -> String {
+    let memory = if info.memory() == u64::MAX { "-".into() } else { ByteSize(info.memory()).to_string() };
     let (label, done) = (info.label(), with_separators(*done));
     format!(
         "{label}\t{}\t{}\t{memory}\t{}\t{}\t{running}\t{done}",
-        info.host, info.threads, info.simd, info.version
+        info.host,
+        info.threads(),
+        info.simd(),
+        info.version
     )
+}
+
+fn gpu_lines(worker: &WorkerStatus) -> impl Iterator<Item = String> {
+    worker.gpus().map(|(gpu, running)| {
+        let (memory, fault) = (ByteSize(gpu.size.memory), gpu.fault.as_deref().unwrap_or("-"));
+        format!("{}\t{}\t{memory}\t{running}\t{fault}", worker.info.label(), gpu.model)
+    })
+}
+
+fn cpu_only_note(campaign: &CampaignStatus) -> Option<String> {
+    let (trials, reason) = (counted(campaign.cpu_only, "pending trial"), campaign.cpu_only_reason.as_ref()?);
+    Some(format!("\nnote: {trials} of {:?} will stay on CPUs: {}", campaign.name, printable(reason)))
 }
 
 /// The counts of a campaign that was asked for by name are at the top level.
@@ -97,7 +118,7 @@ fn json(status: &Status, by_name: bool) -> Value {
     object["failures"] = status
         .failures
         .iter()
-        .map(|Failure { trial, reason }| json!({ "trial": trial, "reason": reason }))
+        .map(|Failure { trial, reason, log }| json!({ "trial": trial, "reason": reason, "log": log }))
         .collect();
     object
 }
@@ -115,18 +136,25 @@ fn campaign_json(campaign: &CampaignStatus) -> Value {
         "unfit": campaign.unfit,
         "trials_per_second": campaign.trials_per_second,
         "seconds_left": campaign.seconds_left,
+        "unfit_need": campaign.unfit_need,
+        "cpu_only": campaign.cpu_only,
     })
 }
 
-fn worker_json(WorkerStatus { info, running, done }: &WorkerStatus) -> Value {
+fn worker_json(worker @ WorkerStatus { info, running, done, .. }: &WorkerStatus) -> Value {
+    let gpus = worker.gpus().map(|(gpu, running)| {
+        json!({ "model": gpu.model, "memory": gpu.size.memory, "running": running, "fault": gpu.fault })
+    });
     json!({
         "id": info.label(),
         "host": info.host,
-        "threads": info.threads,
-        "memory": info.memory,
-        "simd": info.simd,
+        "threads": info.threads(),
+        "memory": info.memory(),
+        "simd": info.simd(),
         "version": info.version,
         "running": running,
         "done": done,
+        "gpus": gpus.collect::<Value>(),
+        "allows_commands": info.capacity.cpu.runs(ExecutorKind::Command),
     })
 }

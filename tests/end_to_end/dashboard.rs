@@ -32,11 +32,14 @@ fn submit_hostile(lab: &Lab, coordinator: &Coordinator) {
 fn crash(coordinator: &Coordinator, trials: u32) {
     let mut puppet = Puppet::connect(&coordinator.url);
     let (host, simd, version) = (HOSTILE.into(), HOSTILE.into(), HOSTILE.into());
-    let worker = Some(v1::WorkerInfo { id: 1, threads: 1, memory: 1 << 30, host, simd, version });
+    let worker =
+        Some(v1::WorkerInfo { id: 1, threads: 1, memory: 1 << 30, host, simd, version, capacity: None });
     for _ in 0..2 {
         let reply = puppet.exchange(|request| (request.worker, request.wanted) = (worker.clone(), trials));
         let leases = reply.unwrap().leases.into_iter();
-        let crashes = leases.map(|lease| v1::Crash { key: lease.key, reason: HOSTILE.into() }).collect();
+        let crashes = leases
+            .map(|lease| v1::Crash { key: lease.key, reason: HOSTILE.into(), ..Default::default() })
+            .collect();
         puppet.exchange(|request| (request.worker, request.crashes) = (worker.clone(), crashes)).unwrap();
     }
 }

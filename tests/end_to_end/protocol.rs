@@ -79,7 +79,7 @@ fn malformed_and_extreme_reports_leave_the_coordinator_sound() {
     let coordinator = lab.coordinator("");
     coordinator.ok(&format!("submit name=a {SMALL}"));
     let mut puppet = Puppet::connect(&coordinator.url);
-    let holding = v1::Holding { key: vec![7; 32], budget: u64::MAX, progress: Some(u64::MAX) };
+    let holding = v1::Holding { key: vec![7; 32], budget: u64::MAX, progress: Some(u64::MAX), gpus: vec![9] };
     let malformed = [
         puppet.exchange(|request| request.worker = None),
         puppet.exchange(|request| request.holdings = vec![v1::Holding::default()]),
@@ -149,8 +149,10 @@ fn results_and_status_larger_than_a_message_arrive_whole() {
     let mut puppet = Puppet::connect(&coordinator.url);
     let mut leases = puppet.lease(1500);
     while !leases.is_empty() {
-        let crashes =
-            leases.into_iter().map(|lease| v1::Crash { key: lease.key, reason: "x".repeat(2000) }).collect();
+        let crashes = leases
+            .into_iter()
+            .map(|lease| v1::Crash { key: lease.key, reason: "x".repeat(2000), ..Default::default() })
+            .collect();
         leases =
             puppet.exchange(|request| (request.crashes, request.wanted) = (crashes, 1500)).unwrap().leases;
     }

@@ -2,12 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use latentsweep_common::{Key, NUMERICS};
+use latentsweep_common::{Key, NUMERICS, Trial};
 use latentsweep_proto::{
     Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, v1,
     v1::work_client::WorkClient, within,
 };
 use tonic::{Code, Status};
+
+use crate::downloads::Downloads;
 
 /// About ten seconds of trying, after which the trial is better off without this checkpoint.
 const SAVE_ATTEMPTS: u32 = 12;
@@ -18,12 +20,6 @@ pub(crate) struct Snapshot {
     /// The training that led here, on all workers together.
     pub(crate) time: Duration,
     pub(crate) state: Vec<u8>,
-}
-
-pub(crate) enum Loaded {
-    Sound(Snapshot),
-    Damaged { step: u64 },
-    Absent,
 }
 
 /// A checkpoint only saves time, so failing to store one is logged and no more.
@@ -67,40 +63,52 @@ async fn upload(
     Ok(within(deadline, client.save_checkpoint(tokio_stream::iter(chunks))).await?.into_inner().kept)
 }
 
-/// Waits out an absent coordinator, since starting again would cost more. Nothing beyond `limit` bytes is read.
-pub(crate) async fn load(connector: &Connector, key: Key, limit: u64) -> Loaded {
-    let mut backoff = Backoff::default();
+/// Waits out an absent coordinator, since starting again would cost more. A checkpoint that is damaged, or that
+/// the coordinator can never send, is dropped.
+pub(crate) async fn load(downloads: &Downloads, key: Key, trial: &Trial) -> Option<Snapshot> {
+    let (connector, mut retries, mut header) = (&downloads.connector, downloads.retries(), None);
     loop {
-        match download(connector, key, limit).await {
-            Ok(loaded) => return loaded,
-            Err(status) if is_transient(&status) => tokio::time::sleep(backoff.next_pause()).await,
-            Err(status) if status.code() == Code::NotFound => return Loaded::Absent,
+        match download(connector, key, trial.cell.memory_bytes(), &mut header).await {
+            Ok(Some(snapshot)) => {
+                tracing::info!(%trial, step = snapshot.step, "continuing from a checkpoint");
+                return Some(snapshot);
+            }
+            Ok(None) => break,
+            Err(status) if status.code() == Code::NotFound => return None,
+            Err(status) if retries.wait_after(&status).await => {}
             Err(status) => {
                 tracing::warn!(trial = %key, "could not load a checkpoint: {}", describe(&status));
-                return Loaded::Absent;
+                break;
             }
         }
     }
+    discard(connector, key, header?.step).await;
+    None
 }
 
-async fn download(connector: &Connector, key: Key, limit: u64) -> Result<Loaded, Status> {
+/// Gives `None` unless the checkpoint is sound. It reads at most `limit` bytes, and leaves the header in `header`.
+async fn download(
+    connector: &Connector,
+    key: Key,
+    limit: u64,
+    header: &mut Option<v1::CheckpointHeader>,
+) -> Result<Option<Snapshot>, Status> {
     let mut client = WorkClient::new(connector.connect().await?);
     let request = v1::LoadCheckpointRequest { key: key.0.to_vec() };
     let mut chunks = within(CALL_DEADLINE, client.load_checkpoint(request)).await?.into_inner();
-    let (mut header, mut state, mut digest) = (None, Vec::new(), Checksum::of_checkpoint(key));
+    let (mut state, mut digest) = (Vec::new(), Checksum::of_checkpoint(key));
     while state.len() as u64 <= limit
         && let Some(chunk) = within(CALL_DEADLINE, chunks.message()).await?
     {
-        header = header.or(chunk.header);
+        *header = chunk.header.or(header.take());
         digest.update(&chunk.data);
         state.extend(chunk.data);
     }
-    let Some(v1::CheckpointHeader { step, sha256, .. }) = header else { return Ok(Loaded::Absent) };
-    let Some(&millis) = state.last_chunk().filter(|_| digest.finish() == sha256) else {
-        return Ok(Loaded::Damaged { step });
-    };
+    let sha256 = digest.finish();
+    let sound = header.as_ref().filter(|header| header.sha256 == sha256);
+    let Some((header, &millis)) = sound.zip(state.last_chunk()) else { return Ok(None) };
     state.truncate(state.len() - millis.len());
-    Ok(Loaded::Sound(Snapshot { step, time: Duration::from_millis(u64::from_le_bytes(millis)), state }))
+    Ok(Some(Snapshot { step: header.step, time: Duration::from_millis(u64::from_le_bytes(millis)), state }))
 }
 
 pub(crate) async fn discard(connector: &Connector, key: Key, step: u64) {

@@ -2,35 +2,35 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{Key, NUMERICS, Outcome, Provenance, Record, Trial};
-use latentsweep_proto::{Connector, MAX_REASON_BYTES, outcomes_in_one_request, printable, v1};
-use tokio::task::JoinSet;
+use latentsweep_common::{Capacity, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial};
+use latentsweep_proto::{Connector, MAX_REASON_BYTES, end_of_log, outcomes_in_one_request, printable, v1};
+use tokio::task::{self, JoinError, JoinSet};
 
 use crate::{
     Worker,
-    appetite::Appetite,
-    datasets::Datasets,
+    downloads::Downloads,
+    executors::{Crash, Ended, Signals},
     job::Job,
-    training::{Signals, Trained},
+    prefetch::Prefetch,
 };
 
 /// A trial that was fetched ahead and has waited this long goes back, for a worker that is free.
 const STALE: Duration = Duration::from_secs(1);
 const HUNG: Duration = Duration::from_secs(600);
-/// With the longest reasons, these fit in a request beside its outcomes.
-const CRASHES_PER_REQUEST: usize = 512;
+/// With the longest reasons and logs, these fit in a request beside its outcomes.
+const CRASHES_PER_REQUEST: usize = 128;
 
 pub(crate) struct Holdings {
     worker: Worker,
-    connector: Arc<Connector>,
-    datasets: Arc<Datasets>,
-    /// Also those that were abandoned, which occupy a thread until they return.
-    jobs: JoinSet<(Job, Result<Trained, String>)>,
-    job_memory: u64,
+    downloads: Arc<Downloads>,
+    /// This includes the abandoned ones, which use the machine until they return.
+    jobs: JoinSet<(Job, Ended)>,
+    /// What each of `jobs` uses, with the GPUs that it was given.
+    usage: HashMap<task::Id, (Needs, Vec<u32>)>,
     leases: HashMap<Key, Lease>,
     /// Trials that were abandoned in training and have not stopped yet, and since when.
     stopping: Vec<(Arc<Signals>, Instant)>,
@@ -38,30 +38,32 @@ pub(crate) struct Holdings {
     /// For each of `outcomes`, how to list it while it waits for room in a request.
     waiting: Vec<v1::Holding>,
     crashes: Vec<v1::Crash>,
-    appetite: Appetite,
+    declined: Vec<Vec<u8>>,
+    prefetch: Prefetch,
 }
 
 struct Lease {
     budget: u64,
+    gpus: Vec<u32>,
     signals: Arc<Signals>,
-    /// `None` for one that got a thread at once.
+    /// `None` unless it was fetched ahead, when no thread was free.
     queued_at: Option<Instant>,
 }
 
 impl Holdings {
     pub(crate) fn new(worker: Worker, connector: Connector) -> Self {
         Self {
-            appetite: Appetite::new(worker.info.threads as usize),
-            datasets: Arc::new(Datasets::new(worker.info.memory / 8)),
+            downloads: Arc::new(Downloads::new(connector, worker.info.memory / 8)),
             worker,
-            connector: Arc::new(connector),
             jobs: JoinSet::new(),
-            job_memory: 0,
+            usage: HashMap::new(),
             leases: HashMap::new(),
             stopping: Vec::new(),
             outcomes: Vec::new(),
             waiting: Vec::new(),
             crashes: Vec::new(),
+            declined: Vec::new(),
+            prefetch: Prefetch::default(),
         }
     }
 
@@ -70,12 +72,12 @@ impl Holdings {
     }
 
     pub(crate) fn has_news(&self) -> bool {
-        !self.outcomes.is_empty() || !self.crashes.is_empty()
+        !self.outcomes.is_empty() || !self.crashes.is_empty() || !self.declined.is_empty()
     }
 
     /// Waits until a job ends, which with no jobs is never.
     pub(crate) async fn next_ending(&mut self) {
-        match self.jobs.join_next().await {
+        match self.jobs.join_next_with_id().await {
             Some(ended) => self.conclude(ended),
             None => std::future::pending().await,
         }
@@ -83,29 +85,36 @@ impl Holdings {
 
     /// The report of what is held now. Its outcomes stay held until [`Holdings::acknowledge`].
     pub(crate) fn report(&mut self, takes_more: bool) -> v1::ExchangeRequest {
-        while let Some(ended) = self.jobs.try_join_next() {
+        while let Some(ended) = self.jobs.try_join_next_with_id() {
             self.conclude(ended);
         }
         let sent = outcomes_in_one_request(&self.outcomes);
-        let leases = self.leases.iter().map(|(key, lease)| {
-            let progress = lease.signals.is_training().then(|| lease.signals.progress.load(Relaxed));
-            v1::Holding { key: key.0.to_vec(), budget: lease.budget, progress }
+        let leases = self.leases.iter().map(|(key, lease)| v1::Holding {
+            key: key.0.to_vec(),
+            budget: lease.budget,
+            progress: lease.signals.progress(),
+            gpus: lease.gpus.clone(),
         });
-        let room = self.appetite.capacity().saturating_sub(self.jobs.len() + self.outcomes.len() - sent);
+        let capacity = self.worker.capacity();
+        let ahead = self.prefetch.slots(capacity.cpu.size.slots);
+        let room = if takes_more { self.room(&capacity, ahead) } else { Room::default() };
         v1::ExchangeRequest {
-            worker: Some(self.worker.info.clone()),
+            worker: Some(v1::WorkerInfo { capacity: Some(capacity.into()), ..self.worker.info.clone() }),
             holdings: leases.chain(self.waiting[sent..].iter().cloned()).collect(),
             outcomes: self.outcomes[..sent].to_vec(),
             // Sent once only: a crash that goes unreported will recur, but one reported twice costs two attempts.
             crashes: std::mem::take(&mut self.crashes).into_iter().take(CRASHES_PER_REQUEST).collect(),
-            wanted: if takes_more { room as u32 } else { 0 },
-            free_memory: self.worker.info.memory.saturating_sub(self.job_memory),
+            declined: std::mem::take(&mut self.declined),
+            wanted: room.cpu.slots.saturating_sub((self.outcomes.len() - sent) as u32),
+            free_memory: room.cpu.memory,
+            gpu_room: room.gpus.into_iter().map(v1::Space::from).collect(),
             ..v1::ExchangeRequest::default()
         }
     }
 
     /// Takes in the reply to a report that carried `sent` outcomes.
     pub(crate) fn acknowledge(&mut self, sent: usize, reply: v1::ExchangeResponse) {
+        self.downloads.coordinator_answered();
         self.outcomes.drain(..sent);
         self.waiting.drain(..sent);
         for rejection in &reply.rejections {
@@ -116,29 +125,39 @@ impl Holdings {
         }
         reply.orders.iter().for_each(|order| self.obey(order));
         self.return_stale();
+        let mut room = self.room(&self.worker.capacity(), 0);
         for lease in reply.leases {
-            if let Err(reason) = self.start(&lease, Duration::from_millis(reply.costly_millis)) {
-                self.crash(lease.key, &format!("the worker does not understand the trial: {reason}"));
+            if let Err(reason) = self.start(&lease, Duration::from_millis(reply.costly_millis), &mut room) {
+                let reason = format!("the worker cannot run the trial: {reason}");
+                self.crash(lease.key, Crash { reason, ..Crash::default() });
             }
         }
     }
 
-    /// Whether a thread has ignored an order to stop for so long that it will never be free again.
+    /// Whether a trial has ignored an order to stop for so long that its thread will never be free again.
     pub(crate) fn has_hung_thread(&mut self) -> bool {
-        self.stopping.retain(|(signals, _)| signals.is_training());
+        self.stopping.retain(|(signals, _)| signals.progress().is_some());
         self.stopping.first().is_some_and(|(_, since)| since.elapsed() > HUNG)
     }
 
     pub(crate) fn suspend_all(&self) {
-        self.leases.values().for_each(|lease| lease.signals.suspend.store(true, Relaxed));
+        self.leases.values().for_each(|lease| lease.signals.suspend());
+    }
+
+    /// What the jobs leave free of `capacity`, with `ahead` more slots for trials that will queue for a thread.
+    fn room(&self, capacity: &Capacity, ahead: u32) -> Room {
+        let mut room = capacity.room();
+        room.cpu.slots += ahead;
+        self.usage.values().for_each(|(needs, gpus)| room.take(needs, gpus));
+        room
     }
 
     fn obey(&mut self, order: &v1::Order) {
         let Ok(key) = Key::try_from(order.key.as_slice()) else { return };
         let Some(lease) = self.leases.get(&key) else { return };
         match order.instruction() {
-            v1::Instruction::Checkpoint => lease.signals.checkpoint.store(true, Relaxed),
-            v1::Instruction::Suspend => lease.signals.suspend.store(true, Relaxed),
+            v1::Instruction::Checkpoint => lease.signals.order_checkpoint(),
+            v1::Instruction::Suspend => lease.signals.suspend(),
             v1::Instruction::Abandon => self.abandon(key),
             v1::Instruction::Unspecified => {}
         }
@@ -146,86 +165,86 @@ impl Holdings {
 
     fn abandon(&mut self, key: Key) {
         let Some(Lease { signals, .. }) = self.leases.remove(&key) else { return };
-        signals.abandon.store(true, Relaxed);
-        if signals.is_training() {
+        signals.abandon();
+        if signals.progress().is_some() {
             self.stopping.push((signals, Instant::now()));
         }
     }
 
     fn return_stale(&mut self) {
         let is_stale = |lease: &Lease| {
-            lease.queued_at.is_some_and(|at| at.elapsed() > STALE)
-                && lease.signals.progress.load(Relaxed) == 0
+            lease.queued_at.is_some_and(|at| at.elapsed() > STALE) && !lease.signals.has_begun()
         };
         let stale: Vec<_> =
             self.leases.iter().filter(|(_, lease)| is_stale(lease)).map(|(&key, _)| key).collect();
         for key in stale {
             self.abandon(key);
-            self.appetite.overate();
+            // The trials have become longer than those that the estimate came from.
+            self.prefetch = Prefetch::default();
         }
     }
 
-    fn start(&mut self, lease: &v1::Lease, costly: Duration) -> Result<(), String> {
+    fn start(&mut self, lease: &v1::Lease, costly: Duration, room: &mut Room) -> Result<(), String> {
         let trial = lease.trial.parse::<Trial>().map_err(|error| error.to_string())?;
-        let key = trial.key();
+        let (key, needs, gpus) = (trial.key(), trial.cell.needs(), lease.gpus.clone());
         if key.0[..] != lease.key {
             return Err("it derives another key from it".into());
         }
-        let signals = Arc::new(Signals::default());
-        let queued_at = (self.jobs.len() >= self.worker.info.threads as usize).then(Instant::now);
+        if gpus.iter().any(|&position| position as usize >= room.gpus.len()) {
+            return Err("it has no such GPU".into());
+        }
+        let executor = self.worker.executor(needs.executor_on(&gpus)).ok_or("it has no executor for it")?;
+        let queued_at = (gpus.is_empty() && room.cpu.slots < needs.threads).then(Instant::now);
+        room.take(&needs, &gpus);
+        self.downloads.fit_cache_into(room);
+
+        let (budget, signals) = (trial.cell.max_samples, Arc::new(Signals::new(costly)));
         self.abandon(key);
         self.leases
-            .insert(key, Lease { budget: trial.cell.max_samples, signals: Arc::clone(&signals), queued_at });
-        self.job_memory += trial.cell.memory_bytes();
-        let job = Job {
-            key,
-            trial,
-            has_checkpoint: lease.has_checkpoint,
-            costly,
-            signals,
-            simd: self.worker.simd,
-            pool: Arc::clone(&self.worker.pool),
-            connector: Arc::clone(&self.connector),
-            datasets: Arc::clone(&self.datasets),
-        };
-        self.jobs.spawn(async move {
-            let trained = job.run().await;
-            (job, trained)
+            .insert(key, Lease { budget, gpus: gpus.clone(), signals: Arc::clone(&signals), queued_at });
+        let downloads = Arc::clone(&self.downloads);
+        let job =
+            Job { key, trial, gpus, has_checkpoint: lease.has_checkpoint, signals, executor, downloads };
+        let spawned = self.jobs.spawn(async move {
+            let ended = job.run().await;
+            (job, ended)
         });
+        self.usage.insert(spawned.id(), (needs, lease.gpus.clone()));
         Ok(())
     }
 
-    fn conclude(&mut self, ended: Result<(Job, Result<Trained, String>), tokio::task::JoinError>) {
-        // Training's panics are caught on its thread, so this one is a fault in the worker itself.
-        let (job, trained) = ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        self.job_memory -= job.trial.cell.memory_bytes();
+    fn conclude(&mut self, joined: Result<(task::Id, (Job, Ended)), JoinError>) {
+        // Executors catch the panics of training, so this one is a fault in the worker itself.
+        let (id, (job, ended)) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+        self.usage.remove(&id);
         // The trial may have been abandoned and leased again since this job began.
         if self.leases.get(&job.key).is_some_and(|lease| Arc::ptr_eq(&lease.signals, &job.signals)) {
             self.leases.remove(&job.key);
         }
-        match trained {
-            Ok(Trained::Finished { fact, curve, time }) => {
+        let key = job.key.0.to_vec();
+        match ended {
+            Ended::Finished { fact, curve, time } => {
                 let (seconds, info) = (time.as_secs_f64(), &self.worker.info);
                 tracing::debug!(trial = %job.trial, seconds, "finished a trial: {fact:?}");
-                self.appetite.finished(seconds);
-                self.waiting.push(v1::Holding {
-                    key: job.key.0.to_vec(),
-                    budget: job.trial.cell.max_samples,
-                    progress: None,
-                });
+                if job.gpus.is_empty() {
+                    self.prefetch.trial_took(seconds);
+                }
                 let provenance =
                     Provenance { seconds, host: info.host.clone(), version: info.version.clone() };
+                let budget = job.trial.cell.max_samples;
+                self.waiting.push(v1::Holding { key, budget, progress: None, gpus: job.gpus });
                 let outcome = Outcome { fact, numerics: NUMERICS };
                 self.outcomes.push(Record { trial: job.trial, outcome, curve, provenance }.into());
             }
-            Ok(Trained::Interrupted | Trained::Unrestorable { .. }) => {}
-            Err(reason) => self.crash(job.key.0.to_vec(), &reason),
+            Ended::Stopped | Ended::BadCheckpoint => {}
+            Ended::Declined => self.declined.push(key),
+            Ended::Crashed(crash) => self.crash(key, crash),
         }
     }
 
-    fn crash(&mut self, key: Vec<u8>, reason: &str) {
-        let reason = printable(reason, MAX_REASON_BYTES);
+    fn crash(&mut self, key: Vec<u8>, Crash { reason, log, is_final }: Crash) {
+        let reason = printable(&reason, MAX_REASON_BYTES);
         tracing::error!("{reason}");
-        self.crashes.push(v1::Crash { key, reason });
+        self.crashes.push(v1::Crash { key, reason, log: end_of_log(&log), is_final });
     }
 }

@@ -1,25 +1,47 @@
-//! A worker: it pulls trials from a coordinator and trains them on a rayon pool.
+//! A worker pulls trials from a coordinator, runs them, and delivers their outcomes.
 //!
-//! Heartbeats and delivery run on tokio and never wait for training.
+//! [`Worker::new`] looks at the machine, within the limits of a [`Config`], and tests its arithmetic.
+//! [`Worker::run`] then works until there is an [`Ending`] or an [`Error`].
+//!
+//! ```no_run
+//! use latentsweep_proto::Connector;
+//! use latentsweep_worker::{Config, Worker};
+//! use tokio_util::sync::CancellationToken;
+//!
+//! # async fn work(config: Config) -> Result<(), Box<dyn std::error::Error>> {
+//! let coordinator = Connector::new("localhost:7411", None, None)?;
+//! Worker::new(config)?.run(coordinator, CancellationToken::new()).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Inside, the `Session` talks to the coordinator on tokio, and never waits for training. `Holdings` turns each
+//! lease into a `Job`, which hands its trial to an `Executor`. `executors/mod.rs` has their whole contract.
 
-mod appetite;
 mod calibration;
 mod checkpoints;
-mod datasets;
+mod downloads;
+mod executors;
 mod holdings;
 mod job;
 mod memory;
+mod prefetch;
 mod session;
-mod training;
+mod threads;
 
 use std::{num::NonZeroUsize, sync::Arc, time::Duration};
 
+use latentsweep_common::{Capacity, Device, ExecutorKind, Space};
 use latentsweep_engine::{SelfTestError, Simd, SimdError};
 use latentsweep_proto::{Connector, v1};
 use tokio_util::sync::CancellationToken;
 
 pub use crate::calibration::{Seconds, Speed, calibrate};
-use crate::session::Session;
+use crate::{
+    executors::{Executor, cpu::Cpu},
+    session::Session,
+    threads::Threads,
+};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -63,8 +85,9 @@ pub enum Ending {
 pub struct Worker {
     config: Config,
     info: v1::WorkerInfo,
-    simd: Simd,
-    pool: Arc<rayon::ThreadPool>,
+    /// The machine's devices, before any executor has offered to use them.
+    devices: Capacity,
+    executors: Vec<Arc<dyn Executor>>,
 }
 
 impl Worker {
@@ -72,24 +95,25 @@ impl Worker {
     pub fn new(config: Config) -> Result<Self, Error> {
         let simd = Simd::choose(config.simd.as_deref())?;
         latentsweep_engine::self_test(simd)?;
-        let threads =
+        let count =
             config.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .thread_name(|index| format!("train-{index}"))
-            .build()?;
+        let threads = Arc::new(Threads::start(count)?);
+        let size = Space { slots: count as u32, memory: config.memory.unwrap_or_else(memory::for_trials) };
+        let cpu = Device { model: simd.to_string(), size, ..Device::default() };
+        let executors: Vec<Arc<dyn Executor>> = vec![Arc::new(Cpu { simd, threads })];
         let info = v1::WorkerInfo {
             id: rand::random(),
             host: config
                 .host
                 .clone()
                 .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
-            threads: threads as u32,
-            memory: config.memory.unwrap_or_else(memory::for_trials),
+            threads: size.slots,
+            memory: size.memory,
             simd: simd.to_string(),
             version: env!("CARGO_PKG_VERSION").into(),
+            capacity: None,
         };
-        Ok(Self { config, info, simd, pool: Arc::new(pool) })
+        Ok(Self { config, info, devices: Capacity { cpu, gpus: Vec::new() }, executors })
     }
 
     /// Works until it is idle, or until `stop` and then for as long as handing back its trials takes.
@@ -97,5 +121,16 @@ impl Worker {
         let v1::WorkerInfo { id, threads, memory, simd, .. } = &self.info;
         tracing::info!(worker = %format_args!("{id:016x}"), threads, memory, simd, coordinator = %connector, "the worker started");
         Session::new(self, connector, stop).run().await
+    }
+
+    /// What it can run now.
+    fn capacity(&self) -> Capacity {
+        let mut capacity = self.devices.clone();
+        self.executors.iter().for_each(|executor| executor.offer(&mut capacity));
+        capacity
+    }
+
+    fn executor(&self, kind: ExecutorKind) -> Option<Arc<dyn Executor>> {
+        self.executors.iter().find(|executor| executor.kind() == kind).cloned()
     }
 }

@@ -30,7 +30,7 @@ pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
         demands.push(demand);
     }
     Ok(Status {
-        campaigns: demands.iter().map(|demand| demand.status(None)).collect(),
+        campaigns: demands.iter().map(|demand| demand.status(&[])).collect(),
         workers: Vec::new(),
         failures: Failure::list(&failures, demands.iter()),
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-/// One loss is what a reclaimed machine looks like. It takes a second to suspect anything.
+/// A reclaimed machine loses each of its trials once, so only a second loss casts doubt on a trial or a host.
 const COINCIDENCE: u32 = 1;
 
 /// What has gone wrong with one trial since it last made progress.

@@ -2,18 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use latentsweep_common::{Fact, Key, Outcome};
+use latentsweep_common::{Capacity, ExecutorKind, Fact, Key, Needs, Outcome};
 use latentsweep_store::StoredCampaign;
 
 use super::{
     CampaignStatus, GridChange,
     grid::{Grid, Ticket},
     seeding::Seeding,
+    status::need_besides_memory,
 };
 
 /// How far down a queue to look for a trial that suits one worker. The bound keeps a faulty host, which suits
 /// none of the trials it has crashed, from working through the whole campaign.
 const LOOKAHEAD: usize = 256;
+/// In a campaign's share, a whole GPU counts as about as many slots as built-in trials would fill on it.
+const SLOTS_PER_GPU: u64 = 256;
 
 /// A trial's status in one byte: `Done` stands for any finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,13 +29,21 @@ pub(crate) enum SlotStatus {
     Spare,
 }
 
+/// The end of a round of seeds from which a trial is taken.
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    Costly,
+    Cheap,
+}
+
 pub(crate) struct Demand {
     pub(crate) stored: StoredCampaign,
     pub(crate) grid: Grid,
     statuses: Vec<SlotStatus>,
     counts: [u64; 5],
-    /// The pending trials, by the memory they need.
-    queues: BTreeMap<u64, BTreeSet<Ticket>>,
+    /// The pending trials, by what they need.
+    queues: BTreeMap<Needs, BTreeSet<Ticket>>,
+    slots_leased: u64,
     cost_left: f64,
     seeding: Option<Seeding>,
     found_stored: u64,
@@ -71,23 +82,27 @@ impl Demand {
         statuses: Vec<SlotStatus>,
         seeding: Option<Seeding>,
     ) -> Self {
-        let mut tickets: BTreeMap<u64, Vec<Ticket>> = BTreeMap::new();
+        let mut tickets: BTreeMap<Needs, Vec<Ticket>> = BTreeMap::new();
         let mut counts = [0; 5];
         let mut cost_left = 0.0;
         for (slot, &status) in statuses.iter().enumerate() {
             counts[status as usize] += 1;
             if status == SlotStatus::Pending {
-                tickets.entry(grid.cell(slot).memory).or_default().push(grid.ticket(slot));
+                tickets.entry(*grid.cell(slot).needs).or_default().push(grid.ticket(slot));
                 cost_left += f64::from(grid.cell(slot).cost);
             }
         }
         let queues =
-            tickets.into_iter().map(|(memory, tickets)| (memory, BTreeSet::from_iter(tickets))).collect();
-        Self { stored, grid, statuses, counts, queues, cost_left, seeding, found_stored: 0 }
+            tickets.into_iter().map(|(needs, tickets)| (needs, BTreeSet::from_iter(tickets))).collect();
+        Self { stored, grid, statuses, counts, queues, slots_leased: 0, cost_left, seeding, found_stored: 0 }
     }
 
     pub(crate) fn count(&self, status: SlotStatus) -> u64 {
         self.counts[status as usize]
+    }
+
+    pub(crate) fn slots_leased(&self) -> u64 {
+        self.slots_leased
     }
 
     /// The estimated work in the trials that are pending or running.
@@ -181,27 +196,51 @@ impl Demand {
             if matches!(status, SlotStatus::Pending | SlotStatus::Running) { cell.cost } else { 0.0 }
         };
         self.cost_left += f64::from(cost(status) - cost(before));
+        let slots = u64::from(cell.needs.threads) + u64::from(cell.needs.gpus) * SLOTS_PER_GPU;
+        let leased = |status| if status == SlotStatus::Running { slots } else { 0 };
+        self.slots_leased = self.slots_leased + leased(status) - leased(before);
         if status == SlotStatus::Pending {
-            self.queues.entry(cell.memory).or_default().insert(self.grid.ticket(slot));
-        } else if let Some(queue) = self.queues.get_mut(&cell.memory) {
+            self.queues.entry(*cell.needs).or_default().insert(self.grid.ticket(slot));
+        } else if let Some(queue) = self.queues.get_mut(&cell.needs) {
             queue.remove(&self.grid.ticket(slot));
         }
     }
 
-    /// The first pending slot that fits in `memory` and whose key `suits`.
-    pub(crate) fn next(&self, memory: u64, suits: impl Fn(Key, u64) -> bool) -> Option<usize> {
-        let heads = self.queues.range(..=memory).filter_map(|(&needed, queue)| {
-            queue.iter().take(LOOKAHEAD).find(|ticket| suits(self.grid.key(ticket.slot()), needed))
+    /// The pending slot nearest to `end` of those whose needs it `admits` and whose key `suits`.
+    pub(crate) fn next(
+        &self,
+        end: End,
+        admits: impl Fn(&Needs) -> bool,
+        suits: impl Fn(Key, &Needs) -> bool,
+    ) -> Option<usize> {
+        let queues = self.pending().filter(|(needs, _)| admits(needs));
+        let heads = queues.filter_map(|(needs, queue)| {
+            let suits = |ticket: &&Ticket| suits(self.grid.key(ticket.slot()), needs);
+            match end {
+                End::Costly => queue.iter().take(LOOKAHEAD).find(suits),
+                End::Cheap => queue.range(..=queue.first()?.end_of_round()).rev().take(LOOKAHEAD).find(suits),
+            }
         });
-        heads.min().map(|ticket| ticket.slot())
+        let next = match end {
+            End::Costly => heads.min(),
+            End::Cheap => heads.min_by_key(|ticket| ticket.cheap_first()),
+        };
+        next.map(|ticket| ticket.slot())
     }
 
-    /// The counts, given the memory of the largest worker if any is connected.
-    pub(crate) fn status(&self, largest_memory: Option<u64>) -> CampaignStatus {
-        let too_large = |(needed, queue): &(&u64, &BTreeSet<Ticket>)| {
-            !queue.is_empty() && largest_memory.is_some_and(|memory| **needed > memory)
-        };
-        let unfit = || self.queues.iter().filter(too_large);
+    fn pending(&self) -> impl Iterator<Item = (&Needs, &BTreeSet<Ticket>)> {
+        self.queues.iter().filter(|(_, queue)| !queue.is_empty())
+    }
+
+    /// The counts, given what each connected worker can run.
+    pub(crate) fn status(&self, capacities: &[&Capacity]) -> CampaignStatus {
+        let is_unfit =
+            |needs| !capacities.is_empty() && !capacities.iter().any(|capacity| capacity.can_run(needs));
+        let unfit = || self.pending().filter(|(needs, _)| is_unfit(needs));
+        let has_gpus =
+            || capacities.iter().flat_map(|capacity| &capacity.gpus).any(|gpu| gpu.runs(ExecutorKind::Cuda));
+        let cpu_only =
+            || self.pending().filter(|(needs, _)| needs.executor == ExecutorKind::Cpu && has_gpus());
         CampaignStatus {
             name: self.stored.name.clone(),
             state: self.stored.state,
@@ -212,7 +251,12 @@ impl Demand {
             pending: self.count(SlotStatus::Pending),
             failed: self.count(SlotStatus::Failed),
             unfit: unfit().map(|(_, queue)| queue.len() as u64).sum(),
-            unfit_memory: unfit().map(|(needed, _)| *needed).max().unwrap_or(0),
+            unfit_memory: unfit().map(|(needs, _)| needs.memory_alone()).max().unwrap_or(0),
+            unfit_need: unfit().find_map(|(needs, _)| need_besides_memory(needs, capacities)),
+            cpu_only: cpu_only().map(|(_, queue)| queue.len() as u64).sum(),
+            cpu_only_reason: cpu_only()
+                .find_map(|(_, queue)| self.grid.trial(queue.first()?.slot()).cell.cpu_only())
+                .map(|reason| reason.to_string()),
             found_stored: self.found_stored,
             trials_per_second: None,
             seconds_left: None,

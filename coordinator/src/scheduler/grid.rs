@@ -1,8 +1,8 @@
 //! A campaign expanded into its distinct trials, at forty bytes each.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use latentsweep_common::{Campaign, Key, Sweep, Trial};
+use latentsweep_common::{Campaign, Key, Needs, Sweep, Trial};
 
 use super::shard::Shard;
 
@@ -26,7 +26,8 @@ pub(crate) struct Claim {
 /// What scheduling needs to know of a cell.
 pub(crate) struct GridCell {
     pub(crate) budget: u64,
-    pub(crate) memory: u64,
+    /// Shared by all the cells that need the same.
+    pub(crate) needs: Arc<Needs>,
     pub(crate) cost: f32,
     sweep: u32,
     position: u64,
@@ -71,15 +72,16 @@ impl Grid {
 
     fn with_seeds(campaign: Arc<Campaign>, seeds: fn(&Sweep) -> u64) -> Self {
         // A campaign has at most ten million trials, so every index fits in 32 bits.
-        let mut cells = Vec::new();
+        let (mut cells, mut classes) = (Vec::new(), BTreeMap::new());
         let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seeds(sweep)).sum();
         let mut slots = Vec::with_capacity(trials as usize);
         for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
             for (position, cell) in sweep.cells() {
                 let index = cells.len() as u32;
-                let (budget, memory, cost) =
-                    (cell.max_samples, memory_class(cell.memory_bytes()), cell.cost() as f32);
-                cells.push(GridCell { budget, memory, cost, sweep: sweep_index, position });
+                let class = class_of(cell.needs());
+                let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
+                let (budget, cost) = (cell.max_samples, cell.cost() as f32);
+                cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });
                 let mut trial = Trial { cell, seed: 0 };
                 for seed_index in 0..seeds(sweep) {
                     trial.seed = sweep.seed(seed_index);
@@ -176,6 +178,16 @@ impl Ticket {
     pub(crate) fn slot(self) -> usize {
         self.slot as usize
     }
+
+    /// The last place in this ticket's round.
+    pub(crate) fn end_of_round(self) -> Self {
+        Self { cost: Reverse(0), slot: u32::MAX, ..self }
+    }
+
+    /// Orders tickets by round, and then with the cheap ones first.
+    pub(crate) fn cheap_first(self) -> impl Ord {
+        (self.round, Reverse(self))
+    }
 }
 
 /// The first seeds have a round each. After them, each round doubles the seeds so far.
@@ -185,7 +197,8 @@ fn round(seed_index: u32) -> u16 {
         as u16
 }
 
-/// Rounds up by at most an eighth, so that a campaign has few sizes and can keep a queue for each.
-fn memory_class(bytes: u64) -> u64 {
-    bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(1 << 14))
+/// Rounds the memory up by at most an eighth, so that a campaign has few classes and can keep a queue for each.
+fn class_of(needs: Needs) -> Needs {
+    let step = (needs.memory.next_power_of_two() / 16).max(1 << 14);
+    Needs { memory: needs.memory.next_multiple_of(step), ..needs }
 }

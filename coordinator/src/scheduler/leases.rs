@@ -1,11 +1,11 @@
 //! How leases begin and end.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
-use latentsweep_common::Key;
+use latentsweep_common::{Key, Needs};
 
 use super::{
-    Departure, Scheduler, Worker, WorkerId,
+    Crash, Departure, Scheduler, Worker, WorkerId,
     attempts::Attempts,
     demand::{Demand, SlotStatus},
 };
@@ -23,8 +23,11 @@ pub(super) struct Lease {
     pub(super) owes_checkpoint: bool,
     pub(super) progress: Option<u64>,
     pub(super) progressed_at: Duration,
-    memory: u64,
-    began_at: Duration,
+    pub(super) needs: Needs,
+    pub(super) gpus: Vec<u32>,
+    pub(super) began_at: Duration,
+    /// It has been told to stop, so that a GPU can continue it.
+    pub(super) is_moving: bool,
 }
 
 impl Scheduler {
@@ -43,7 +46,7 @@ impl Scheduler {
     }
 
     /// Does nothing for a trial that has failed or that no campaign needs.
-    pub(super) fn begin_lease(&mut self, key: Key, worker: WorkerId, budget: u64) {
+    pub(super) fn begin_lease(&mut self, key: Key, worker: WorkerId, budget: u64, gpus: &[u32]) {
         let Some((demand, slot)) = self.unfinished(key).filter(|_| !self.failures.contains_key(&key)) else {
             return;
         };
@@ -55,8 +58,10 @@ impl Scheduler {
             owes_checkpoint: false,
             progress: None,
             progressed_at: self.now,
-            memory: demand.grid.cell(slot).memory,
+            needs: *demand.grid.cell(slot).needs,
+            gpus: gpus.to_vec(),
             began_at: self.now,
+            is_moving: false,
         };
         self.leases.insert(key, lease);
         self.checkpoint_turns.insert((self.now, key));
@@ -82,15 +87,20 @@ impl Scheduler {
     }
 
     /// Ends a lease by the fault of its trial or its host, and gives the trial up if that keeps happening.
-    pub(super) fn crash_lease(&mut self, key: Key, host: &str, cause: &str) {
+    pub(super) fn crash_lease(&mut self, host: &str, crash: &Crash) {
+        let &Crash { key, reason: ref cause, ref log, is_final } = crash;
         let Some(lease) = self.end_lease(key) else { return };
         let attempts = self.attempts.entry(key).or_default();
         attempts.crashed(host);
         let crashes = attempts.crashes();
         tracing::warn!(trial = %key, host, attempt = crashes, "a trial crashed: {cause}");
-        if crashes >= self.policy.max_attempts && !self.could_do_better_elsewhere(key, lease.memory) {
+        if is_final
+            || (crashes >= self.policy.max_attempts && !self.could_do_better_elsewhere(key, &lease.needs))
+        {
             let reason = format!("{cause} (attempt {crashes}, on {host})");
             tracing::error!(trial = %key, "a trial has failed: {reason}");
+            // `Failure` takes the two apart again.
+            let reason = if log.is_empty() { reason } else { format!("{reason}\n{log}") };
             self.attempts.remove(&key);
             self.failures.insert(key, reason.clone());
             self.unstored_failures.push((key, reason));
@@ -98,13 +108,16 @@ impl Scheduler {
         }
     }
 
-    fn could_do_better_elsewhere(&self, key: Key, memory: u64) -> bool {
+    fn could_do_better_elsewhere(&self, key: Key, needs: &Needs) -> bool {
         let host = self.attempts.get(&key).and_then(Attempts::host_to_blame);
-        host.is_some_and(|host| self.largest_memory_away_from(host) >= memory)
+        host.is_some_and(|host| {
+            self.workers_away_from(host).any(|id| self.workers[&id].info.capacity.can_run(needs))
+        })
     }
 
     pub(super) fn remove_worker(&mut self, id: WorkerId) -> Option<Worker> {
         let worker = self.workers.remove(&id)?;
+        self.idle_gpus.remove(&id);
         self.departures.insert(id, Departure { sequence: worker.sequence, at: self.now });
         Some(worker)
     }
@@ -115,7 +128,10 @@ impl Scheduler {
         tracing::warn!(worker = %worker.info.label(), host, trials = held, "lost a worker");
         for &key in &worker.held {
             if held == 1 {
-                self.crash_lease(key, host, "its worker died or went silent while it held only this trial");
+                self.crash_lease(
+                    host,
+                    &Crash::new(key, "its worker died or went silent while it held only this trial"),
+                );
             } else {
                 self.end_lease(key);
                 self.attempts.entry(key).or_default().lost_in_company();
@@ -123,9 +139,27 @@ impl Scheduler {
         }
     }
 
-    /// Zero if there is no other host.
-    pub(super) fn largest_memory_away_from(&self, host: &str) -> u64 {
-        let others = self.workers.values().filter(|worker| worker.info.host != host);
-        others.map(|worker| worker.info.memory).max().unwrap_or(0)
+    pub(super) fn workers_away_from(&self, host: &str) -> impl Iterator<Item = WorkerId> {
+        self.workers.values().filter(move |worker| worker.info.host != host).map(|worker| worker.info.id)
+    }
+
+    /// The trials that a worker holds and has no free thread for. One that has a thread counts as running even
+    /// before the worker's next report says so.
+    pub(super) fn queued_on(&self, worker: &Worker) -> impl Iterator<Item = Key> {
+        let leases = worker.held.iter().filter_map(|&key| Some((key, self.leases.get(&key)?)));
+        let (training, mut others): (Vec<_>, Vec<_>) =
+            leases.partition(|(_, lease)| lease.progress.is_some());
+        let mut room = worker.info.capacity.room();
+        training.iter().for_each(|(_, lease)| room.take(&lease.needs, &lease.gpus));
+        others.sort_by_key(|(_, lease)| lease.began_at);
+        others.into_iter().filter_map(move |(key, lease)| {
+            let is_queued = lease.needs.threads_on(&lease.gpus) > room.cpu.slots;
+            room.take(&lease.needs, &lease.gpus);
+            is_queued.then_some(key)
+        })
+    }
+
+    pub(super) fn queued(&self) -> HashSet<Key> {
+        self.workers.values().flat_map(|worker| self.queued_on(worker)).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What a worker and the scheduler say to each other.
 
-use latentsweep_common::{Key, Trial};
+use latentsweep_common::{Capacity, Key, Room, Trial};
 
 pub(crate) type WorkerId = u64;
 
@@ -8,10 +8,8 @@ pub(crate) type WorkerId = u64;
 pub struct WorkerInfo {
     pub id: WorkerId,
     pub host: String,
-    pub threads: u32,
-    pub memory: u64,
-    pub simd: String,
     pub version: String,
+    pub capacity: Capacity,
 }
 
 /// A worker's whole state, so that a lost report or reply needs no repair beyond the next report.
@@ -20,18 +18,32 @@ pub(crate) struct WorkerReport {
     pub(crate) worker: WorkerInfo,
     pub(crate) sequence: u64,
     pub(crate) holdings: Vec<Holding>,
-    pub(crate) crashes: Vec<(Key, String)>,
-    pub(crate) wanted: usize,
-    pub(crate) free_memory: u64,
+    pub(crate) crashes: Vec<Crash>,
+    /// Trials that a GPU has handed back for a CPU to run.
+    pub(crate) declined: Vec<Key>,
+    /// What it would have filled. The CPU's slots include those of trials that it fetches ahead.
+    pub(crate) room: Room,
     pub(crate) leaving: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Holding {
     pub(crate) key: Key,
     pub(crate) budget: u64,
     /// `None` unless it is training.
     pub(crate) progress: Option<u64>,
+    pub(crate) gpus: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Crash {
+    pub(crate) key: Key,
+    /// One line.
+    pub(crate) reason: String,
+    /// The end of what the trial's program printed.
+    pub(crate) log: String,
+    /// Another attempt would end the same way.
+    pub(crate) is_final: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,12 +64,32 @@ pub(crate) enum Instruction {
 pub(crate) struct Grant {
     pub(crate) key: Key,
     pub(crate) trial: Trial,
+    /// Positions in the worker's capacity.
+    pub(crate) gpus: Vec<u32>,
     pub(crate) has_checkpoint: bool,
+}
+
+impl Crash {
+    pub(crate) fn new(key: Key, reason: impl Into<String>) -> Self {
+        Self { key, reason: reason.into(), log: String::new(), is_final: false }
+    }
 }
 
 impl WorkerInfo {
     /// The id as logs and tables show it.
     pub fn label(&self) -> String {
         format!("{:016x}", self.id)
+    }
+
+    pub fn threads(&self) -> u32 {
+        self.capacity.cpu.size.slots
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.capacity.cpu.size.memory
+    }
+
+    pub fn simd(&self) -> &str {
+        &self.capacity.cpu.model
     }
 }

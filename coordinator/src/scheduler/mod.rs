@@ -3,6 +3,7 @@
 //! It does no I/O and reads no clock. All it knows is either in the store or repeated by the workers in every
 //! report, so it can be thrown away and rebuilt at any moment.
 
+mod assignment;
 mod attempts;
 mod checkpoints;
 mod demand;
@@ -23,14 +24,14 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Key, NUMERICS, Outcome};
+use latentsweep_common::{Capacity, Key, NUMERICS, Outcome, Room};
 use latentsweep_store::{CampaignState, StoredCampaign};
 
 use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace};
 pub(crate) use self::{
     demand::{Demand, SlotStatus},
     grid::Grid,
-    messages::{Holding, Instruction, Reply, WorkerId, WorkerReport},
+    messages::{Crash, Holding, Instruction, Reply, WorkerId, WorkerReport},
 };
 pub use self::{
     grid::{GridChange, distinct_trials},
@@ -53,6 +54,10 @@ pub(crate) struct Scheduler {
     departures: HashMap<WorkerId, Departure>,
     leases: HashMap<Key, Lease>,
     attempts: HashMap<Key, Attempts>,
+    /// Trials that a GPU has handed back, which only CPUs get from then on.
+    declined: HashSet<Key>,
+    /// For each worker whose GPUs run built-in trials, the room on those that are idle.
+    idle_gpus: BTreeMap<WorkerId, Room>,
     failures: HashMap<Key, String>,
     unstored_failures: Vec<(Key, String)>,
     checkpoints: HashSet<Key>,
@@ -69,7 +74,7 @@ pub(crate) struct Scheduler {
 /// A campaign and what it has had of the workers.
 struct Share {
     demand: Demand,
-    /// Thread-seconds used, divided by priority.
+    /// Slot-seconds used, divided by priority.
     served: f64,
     pace: Pace,
 }
@@ -98,18 +103,22 @@ impl Share {
             && self.demand.count(SlotStatus::Pending) + self.demand.count(SlotStatus::Running) > 0
     }
 
-    fn status(&self, largest_memory: Option<u64>) -> CampaignStatus {
-        let mut status = self.demand.status(largest_memory);
+    fn status(&self, capacities: &[&Capacity], queued: &HashSet<Key>) -> CampaignStatus {
+        let mut status = self.demand.status(capacities);
         if self.is_active() && status.running > 0 {
             status.trials_per_second = self.pace.trials_per_second();
             status.seconds_left = self.pace.seconds_for(self.demand.cost_left());
         }
+        if status.running > 0 {
+            let queued = queued.iter().filter(|&&key| self.demand.open_slot(key).is_some()).count() as u64;
+            (status.running, status.pending) = (status.running - queued, status.pending + queued);
+        }
         status
     }
 
-    /// Running trials for each unit of priority.
+    /// The slots that its leases take, for each unit of priority.
     fn load(&self) -> f64 {
-        self.demand.count(SlotStatus::Running) as f64 / f64::from(self.demand.grid.campaign().priority())
+        self.demand.slots_leased() as f64 / f64::from(self.demand.grid.campaign().priority())
     }
 }
 
@@ -125,6 +134,8 @@ impl Scheduler {
             departures: HashMap::new(),
             leases: HashMap::new(),
             attempts: HashMap::new(),
+            declined: HashSet::new(),
+            idle_gpus: BTreeMap::new(),
             failures,
             unstored_failures: Vec::new(),
             checkpoints,
@@ -197,6 +208,7 @@ impl Scheduler {
         }
         if outcome.fact.is_final() {
             self.checkpoints.remove(&key);
+            self.declined.remove(&key);
         }
         let unsettled = |key| match (self.leases.contains_key(&key), self.failures.contains_key(&key)) {
             (true, _) => SlotStatus::Running,
@@ -232,7 +244,7 @@ impl Scheduler {
     /// The most that a checkpoint of this trial can take, if any campaign has the trial.
     pub(crate) fn checkpoint_limit(&self, key: Key) -> Option<u64> {
         let mut grids = self.campaigns.values().map(|share| &share.demand.grid);
-        grids.find_map(|grid| Some(grid.cell(grid.find(key)?).memory))
+        grids.find_map(|grid| Some(grid.cell(grid.find(key)?).needs.memory))
     }
 
     pub(crate) fn checkpoint_dropped(&mut self, key: Key) {
@@ -256,8 +268,10 @@ impl Scheduler {
         self.failures.keys().copied()
     }
 
+    /// The leased trials, less those that are queued on their workers.
     pub(crate) fn running(&self) -> BTreeSet<Key> {
-        self.leases.keys().copied().collect()
+        let queued = self.queued();
+        self.leases.keys().copied().filter(|key| !queued.contains(key)).collect()
     }
 
     pub(crate) fn worker_count(&self) -> usize {
@@ -265,20 +279,20 @@ impl Scheduler {
     }
 
     pub(crate) fn thread_count(&self) -> u64 {
-        self.workers.values().map(|worker| u64::from(worker.info.threads)).sum()
+        self.workers.values().map(|worker| u64::from(worker.info.threads())).sum()
     }
 
     pub(crate) fn campaign_status(&self, name: &str) -> Option<CampaignStatus> {
-        Some(self.campaigns.get(name)?.status(self.largest_memory()))
+        Some(self.campaigns.get(name)?.status(&self.capacities(), &self.queued()))
     }
 
     /// The status of one campaign or of all. `counts_only` leaves out workers and failures.
     pub(crate) fn status(&self, name: Option<&str>, counts_only: bool) -> Status {
         let is_named = |share: &&Share| name.is_none_or(|name| name == share.demand.stored.name);
         let shares = || self.campaigns.values().filter(is_named);
-        let largest_memory = self.largest_memory();
+        let (capacities, queued) = (self.capacities(), self.queued());
         let mut status = Status {
-            campaigns: shares().map(|share| share.status(largest_memory)).collect(),
+            campaigns: shares().map(|share| share.status(&capacities, &queued)).collect(),
             ..Status::default()
         };
         if !counts_only {
@@ -291,7 +305,12 @@ impl Scheduler {
     pub(crate) fn worker_statuses(&self) -> impl Iterator<Item = WorkerStatus> {
         self.workers.values().map(|worker| WorkerStatus {
             info: worker.info.clone(),
-            running: worker.held.len() as u64,
+            running: (worker.held.len() - self.queued_on(worker).count()) as u64,
+            running_on_gpus: (0..worker.info.capacity.gpus.len() as u32)
+                .map(|gpu| {
+                    worker.held.iter().filter(|key| self.leases[key].gpus.contains(&gpu)).count() as u64
+                })
+                .collect(),
             done: worker.done,
         })
     }
@@ -303,8 +322,8 @@ impl Scheduler {
         Failure::list(&some.map(|(&key, reason)| (key, reason.clone())).collect(), [demand].into_iter())
     }
 
-    fn largest_memory(&self) -> Option<u64> {
-        self.workers.values().map(|worker| worker.info.memory).max()
+    pub(crate) fn capacities(&self) -> Vec<&Capacity> {
+        self.workers.values().map(|worker| &worker.info.capacity).collect()
     }
 
     /// A campaign that is new or resumes starts level with those at work, with neither credit nor debt.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use latentsweep_common::Key;
+use latentsweep_common::{Capacity, Device, ExecutorKind, Key, Needs, counted};
 use latentsweep_store::CampaignState;
 
 use super::{demand::Demand, messages::WorkerInfo};
@@ -23,12 +23,18 @@ pub struct CampaignStatus {
     pub total: u64,
     pub done: u64,
     pub running: u64,
+    /// This includes the trials that are queued on a worker.
     pub pending: u64,
     pub failed: u64,
-    /// Pending trials that need more memory than any connected worker has.
+    /// Pending trials that no connected worker could run, even with nothing else to do.
     pub unfit: u64,
     /// The bytes that the largest of those needs.
     pub unfit_memory: u64,
+    /// What those need, unless it is only memory. It follows the words "they need".
+    pub unfit_need: Option<String>,
+    /// Pending built-in trials that the connected GPUs leave to CPUs, and why for some of them.
+    pub cpu_only: u64,
+    pub cpu_only_reason: Option<String>,
     /// Trials that a precision has asked for since the campaign was loaded, and that the store held already.
     pub found_stored: u64,
     pub trials_per_second: Option<f64>,
@@ -39,6 +45,8 @@ pub struct CampaignStatus {
 pub struct WorkerStatus {
     pub info: WorkerInfo,
     pub running: u64,
+    /// The trials on each of its GPUs.
+    pub running_on_gpus: Vec<u64>,
     pub done: u64,
 }
 
@@ -46,6 +54,8 @@ pub struct WorkerStatus {
 pub struct Failure {
     pub trial: String,
     pub reason: String,
+    /// The end of what the trial's program printed, if it had one.
+    pub log: String,
 }
 
 impl CampaignStatus {
@@ -80,6 +90,13 @@ impl CampaignStatus {
     }
 }
 
+impl WorkerStatus {
+    /// Each GPU, with the number of trials on it.
+    pub fn gpus(&self) -> impl Iterator<Item = (&Device, u64)> {
+        self.info.capacity.gpus.iter().zip(self.running_on_gpus.iter().copied())
+    }
+}
+
 impl Failure {
     /// Those of `failures` that any of `demands` is left without a finding by, in a stable order.
     pub(crate) fn list<'a>(
@@ -91,8 +108,29 @@ impl Failure {
             let open = failures.iter().filter_map(|(&key, reason)| Some((demand.open_slot(key)?, reason)));
             listed.extend(open.map(|(slot, reason)| (demand.grid.trial(slot).to_string(), reason.clone())));
         }
-        listed.into_iter().map(|(trial, reason)| Self { trial, reason }).collect()
+        let failure = |(trial, stored): (String, String)| {
+            let (reason, log) = stored.split_once('\n').unwrap_or((&stored, ""));
+            Self { trial, reason: reason.into(), log: log.into() }
+        };
+        listed.into_iter().map(failure).collect()
     }
+}
+
+/// What such a trial needs that no worker has, unless more memory would be enough.
+pub(super) fn need_besides_memory(needs: &Needs, capacities: &[&Capacity]) -> Option<String> {
+    let is_met = |needs: Needs| capacities.iter().any(|capacity| capacity.can_run(&needs));
+    let sizeless = Needs { memory: 0, dataset: None, ..*needs };
+    if is_met(sizeless) {
+        return None;
+    }
+    if needs.executor == ExecutorKind::Command && !is_met(Needs { threads: 0, gpus: 0, ..sizeless }) {
+        return Some("a worker that was started with --allow-commands".into());
+    }
+    let threads = counted(needs.threads as usize, "thread");
+    Some(match needs.gpus {
+        0 => format!("{threads} on one worker"),
+        gpus => format!("{threads} and {} on one worker", counted(gpus as usize, "GPU")),
+    })
 }
 
 /// In the one unit that suits an estimate.

@@ -6,7 +6,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use crate::{Coordinator, Status, shell::Counters};
+use crate::{Coordinator, Status, WorkerStatus, shell::Counters};
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -28,6 +28,7 @@ pub(crate) async fn render(coordinator: &Coordinator) -> Result<String, std::fmt
             "Threads of connected workers",
             scheduler.thread_count(),
         );
+        register_gpus(&mut registry, &scheduler.worker_statuses().collect::<Vec<_>>());
         register_campaigns(&mut registry, &scheduler.status(None, true));
     }
     let mut text = String::new();
@@ -49,6 +50,14 @@ fn register_counters(registry: &mut Registry, counters: &Counters) {
     ] {
         registry.register(name, help, counter.clone());
     }
+}
+
+fn register_gpus(registry: &mut Registry, workers: &[WorkerStatus]) {
+    let gpus = || workers.iter().flat_map(WorkerStatus::gpus);
+    let faulty = gpus().filter(|(gpu, _)| gpu.fault.is_some());
+    register_gauge(registry, "worker_gpus", "GPUs of connected workers", gpus().count() as u64);
+    register_gauge(registry, "faulty_gpus", "GPUs that workers have stopped using", faulty.count() as u64);
+    register_gauge(registry, "gpu_trials", "Trials on GPUs", gpus().map(|(_, running)| running).sum());
 }
 
 fn register_campaigns(registry: &mut Registry, status: &Status) {

@@ -5,7 +5,7 @@ pub(crate) mod findings;
 use std::collections::HashMap;
 
 use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
-use latentsweep_proto::{MAX_HOLDINGS, v1};
+use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
 use latentsweep_report::{Format, RowOptions};
 use latentsweep_store::CampaignState;
 
@@ -118,6 +118,9 @@ pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<Camp
         failed: status.failed,
         unfit: status.unfit,
         unfit_memory: status.unfit_memory,
+        unfit_need: status.unfit_need,
+        cpu_only: status.cpu_only,
+        cpu_only_reason: status.cpu_only_reason,
         found_stored: status.found_stored,
         trials_per_second: status.trials_per_second,
         seconds_left: status.seconds_left,
@@ -131,6 +134,9 @@ impl From<CampaignStatus> for v1::CampaignStatus {
         } = status;
         Self {
             state: to_wire(&STATES, status.state),
+            unfit_need: status.unfit_need,
+            cpu_only: status.cpu_only,
+            cpu_only_reason: status.cpu_only_reason,
             found_stored: status.found_stored,
             trials_per_second: status.trials_per_second,
             seconds_left: status.seconds_left,
@@ -203,27 +209,30 @@ impl TryFrom<v1::SubmitResponse> for Submitted {
 }
 
 impl From<WorkerStatus> for v1::WorkerStatus {
-    fn from(WorkerStatus { info, running, done }: WorkerStatus) -> Self {
-        let WorkerInfo { id, host, threads, memory, simd, version } = info;
-        Self { id, host, threads, memory, simd, version, running, done }
+    fn from(WorkerStatus { info, running, running_on_gpus, done }: WorkerStatus) -> Self {
+        let (threads, memory, simd) = (info.threads(), info.memory(), info.simd().to_owned());
+        let WorkerInfo { id, host, version, capacity } = info;
+        let capacity = Some(capacity.into());
+        Self { id, host, threads, memory, simd, version, running, done, capacity, running_on_gpus }
     }
 }
 
 impl From<v1::WorkerStatus> for WorkerStatus {
     fn from(status: v1::WorkerStatus) -> Self {
-        let v1::WorkerStatus { id, host, threads, memory, simd, version, running, done } = status;
-        Self { info: WorkerInfo { id, host, threads, memory, simd, version }, running, done }
+        let v1::WorkerStatus { id, host, version, running, done, running_on_gpus, .. } = status;
+        let capacity = read_capacity(status.capacity, status.threads, status.memory, &status.simd);
+        Self { info: WorkerInfo { id, host, version, capacity }, running, running_on_gpus, done }
     }
 }
 
 impl From<Failure> for v1::Failure {
-    fn from(Failure { trial, reason }: Failure) -> Self {
-        Self { trial, reason }
+    fn from(Failure { trial, reason, log }: Failure) -> Self {
+        Self { trial, reason, log }
     }
 }
 
 impl From<v1::Failure> for Failure {
-    fn from(v1::Failure { trial, reason }: v1::Failure) -> Self {
-        Self { trial, reason }
+    fn from(v1::Failure { trial, reason, log }: v1::Failure) -> Self {
+        Self { trial, reason, log }
     }
 }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Campaign, Fact, Key, Outcome, Source, Trial, Verdict};
+use latentsweep_common::{Campaign, Capacity, Fact, Key, Outcome, Source, Trial, Verdict};
 use latentsweep_statistics::plan_seeds;
 use latentsweep_store::{CampaignState, StoredCampaign};
 
@@ -238,7 +238,7 @@ impl Cluster {
             assert_eq!(demand.slot_status(slot), expected, "{}", demand.grid.trial(slot));
             counts[expected as usize] += 1;
         }
-        let status = demand.status(Some(0));
+        let status = demand.status(&[&Capacity::default()]);
         assert_eq!([status.pending, status.running, status.done, status.failed], counts);
         assert_eq!(status.total, counts.iter().sum::<u64>());
         assert_eq!(status.unfit, status.pending, "every pending trial is queued, and no other");

@@ -131,7 +131,7 @@ fn failure_needs_two_hosts_where_there_are_two() {
     let (mut first, mut second) = (Worker::new(1, "x", 1), Worker::new(2, "y", 0));
     cluster.call(&mut second);
     assert_eq!(crash_everything(&mut cluster, &mut first), 2);
-    second.info.threads = 1;
+    second.is_busy = false;
     assert_eq!(crash_everything(&mut cluster, &mut second), 2);
     assert_eq!(cluster.counts("a"), [0, 0, 0, 1]);
 }
@@ -139,7 +139,7 @@ fn failure_needs_two_hosts_where_there_are_two() {
 #[test]
 fn a_host_that_is_too_small_is_not_waited_for() {
     let (mut cluster, mut small) = (Cluster::with("seeds=1"), Worker::new(1, "small", 1));
-    small.info.memory = 1;
+    small.cpu().memory = 1;
     cluster.call(&mut small);
     assert_eq!(crash_everything(&mut cluster, &mut Worker::new(2, "x", 1)), 3);
     assert_eq!(cluster.counts("a"), [0, 0, 0, 1]);

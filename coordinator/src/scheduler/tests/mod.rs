@@ -3,6 +3,7 @@
 mod campaigns;
 mod checkpoints;
 mod cluster;
+mod devices;
 mod failures;
 mod leases;
 mod order;

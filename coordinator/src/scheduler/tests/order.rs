@@ -36,7 +36,7 @@ fn each_trial_is_leased_once() {
 fn a_worker_takes_only_what_fits_beside_its_other_trials() {
     let mut cluster = Cluster::with("seeds=4");
     let mut worker = Worker::new(1, "x", 4);
-    worker.info.memory = cluster.scheduler.demand("a").unwrap().grid.cell(0).memory * 5 / 2;
+    worker.cpu().memory = cluster.scheduler.demand("a").unwrap().grid.cell(0).needs.memory * 5 / 2;
     assert_eq!(cluster.call(&mut worker).grants.len(), 2);
     assert_eq!(cluster.call(&mut worker).grants.len(), 0);
     assert_eq!(cluster.status("a").unfit, 0);
@@ -47,10 +47,10 @@ fn trials_that_fit_no_worker_are_counted_and_block_nothing() {
     let mut cluster = Cluster::with("d=30,30000 seeds=3");
     assert_eq!(cluster.status("a").unfit, 0, "without workers there is nothing to fit");
     let mut small = Worker::new(1, "x", 8);
-    small.info.memory = 50 << 20;
+    small.cpu().memory = 50 << 20;
     assert_eq!(cluster.call(&mut small).grants.len(), 3);
     assert_eq!(cluster.status("a").unfit, 3);
-    assert!(cluster.status("a").unfit_memory > small.info.memory);
+    assert!(cluster.status("a").unfit_memory > small.info.memory());
 
     assert_eq!(cluster.call(&mut Worker::new(2, "y", 1)).grants[0].trial.cell.d, 30000);
     assert_eq!(cluster.status("a").unfit, 0);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Fact, Key, NUMERICS, Outcome, Trial};
+use latentsweep_common::{Capacity, Device, ExecutorKind, Fact, Key, NUMERICS, Outcome, Space, Trial};
 
-use crate::scheduler::{Holding, Instruction, Reply, WorkerInfo, WorkerReport};
+use crate::scheduler::{Crash, Holding, Instruction, Reply, WorkerInfo, WorkerReport};
 
 /// The samples after which a trial reaches its threshold: from 1,000 to 4,900.
 pub(super) fn samples_needed(key: Key) -> u64 {
@@ -21,6 +21,10 @@ pub(super) fn true_outcome(key: Key, budget: u64) -> Outcome {
     Outcome { fact, numerics: NUMERICS }
 }
 
+fn device(executor: ExecutorKind, slots: u32) -> Device {
+    Device { executors: vec![executor], size: Space { slots, memory: 1 << 40 }, ..Device::default() }
+}
+
 #[derive(Clone)]
 pub(super) struct Request {
     pub(super) report: WorkerReport,
@@ -29,6 +33,7 @@ pub(super) struct Request {
 
 pub(super) struct Job {
     pub(super) trial: Trial,
+    pub(super) gpus: Vec<u32>,
     samples: u64,
     order: Option<Instruction>,
 }
@@ -41,14 +46,31 @@ pub(super) struct Worker {
     /// Checkpoints to upload, with their samples.
     pub(super) saves: Vec<(Key, u64)>,
     pub(super) leaving: bool,
+    /// It asks for nothing for its CPU.
+    pub(super) is_busy: bool,
     pub(super) sequence: u64,
-    crashes: Vec<(Key, String)>,
+    pub(super) crashes: Vec<Crash>,
+    pub(super) declined: Vec<Key>,
 }
 
 impl Worker {
+    /// With no `threads`, it has one and is busy.
     pub(super) fn new(id: u64, host: &str, threads: u32) -> Self {
-        let info = WorkerInfo { id, host: host.into(), threads, memory: 1 << 40, ..WorkerInfo::default() };
-        Self { info, ..Self::default() }
+        let capacity = Capacity { cpu: device(ExecutorKind::Cpu, threads.max(1)), gpus: Vec::new() };
+        Self {
+            info: WorkerInfo { id, host: host.into(), capacity, ..WorkerInfo::default() },
+            is_busy: threads == 0,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn with_gpu(mut self, slots: u32) -> Self {
+        self.info.capacity.gpus.push(device(ExecutorKind::Cuda, slots));
+        self
+    }
+
+    pub(super) fn cpu(&mut self) -> &mut Space {
+        &mut self.info.capacity.cpu.size
     }
 
     pub(super) fn keys(&self) -> Vec<Key> {
@@ -61,15 +83,20 @@ impl Worker {
             key,
             budget: job.trial.cell.max_samples,
             progress: Some(job.samples),
+            gpus: job.gpus.clone(),
         });
-        let used: u64 = self.jobs.values().map(|job| job.trial.cell.memory_bytes()).sum();
+        let mut room = self.info.capacity.room();
+        self.jobs.values().for_each(|job| room.take(&job.trial.cell.needs(), &job.gpus));
+        if self.is_busy {
+            room.cpu.slots = 0;
+        }
         let report = WorkerReport {
             worker: self.info.clone(),
             sequence: self.sequence,
             holdings: holdings.collect(),
             crashes: std::mem::take(&mut self.crashes),
-            wanted: self.info.threads as usize - self.jobs.len(),
-            free_memory: self.info.memory - used,
+            declined: std::mem::take(&mut self.declined),
+            room,
             leaving: self.leaving,
         };
         Request { report, outcomes: self.outcomes.clone() }
@@ -87,7 +114,10 @@ impl Worker {
         }
         for grant in &reply.grants {
             let samples = checkpoints.get(&grant.key).copied().filter(|_| grant.has_checkpoint).unwrap_or(0);
-            self.jobs.insert(grant.key, Job { trial: grant.trial.clone(), samples, order: None });
+            self.jobs.insert(
+                grant.key,
+                Job { trial: grant.trial.clone(), gpus: grant.gpus.clone(), samples, order: None },
+            );
         }
     }
 
@@ -121,6 +151,6 @@ impl Worker {
 
     pub(super) fn crash(&mut self, key: Key) {
         self.jobs.remove(&key).unwrap();
-        self.crashes.push((key, "training panicked".into()));
+        self.crashes.push(Crash::new(key, "training panicked"));
     }
 }

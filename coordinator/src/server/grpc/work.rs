@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use latentsweep_common::{Key, NUMERICS, Trial, Verdict};
+use latentsweep_common::{Key, NUMERICS, Room, Space, Trial, Verdict};
 use latentsweep_proto::{
-    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, printable, v1, v1::work_server::Work,
+    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, printable, read_capacity, v1,
+    v1::work_server::Work,
 };
 use tonic::{Request, Response, Streaming};
 
 use super::{Answer, Items, Service, checkpoints};
 use crate::{
     Coordinator, Error, Result, WorkerInfo,
-    scheduler::{Holding, Instruction, Reply, WorkerReport},
+    scheduler::{Crash, Holding, Instruction, Reply, WorkerReport},
     wire,
 };
 
@@ -68,7 +69,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         coordinator.counters.rejected_outcomes.inc();
         tracing::warn!(worker = %report.worker.label(), "rejected an outcome: {reason}");
         if let Ok(trial) = trials[*index as usize].parse::<Trial>() {
-            report.crashes.push((trial.key(), format!("its outcome was rejected: {reason}")));
+            report.crashes.push(Crash::new(trial.key(), format!("its outcome was rejected: {reason}")));
         }
     }
     let keys: Vec<_> = records.iter().map(|record| record.trial.key()).collect();
@@ -76,7 +77,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
     report
         .crashes
-        .extend(contradicted.map(|(key, _)| (key, "its outcome contradicts the stored one".into())));
+        .extend(contradicted.map(|(key, _)| Crash::new(key, "its outcome contradicts the stored one")));
 
     let mut scheduler = coordinator.scheduler().await?;
     let Reply { orders, grants, idle } = scheduler.exchange(&report);
@@ -90,6 +91,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         key: grant.key.0.to_vec(),
         trial: grant.trial.to_string(),
         has_checkpoint: grant.has_checkpoint,
+        gpus: grant.gpus,
     });
     Ok(v1::ExchangeResponse {
         rejections,
@@ -116,26 +118,43 @@ fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
     }
     wire::at_most_holdings(request.holdings.len(), "holdings")?;
     wire::at_most_holdings(request.crashes.len(), "crashes")?;
+    wire::at_most_holdings(request.declined.len(), "declined trials")?;
+    let capacity = read_capacity(info.capacity.clone(), info.threads, info.memory, &info.simd);
     let holding = |holding: &v1::Holding| {
-        Ok(Holding { key: wire::key(&holding.key)?, budget: holding.budget, progress: holding.progress })
+        let gpus = holding.gpus.iter().copied().take(capacity.gpus.len()).collect();
+        Ok(Holding {
+            key: wire::key(&holding.key)?,
+            budget: holding.budget,
+            progress: holding.progress,
+            gpus,
+        })
     };
-    let crash = |crash: &v1::Crash| Ok((wire::key(&crash.key)?, printable(&crash.reason, MAX_REASON_BYTES)));
+    let crash = |crash: &v1::Crash| {
+        let (reason, log) = (printable(&crash.reason, MAX_REASON_BYTES), end_of_log(&crash.log));
+        Ok(Crash { key: wire::key(&crash.key)?, reason, log, is_final: crash.is_final })
+    };
     Ok(WorkerReport {
-        worker: WorkerInfo {
-            id: info.id,
-            host: label(&info.host),
-            threads: info.threads,
-            memory: info.memory,
-            simd: label(&info.simd),
-            version: label(&info.version),
-        },
         sequence: request.sequence,
         holdings: request.holdings.iter().map(holding).collect::<Result<_>>()?,
         crashes: request.crashes.iter().map(crash).collect::<Result<_>>()?,
-        wanted: (request.wanted as usize).min(MAX_HOLDINGS - request.holdings.len()),
-        free_memory: request.free_memory.min(info.memory),
+        declined: request.declined.iter().map(|key| wire::key(key)).collect::<Result<_>>()?,
+        room: room(request, capacity.room()),
         leaving: request.leaving,
+        worker: WorkerInfo { id: info.id, host: label(&info.host), version: label(&info.version), capacity },
     })
+}
+
+/// The room that a worker asks to have filled, within the `whole` of it and the most that one worker may hold.
+fn room(request: &v1::ExchangeRequest, whole: Room) -> Room {
+    let mut slots_left = (MAX_HOLDINGS - request.holdings.len()) as u32;
+    let mut limited = |asked: Space, whole: Space| {
+        let slots = asked.slots.min(slots_left);
+        slots_left -= slots;
+        Space { slots, memory: asked.memory.min(whole.memory) }
+    };
+    let cpu = limited(Space { slots: request.wanted, memory: request.free_memory }, whole.cpu);
+    let gpus = request.gpu_room.iter().zip(whole.gpus).map(|(&asked, whole)| limited(asked.into(), whole));
+    Room { cpu, gpus: gpus.collect(), ..Room::default() }
 }
 
 fn order((key, instruction): (Key, Instruction)) -> v1::Order {

@@ -73,7 +73,7 @@ fn failures(shown: &[Failure], count: u64) -> Markup {
                 }
             }
             ul.card.failures tabindex="0" {
-                @for Failure { trial, reason } in shown { li { p.reason { (reason) } code { (trial) } } }
+                @for Failure { trial, reason, .. } in shown { li { p.reason { (reason) } code { (trial) } } }
             }
         }
     }

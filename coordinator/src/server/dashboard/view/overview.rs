@@ -24,7 +24,7 @@ pub(in crate::server::dashboard) fn overview(
     let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, campaign_page);
     let workers = Slice::of(&status.workers, WORKERS_A_PAGE, worker_page);
     let link = |campaigns: usize, workers: usize| format!("?campaigns={campaigns}&workers={workers}");
-    let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads)).sum();
+    let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads())).sum();
     let content = html! {
         section #campaigns {
             div.heading {
@@ -83,19 +83,30 @@ fn worker_table(workers: &[WorkerStatus]) -> Markup {
                     th.number.wide { "Memory" } th.number { "Threads" } th.number { "Running" } th.number { "Done" }
                 } }
                 tbody {
-                    @for WorkerStatus { info, running, done } in workers {
+                    @for worker @ WorkerStatus { info, running, done, .. } in workers {
                         tr {
-                            td.host { (info.host) }
+                            td.host { (info.host) (gpu_list(worker)) }
                             td.wide { code { (info.label()) } }
-                            td.wide { (info.simd) }
+                            td.wide { (info.simd()) }
                             td.wide { (info.version) }
-                            td.number.wide { @if info.memory == u64::MAX { "–" } @else { (ByteSize(info.memory)) } }
-                            td.number { (info.threads) }
+                            td.number.wide { @if info.memory() == u64::MAX { "–" } @else { (ByteSize(info.memory())) } }
+                            td.number { (info.threads()) }
                             td.number { (with_separators(*running)) }
                             td.number { (with_separators(*done)) }
                         }
                     }
                 }
+            }
+        }
+    }
+}
+
+fn gpu_list(worker: &WorkerStatus) -> Markup {
+    html! {
+        @for (gpu, running) in worker.gpus() {
+            div.hint.gpu {
+                (gpu.model) ", " (ByteSize(gpu.size.memory)) ": "
+                @if let Some(fault) = &gpu.fault { span.bad { (fault) } } @else { (counted(running, "trial")) }
             }
         }
     }

@@ -54,8 +54,12 @@ pub(super) fn obstacles(status: &CampaignStatus, has_workers: bool) -> Markup {
     html! {
         @if status.unfit > 0 && status.state != CampaignState::Cancelled {
             p.warning.unfit {
-                "No worker has the memory for " (counted(status.unfit, "trial")) ". The largest needs "
-                (ByteSize(status.unfit_memory)) "."
+                @if let Some(need) = &status.unfit_need {
+                    "No worker can run " (counted(status.unfit, "trial")) ". They need " (need) "."
+                } @else {
+                    "No worker has the memory for " (counted(status.unfit, "trial")) ". The largest needs "
+                    (ByteSize(status.unfit_memory)) "."
+                }
             }
         } @else if !has_workers && status.is_active() && !status.has_ended() {
             p.warning { "No worker is connected, so nothing is being trained." }

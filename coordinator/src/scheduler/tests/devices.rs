@@ -1,0 +1,130 @@
+//! GPUs beside CPUs, and trials that are queued on a worker.
+
+use latentsweep_common::Key;
+
+use super::{
+    cluster::{Cluster, SECOND},
+    worker::{Worker, samples_needed},
+};
+use crate::scheduler::{Crash, Instruction::Suspend, Reply};
+
+/// The `d` and the GPUs of each grant.
+fn placed(reply: &Reply) -> Vec<(usize, &[u32])> {
+    reply.grants.iter().map(|grant| (grant.trial.cell.d, grant.gpus.as_slice())).collect()
+}
+
+fn on_gpus(worker: &Worker) -> Vec<Key> {
+    worker.jobs.iter().filter(|(_, job)| !job.gpus.is_empty()).map(|(&key, _)| key).collect()
+}
+
+#[test]
+fn gpus_share_the_costly_trials_and_the_cpu_takes_the_cheapest() {
+    let mut cluster = Cluster::with("d=100,200,400,800,1600,3200 seeds=2");
+    let reply = cluster.call(&mut Worker::new(1, "x", 1).with_gpu(2).with_gpu(1));
+    assert_eq!(placed(&reply), [(3200, &[0][..]), (1600, &[0]), (800, &[1]), (100, &[])]);
+    assert_eq!(cluster.counts("a"), [8, 4, 0, 0]);
+    assert_eq!(cluster.scheduler.status(None, false).workers[0].running_on_gpus, [2, 1]);
+}
+
+#[test]
+fn cpus_first_take_what_no_gpu_can_run_and_status_says_why() {
+    let mut cluster = Cluster::with("trainer=sgd,layerwise seeds=4");
+    let reply = cluster.call(&mut Worker::new(1, "x", 2).with_gpu(1));
+    let unsuited = reply.grants.iter().map(|grant| (grant.trial.cell.cpu_only().is_some(), grant.gpus.len()));
+    assert_eq!(Vec::from_iter(unsuited), [(false, 1), (true, 0), (true, 0)]);
+    let status = cluster.status("a");
+    assert_eq!(status.cpu_only, 2);
+    assert_eq!(status.cpu_only_reason.unwrap(), "a GPU runs only the default `trainer`");
+}
+
+#[test]
+fn a_gpu_takes_only_what_fits_in_its_memory() {
+    let mut cluster = Cluster::with("seeds=4");
+    let mut worker = Worker::new(1, "x", 0).with_gpu(100);
+    let needs = *cluster.scheduler.demand("a").unwrap().grid.cell(0).needs;
+    worker.info.capacity.gpus[0].size.memory = needs.memory * 5 / 2;
+    assert_eq!(cluster.call(&mut worker).grants.len(), 2);
+    assert_eq!(cluster.call(&mut Worker::new(2, "y", 4)).grants.len(), 2, "the rest do not wait for it");
+}
+
+#[test]
+fn a_slow_trial_moves_to_an_idle_gpu_by_its_checkpoint() {
+    let mut cluster = Cluster::with("seeds=1");
+    let (mut slow, mut fast) = (Worker::new(1, "x", 1), Worker::new(2, "y", 1).with_gpu(8));
+    let key = cluster.call(&mut slow).grants[0].key;
+    cluster.call(&mut fast);
+    assert_eq!(cluster.call(&mut slow).orders, [], "it may be about to end");
+    cluster.advance(SECOND);
+    assert_eq!(cluster.call(&mut slow).orders, [(key, Suspend)]);
+    slow.train(100);
+    assert!(cluster.call(&mut slow).grants.is_empty());
+    assert_eq!(placed(&cluster.call(&mut fast)), [(300, &[0][..])]);
+    assert_eq!(fast.train(u64::MAX), samples_needed(key) - 100);
+}
+
+#[test]
+fn nothing_moves_to_a_gpu_that_is_busy() {
+    let mut cluster = Cluster::with("seeds=5");
+    let mut slow = Worker::new(1, "x", 1);
+    cluster.call(&mut slow);
+    assert_eq!(cluster.call(&mut Worker::new(2, "y", 1).with_gpu(8)).grants.len(), 4);
+    cluster.advance(SECOND);
+    assert_eq!(cluster.call(&mut slow).orders, []);
+}
+
+#[test]
+fn a_declined_trial_stays_on_cpus_and_costs_no_attempt() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1).with_gpu(8));
+    cluster.call(&mut worker);
+    worker.declined = on_gpus(&worker);
+    worker.jobs.clear();
+    assert_eq!(placed(&cluster.call(&mut worker)), [(300, &[][..])]);
+    cluster.advance(SECOND);
+    assert_eq!(cluster.call(&mut worker).orders, []);
+    assert!(cluster.scheduler.attempts.is_empty());
+}
+
+#[test]
+fn the_trials_of_a_lost_gpu_go_on_elsewhere_and_cost_no_attempt() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=2"), Worker::new(1, "x", 2).with_gpu(8));
+    cluster.call(&mut worker);
+    assert_eq!(on_gpus(&worker).len(), 2);
+    worker.jobs.clear();
+    worker.info.capacity.gpus[0].executors.clear();
+    assert_eq!(placed(&cluster.call(&mut worker)), [(300, &[][..]), (300, &[])]);
+    assert!(cluster.scheduler.attempts.is_empty());
+}
+
+#[test]
+fn a_restarted_coordinator_moves_nothing_that_is_on_a_gpu_already() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1).with_gpu(8));
+    cluster.call(&mut worker);
+    cluster.restart(SECOND);
+    for _ in 0..3 {
+        assert_eq!(cluster.call(&mut worker).orders, []);
+        cluster.advance(SECOND);
+    }
+}
+
+#[test]
+fn trials_that_are_queued_on_a_worker_count_as_pending() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=50"), Worker::new(1, "x", 2));
+    let mut request = worker.request();
+    request.report.room.cpu.slots = 39;
+    assert_eq!(cluster.answer(&request).grants.len(), 39);
+    assert_eq!(cluster.counts("a"), [48, 2, 0, 0]);
+    assert_eq!(cluster.scheduler.running().len(), 2);
+    assert_eq!(cluster.scheduler.status(None, false).workers[0].running, 2);
+}
+
+#[test]
+fn a_final_crash_fails_at_once_and_keeps_its_log() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1));
+    let key = cluster.call(&mut worker).grants[0].key;
+    worker.jobs.clear();
+    worker.crashes.push(Crash { log: "one\ntwo".into(), is_final: true, ..Crash::new(key, "it timed out") });
+    cluster.call(&mut worker);
+    cluster.restart(SECOND);
+    let failure = cluster.scheduler.status(None, false).failures.remove(0);
+    assert_eq!((&*failure.reason, &*failure.log), ("it timed out (attempt 1, on x)", "one\ntwo"));
+}
