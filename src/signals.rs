@@ -1,4 +1,4 @@
-//! Ctrl-C, SIGTERM and the time limit.
+//! Ctrl-C, SIGTERM, SIGHUP and the time limit.
 
 use std::{
     sync::{
@@ -25,11 +25,11 @@ impl Signals {
     pub(crate) fn listen() -> Result<Self> {
         let (stop, was_ctrl_c) = (CancellationToken::new(), Arc::new(AtomicBool::new(false)));
         let signals = Self { stop: stop.clone(), was_ctrl_c: Arc::clone(&was_ctrl_c) };
-        let (mut interrupt, mut terminate) = streams().map_err(Exit::unfinished)?;
+        let (mut interrupt, terminated) = streams().map_err(Exit::unfinished)?;
         tokio::spawn(async move {
             tokio::select! {
                 _ = interrupt.recv() => was_ctrl_c.store(true, Ordering::SeqCst),
-                _ = terminate.recv() => {}
+                () = terminated => {}
             }
             stop.cancel();
             interrupt.recv().await;
@@ -60,13 +60,35 @@ impl Signals {
     }
 }
 
+/// Ctrl-C, and any other request to end.
 #[cfg(unix)]
-fn streams() -> std::io::Result<(tokio::signal::unix::Signal, tokio::signal::unix::Signal)> {
+fn streams() -> std::io::Result<(tokio::signal::unix::Signal, impl Future<Output = ()>)> {
     use tokio::signal::unix::{SignalKind, signal};
-    Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(if ignores_hangup() { SignalKind::terminate() } else { SignalKind::hangup() })?;
+    let terminated = async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    };
+    Ok((signal(SignalKind::interrupt())?, terminated))
+}
+
+/// `nohup` starts a command with SIGHUP ignored, which listening for it would undo.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "only `sigaction` tells how a signal is handled")]
+fn ignores_hangup() -> bool {
+    use nix::libc::{SIG_IGN, SIGHUP, sigaction};
+    // SAFETY: All zeros is a valid `sigaction`, and with no new action the call only fills that in.
+    unsafe {
+        let mut action: sigaction = std::mem::zeroed();
+        sigaction(SIGHUP, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == SIG_IGN
+    }
 }
 
 #[cfg(windows)]
-fn streams() -> std::io::Result<(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose)> {
-    Ok((tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?))
+fn streams() -> std::io::Result<(tokio::signal::windows::CtrlC, impl Future<Output = ()>)> {
+    let mut close = tokio::signal::windows::ctrl_close()?;
+    Ok((tokio::signal::windows::ctrl_c()?, async move { close.recv().await.unwrap_or_default() }))
 }
