@@ -6,7 +6,7 @@ use latentsweep_coordinator::Action;
 use crate::{
     commands::{
         backup, compare, completions, control, coordinator, dataset, explain, fit, gc, init, merge, plan,
-        replay, report, results, run, samples, schema, status, submit, worker,
+        replay, report, results, run, samples, schema, status, submit, verify, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -77,6 +77,8 @@ pub(crate) enum Command {
     Merge(merge::Args),
     /// Copy a store, even one in use, to a new SQLite file
     Backup(backup::Args),
+    /// Read a whole store, and name whatever in it is damaged
+    Verify(verify::Args),
     /// Drop the outcomes and checkpoints that no campaign uses
     Gc(gc::Args),
     /// Write a commented campaign to start from, or another example
@@ -118,6 +120,7 @@ impl Command {
             Self::Dataset(command) => command.execute().await,
             Self::Merge(args) => merge::execute(args).await,
             Self::Backup(args) => backup::execute(args).await,
+            Self::Verify(args) => verify::execute(args).await,
             Self::Gc(args) => gc::execute(args).await,
             Self::Init(args) => init::execute(args),
             Self::Schema => schema::execute(),

@@ -1,7 +1,5 @@
 //! `gc`: drops what no campaign uses.
 
-use latentsweep_common::counted;
-
 use crate::{console::notice, embedded, exit::Result, options::TargetArgs};
 
 #[derive(clap::Args)]
@@ -18,11 +16,6 @@ pub(crate) async fn execute(args: Args) -> Result {
     let garbage =
         embedded::change(target, async |mut client| Ok(client.collect_garbage(args.dry_run).await?)).await?;
     let verb = if args.dry_run { "would drop" } else { "dropped" };
-    notice(&format!(
-        "{verb} {}, {} and {}",
-        counted(garbage.outcomes, "outcome"),
-        counted(garbage.checkpoints, "checkpoint"),
-        counted(garbage.datasets, "dataset")
-    ));
+    notice(&format!("{verb} {garbage}"));
     Ok(())
 }

@@ -29,12 +29,12 @@ pub(crate) async fn execute(args: Args) -> Result {
         checked.map_err(|error| Error::from_store(source, error))?;
     }
     embedded::change(args.target.target()?, async |mut client| {
-        let mut left_out = 0;
+        let (mut left_out, mut refused) = (0, 0);
         for source in &sources {
             let store = open_store(source).await?;
             let merged = merge(&store, &mut client).await;
             store.close().await;
-            let Merged { imported, added_campaigns, kept_campaigns } = merged?;
+            let Merged { imported, added_campaigns, kept_campaigns, damaged_outcomes, refusals } = merged?;
             notice(&format!(
                 "{source}: added {} and {}; {} known already",
                 counted(imported.added, "outcome"),
@@ -49,12 +49,20 @@ pub(crate) async fn execute(args: Args) -> Result {
             if let Some(reason) = imported.rejections.first() {
                 notice(&format!("{source}: an outcome was rejected: {reason}"));
             }
-            left_out += imported.contradicting + imported.rejections.len() as u64;
+            if damaged_outcomes > 0 {
+                notice(&format!("{source}: it is damaged in {}", counted(damaged_outcomes, "outcome")));
+            }
+            for refusal in &refusals {
+                notice(&format!("{source}: {refusal}"));
+            }
+            left_out += imported.contradicting + imported.rejections.len() as u64 + damaged_outcomes;
+            refused += refusals.len();
         }
-        match left_out {
-            0 => Ok(()),
+        match (left_out, refused) {
+            (0, 0) => Ok(()),
+            (0, _) => Err(Exit::unfinished("left out the campaigns and datasets named above")),
             _ => Err(Exit::Unfinished(format!(
-                "left out {} for being invalid or contradicting a stored one",
+                "left out {} for being damaged, invalid or contradicting a stored one",
                 counted(left_out, "outcome")
             ))),
         }

@@ -20,4 +20,5 @@ pub(crate) mod samples;
 pub(crate) mod schema;
 pub(crate) mod status;
 pub(crate) mod submit;
+pub(crate) mod verify;
 pub(crate) mod worker;

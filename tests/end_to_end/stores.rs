@@ -1,6 +1,7 @@
 //! SQLite stores: which are refused, what is copied and dropped, and what the disk can do to them.
 
 mod copying;
+mod damage;
 mod disks;
 mod formats;
 mod refusals;

@@ -4,9 +4,10 @@ use std::{fs, io::Read, process::Stdio, time::Duration};
 
 use latentsweep_common::Fact;
 use latentsweep_store::{Location, Writer};
+use nix::sys::signal::Signal;
 
 use super::{block_on, rows, sql};
-use crate::support::{Lab, SMALL, TRIVIAL, undisturbed, until};
+use crate::support::{Lab, Process, SMALL, TRIVIAL, undisturbed, until};
 
 const STORE: &str = "latentsweep.db";
 
@@ -43,6 +44,29 @@ fn merge_through_a_coordinator_settles_its_campaign_and_keeps_its_grid() {
     coordinator.ok("merge laptop.db").says("added 5 outcomes").says("keeps its own grid");
     assert_eq!(coordinator.status("a")["done"], 3);
     assert_eq!(coordinator.rows("a"), undisturbed(&format!("{TRIVIAL} seeds=3")));
+}
+
+#[test]
+fn merge_loses_nothing_to_a_gc_in_its_midst() {
+    let lab = Lab::new();
+    let before =
+        lab.ok(&format!("run name=a {TRIVIAL} seeds=3000 --store laptop.db --trials --format csv")).stdout;
+    let coordinator = lab.coordinator("");
+    // On a busy machine the merge may be over before it is suspended.
+    until("a gc to drop a merge's outcomes", || {
+        let added = coordinator.metric("outcomes_total");
+        let merge = coordinator.spawn("merge laptop.db");
+        until("the first outcomes", || coordinator.metric("outcomes_total") > added);
+        merge.signal(Signal::SIGSTOP);
+        let was_in_its_midst = !coordinator.ok("gc").stderr.contains("dropped 0 outcomes");
+        merge.stop(Signal::SIGCONT).exited(0);
+        assert!(coordinator.rows("a") == before);
+        if !was_in_its_midst {
+            coordinator.ok("delete a");
+            coordinator.ok("gc");
+        }
+        was_in_its_midst
+    });
 }
 
 #[test]
@@ -83,6 +107,47 @@ fn a_backup_on_standard_output_is_a_store_and_leaves_nothing_behind() {
     assert_eq!((unstaged.status.code(), unstaged.stdout.len()), (Some(1), 0));
     let (_, unread) = std::io::pipe().unwrap();
     assert_eq!(backup(".").stdout(unread).output().unwrap().status.code(), Some(1));
+}
+
+/// Some Lustre mounts answer every request for a lock with ENOSYS. A preloaded library does the same here.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_file_system_without_locks_takes_a_backup_and_gives_it_back() {
+    const NO_LOCKS: &str = r#"
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <errno.h>
+        #include <stdio.h>
+        #include <string.h>
+        #include <unistd.h>
+        static int call(int file, int command, void *argument) {
+            char link[64], path[4096] = {0};
+            sprintf(link, "/proc/self/fd/%d", file);
+            int is_lock = command >= 5 && command <= 7; /* F_GETLK, F_SETLK and F_SETLKW */
+            if (is_lock && readlink(link, path, sizeof path - 1) > 0 && strstr(path, "/lustre/")) return errno = ENOSYS, -1;
+            return ((int (*)(int, int, void *))dlsym(RTLD_NEXT, "fcntl"))(file, command, argument);
+        }
+        int fcntl(int file, int command, void *argument) { return call(file, command, argument); }
+        int fcntl64(int file, int command, void *argument) { return call(file, command, argument); }
+    "#;
+    let lab = Lab::new();
+    lab.write("no_locks.c", NO_LOCKS);
+    let mut compile = std::process::Command::new("cc");
+    compile.args("-shared -fPIC -o no_locks.so no_locks.c -ldl".split(' ')).current_dir(lab.path(""));
+    Process::spawn(&mut compile).finish().exited(0);
+    let without_locks =
+        |line: &str| Process::spawn(lab.command(line).env("LD_PRELOAD", lab.path("no_locks.so"))).finish();
+    fs::create_dir(lab.path("lustre")).unwrap();
+    let before = lab.ok(&format!("run {SMALL} --trials --format csv")).stdout;
+
+    without_locks(&format!("run {TRIVIAL} --store lustre/written.db")).exited(1);
+    without_locks("backup lustre/saved.db").exited(0);
+    without_locks("backup restored.db --store lustre/saved.db").exited(0);
+    without_locks("merge lustre/saved.db --store merged.db").exited(0);
+    assert_eq!(
+        [rows(&lab, "adhoc", "restored.db"), rows(&lab, "adhoc", "merged.db")],
+        [before.clone(), before]
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::{
 
 use nix::sys::signal::Signal;
 
-use super::rows;
+use super::{rows, sql};
 use crate::support::{Lab, SMALL, STEADY, TRIVIAL, undisturbed, until};
 
 const STORE: &str = "disk/store.db";
@@ -132,4 +132,27 @@ fn a_store_in_a_read_only_folder_can_be_read() {
         assert_eq!(rows(&lab, "adhoc", copy), before);
         lab.run(&format!("gc --store {store}")).exited(1).says("Read-only");
     }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn gc_on_a_tight_disk_counts_what_it_dropped_and_a_later_one_shrinks_the_file() {
+    let lab = Lab::new();
+    let disk = Disk::new(&lab);
+    lab.ok(&format!("run name=a {TRIVIAL} seeds=200 --store {STORE}"));
+    lab.ok(&format!("run name=b {TRIVIAL} seeds=1200 --store {STORE}"));
+    lab.ok(&format!("delete b --store {STORE}"));
+    // What stays is larger than the room that is left.
+    sql(&lab, STORE, "CREATE TABLE ballast AS SELECT zeroblob(3000000)");
+    fs::write(lab.path("disk/room"), vec![1; 1 << 20]).unwrap();
+    disk.fill();
+    fs::remove_file(lab.path("disk/room")).unwrap();
+    let size = || lab.path(STORE).metadata().unwrap().len();
+    let before = size();
+
+    lab.run(&format!("gc --store {STORE}")).exited(1).says("dropped 1,000 outcomes").says("could not shrink");
+    assert_eq!((size(), stored(&lab)), (before, 200));
+    disk.free();
+    lab.ok(&format!("gc --store {STORE}")).says("dropped 0 outcomes");
+    assert!(size() < before);
 }
