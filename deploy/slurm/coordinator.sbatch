@@ -18,9 +18,9 @@ source ./job.sh
 : "${COORDINATOR_PORT:=$((20000 + SLURM_JOB_ID % 10000))}"
 HANDOVER_SECONDS=20
 
-# It holds a URL, nothing while the coordinator is between nodes, or "ended".
+# It holds a URL, nothing while the coordinator is between nodes, "ended" once the campaign is done, or "failed".
 address=state/$job.address
-trap '(($? == 130)) || echo ended >"$address"' EXIT
+trap 'case $? in 0) echo ended >"$address" ;; 130) ;; *) echo failed >"$address" ;; esac' EXIT
 
 has_other_workers() {
     local workers

@@ -1,13 +1,25 @@
 # shellcheck shell=bash
 # What the .sbatch scripts share. They find it in the folder that they are submitted from.
 
+# Modules, a virtual environment, or anything else that latentsweep or your trainer needs on a node.
+if [[ -e setup.sh ]]; then
+    # Such scripts often read variables that are not set.
+    set +u
+    # shellcheck source=/dev/null
+    source ./setup.sh
+    set -u
+fi
+
 # Settings, which may also come from the environment of sbatch.
 : "${LATENTSWEEP:=latentsweep}"
 : "${LOCAL_DISK:=${SLURM_TMPDIR:-${TMPDIR:-/tmp}}}"
 : "${SAVE_EVERY:=600}"
 : "${MAX_REQUEUES:=100}"
+: "${RETRY_FOR:=120}"
 
 export LATENTSWEEP_THREADS=${SLURM_CPUS_PER_TASK:-1}
+# Many sites do not hide a node's cards from a job that asked for none.
+[[ ${SLURM_JOB_GPUS:-}${SLURM_GPUS_ON_NODE:-} ]] || export LATENTSWEEP_GPUS=${LATENTSWEEP_GPUS:-none}
 
 # An array's last task has the array's own number, which Slurm's commands would take for all of its tasks.
 job=${SLURM_ARRAY_JOB_ID:-${SLURM_JOB_ID:?submit this script with sbatch}}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
@@ -33,8 +45,32 @@ nap() {
     sleep 1 || true
 }
 
-is_queued() {
-    [[ $(squeue --noheader --jobs "$1" --states PD,CF,R,S,CG 2>/dev/null) ]]
+# Repeats a command of Slurm's, whose controller may be busy or restarting, until Slurm ends this job.
+persist() {
+    local deadline=$((SECONDS + RETRY_FOR)) pause=1
+    until "$@"; do
+        [[ $signal != TERM ]] || exit 130
+        ((SECONDS < deadline)) || return 1
+        sleep $pause || true
+        pause=$((pause < 8 ? 2 * pause : pause))
+    done
+}
+
+# Sets `answer` to field $2 of job $1, or to nothing if the job has left the queue. Fails if Slurm does not say.
+ask_queue() {
+    local complaints=state/$job.squeue complaint
+    answer=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$1" --states all --format "$2" 2>"$complaints") ||
+        complaint="squeue failed: $(<"$complaints")"
+    rm -f "$complaints"
+    # Slurm calls the number of a job that it has forgotten invalid.
+    [[ ${complaint:-} && $complaint != *'Invalid job id'* ]] || return 0
+    log "$complaint"
+    return 1
+}
+
+# Only Slurm's own word counts, since a job that is wrongly taken for gone loses its store to another.
+has_gone() {
+    persist ask_queue "$1" %t && [[ $answer =~ ^(|BF|CA|CD|DL|F|NF|OOM|PR|TO)$ ]]
 }
 
 start() {
@@ -59,7 +95,7 @@ requeue() {
     [[ $signal != TERM ]] || exit 130
     ((${SLURM_RESTART_COUNT:-0} < MAX_REQUEUES)) || fail "not done after $MAX_REQUEUES requeues; submit it again"
     log "requeuing"
-    scontrol requeue "$job"
+    persist scontrol requeue "$job" || fail "could not requeue; submit it again, and it continues"
     exit 130
 }
 
@@ -68,8 +104,8 @@ restore() {
     local owner
     saved=state/$1.db
     owner=$(cat "state/$1.job" 2>/dev/null) || true
-    if [[ $owner && $owner != "$job" ]] && is_queued "$owner"; then
-        fail "job $owner is still using $saved"
+    if [[ $owner && $owner != "$job" ]] && ! has_gone "$owner"; then
+        fail "job $owner is still using $saved, or squeue cannot say that it has ended"
     fi
     echo "$job" >"state/$1.job"
     folder=$(mktemp -d "$LOCAL_DISK/latentsweep.XXXXXX")

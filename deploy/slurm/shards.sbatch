@@ -23,9 +23,9 @@ count=$SLURM_ARRAY_TASK_COUNT
 
 restore "shard-$index-of-$count"
 limit=()
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$job" --format %e)
-if [[ $end =~ ^[0-9]+$ ]]; then
-    left=$((end - $(date +%s) - MARGIN))
+persist ask_queue "$job" %e || fail "squeue does not say when this job must end"
+if [[ $answer =~ ^[0-9]+$ ]]; then
+    left=$((answer - $(date +%s) - MARGIN))
     ((left > 0)) || fail "the time limit leaves nothing beyond the MARGIN of $MARGIN s"
     limit=(--max-time "$left")
 fi

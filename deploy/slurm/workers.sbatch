@@ -3,6 +3,8 @@
 #
 #   sbatch --array=0-7 --dependency=after:JOB workers.sbatch JOB [flags of `worker`]
 #
+# Give sbatch --gres=gpu:1 for workers with a card, and `worker` --allow-commands for a trainer of your own.
+#
 #SBATCH --job-name=latentsweep-worker
 #SBATCH --output=worker-%A_%a.log
 #SBATCH --open-mode=append
@@ -27,7 +29,7 @@ address() {
 }
 
 give_up() {
-    is_queued "$coordinator" || fail "the coordinator's job, $coordinator, has gone"
+    if has_gone "$coordinator"; then fail "the coordinator's job, $coordinator, has gone"; fi
     requeue
 }
 
@@ -36,6 +38,8 @@ until [[ $signal ]]; do
     url=$(address)
     if [[ $url == ended ]]; then
         exit 0
+    elif [[ $url == failed ]]; then
+        fail "the coordinator's job, $coordinator, ended with the campaign unfinished; its log says why"
     elif [[ $url ]]; then
         start worker "$@" --coordinator "$url" --token-file state/token --give-up-after "$PATIENCE"
         while is_running && [[ ! $signal && $(address) == "$url" ]]; do nap; done
