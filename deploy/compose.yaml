@@ -1,4 +1,4 @@
-# A coordinator and any number of workers on one machine. See docs/containers.md.
+# A coordinator and any number of workers on one machine. See docs/guide/containers.md.
 name: latentsweep
 
 x-service: &service

@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains these by topic.
+# docs/guide/kubernetes.md explains these by topic.
 
 image:
   repository: latentsweep
@@ -13,6 +13,7 @@ logFormat: text
 
 token:
   # A Secret with the key `token`. Without one, a token is generated, and kept across upgrades.
+  # For KEDA, it must not end in a newline.
   secret: ""
 
 tls:
@@ -41,6 +42,9 @@ postgresql:
 campaign:
   # The text of a campaign file: --set-file campaign.file=examples/quick.toml
   file: ""
+  # The files of a trainer of your own, by their paths from the campaign file:
+  # --set-file 'campaign.files.train\.py=train.py'
+  files: {}
   # Such as ["name=noise", "delta=0.1,0.2"], with or without a file.
   settings: []
 
@@ -71,9 +75,34 @@ workers:
     idleSeconds: 60
     # Crashes before the Job fails. Evictions do not count.
     backoffLimit: 20
+  # An image of your own with latentsweep on its PATH, such as "registry.example.com/trainer:3".
+  image: ""
+  # Lets workers run campaigns with trainer = "command". Whoever has the token can then run anything in these pods.
+  allowCommands: false
+  # For your trainer, as in a pod's spec.
+  env: []
+  volumes: []
+  volumeMounts: []
   extraArgs: []
   nodeSelector: {}
   tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podAnnotations: {}
+
+# Workers with NVIDIA cards, beside the others. They take kind, drainSeconds, job, allowCommands, env, volumes
+# and volumeMounts from `workers`.
+gpuWorkers:
+  replicas: 0
+  # The default is workers.image, or else `image` with "-gpu" after its tag, from deploy/Dockerfile.dynamic.
+  image: ""
+  resources:
+    limits: {cpu: 2, memory: 8Gi, nvidia.com/gpu: 1}
+  # Such as "nvidia", where that runtime is not the nodes' default.
+  runtimeClassName: ""
+  extraArgs: []
+  nodeSelector: {}
+  tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
   affinity: {}
   priorityClassName: ""
   podAnnotations: {}
@@ -100,7 +129,7 @@ serviceMonitor:
   labels: {}
 
 keda:
-  # Scales the Deployment by pending and running trials, in place of workers.replicas.
+  # Scales the Deployment by pending and running trials, in place of workers.replicas. Needs KEDA 2.14.
   enabled: false
   minReplicas: 0
   maxReplicas: 20

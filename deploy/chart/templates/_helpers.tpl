@@ -17,6 +17,10 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{- define "latentsweep.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
 {{- define "latentsweep.host" -}}
 {{ include "latentsweep.name" . }}.{{ .Release.Namespace }}.svc
 {{- end }}

@@ -20,16 +20,21 @@ spec:
     - name: {{ quote . }}
     {{- end }}
   {{- end }}
-  {{- range $key, $value := pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+  {{- range $key, $value := pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" "runtimeClassName" }}
   {{- if $value }}
   {{ $key }}: {{ toJson $value }}
   {{- end }}
   {{- end }}
 {{- end }}
 
-{{/* What all containers share. It ends inside `env`, so that each can add to the list. */}}
+{{/*
+What all containers share. It takes the root and an image, which may be empty, and ends inside `env`, so that
+each can add to the list.
+*/}}
 {{- define "latentsweep.container" -}}
-image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- $image := index . 1 }}
+{{- with index . 0 -}}
+image: {{ $image | default (include "latentsweep.image" .) | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
@@ -44,6 +49,7 @@ env:
   {{- if .Values.tls.secret }}
   - {name: LATENTSWEEP_TLS_CA, value: /etc/latentsweep/ca/ca.crt}
   {{- end }}
+{{- end }}
 {{- end }}
 
 {{/* Clients get the authority's certificate, and not the key beside it. */}}

@@ -18,7 +18,7 @@ spec:
     {{- include "latentsweep.pod" (list . "coordinator" .Values.coordinator) | nindent 4 }}
       containers:
         - name: coordinator
-          {{- include "latentsweep.container" . | nindent 10 }}
+          {{- include "latentsweep.container" (list . "") | nindent 10 }}
             - name: LATENTSWEEP_STORE
               {{- if $postgresql.secret }}
               valueFrom:
@@ -54,7 +54,7 @@ spec:
             httpGet: {path: /readyz, port: api, scheme: {{ $scheme }}}
             periodSeconds: 2
             timeoutSeconds: 5
-          resources: {{- toYaml .Values.coordinator.resources | nindent 12 }}
+          resources: {{- include "latentsweep.resources" (list "coordinator" .Values.coordinator.resources "requests" (dict "cpu" "100m" "memory" "256Mi")) | nindent 12 }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             {{- if not $postgresql.secret }}

@@ -3,6 +3,12 @@
 {{- $keda := .Values.keda }}
 {{- if ne .Values.workers.kind "Deployment" }}{{ fail "keda.enabled needs workers.kind=Deployment" }}{{ end }}
 {{- if gt (int $keda.minReplicas) (int $keda.maxReplicas) }}{{ fail "keda.minReplicas exceeds keda.maxReplicas" }}{{ end }}
+{{- with .Values.token.secret }}
+{{- $token := lookup "v1" "Secret" $.Release.Namespace . | dig "data" "token" "" | b64dec }}
+{{- if ne $token (trim $token) }}
+{{- fail (printf "the token in Secret %q has a newline or a space at an end, which KEDA would send; make it with --from-literal" .) }}
+{{- end }}
+{{- end }}
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
