@@ -43,6 +43,7 @@ pub(crate) fn announce(Submitted { campaign, change }: &Submitted) {
 
 impl Progress {
     pub(crate) fn new(campaign: CampaignStatus) -> Self {
+        log_progress(&campaign, "");
         let done = campaign.done;
         Self {
             first: campaign.clone(),
@@ -136,6 +137,8 @@ impl Progress {
             bar.set_length(status.total);
             bar.set_position(status.done + status.failed);
             bar.set_message(detail);
+        } else if tracing::enabled!(target: "progress", tracing::Level::DEBUG) {
+            log_progress(status, &detail);
         } else if self.last_line.0.elapsed() >= LINE_INTERVAL && self.last_line.1 != status.done {
             let (done, total) = (with_separators(status.done), with_separators(status.total));
             notice(&format!("{}: {done} of {total} done, {detail}", status.name));
@@ -150,6 +153,12 @@ impl Progress {
         }
         self.last_warning = warning;
     }
+}
+
+/// For a program that draws its own bar. The Python package asks for these with `RUST_LOG=progress=debug`.
+fn log_progress(status: &CampaignStatus, detail: &str) {
+    let (campaign, ended) = (status.name.as_str(), status.done + status.failed);
+    tracing::debug!(target: "progress", campaign, ended, total = status.total, "{detail}");
 }
 
 /// `count` is the template of what follows the bar.
