@@ -1,0 +1,81 @@
+//! Runs a list of jobs side by side. The host queues all of their launches, and waits once, at the end.
+
+use std::cmp::Reverse;
+
+use crate::backend::{Backend, Launch};
+use crate::error::CardError;
+use crate::job::{Address, Job, JobTile, Kernel, Purpose};
+use crate::layout::MAX_BATCHES;
+
+pub(crate) const MAX_JOBS: usize = 1024;
+/// Of all jobs together. The widest network has 1,563.
+pub(crate) const MAX_TILES: usize = 1 << 17;
+
+/// A job's sum of squared errors on each of its batches.
+type Errors = [f64; MAX_BATCHES];
+
+/// The buffers through which jobs reach the card and their results come back.
+pub(crate) struct Launcher {
+    jobs: Address,
+    tiles: Address,
+    errors: Address,
+}
+
+impl Launcher {
+    pub(crate) fn new(backend: &mut dyn Backend) -> Result<Self, CardError> {
+        Ok(Self {
+            jobs: backend.allocate(MAX_JOBS * size_of::<Job>())?,
+            tiles: backend.allocate(MAX_TILES * size_of::<JobTile>())?,
+            errors: backend.allocate(MAX_JOBS * size_of::<Errors>())?,
+        })
+    }
+
+    /// Runs `jobs` of one `purpose`, and gives each job's owner its errors to `record`.
+    pub(crate) fn run<Owner>(
+        &self,
+        backend: &mut dyn Backend,
+        purpose: Purpose,
+        mut jobs: Vec<(Owner, Job)>,
+        record: impl Fn(Owner, &[f64]),
+    ) -> Result<(), CardError> {
+        // The jobs that are still running in any round come first, and among them the slowest tiles start first.
+        jobs.sort_by_key(|(_, job)| Reverse((job.batches, job.tile_work())));
+        let (owners, mut jobs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+        let Some(most_batches) = jobs.first().map(|job| job.batches) else { return Ok(()) };
+        let mut tiles = Vec::new();
+        for (number, job) in (0..).zip(&mut jobs) {
+            job.errors = self.errors + u64::from(number) * size_of::<Errors>() as u64;
+            tiles.extend((0..job.tile_count()).map(|index| JobTile { job: number, index }));
+        }
+        backend.write(self.jobs, bytemuck::cast_slice(&jobs))?;
+        backend.write(self.tiles, bytemuck::cast_slice(&tiles))?;
+
+        let mut launch = |kernel, columns: usize, rows, round| {
+            let grid = [columns as u32, rows];
+            backend.launch(Launch { kernel, grid, jobs: self.jobs, tiles: self.tiles, round })
+        };
+        launch(Kernel::Draw, jobs.len(), most_batches, 0)?;
+        match purpose {
+            Purpose::Test => {
+                launch(Kernel::Sweep, tiles.len(), most_batches, 0)?;
+                launch(Kernel::Score, jobs.len(), most_batches, 0)?;
+            }
+            // A job of n steps has n + 1 sweeps, since the first only looks ahead and the last only steps.
+            Purpose::Training => {
+                let sweeping = |round| tiles.partition_point(|tile| jobs[tile.job as usize].batches >= round);
+                launch(Kernel::Sweep, tiles.len(), 1, 0)?;
+                for round in 0..most_batches {
+                    launch(Kernel::Score, jobs.partition_point(|job| job.batches > round), 1, round)?;
+                    launch(Kernel::Sweep, sweeping(round + 1), 1, round + 1)?;
+                }
+            }
+        }
+
+        let mut errors: Vec<Errors> = vec![[0.0; MAX_BATCHES]; jobs.len()];
+        backend.read(self.errors, bytemuck::cast_slice_mut(&mut errors))?;
+        for ((owner, job), errors) in owners.into_iter().zip(&jobs).zip(&errors) {
+            record(owner, &errors[..job.batches as usize]);
+        }
+        Ok(())
+    }
+}
