@@ -1,6 +1,7 @@
 //! The dashboard: its guards and its pages over plain HTTP, and all of it in a browser.
 
 mod browser;
+mod clicks;
 mod guards;
 mod pages;
 

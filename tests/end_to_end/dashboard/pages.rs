@@ -48,10 +48,12 @@ fn downloads_are_the_rows_of_results_and_the_figures_of_the_moment() {
         assert!(get(url, link).body.starts_with(start), "{link}");
     }
 
-    let (shown, before) = (&figures[3], get(url, &figures[3]).text());
+    // A download has the latest results, while the image on a page stays as it was until that page is refreshed.
+    let (download, shown) = (&figures[3], format!("{}&shown", figures[3]));
+    let before = get(url, download).text();
     coordinator.ok(&format!("submit name=a {} --wait", SMALL.replace("seeds=2", "seeds=3")));
-    assert_eq!(get(url, shown).text(), before, "a report was made although no page was open");
-    let now = get(url, shown.split("&shown").next().unwrap());
+    assert_eq!(get(url, &shown).text(), before, "a report was made although no page was open");
+    let now = get(url, download);
     assert!(now.status == 200 && now.text() != before, "{}", now.text());
 }
 

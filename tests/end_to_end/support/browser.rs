@@ -85,6 +85,31 @@ impl Browser {
         eventually(selector, || self.act(selector, "click", json!({})).ok());
     }
 
+    /// The middle of the first element that `selector` finds.
+    #[track_caller]
+    pub(crate) fn position(&self, selector: &str) -> [i64; 2] {
+        let middle = "(box => [box.x + box.width / 2, box.y + box.height / 2].map(Math.round))";
+        let point = self.evaluate(&format!(
+            "{middle}(document.querySelector({}).getBoundingClientRect())",
+            json!(selector)
+        ));
+        serde_json::from_value(point).unwrap()
+    }
+
+    /// Clicks on whatever is at a point, once or more in quick succession.
+    pub(crate) fn click_at(&self, [x, y]: [i64; 2], times: usize) {
+        let mut actions = vec![json!({ "type": "pointerMove", "x": x, "y": y, "duration": 0 })];
+        for _ in 0..times {
+            actions.extend(["pointerDown", "pointerUp"].map(|kind| json!({ "type": kind, "button": 0 })));
+            actions.push(json!({ "type": "pause", "duration": 150 }));
+        }
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": actions }] }),
+        )
+        .unwrap();
+    }
+
     #[track_caller]
     pub(crate) fn write(&self, selector: &str, text: &str) {
         eventually(selector, || self.act(selector, "value", json!({ "text": text })).ok());

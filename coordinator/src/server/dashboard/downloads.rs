@@ -57,7 +57,7 @@ pub(super) async fn figure(State(dashboard): State<Dashboard>, query: Query) -> 
     let (name, wanted) = (query.name()?, query.required("figure")?.to_owned());
     let (extension, (content_type, render)) = query.choice("format", FIGURE_FORMATS)?;
     let revision = dashboard.campaign(name).await?.revision;
-    // A page asks for what it shows. A script gets what is true now, and may have to wait for it.
+    // A page's images match its sentences. A download has what is true now, and may have to wait for it.
     let edition = match query.get("shown").and_then(|_| dashboard.reports.latest(&revision)) {
         Some(edition) => edition,
         None => dashboard.reports.current(&revision).await?,

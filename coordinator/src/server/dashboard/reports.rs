@@ -72,7 +72,11 @@ impl Reports {
     /// The latest edition, if there is one yet. Starts another if one is due and none is being made.
     pub(super) async fn glance(self: &Arc<Self>, revision: &Revision) -> Option<Arc<Edition>> {
         if let Ok(turn) = Arc::clone(&self.reading).try_lock_owned() {
-            let is_due = |old: Arc<Edition>| !old.answers(revision) && Instant::now() >= old.rests_until;
+            let is_due = |old: Arc<Edition>| {
+                let has_just_ended =
+                    revision.done + revision.failed == revision.total && old.revision != *revision;
+                has_just_ended || (!old.answers(revision) && Instant::now() >= old.rests_until)
+            };
             if self.latest(revision).is_none_or(is_due) {
                 tokio::time::timeout(GLANCE, self.make(revision.clone(), turn)).await.ok();
             }

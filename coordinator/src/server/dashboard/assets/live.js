@@ -3,6 +3,8 @@
 
 const INTERVAL = 1000;
 const PATIENCE = 10_000;
+// About as long as a person takes to notice that a button has moved.
+const SETTLING = 600;
 
 const [pulse, stale, refusal] = ["pulse", "stale", "refusal"].map((id) => document.getElementById(id));
 let heardAt = new Date();
@@ -19,7 +21,8 @@ function morph(old, fresh) {
     return;
   }
   for (const name of old.getAttributeNames()) {
-    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    // Only the person opens and closes a dialog.
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
@@ -39,6 +42,27 @@ function morph(old, fresh) {
   });
 }
 
+// The server lists ended campaigns last. On an open page each card keeps its place, and new cards follow.
+function keepCardOrder(page) {
+  const list = page.getElementById("cards");
+  const shown = [...document.querySelectorAll("#cards > article")];
+  list?.prepend(...shown.map((card) => page.getElementById(card.id)).filter(Boolean));
+}
+
+// Makes a change to the page. A button that this moves or renames ignores the pointer for a moment.
+function steadily(change) {
+  const describe = (button) => {
+    const { x, y } = button.getBoundingClientRect();
+    return `${Math.round(x)} ${Math.round(y)} ${button.textContent}`;
+  };
+  const buttons = () => [...document.querySelectorAll("main button")];
+  const before = new Map(buttons().map((button) => [button, describe(button)]));
+  change();
+  for (const button of buttons().filter((button) => before.get(button) !== describe(button))) {
+    button.animate({ pointerEvents: ["none", "none"], opacity: [0.5, 1] }, SETTLING);
+  }
+}
+
 function say(notice, text) {
   if (notice.textContent !== text) notice.textContent = text;
   notice.hidden = !text;
@@ -50,6 +74,8 @@ function showTrouble(trouble) {
   say(stale, trouble ? `${trouble}${since} Trying again…` : "");
   say(pulse, trouble ? "Offline" : hasContent ? "Live" : "");
   document.body.classList.toggle("offline", Boolean(trouble));
+  for (const control of document.querySelectorAll("a, button")) control.inert = Boolean(trouble);
+  if (trouble) document.querySelector("dialog[open]")?.close();
 }
 
 async function fetchPage() {
@@ -70,6 +96,7 @@ function show({ status, page }) {
   }
   // Nothing may move between the press of a button and its release.
   if (!isPressed) {
+    keepCardOrder(page);
     morph(document.querySelector("main"), page.querySelector("main"));
     document.title = page.title;
     heardAt = new Date();
@@ -87,27 +114,40 @@ async function refresh() {
   if (request !== latestRequest) return;
   // A long page or a slow link is asked less often.
   timer = setTimeout(refresh, Math.min(Math.max(INTERVAL, 4 * (performance.now() - started)), PATIENCE));
-  show(answer);
+  steadily(() => show(answer));
 }
 
 async function submit(event) {
   const form = event.target;
   if (!form.hasAttribute("data-live")) return;
   event.preventDefault();
-  form.closest("[popover]")?.hidePopover();
+  form.closest("dialog")?.close();
+  let complaint = "";
   try {
     const options = { method: "POST", redirect: "manual", signal: AbortSignal.timeout(PATIENCE) };
     const response = await fetch(form.action, options);
-    say(refusal, response.type === "opaqueredirect" ? "" : `That did not work: ${await response.text()}`);
+    if (response.type !== "opaqueredirect") complaint = `That did not work: ${await response.text()}`;
   } catch {
-    say(refusal, "The coordinator did not answer, so that may not have taken effect.");
+    complaint = "The coordinator did not answer, so that may not have taken effect.";
   }
+  steadily(() => say(refusal, complaint));
   refresh();
+}
+
+function click(event) {
+  const button = event.target.closest("button");
+  // The second half of a double click would undo the first, or land on what the first uncovered.
+  if (event.detail > 1) return button && event.preventDefault();
+  steadily(() => say(refusal, ""));
+  if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
+  // A dialog's card fills it, so a click on the dialog itself is on its backdrop.
+  if (event.target.nodeName === "DIALOG") event.target.close();
 }
 
 document.addEventListener("submit", submit);
 document.addEventListener("visibilitychange", refresh);
-document.addEventListener("click", () => say(refusal, ""));
+document.addEventListener("click", click);
+document.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 document.addEventListener("pointerdown", (event) => (isPressed = event.button === 0));
 for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
   window.addEventListener(release, () => (isPressed = false));

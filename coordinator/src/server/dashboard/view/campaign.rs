@@ -73,7 +73,9 @@ fn failures(shown: &[Failure], count: u64) -> Markup {
                 }
             }
             ul.card.failures tabindex="0" {
-                @for Failure { trial, reason, .. } in shown { li { p.reason { (reason) } code { (trial) } } }
+                @for Failure { trial, reason, log } in shown {
+                    li { p.reason { (reason) } code { (trial) } @if !log.is_empty() { pre { code { (log) } } } }
+                }
             }
         }
     }
@@ -104,15 +106,12 @@ fn report(name: &str, edition: &Edition) -> Markup {
 
 fn figure(name: &str, chart: &Chart, mark: &str) -> Markup {
     let link = |format| {
-        address::link(
-            address::FIGURE,
-            &[("name", name), ("figure", &chart.name), ("format", format), ("shown", mark)],
-        )
+        address::link(address::FIGURE, &[("name", name), ("figure", &chart.name), ("format", format)])
     };
     let Style { width, height, .. } = Style::default();
     html! {
         figure id={ "figure-" (chart.name) } {
-            img loading="lazy" src=(link("svg")) alt=(chart.caption) width=(width) height=(height);
+            img loading="lazy" src={ (link("svg")) "&shown=" (mark) } alt=(chart.caption) width=(width) height=(height);
             figcaption {
                 p { (chart.caption) }
                 span.files { @for (format, _) in FIGURE_FORMATS { (file(&link(format), format)) } }

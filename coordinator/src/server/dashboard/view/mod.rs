@@ -18,7 +18,7 @@ pub(super) struct Page {
 /// `live.js` keeps `main` fresh, and writes in the two notices.
 pub(super) fn frame(page: &Page, can_sign_out: bool, belongs_to_run: bool) -> Markup {
     let unreachable = if belongs_to_run {
-        "The run has ended, or is out of reach."
+        "The run has ended, or is out of reach. The commands “results” and “report” give its rows and figures."
     } else {
         "The coordinator is out of reach."
     };

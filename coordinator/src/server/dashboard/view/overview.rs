@@ -32,7 +32,7 @@ pub(in crate::server::dashboard) fn overview(
                 a.hint href="#workers" { "on " (counted(status.workers.len(), "worker")) }
                 (campaigns.pager(|page| link(page, workers.page)))
             }
-            @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) }
+            div #cards { @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) } }
             @if campaigns.items.is_empty() {
                 p.card.empty { "No campaigns yet. Hand one in with " code { "latentsweep submit" } "." }
             }

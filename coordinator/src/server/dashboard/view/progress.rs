@@ -87,13 +87,15 @@ pub(super) fn buttons(status: &CampaignStatus) -> Markup {
                         (button(Action::Resume, "resume primary", "Resume"))
                     }
                 }
-                button.cancel id=(id("ask", status)) popovertarget=(dialog) { "Cancel…" }
-                div.card.dialog id=(dialog) popover role="alertdialog" aria-label="Cancel this campaign?" {
-                    h2 { "Cancel “" bdi { (status.name) } "”?" }
-                    p { "Its trials stop, and its results so far are kept. To go on later, submit it again." }
-                    div.buttons {
-                        button.keep popovertarget=(dialog) popovertargetaction="hide" autofocus { "Keep it" }
-                        (button(Action::Cancel, "danger", "Cancel campaign"))
+                button.cancel id=(id("ask", status)) data-opens=(dialog) { "Cancel…" }
+                dialog.dialog id=(dialog) role="alertdialog" aria-label="Cancel this campaign?" {
+                    div.card {
+                        h2 { "Cancel “" bdi { (status.name) } "”?" }
+                        p { "Its trials stop, and its results so far are kept. To go on later, submit it again." }
+                        div.buttons {
+                            form method="dialog" { button.keep autofocus { "Keep it" } }
+                            (button(Action::Cancel, "danger", "Cancel campaign"))
+                        }
                     }
                 }
             }
