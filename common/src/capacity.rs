@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Cell, DatasetId, Parameter};
+use crate::{Cell, Command, DatasetId, Parameter};
 
 /// The parameters that the GPU's kernels implement. Every other one, the trainer too, must have its default.
 const GPU_PARAMETERS: [&str; 20] = [
@@ -101,6 +101,16 @@ pub enum CpuOnly {
 
 impl Cell {
     pub fn needs(&self) -> Needs {
+        if let Some(Command { threads, gpus, memory, .. }) = self.command.as_deref() {
+            let memory = memory.unwrap_or(0);
+            return Needs {
+                executor: ExecutorKind::Command,
+                threads: *threads,
+                gpus: *gpus,
+                memory,
+                dataset: None,
+            };
+        }
         Needs {
             executor: if self.cpu_only().is_some() { ExecutorKind::Cpu } else { ExecutorKind::Cuda },
             threads: 1,
@@ -118,9 +128,12 @@ impl Cell {
 
     /// The first parameter whose value the GPU's kernels do not implement.
     pub fn unknown_to_gpus(&self) -> Option<&'static str> {
+        let defaults = self.defaults();
         let mut others =
-            Parameter::all().iter().filter(|parameter| !GPU_PARAMETERS.contains(&parameter.name));
-        others.find(|parameter| parameter.non_default_value(self).is_some()).map(|parameter| parameter.name)
+            Parameter::all().iter().filter(|parameter| !GPU_PARAMETERS.contains(&parameter.path));
+        others
+            .find(|parameter| parameter.non_default_value(self, &defaults).is_some())
+            .map(|parameter| parameter.path)
     }
 }
 
@@ -217,7 +230,7 @@ mod tests {
         assert_eq!(cell("model=gaussian activation=tanh d=90").needs().executor, ExecutorKind::Cuda);
         assert_eq!(cell("trainer=layerwise").cpu_only(), Some(CpuOnly::Parameter("trainer")));
         assert_eq!(cell("d=30 width=64").cpu_only(), Some(CpuOnly::Small));
-        let names: Vec<_> = Parameter::all().iter().map(|parameter| parameter.name).collect();
+        let names: Vec<_> = Parameter::all().iter().map(|parameter| parameter.path).collect();
         assert!(GPU_PARAMETERS.iter().all(|name| names.contains(name)));
     }
 

@@ -1,8 +1,11 @@
 //! Rules that tie several parameters together.
 
-use crate::cell::{Cell, Model, Trainer};
+use std::collections::HashSet;
+
+use crate::cell::{Cell, Model};
 use crate::features::{Profile, Sizes};
 use crate::parameter::Parameter;
+use crate::trainers::Trainer;
 use crate::wording::{listed, shortened};
 
 /// A rule that binds the cells to which all of its parameters apply.
@@ -18,11 +21,11 @@ pub(crate) struct Constraint {
 
 enum Test {
     Holds(fn(&Cell) -> bool),
-    /// Says what is wrong with the first parameter, where its value would not show that.
     Fault(fn(&Cell) -> Option<String>),
 }
 
-pub(crate) static CONSTRAINTS: &[Constraint] = &[
+/// The rules of the parameters that several trainers take. A trainer's own are in its description.
+pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
     require(&["d", "latents"], "`d` must be at least `latents`", |cell| cell.d >= cell.latents),
     require(&["d", "width"], "`d` × `width` must be at most 268,435,456", |cell| {
         fits(cell.d, cell.width, 28)
@@ -33,14 +36,9 @@ pub(crate) static CONSTRAINTS: &[Constraint] = &[
     require(&["batch", "width"], "`batch` × `width` must be at most 67,108,864", |cell| {
         fits(cell.batch, cell.width, 26)
     }),
-    require(&["d", "trainer"], "`d` must be at most 4,096 for a clustering baseline", |cell| {
-        cell.d <= 4096 || !matches!(cell.trainer, Trainer::Spectral | Trainer::Covariance)
+    forbid(&["target", "latents"], "`target` must be a function of `latents` bits", |cell| {
+        cell.target.misfit(cell.latents)
     }),
-    Constraint {
-        names: &["target", "latents"],
-        rule: "`target` must be a function of `latents` bits",
-        test: Test::Fault(|cell| cell.target.misfit(cell.latents)),
-    },
     require(&["target", "normalise"], "`normalise` needs a `target` that is not constant", |cell| {
         !(cell.normalise && cell.target.is_constant())
     }),
@@ -76,31 +74,26 @@ pub(crate) static CONSTRAINTS: &[Constraint] = &[
     require(&["mean", "variance"], "`mean` must lie within ±1 unless `variance` is given", |cell| {
         cell.variance != Profile::Auto || cell.mean.numbers().iter().all(|mean| mean.abs() <= 1.0)
     }),
-    require(&["trainer", "dataset"], "`adam` needs a `dataset`", |cell| cell.dataset.is_some()),
-    Constraint {
-        names: &["d", "dataset"],
-        rule: "`d` must be at most the dataset's genes",
-        test: Test::Fault(|cell| {
-            let genes = cell.dataset.as_ref()?.id.genes;
-            (cell.d as u64 > genes).then(|| format!("is {}, with {genes} genes", cell.d))
-        }),
-    },
-    Constraint {
-        names: &["train_size", "dataset"],
-        rule: "`train_size` must lie between the dataset's classes and its training split",
-        test: Test::Fault(|cell| {
-            let (id, size) = (cell.dataset.as_ref()?.id, cell.train_size? as u64);
-            let (least, most) = (id.classes, id.train_cells);
-            (!(least..=most).contains(&size)).then(|| format!("is {size}, outside {least} to {most}"))
-        }),
-    },
 ];
 
-const fn require(names: &'static [&'static str], rule: &'static str, holds: fn(&Cell) -> bool) -> Constraint {
+pub(crate) const fn require(
+    names: &'static [&'static str],
+    rule: &'static str,
+    holds: fn(&Cell) -> bool,
+) -> Constraint {
     Constraint { names, rule, test: Test::Holds(holds) }
 }
 
-fn fits(rows: usize, columns: usize, bits: u32) -> bool {
+/// `fault` says what is wrong with the first parameter, where its value would not show that.
+pub(crate) const fn forbid(
+    names: &'static [&'static str],
+    rule: &'static str,
+    fault: fn(&Cell) -> Option<String>,
+) -> Constraint {
+    Constraint { names, rule, test: Test::Fault(fault) }
+}
+
+pub(crate) fn fits(rows: usize, columns: usize, bits: u32) -> bool {
     rows.saturating_mul(columns) <= 1 << bits
 }
 
@@ -109,20 +102,35 @@ fn covers(profile: &Profile, clusters: usize) -> bool {
 }
 
 impl Constraint {
+    /// The rules of any of `trainers`, each once.
+    pub(crate) fn of(trainers: impl IntoIterator<Item = Trainer>) -> Vec<&'static Self> {
+        let mut seen = HashSet::new();
+        trainers
+            .into_iter()
+            .flat_map(Trainer::rules)
+            .filter(|constraint| seen.insert(constraint.rule))
+            .collect()
+    }
+
     pub(crate) fn allows(&self, cell: &Cell) -> bool {
         let holds = match self.test {
             Test::Holds(holds) => holds(cell),
             Test::Fault(fault) => fault(cell).is_none(),
         };
-        holds || self.parameters().any(|parameter| !parameter.applies_to(cell.trainer))
+        holds || !self.binds(cell.trainer)
+    }
+
+    fn binds(&self, trainer: Trainer) -> bool {
+        trainer.rules().any(|constraint| constraint.rule == self.rule)
+            && self.parameters().all(|parameter| parameter.applies_to(trainer))
     }
 
     pub(crate) fn complaint(&self, cell: &Cell) -> String {
         // Past the first two, a parameter at its default is seldom the cause.
         let (main, others) = (self.parameters().take(2), self.parameters().skip(2));
         let mut facts: Vec<_> = main
-            .chain(others.filter(|parameter| parameter.non_default_value(cell).is_some()))
-            .map(|parameter| format!("{} = {}", parameter.name, shortened(&parameter.value(cell).label())))
+            .chain(others.filter(|parameter| parameter.non_default_value(cell, &cell.defaults()).is_some()))
+            .map(|parameter| format!("{} = {}", parameter.path, shortened(&parameter.value(cell).label())))
             .collect();
         if let Test::Fault(fault) = self.test {
             facts[0] = format!("it {}", fault(cell).unwrap_or_default());

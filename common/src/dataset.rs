@@ -6,18 +6,22 @@ use std::ops::Deref;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cell::Cell;
 use crate::value::{Field, Value};
 
 const MAX_BYTES: u64 = 16 << 30;
+pub const MAX_ARCHIVE_BYTES: u64 = 128 << 20;
 const MAX_COUNT: u64 = u32::MAX as u64;
 
 /// A dataset's content hash, with the sizes that campaigns are checked and placed by.
 ///
-/// As text it is the hash and then the sizes, with a dot before each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// As text it is the hash and then the sizes, with a dot before each. The archive of a command's files is
+/// stored and sent as a dataset is, under an id whose counts are all zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct DatasetId {
     pub sha256: [u8; 32],
     pub bytes: u64,
@@ -69,6 +73,14 @@ impl DatasetId {
             genes,
             classes: class_sizes.len() as u64,
         }
+    }
+
+    pub fn of_archive(archive: &[u8]) -> Self {
+        Self::new(archive, 0, &[])
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.classes == 0
     }
 
     pub fn hash(&self) -> String {
@@ -143,8 +155,25 @@ impl FromStr for DatasetId {
             ) if 1 <= classes && classes <= train_cells && train_cells < cells => {
                 Ok(Self { sha256, bytes, cells, train_cells, genes, classes })
             }
+            Some(&[bytes @ 1..=MAX_ARCHIVE_BYTES, 0, 0, 0, 0]) => {
+                Ok(Self { sha256, bytes, ..Self::of_archive(&[]) })
+            }
             _ => Err(ParseDatasetIdError),
         }
+    }
+}
+
+impl From<DatasetId> for String {
+    fn from(id: DatasetId) -> Self {
+        id.to_string()
+    }
+}
+
+impl TryFrom<String> for DatasetId {
+    type Error = ParseDatasetIdError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
     }
 }
 

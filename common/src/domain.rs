@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::command::Command;
 use crate::dataset::{DatasetId, DatasetRef};
 use crate::number::{parse_decimal, parse_real, with_separators};
 use crate::value::Value;
@@ -9,6 +10,9 @@ use crate::wording::{listed, nearest, one_of, quoted};
 
 /// Bounds means, variances, coefficients and labels, so that what is computed from them is finite.
 pub(crate) const MAX_MAGNITUDE: u64 = 1_000_000_000;
+
+/// The length of a string among the user's params.
+pub(crate) const MAX_TEXT_VALUE_BYTES: usize = 4000;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Domain {
@@ -27,6 +31,14 @@ pub(crate) enum Domain {
     Forms(&'static Forms),
     /// An id in a trial's text. A campaign gives a name, which its reader looks up.
     Dataset,
+    /// JSON in a trial's text. A campaign gives a table.
+    Command,
+    /// A user's param: its spelling says whether it is a whole number, another number, a truth value or a string.
+    Typed,
+    /// The ends of a range of a user's param.
+    Any {
+        is_whole: bool,
+    },
 }
 
 /// The ways to write a parameter that has several kinds of value.
@@ -93,8 +105,13 @@ impl Domain {
                 real(&|real| real.abs() <= MAX_MAGNITUDE as f64 && (signed || real >= 0.0))
             }
             Self::Dataset => {
-                text.parse().ok().map(|id: DatasetId| Value::Dataset(DatasetRef::new(id.hash(), id)))
+                let id = text.parse::<DatasetId>().ok().filter(|id| !id.is_archive())?;
+                Some(Value::Dataset(DatasetRef::new(id.hash(), id)))
             }
+            Self::Command => Some(Value::Command(Command::parse(text)?.into())),
+            Self::Typed => parse_typed(text),
+            Self::Any { is_whole: true } => parse_typed(text),
+            Self::Any { .. } => real(&|_| true),
             Self::Boolean | Self::Words(_) | Self::Forms(_) => {
                 let word = self.words().iter().find(|word| word.eq_ignore_ascii_case(text));
                 word.map(|word| Value::Word(word)).or_else(|| self.number()?.parse_simple(text))
@@ -113,15 +130,19 @@ impl Domain {
     /// The plain numbers among its values.
     pub(crate) fn number(self) -> Option<Self> {
         match self {
-            Self::Boolean | Self::Words(_) | Self::Dataset => None,
+            Self::Boolean | Self::Words(_) | Self::Dataset | Self::Command => None,
             Self::Forms(forms) => forms.number,
             _ => Some(self),
         }
     }
 
-    /// What the ends of a range may be. They are never negative.
+    /// What the ends of a range may be.
     pub(crate) fn range_ends(self) -> Option<Self> {
-        self.number().map(|number| if let Self::Bounded { .. } = number { Self::FROM_ZERO } else { number })
+        self.number().map(|number| match number {
+            Self::Bounded { .. } => Self::FROM_ZERO,
+            Self::Typed => Self::Any { is_whole: false },
+            _ => number,
+        })
     }
 
     pub(crate) fn tables(self) -> &'static [TableForm] {
@@ -141,6 +162,21 @@ impl Domain {
 
 fn parse_integer(text: &str) -> Option<u64> {
     text.parse().ok().or_else(|| parse_decimal(text).filter(|number| number.is_integer())?.try_into().ok())
+}
+
+fn parse_typed(text: &str) -> Option<Value> {
+    let string = |text: &str| (text.len() <= MAX_TEXT_VALUE_BYTES).then(|| Value::Text(text.into()));
+    let digits = text.replace('_', "");
+    match parse_real(text) {
+        Some(_) if !digits.contains(['.', 'e', 'E']) => {
+            digits.parse::<i64>().ok().map(|whole| Value::whole(whole.into()))
+        }
+        Some(real) => Some(Value::Real(real)),
+        // Such as `inf`, which is meant as a number and which JSON cannot carry.
+        None if text.is_empty() || text.parse::<f64>().is_ok() => None,
+        None if text.starts_with('"') => string(&serde_json::from_str::<String>(text).ok()?),
+        None => Domain::Boolean.parse_simple(text).or_else(|| string(text)),
+    }
 }
 
 impl Forms {
@@ -198,6 +234,9 @@ impl fmt::Display for Domain {
                 write!(f, "a whole number from {} to {}", with_separators(min), with_separators(max))
             }
             Self::Dataset => f.write_str("the name of an imported dataset"),
+            Self::Command => f.write_str("a table with `run`"),
+            Self::Typed => f.write_str("a finite number, a truth value or a string"),
+            Self::Any { .. } => f.write_str("a finite number"),
             Self::UnitInterval => f.write_str("a number from 0 to 1"),
             Self::Positive => f.write_str("a finite number above 0"),
             Self::Bounded { signed: true } => {

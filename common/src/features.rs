@@ -64,6 +64,15 @@ impl Cell {
         (self.mean == Profile::Auto).then(|| self.v_sum.map_or(self.delta, implied))
     }
 
+    /// Roughly the samples that a learner needs here, if it needs `noiseless` on features without noise.
+    pub(crate) fn samples_under_noise(&self, noiseless: f64) -> f64 {
+        let flipped = [1.0 - 2.0 * self.noise_level().unwrap_or_default()];
+        let means = if self.mean.numbers().is_empty() { &flipped } else { self.mean.numbers() };
+        let mean_square = means.iter().map(|mean| mean * mean).sum::<f64>() / means.len() as f64;
+        let signal = mean_square * (self.informative_count() as f64 / self.d as f64);
+        (noiseless / signal).min(self.max_samples as f64)
+    }
+
     pub(crate) fn informative_count(&self) -> usize {
         self.informative.map_or(self.d, |each| each * self.latents)
     }

@@ -2,10 +2,10 @@
 
 use crate::campaign::limits::MAX_PRIORITY;
 use crate::campaign::{DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS};
-use crate::cell::{Cell, PARAMETERS, Trainer};
+use crate::cell::{Cell, PARAMETERS};
 use crate::domain::{Domain, Forms};
 use crate::parameter::Parameter;
-use crate::value::Field;
+use crate::trainers::Trainer;
 use crate::wording::listed;
 
 const HELP_WIDTH: usize = 80;
@@ -28,7 +28,7 @@ pub fn parameter_help() -> String {
         if !notes.is_empty() {
             meaning += &format!(" [{}]", notes.join("; "));
         }
-        (format!("{}={}", parameter.name, parameter.default_value()), meaning)
+        (format!("{}={}", parameter.path, parameter.default_value()), meaning)
     });
     let settings = [
         (format!("seeds={DEFAULT_SEEDS}"), "Trials in each cell; or list them, as in seed=3,7".to_owned()),
@@ -50,6 +50,7 @@ pub fn parameter_help() -> String {
             "target_accuracy=A".to_owned(),
             "With a dataset, report the training size that reaches it".to_owned(),
         ),
+        ("params={KEY=VALUE}".to_owned(), "The parameters of your own program".to_owned()),
         ("zip=KEY,KEY".to_owned(), "Axes that advance together instead of being crossed".to_owned()),
         ("exclude={KEY=VALUE}".to_owned(), "Cells to leave out".to_owned()),
     ];
@@ -58,23 +59,24 @@ pub fn parameter_help() -> String {
 
 /// The trainers that it applies to, unless that is all of them.
 fn scope(parameter: &Parameter) -> String {
-    let names = parameter.trainers.iter().map(|trainer| trainer.to_value().to_string());
+    let names = parameter.trainers().into_iter().map(|trainer| trainer.name.to_owned());
     match Trainer::all().filter(|&trainer| !parameter.applies_to(trainer)).collect::<Vec<_>>()[..] {
         [] => String::new(),
-        [other] => format!("not {}", other.to_value()),
+        [other] => format!("not {}", other.name),
+        [first, second] => format!("not {} or {}", first.name, second.name),
         _ => format!("{} only", listed(names.collect(), "and")),
     }
 }
 
 fn other_defaults(parameter: &Parameter) -> String {
-    let defaults =
-        parameter.trainers.iter().map(|&trainer| (trainer, parameter.value(&Cell::for_trainer(trainer))));
-    let others =
-        defaults.filter(|(_, default)| *default != parameter.default_value() && parameter.name != "trainer");
-    others
-        .map(|(trainer, default)| format!("`{default}` for {}", trainer.to_value()))
-        .collect::<Vec<_>>()
-        .join(", ")
+    let other = |trainer: Trainer| {
+        let cell = Cell::for_trainer(trainer);
+        let default =
+            parameter.shown(&cell).map_or("none".to_owned(), |_| parameter.value(&cell).to_string());
+        let differs = parameter.value(&cell) != parameter.default_value() && parameter.path != "trainer";
+        differs.then(|| format!("`{default}` for {}", trainer.name))
+    };
+    parameter.trainers().into_iter().filter_map(other).collect::<Vec<_>>().join(", ")
 }
 
 fn help_entry(setting: &str, meaning: &str) -> String {
@@ -93,17 +95,17 @@ fn help_entry(setting: &str, meaning: &str) -> String {
 mod tests {
     use super::*;
     use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
-    use crate::constraint::CONSTRAINTS;
+    use crate::constraint::Constraint;
     use crate::number::with_separators;
     use crate::target::{EXPRESSION_LIMITS, MAX_TABLE_CHARS};
 
-    const DOCS: &str = include_str!("../../docs/campaigns.md");
+    const DOCS: &str = include_str!("../../docs/reference/campaigns.md");
 
     #[test]
     fn help_shows_every_default_in_narrow_lines() {
         let help = parameter_help();
         for parameter in PARAMETERS {
-            assert!(help.contains(&format!("  {}={} ", parameter.name, parameter.default_value())), "{help}");
+            assert!(help.contains(&format!("  {}={} ", parameter.path, parameter.default_value())), "{help}");
         }
         assert!(help.lines().all(|line| line.len() <= HELP_WIDTH), "{help}");
     }
@@ -111,18 +113,19 @@ mod tests {
     #[test]
     fn the_docs_hold_the_declared_parameters() {
         let rows = PARAMETERS.iter().map(|parameter| {
-            let (name, default) = (parameter.name, parameter.default_value());
+            let (name, default) = (parameter.path, parameter.default_value());
             let defaults = format!("`{default}`, {}", other_defaults(parameter));
             let (defaults, trainers) = (defaults.trim_end_matches(", "), scope(parameter));
             format!("| `{name}` | {defaults} | {trainers} | {} | {} |\n", parameter.domain, parameter.meaning)
         });
         let table = format!("|---|---|---|---|---|\n{}\n", rows.collect::<String>());
-        assert!(DOCS.contains(&table), "docs/campaigns.md should hold:\n{table}");
+        assert!(DOCS.contains(&table), "docs/reference/campaigns.md should hold:\n{table}");
     }
 
     #[test]
     fn the_docs_state_the_limits() {
-        let constraints = CONSTRAINTS.iter().map(|constraint| constraint.rule.to_owned());
+        let constraints =
+            Constraint::of(Trainer::all()).into_iter().map(|constraint| constraint.rule.to_owned());
         let sizes = [
             format!("{} trials", with_separators(MAX_TRIALS)),
             format!("{} for `max_seeds`", with_separators(MAX_SEEDS)),
@@ -137,7 +140,7 @@ mod tests {
             format!("{} characters", with_separators(MAX_TABLE_CHARS as u64)),
         ];
         for limit in constraints.chain(sizes) {
-            assert!(DOCS.contains(&limit), "docs/campaigns.md should say: {limit}");
+            assert!(DOCS.contains(&limit), "docs/reference/campaigns.md should say: {limit}");
         }
     }
 }

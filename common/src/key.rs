@@ -6,7 +6,7 @@ use std::fmt;
 use sha2::{Digest, Sha256};
 
 use crate::cell::PARAMETERS;
-use crate::parameter::Keyed;
+use crate::parameter::{Keyed, USER_PREFIX};
 use crate::trial::Trial;
 
 const VERSION_LINE: &str = "latentsweep trial 1\n";
@@ -22,24 +22,26 @@ impl Trial {
     }
 
     fn key_text(&self) -> String {
+        let (cell, defaults) = (&self.cell, self.cell.defaults());
         let mut lines = vec![("seed", self.seed.to_string())];
-        lines.extend(
-            PARAMETERS.iter().filter(|parameter| parameter.applies_to(self.cell.trainer)).filter_map(
-                |parameter| {
-                    let value = match parameter.keyed {
-                        Keyed::Always => parameter.value(&self.cell).to_string(),
-                        Keyed::UnlessDefault => parameter.non_default_value(&self.cell)?.to_string(),
-                        Keyed::By(identity) => identity(&self.cell)?,
-                        Keyed::Never => return None,
-                    };
-                    Some((parameter.name, value))
-                },
-            ),
-        );
+        lines.extend(PARAMETERS.iter().filter(|parameter| parameter.applies_to(cell.trainer)).filter_map(
+            |parameter| {
+                let value = match parameter.keyed {
+                    Keyed::Always => parameter.value(cell).to_string(),
+                    Keyed::UnlessDefault => parameter.non_default_value(cell, &defaults)?.to_string(),
+                    Keyed::By(identity) => identity(cell)?,
+                    Keyed::Never => return None,
+                };
+                Some((parameter.path, value))
+            },
+        ));
         lines.sort_unstable();
         let mut text = String::with_capacity(256);
         text.push_str(VERSION_LINE);
         text.extend(lines.iter().flat_map(|(name, value)| [name, "=", value, "\n"]));
+        text.extend(
+            cell.params.iter().map(|(name, value)| format!("{USER_PREFIX}{name}={}\n", value.json())),
+        );
         text
     }
 }

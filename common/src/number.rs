@@ -1,6 +1,10 @@
 //! Numbers as people write them.
 
+use std::time::Duration;
+
 use rust_decimal::Decimal;
+
+const LONGEST_DURATION: Duration = Duration::from_secs(30 * 366 * 24 * 3600);
 
 /// Enough for any `f64` written without an exponent.
 const MAX_NUMBER_BYTES: usize = 400;
@@ -25,6 +29,18 @@ pub(crate) fn parse_decimal(text: &str) -> Option<Decimal> {
     let mantissa = Decimal::from_str_exact(mantissa).ok()?.normalize();
     let exponent: i8 = exponent.parse().ok()?;
     Some(Decimal::from_scientific(&format!("{mantissa}e{exponent}")).ok()?.normalize())
+}
+
+/// Seconds, or a time with units such as `90s` or `1h 30m`. The error suits "`key` …".
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let duration = match parse_real(text.trim()) {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        None => humantime::parse_duration(text.trim()).ok(),
+    };
+    let duration = duration.filter(|&duration| duration <= LONGEST_DURATION);
+    duration.ok_or_else(|| {
+        "must be a number of seconds or a time such as 90s, 10m or 2h, of at most 30 years".to_owned()
+    })
 }
 
 fn without_underscores(text: &str) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What a trial found, stated so that no budget changes it.
 
-use crate::Trial;
+use crate::{Metrics, Trial};
 
 /// Raised by any release that alters the bits of a trial.
 pub const NUMERICS: u32 = 1;
@@ -15,11 +15,9 @@ pub enum Fact {
     Diverged {
         samples: u64,
     },
-    /// A trial on real data, which has neither threshold nor budget, was trained on `samples` cells.
+    /// A trial without a threshold came to its end, and its outcome has metrics.
     Completed {
         samples: u64,
-        accuracy: f64,
-        balanced_accuracy: f64,
     },
     /// Neither reached nor diverged at or before `samples`.
     Survived {
@@ -33,7 +31,7 @@ pub enum TrialStatus {
     Reached { samples: u64, loss: f64 },
     Exhausted { samples: u64 },
     Diverged { samples: u64 },
-    Completed { samples: u64, accuracy: f64, balanced_accuracy: f64 },
+    Completed { samples: u64 },
     Pending,
     Running,
     Failed,
@@ -47,9 +45,11 @@ pub struct CurvePoint {
 }
 
 /// A fact, and the arithmetic that produced it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub fact: Fact,
+    /// Those that the trial ended with. One that only survived has none, since they would depend on its budget.
+    pub metrics: Metrics,
     pub numerics: u32,
 }
 
@@ -84,7 +84,7 @@ impl Fact {
         match self {
             Self::Reached { samples, .. }
             | Self::Diverged { samples }
-            | Self::Completed { samples, .. }
+            | Self::Completed { samples }
             | Self::Survived { samples } => samples,
         }
     }
@@ -101,9 +101,7 @@ impl Fact {
                 Some(TrialStatus::Reached { samples, loss })
             }
             Self::Diverged { samples } if samples <= budget => Some(TrialStatus::Diverged { samples }),
-            Self::Completed { samples, accuracy, balanced_accuracy } => {
-                Some(TrialStatus::Completed { samples, accuracy, balanced_accuracy })
-            }
+            Self::Completed { samples } if samples <= budget => Some(TrialStatus::Completed { samples }),
             Self::Survived { samples } if samples < budget => None,
             _ => Some(TrialStatus::Exhausted { samples: budget }),
         }
@@ -111,8 +109,18 @@ impl Fact {
 }
 
 impl Outcome {
+    /// An outcome of this release's arithmetic, with no metrics.
+    pub fn new(fact: Fact) -> Self {
+        Self { fact, metrics: Metrics::default(), numerics: NUMERICS }
+    }
+
+    /// The metrics that a campaign with this budget sees.
+    pub fn metrics_within(&self, budget: u64) -> Metrics {
+        if self.fact.samples() <= budget { self.metrics.clone() } else { Metrics::default() }
+    }
+
     /// Judges this newcomer against the outcome already `stored`.
-    pub fn against(self, stored: Self) -> Verdict {
+    pub fn against(&self, stored: &Self) -> Verdict {
         if self.numerics != stored.numerics {
             return if self.numerics > stored.numerics { Verdict::Replaces } else { Verdict::Redundant };
         }
@@ -121,7 +129,7 @@ impl Outcome {
             (_, false) if new.samples() > old.samples() => Verdict::Replaces,
             (false, false) => Verdict::Redundant,
             (false, true) if new.samples() < old.samples() => Verdict::Redundant,
-            (true, true) if new == old => Verdict::Redundant,
+            (true, true) if self == stored => Verdict::Redundant,
             _ => Verdict::Contradicts,
         }
     }
@@ -144,7 +152,7 @@ impl TrialStatus {
     pub fn samples(self) -> Option<u64> {
         match self {
             Self::Reached { samples, .. }
-            | Self::Completed { samples, .. }
+            | Self::Completed { samples }
             | Self::Exhausted { samples }
             | Self::Diverged { samples } => Some(samples),
             Self::Pending | Self::Running | Self::Failed => None,
@@ -187,15 +195,15 @@ mod tests {
             (REACHED, DIVERGED, Contradicts),
             (Fact::Reached { samples: 640, loss: 0.03 }, REACHED, Contradicts),
         ] {
-            let outcome = |fact| Outcome { fact, numerics: 1 };
-            assert_eq!(outcome(new).against(outcome(old)), verdict, "{new:?} against {old:?}");
+            assert_eq!(Outcome::new(new).against(&Outcome::new(old)), verdict, "{new:?} against {old:?}");
         }
     }
 
     #[test]
     fn different_numerics_never_contradict() {
-        let (old, new) = (Outcome { fact: REACHED, numerics: 1 }, Outcome { fact: DIVERGED, numerics: 2 });
-        assert_eq!(new.against(old), Verdict::Replaces);
-        assert_eq!(old.against(new), Verdict::Redundant);
+        let (old, new) =
+            (Outcome::new(REACHED), Outcome { numerics: NUMERICS + 1, ..Outcome::new(DIVERGED) });
+        assert_eq!(new.against(&old), Verdict::Replaces);
+        assert_eq!(old.against(&new), Verdict::Redundant);
     }
 }

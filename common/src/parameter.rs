@@ -1,22 +1,36 @@
-//! What is known about a parameter, and the macro that declares them all.
+//! What is known about a parameter, and the macro that declares the built-in ones.
 
-use crate::cell::{Cell, PARAMETERS, Trainer};
+use std::hash::{Hash, Hasher};
+
+use internment::Intern;
+
+use crate::cell::{Cell, NAMES, PARAMETERS};
 use crate::domain::Domain;
+use crate::trainers::{DEFAULT_TRAINER, Trainer};
 use crate::value::{Field, Value};
 
-/// One key of a cell.
+/// What sets the path of a user's param apart from a built-in parameter of the same name.
+pub(crate) const USER_PREFIX: &str = "params.";
+
+/// One key of a cell: a built-in parameter, or one that the user declares under `[params]`.
 #[derive(Debug)]
 pub struct Parameter {
-    pub(crate) name: &'static str,
+    /// Its name in keys and in a trial's text: `lr`, or `params.lr` for the user's own.
+    pub(crate) path: &'static str,
     pub(crate) meaning: &'static str,
     pub(crate) domain: Domain,
     pub(crate) keyed: Keyed,
-    pub(crate) trainers: &'static [Trainer],
+    /// `None` for a user's param, which is held in [`Cell::params`].
+    pub(crate) field: Option<CellField>,
+}
+
+/// The way to a built-in parameter's field of [`Cell`].
+#[derive(Debug)]
+pub(crate) struct CellField {
+    pub(crate) member: ParameterSet,
     pub(crate) get: fn(&Cell) -> Value,
-    /// Takes a value that `domain` has parsed.
+    /// Takes a value that the parameter's domain has parsed.
     pub(crate) set: fn(&mut Cell, &Value),
-    /// May depend on the cell's trainer, and on deciding parameters that are declared earlier.
-    pub(crate) default: fn(&Cell) -> Value,
     pub(crate) show: fn(&Cell) -> Option<Value>,
 }
 
@@ -31,18 +45,68 @@ pub(crate) enum Keyed {
     By(fn(&Cell) -> Option<String>),
 }
 
+/// Some of the parameters, as one bit for each.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ParameterSet(u64);
+
+impl ParameterSet {
+    const TRAINER: Self = Self::of(&["trainer"]);
+    const USER_PARAMS: Self = Self(1 << NAMES.len());
+
+    /// A name that no parameter has stops the build.
+    pub(crate) const fn of(names: &[&str]) -> Self {
+        let [name, others @ ..] = names else { return Self(0) };
+        let mut index = 0;
+        while !NAMES[index].eq_ignore_ascii_case(name) {
+            index += 1;
+        }
+        Self(1 << index).with(others)
+    }
+
+    pub(crate) const fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) const fn with(self, names: &[&str]) -> Self {
+        self.and(Self::of(names))
+    }
+
+    pub(crate) const fn with_user_params(self) -> Self {
+        self.and(Self::USER_PARAMS)
+    }
+}
+
 impl Parameter {
-    /// Every one, in column order.
+    /// Every built-in one, in column order.
     pub fn all() -> &'static [Self] {
         PARAMETERS
     }
 
+    pub(crate) fn named(name: &str) -> Option<&'static Self> {
+        PARAMETERS.iter().find(|parameter| parameter.path == name)
+    }
+
+    /// The user's param of that name. It is interned, so that it can stand wherever a built-in parameter does.
+    pub(crate) fn of_user(name: &str) -> &'static Self {
+        let path = Intern::<str>::from(format!("{USER_PREFIX}{name}").as_str()).as_ref();
+        Intern::new(Self { path, meaning: "", domain: Domain::Typed, keyed: Keyed::Always, field: None })
+            .as_ref()
+    }
+
+    /// The name of its column.
     pub fn name(&self) -> &'static str {
-        self.name
+        self.path.strip_prefix(USER_PREFIX).unwrap_or(self.path)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.field.is_some()
     }
 
     pub fn value(&self, cell: &Cell) -> Value {
-        (self.get)(cell)
+        match &self.field {
+            Some(field) => (field.get)(cell),
+            None => cell.params.get(self.name()).cloned().unwrap_or(Value::Word("none")),
+        }
     }
 
     /// Reads any spelling of a value. The error says what would be right, and suits "`key` …".
@@ -50,17 +114,22 @@ impl Parameter {
         self.domain.parse(text)
     }
 
-    /// What the cell's row holds, which is nothing where the parameter does not apply.
+    /// What the cell's row holds under its name, which a user's param and a built-in parameter may share.
     pub fn shown(&self, cell: &Cell) -> Option<Value> {
-        self.applies_to(cell.trainer).then(|| (self.show)(cell))?
-    }
-
-    pub(crate) fn named(name: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.name == name)
+        if let Some(value) = cell.params.get(self.name()) {
+            return Some(value.clone());
+        }
+        let built_in = if self.is_built_in() { self } else { Self::named(self.name())? };
+        (built_in.field.as_ref().filter(|_| built_in.applies_to(cell.trainer))?.show)(cell)
     }
 
     pub(crate) fn applies_to(&self, trainer: Trainer) -> bool {
-        self.trainers.contains(&trainer)
+        let member = self.field.as_ref().map_or(ParameterSet::USER_PARAMS, |field| field.member);
+        trainer.parameters.and(ParameterSet::TRAINER).0 & member.0 != 0
+    }
+
+    pub(crate) fn trainers(&self) -> Vec<Trainer> {
+        Trainer::all().filter(|&trainer| self.applies_to(trainer)).collect()
     }
 
     /// The default under the default trainer.
@@ -68,88 +137,106 @@ impl Parameter {
         self.value(&Cell::default())
     }
 
-    pub(crate) fn non_default_value(&self, cell: &Cell) -> Option<Value> {
+    /// `defaults` are those of `cell`.
+    pub(crate) fn non_default_value(&self, cell: &Cell, defaults: &Cell) -> Option<Value> {
         let value = self.applies_to(cell.trainer).then(|| self.value(cell))?;
-        (value != (self.default)(cell)).then_some(value)
+        (value != self.value(defaults)).then_some(value)
     }
 
-    /// Sets the value if there is one and it applies to the cell's trainer, and else the default.
-    pub(crate) fn assign(&self, cell: &mut Cell, given: Option<Value>) {
-        let given = given.filter(|_| self.applies_to(cell.trainer));
-        (self.set)(cell, &given.unwrap_or_else(|| (self.default)(cell)));
+    pub(crate) fn set(&self, cell: &mut Cell, value: &Value) {
+        match &self.field {
+            Some(field) => (field.set)(cell, value),
+            None => drop(cell.params.insert(self.name(), value.clone())),
+        }
     }
 }
 
 impl PartialEq for Parameter {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
+        self.path == other.path
     }
 }
 
-impl Trainer {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Self::DOMAIN.words().iter().filter_map(|word| Self::from_value(&Value::Word(word)))
+impl Eq for Parameter {}
+
+impl Hash for Parameter {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.path.hash(state);
     }
 }
 
 impl Cell {
     /// The cell in which everything else has its default under `trainer`.
     pub fn for_trainer(trainer: Trainer) -> Self {
-        Self::from_values(|name| (name == "trainer").then(|| trainer.to_value()))
+        Self::with_values(trainer, &[])
     }
 
-    /// Takes each parameter's value from `given`, by name, and completes the cell with defaults.
-    pub(crate) fn from_values(given: impl Fn(&str) -> Option<Value>) -> Self {
+    /// What each parameter would be if it were not given. The trainer is the default one.
+    pub(crate) fn defaults(&self) -> Self {
+        (self.trainer.defaults)(self)
+    }
+
+    /// Takes the given values that apply to the cell's trainer, and completes the cell with defaults.
+    pub(crate) fn from_values(given: &[(&Parameter, Value)]) -> Self {
+        let chosen = given.iter().find(|(parameter, _)| parameter.path == "trainer");
+        let trainer = chosen.and_then(|(_, value)| Trainer::from_value(value));
+        Self::with_values(trainer.unwrap_or(DEFAULT_TRAINER), given)
+    }
+
+    pub(crate) fn with_values(trainer: Trainer, given: &[(&Parameter, Value)]) -> Self {
         let mut cell = Self::default();
-        cell.trainer = given("trainer").as_ref().and_then(Trainer::from_value).unwrap_or(cell.trainer);
-        for parameter in PARAMETERS {
-            parameter.assign(&mut cell, given(parameter.name));
+        // A default may depend on a deciding parameter, which the first round settles.
+        for _ in 0..2 {
+            cell = (trainer.defaults)(&cell);
+            for (parameter, value) in given.iter().filter(|(parameter, _)| parameter.applies_to(trainer)) {
+                parameter.set(&mut cell, value);
+            }
         }
-        cell
+        Self { trainer, ..cell }
     }
 }
 
 /// Makes `Cell`, its defaults and `PARAMETERS` from one list. A doc comment is also the help text.
 ///
-/// An entry is `name: Type = default, domain, how it is keyed, the trainers it applies to`, then any
-/// number of `but pattern => default`, and `shown as` a function if rows show something else.
+/// An entry is `name: Type = default, domain, how it is keyed`, and `shown as` a function if rows show
+/// something else.
 macro_rules! parameters {
     ($(
         $(#[doc = $meaning:literal])+
-        $name:ident: $type:ty = $default:expr, $domain:expr, $keyed:expr, $trainers:expr
-        $(, but $case:pat => $other_default:expr)*
-        $(, shown as $show:expr)?;
+        $name:ident: $type:ty = $default:expr, $domain:expr, $keyed:expr $(, shown as $show:expr)?;
     )+) => {
         /// One point of a sweep: everything that decides a trial but its seed.
         #[derive(Clone, Debug, PartialEq)]
         pub struct Cell {
             $($(#[doc = $meaning])+ pub $name: $type,)+
+            /// The user's own parameters, by name.
+            pub params: std::collections::BTreeMap<&'static str, $crate::Value>,
         }
 
         impl Default for Cell {
             fn default() -> Self {
-                Self { $($name: $default,)+ }
+                Self { $($name: $default,)+ params: Default::default() }
             }
         }
 
-        /// Every parameter, in column order.
+        pub(crate) const NAMES: &[&str] = &[$(stringify!($name)),+];
+
+        /// Every built-in parameter, in column order.
         pub(crate) static PARAMETERS: &[$crate::Parameter] = &[$($crate::Parameter {
-            name: stringify!($name),
+            path: stringify!($name),
             meaning: concat!($($meaning),+).trim_ascii(),
             domain: $domain,
             keyed: $keyed,
-            trainers: $trainers,
-            get: |cell| $crate::value::Field::to_value(&cell.$name),
-            set: |cell, value| {
-                if let Some(value) = $crate::value::Field::from_value(value) {
-                    cell.$name = value;
-                }
-            },
-            default: |cell| <$type as $crate::value::Field>::to_value(&match cell {
-                $($case => $other_default,)*
-                _ => $default,
+            field: Some($crate::parameter::CellField {
+                member: $crate::parameter::ParameterSet::of(&[stringify!($name)]),
+                get: |cell| $crate::value::Field::to_value(&cell.$name),
+                set: |cell, value| {
+                    if let Some(value) = $crate::value::Field::from_value(value) {
+                        cell.$name = value;
+                    }
+                },
+                show: parameters!(@first $($show,)? |cell| Some($crate::value::Field::to_value(&cell.$name))),
             }),
-            show: parameters!(@first $($show,)? |cell| Some($crate::value::Field::to_value(&cell.$name))),
         },)+];
     };
     (@first $first:expr $(, $rest:expr)?) => { $first };

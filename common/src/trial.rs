@@ -1,14 +1,14 @@
 //! A cell with one seed, and the line of text in which it travels and is stored.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use crate::campaign::MAX_PARAMS;
 use crate::cell::{Cell, PARAMETERS, SIGNAL_KEYS};
-use crate::constraint::CONSTRAINTS;
 use crate::domain::Domain;
-use crate::parameter::Parameter;
-use crate::value::Field;
+use crate::names::check_user_name;
+use crate::parameter::{Parameter, USER_PREFIX};
+use crate::value::{Field, Value};
 use crate::wording::{one_of, quoted};
 
 /// Seeds fit the signed integers of TOML and SQL.
@@ -33,12 +33,16 @@ pub struct ParseTrialError(String);
 impl fmt::Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "seed={}", self.seed)?;
+        let defaults = self.cell.defaults();
         for parameter in PARAMETERS {
-            if let Some(value) = parameter.non_default_value(&self.cell) {
-                write!(f, " {}={value}", parameter.name)?;
+            if let Some(value) = parameter.non_default_value(&self.cell, &defaults) {
+                write!(f, " {}={value}", parameter.path)?;
             }
         }
-        Ok(())
+        self.cell
+            .params
+            .iter()
+            .try_for_each(|(name, value)| write!(f, " {USER_PREFIX}{name}={}", value.json()))
     }
 }
 
@@ -54,31 +58,38 @@ fn parse(text: &str) -> Result<Trial, String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(format!("longer than {MAX_TEXT_BYTES} bytes"));
     }
-    let mut given = BTreeMap::new();
+    let (mut seed, mut given) = (None, Vec::<(&Parameter, Value)>::new());
     for pair in text.split(' ') {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| format!("expected name=value, not {}", quoted(pair)))?;
-        let domain = match Parameter::named(name) {
-            Some(parameter) => parameter.domain,
-            None if name == "seed" => SEED_DOMAIN,
-            None => return Err(format!("this version has no parameter {}", quoted(name))),
-        };
-        let value = domain.parse(value).map_err(|reason| format!("`{name}` {reason}"))?;
-        if given.insert(name, value).is_some() {
+        let read = |domain: Domain| domain.parse(value).map_err(|reason| format!("`{name}` {reason}"));
+        if name == "seed" && seed.is_none() {
+            seed = u64::from_value(&read(SEED_DOMAIN)?);
+        } else if name == "seed" || given.iter().any(|(parameter, _)| parameter.path == name) {
             return Err(format!("`{name}` is given twice"));
+        } else {
+            let parameter = parameter_at(name, given.len())?;
+            given.push((parameter, read(parameter.domain)?));
         }
     }
-    let cell = Cell::from_values(|name| given.get(name).cloned());
-    let seed = given.get("seed").and_then(u64::from_value);
-    let mut parameters = given.keys().filter_map(|name| Parameter::named(name));
-    if let Some(unused) = parameters.find(|parameter| !parameter.applies_to(cell.trainer)) {
-        return Err(format!("`{}` does not apply to `{}`", unused.name, cell.trainer.to_value()));
+    let cell = Cell::from_values(&given);
+    if let Some((unused, _)) = given.iter().find(|(parameter, _)| !parameter.applies_to(cell.trainer)) {
+        return Err(format!("`{}` does not apply to `{}`", unused.path, cell.trainer.name));
     }
-    if SIGNAL_KEYS.iter().filter_map(|name| Parameter::named(name)?.non_default_value(&cell)).count() > 1 {
+    let signals = given.iter().filter(|(parameter, _)| SIGNAL_KEYS.contains(&parameter.path));
+    if signals.filter(|(parameter, value)| *value != parameter.default_value()).count() > 1 {
         return Err(format!("only one of {} may be given", one_of(SIGNAL_KEYS)));
     }
-    if let Some(broken) = CONSTRAINTS.iter().find(|constraint| !constraint.allows(&cell)) {
+    if let Some(broken) = cell.trainer.rules().find(|constraint| !constraint.allows(&cell)) {
         return Err(broken.complaint(&cell));
     }
     Ok(Trial { cell, seed: seed.ok_or("`seed` is missing")? })
+}
+
+fn parameter_at(path: &str, earlier: usize) -> Result<&'static Parameter, String> {
+    let is_allowed = |name: &&str| earlier < PARAMETERS.len() + MAX_PARAMS && check_user_name(name).is_ok();
+    let users = || path.strip_prefix(USER_PREFIX).filter(is_allowed).map(Parameter::of_user);
+    Parameter::named(path)
+        .or_else(users)
+        .ok_or_else(|| format!("this version has no parameter {}", quoted(path)))
 }

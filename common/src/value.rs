@@ -5,18 +5,25 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::command::Command;
 use crate::dataset::DatasetRef;
+use crate::number::with_separators;
 use crate::target::CustomTarget;
 
 /// The value of one parameter. Its `Display` is the canonical spelling, which has no spaces.
 #[derive(Clone, Debug)]
 pub enum Value {
     Integer(u64),
+    /// A whole number below zero, which only a user's param can be.
+    Negative(i64),
     Real(f64),
     Word(&'static str),
+    /// A string of the user's.
+    Text(Arc<str>),
     List(List),
     Target(CustomTarget),
     Dataset(DatasetRef),
+    Command(Arc<Command>),
 }
 
 /// Numbers under a key, such as `{poly=[0,1,1]}`. Never empty, and clones share them.
@@ -52,12 +59,36 @@ pub(crate) fn joined(numbers: &[f64]) -> String {
 impl Value {
     /// As a person would write it, which for a dataset is its name.
     pub fn label(&self) -> String {
-        if let Self::Dataset(dataset) = self { dataset.name.clone() } else { self.to_string() }
+        match self {
+            Self::Text(text) => text.to_string(),
+            Self::Dataset(dataset) => dataset.name.clone(),
+            Self::Command(command) => command.label(),
+            _ => self.to_string(),
+        }
+    }
+
+    /// As it stands in a sentence or a caption.
+    pub fn readable(&self) -> String {
+        match *self {
+            Self::Integer(integer) => with_separators(integer),
+            Self::Real(real) if real != 0.0 && !(1e-6..1e15).contains(&real.abs()) => format!("{real:e}"),
+            _ => self.label(),
+        }
+    }
+
+    /// The value of a user's param as one word of JSON, in which `1.0` is not `1`.
+    pub fn json(&self) -> String {
+        if let Self::Real(real) = self { format!("{real:?}") } else { self.to_string() }
+    }
+
+    pub(crate) fn whole(integer: i128) -> Self {
+        u64::try_from(integer).map_or(Self::Negative(integer as i64), Self::Integer)
     }
 
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Integer(integer) => Some(integer as f64),
+            Self::Negative(integer) => Some(integer as f64),
             Self::Real(real) => Some(real),
             _ => None,
         }
@@ -66,12 +97,14 @@ impl Value {
     /// Orders values of different kinds.
     fn rank(&self) -> u8 {
         match self {
-            Self::Integer(_) => 0,
+            Self::Integer(_) | Self::Negative(_) => 0,
             Self::Real(_) => 1,
             Self::Word(_) => 2,
             Self::List(_) => 3,
             Self::Target(_) => 4,
             Self::Dataset(_) => 5,
+            Self::Text(_) => 6,
+            Self::Command(_) => 7,
         }
     }
 }
@@ -81,7 +114,10 @@ impl fmt::Display for Value {
         match self {
             Self::Integer(integer) => integer.fmt(f),
             Self::Real(real) => unsigned_zero(*real).fmt(f),
+            Self::Negative(integer) => integer.fmt(f),
             Self::Word(word) => word.fmt(f),
+            Self::Text(text) => without_spaces(&serde_json::Value::from(&**text).to_string()).fmt(f),
+            Self::Command(command) => command.fmt(f),
             Self::List(list) if list.len() == 1 => write!(f, "{{{}={}}}", list.key, joined(list)),
             Self::List(list) => write!(f, "{{{}=[{}]}}", list.key, joined(list)),
             Self::Target(target) => target.text().fmt(f),
@@ -102,7 +138,14 @@ impl Ord for Value {
                 .then_with(|| a.iter().copied().map(Self::Real).cmp(b.iter().copied().map(Self::Real))),
             (Self::Target(a), Self::Target(b)) => a.text().cmp(b.text()),
             (Self::Dataset(a), Self::Dataset(b)) => a.id.cmp(&b.id),
-            _ => self.rank().cmp(&other.rank()),
+            (Self::Negative(a), Self::Negative(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Command(a), Self::Command(b)) => a.cmp(b),
+            // A user's param may mix whole numbers with others.
+            _ => match self.number().zip(other.number()) {
+                Some((a, b)) if a != b => a.total_cmp(&b),
+                _ => self.rank().cmp(&other.rank()),
+            },
         }
     }
 }
@@ -120,6 +163,11 @@ impl PartialEq for Value {
 }
 
 impl Eq for Value {}
+
+/// The same JSON as one word. Compact JSON has spaces only inside its strings.
+pub(crate) fn without_spaces(json: &str) -> String {
+    json.replace(' ', "\\u0020")
+}
 
 /// -0 + 0 is 0, and every other number is unchanged.
 fn unsigned_zero(real: f64) -> f64 {

@@ -1,6 +1,14 @@
 //! Small pieces of messages.
 
+use std::collections::BTreeSet;
+
+use crate::number::with_separators;
+use crate::value::Value;
+
 const MAX_QUOTED_CHARS: usize = 40;
+
+/// Longer lists of values are given by their ends, or their count.
+const MAX_LISTED_VALUES: usize = 4;
 
 /// Text from outside, made short and safe for a terminal.
 pub(crate) fn quoted(text: &str) -> String {
@@ -36,6 +44,17 @@ pub(crate) fn listed(words: Vec<String>, conjunction: &str) -> String {
     match words.split_last() {
         Some((last, others @ [_, ..])) => format!("{} {conjunction} {last}", others.join(", ")),
         _ => words.concat(),
+    }
+}
+
+/// Such as "0.1 or 0.2", and "90 to 1,200" for many.
+pub fn listed_values(values: &BTreeSet<Value>) -> String {
+    match values.first().zip(values.last()).filter(|_| values.len() > MAX_LISTED_VALUES) {
+        Some((first, last)) if first.number().and(last.number()).is_some() => {
+            format!("{} to {}", first.readable(), last.readable())
+        }
+        Some(_) => format!("one of {} values", with_separators(values.len() as u64)),
+        None => listed(values.iter().map(Value::readable).collect(), "or"),
     }
 }
 

@@ -1,6 +1,8 @@
 //! Outcomes to and from the wire, where nothing is trusted.
 
-use latentsweep_common::{CurvePoint, Fact, NUMERICS, Outcome, Provenance, Record, Trial};
+use latentsweep_common::{
+    Cell, CurvePoint, Fact, MAX_SAMPLES, Metrics, NUMERICS, Outcome, Provenance, Record, Trial,
+};
 use prost::Message;
 
 use crate::{MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, printable, v1};
@@ -21,14 +23,13 @@ pub fn outcomes_in_one_request(outcomes: &[v1::Outcome]) -> usize {
 
 impl From<Record> for v1::Outcome {
     fn from(record: Record) -> Self {
-        let (fact, loss, accuracy, balanced_accuracy) = match record.outcome.fact {
-            Fact::Reached { loss, .. } => (v1::Fact::Reached, loss, 0.0, 0.0),
-            Fact::Diverged { .. } => (v1::Fact::Diverged, 0.0, 0.0, 0.0),
-            Fact::Survived { .. } => (v1::Fact::Survived, 0.0, 0.0, 0.0),
-            Fact::Completed { accuracy, balanced_accuracy, .. } => {
-                (v1::Fact::Completed, 0.0, accuracy, balanced_accuracy)
-            }
+        let (fact, loss) = match record.outcome.fact {
+            Fact::Reached { loss, .. } => (v1::Fact::Reached, loss),
+            Fact::Diverged { .. } => (v1::Fact::Diverged, 0.0),
+            Fact::Survived { .. } => (v1::Fact::Survived, 0.0),
+            Fact::Completed { .. } => (v1::Fact::Completed, 0.0),
         };
+        let (metrics, [accuracy, balanced_accuracy]) = v1::Metrics::write(&record.outcome.metrics);
         Self {
             trial: record.trial.to_string(),
             fact: fact.into(),
@@ -36,6 +37,7 @@ impl From<Record> for v1::Outcome {
             loss,
             accuracy,
             balanced_accuracy,
+            metrics,
             numerics: record.outcome.numerics,
             curve_samples: record.curve.iter().map(|point| point.samples).collect(),
             curve_losses: record.curve.iter().map(|point| point.loss).collect(),
@@ -56,26 +58,19 @@ impl TryFrom<v1::Outcome> for Record {
             .parse::<Trial>()
             .map_err(|error| printable(&error.to_string(), MAX_REASON_BYTES))?;
         let v1::Outcome { samples, loss, accuracy, balanced_accuracy, numerics, seconds, .. } = outcome;
-        let is_share = |value: f64| (0.0..=1.0).contains(&value);
         let fact = match outcome.fact() {
             v1::Fact::Diverged => Fact::Diverged { samples },
-            fact if (fact == v1::Fact::Completed) != trial.cell.dataset.is_some() => {
-                return Err("a trial on real data completes or diverges, and no other completes".into());
-            }
-            v1::Fact::Completed if is_share(accuracy) && is_share(balanced_accuracy) => {
-                Fact::Completed { samples, accuracy, balanced_accuracy }
-            }
-            v1::Fact::Completed => return Err("an accuracy is from 0 to 1".into()),
-            v1::Fact::Reached if (0.0..trial.cell.threshold).contains(&loss) => {
-                Fact::Reached { samples, loss }
-            }
-            v1::Fact::Reached => return Err(format!("a loss of {loss} has not reached the threshold")),
+            v1::Fact::Completed => Fact::Completed { samples },
+            v1::Fact::Reached => Fact::Reached { samples, loss },
             v1::Fact::Survived => Fact::Survived { samples },
             v1::Fact::Unspecified => return Err("it states no fact".into()),
         };
-        if !(1..=trial.cell.max_samples).contains(&samples) {
-            return Err(format!("{samples} samples is not within its budget"));
-        }
+        let is_completed = outcome.fact() == v1::Fact::Completed;
+        let metrics = v1::Metrics::read(
+            outcome.metrics.as_ref(),
+            is_completed.then_some([accuracy, balanced_accuracy]),
+        )?;
+        check_fact(&trial.cell, fact, &metrics)?;
         if !(1..=NUMERICS).contains(&numerics) {
             return Err(format!("this release does not know numerics {numerics}"));
         }
@@ -90,7 +85,7 @@ impl TryFrom<v1::Outcome> for Record {
         let points = outcome.curve_samples.into_iter().zip(outcome.curve_losses);
         Ok(Self {
             trial,
-            outcome: Outcome { fact, numerics },
+            outcome: Outcome { fact, metrics, numerics },
             curve: points.map(|(samples, loss)| CurvePoint { samples, loss }).collect(),
             provenance: Provenance {
                 seconds,
@@ -101,16 +96,62 @@ impl TryFrom<v1::Outcome> for Record {
     }
 }
 
+/// Whether a trial of `cell` could have ended so.
+fn check_fact(cell: &Cell, fact: Fact, metrics: &Metrics) -> Result<(), String> {
+    // The user's program chooses its own metrics and losses, and may report after its budget.
+    let is_users = cell.command.is_some();
+    let samples = if is_users { 0..=MAX_SAMPLES } else { 1..=cell.max_samples };
+    let least_loss = if is_users { f64::MIN } else { 0.0 };
+    let expected = if matches!(fact, Fact::Completed { .. }) { cell.trainer.metrics } else { &[] };
+    let has_expected = metrics.iter().count() == expected.len()
+        && metrics.iter().all(|(name, value)| expected.contains(&name) && (0.0..=1.0).contains(&value));
+    match fact {
+        Fact::Completed { .. } if cell.has_threshold() => {
+            Err("a trial with a threshold never completes".into())
+        }
+        Fact::Reached { loss, .. }
+            if !(cell.has_threshold() && (least_loss..cell.threshold).contains(&loss)) =>
+        {
+            Err(format!("a loss of {loss} has not reached the threshold"))
+        }
+        Fact::Survived { .. } if !cell.trainer.takes("max_samples") => {
+            Err("a trial without a budget never survives it".into())
+        }
+        _ if !samples.contains(&fact.samples()) => {
+            Err(format!("{} samples is not within its budget", fact.samples()))
+        }
+        _ if !is_users && !has_expected => Err(format!("its metrics must be the shares {expected:?}")),
+        _ => Ok(()),
+    }
+}
+
+/// The metrics that had fields of their own in the first release, whose peers know no others.
+const RELEASED_METRICS: [&str; 2] = ["accuracy", "balanced_accuracy"];
+
+impl v1::Metrics {
+    /// The message, and the values for the two released fields.
+    pub fn write(metrics: &Metrics) -> (Option<Self>, [f64; 2]) {
+        let values = metrics.iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        (Some(Self { values }), RELEASED_METRICS.map(|name| metrics.get(name).unwrap_or_default()))
+    }
+
+    /// `released` holds the two released fields of a completed trial.
+    pub fn read(message: Option<&Self>, released: Option<[f64; 2]>) -> Result<Metrics, String> {
+        match message {
+            Some(message) => Metrics::new(message.values.iter().map(|(name, &value)| (name.as_str(), value))),
+            None => Metrics::new(RELEASED_METRICS.into_iter().zip(released.into_iter().flatten())),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use latentsweep_common::Cell;
-
     use super::*;
 
     fn record() -> Record {
         Record {
             trial: Trial { cell: Cell::default(), seed: 3 },
-            outcome: Outcome { fact: Fact::Reached { samples: 640, loss: 0.04 }, numerics: NUMERICS },
+            outcome: Outcome::new(Fact::Reached { samples: 640, loss: 0.04 }),
             curve: vec![CurvePoint { samples: 64, loss: 1.0 }],
             provenance: Provenance { seconds: 1.5, host: "node".into(), version: "1".into() },
         }

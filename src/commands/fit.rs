@@ -61,7 +61,7 @@ impl Question {
         if findings.numerics.len() > 1 {
             notice(&format!("note: these trials mix numerics {:?}", findings.numerics));
         }
-        if findings.campaign.uses_datasets() && findings.campaign.has_synthetic_data() {
+        if findings.campaign.uses_datasets() && findings.campaign.has_thresholds() {
             notice("note: cells on real data are left out, since they have no threshold to reach");
         }
         Ok(findings)

@@ -223,7 +223,7 @@ impl Holdings {
         }
         let key = job.key.0.to_vec();
         match ended {
-            Ended::Finished { fact, curve, time } => {
+            Ended::Finished { fact, metrics, curve, time } => {
                 let (seconds, info) = (time.as_secs_f64(), &self.worker.info);
                 tracing::debug!(trial = %job.trial, seconds, "finished a trial: {fact:?}");
                 if job.gpus.is_empty() {
@@ -233,7 +233,7 @@ impl Holdings {
                     Provenance { seconds, host: info.host.clone(), version: info.version.clone() };
                 let budget = job.trial.cell.max_samples;
                 self.waiting.push(v1::Holding { key, budget, progress: None, gpus: job.gpus });
-                let outcome = Outcome { fact, numerics: NUMERICS };
+                let outcome = Outcome { fact, metrics, numerics: NUMERICS };
                 self.outcomes.push(Record { trial: job.trial, outcome, curve, provenance }.into());
             }
             Ended::Stopped | Ended::BadCheckpoint => {}

@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
         let mut items = self.values(None, 0)?;
         let value = match items.len() {
             1 => items.remove(0),
-            _ => Node { place: self.since(start), shape: Shape::List(items) },
+            _ => Node { place: self.since(start), shape: Shape::List(items), is_quoted: false },
         };
         Ok(Entry::new(key, key_place, value))
     }
@@ -89,6 +89,7 @@ impl<'a> Reader<'a> {
     fn value(&mut self, closer: Option<char>, depth: usize) -> Result<Node, Problem> {
         self.skip_spaces();
         let start = self.offset;
+        let is_quoted = self.rest().starts_with(['"', '\'']);
         let shape = if depth > MAX_NESTING {
             return Err(self.problem_here(format!("brackets may nest at most {MAX_NESTING} deep")));
         } else if self.take(Some('[')) {
@@ -107,7 +108,7 @@ impl<'a> Reader<'a> {
         } else {
             Shape::Scalar(self.bare_word(closer).to_owned())
         };
-        Ok(Node { place: self.since(start), shape })
+        Ok(Node { place: self.since(start), shape, is_quoted })
     }
 
     /// Runs to the first comma or `closer` that is outside the word's own brackets.

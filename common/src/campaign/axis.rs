@@ -1,6 +1,7 @@
 //! The values of one key, in the order written.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::range::Progression;
@@ -47,6 +48,20 @@ impl Axis {
 
     pub(super) fn extremes(&self) -> [Value; 2] {
         [0, self.len() - 1].map(|rank| self.get(self.index_at_rank(rank)))
+    }
+
+    /// An upper bound on the bytes that one value takes in a trial's text.
+    pub(super) fn longest_spelling(&self) -> usize {
+        const LONGEST_NUMBER: usize = 32;
+        let Self::Listed { values, .. } = self else { return LONGEST_NUMBER };
+        values.iter().map(|value| value.json().len()).max().unwrap_or(0)
+    }
+
+    /// The first value of each kind, such as a number and a word.
+    pub(super) fn each_kind(&self) -> impl Iterator<Item = Value> {
+        let mut seen = HashSet::new();
+        let len = if let Self::Stepped(_) = self { 1 } else { self.len() };
+        (0..len).map(|index| self.get(index)).filter(move |value| seen.insert(discriminant(value)))
     }
 
     pub(super) fn contains(&self, value: &Value) -> bool {

@@ -36,22 +36,21 @@ impl Rule {
         work: &mut Allowance,
     ) -> Result<bool, Overspent> {
         let (set, unset): (Vec<_>, Vec<_>) =
-            self.terms.iter().cloned().partition(|(parameter, _)| grid.coordinate(parameter.name).is_some());
+            self.terms.iter().cloned().partition(|(parameter, _)| grid.coordinate(parameter.path).is_some());
         let applies_to = |trainer| self.terms.iter().all(|(parameter, _)| parameter.applies_to(trainer));
         if unset.is_empty() && grid.trainers().into_iter().all(applies_to) {
             return mark_matches(&set, grid, excluded, work);
         }
         // δ has no value of its own where another key gives the signal.
         let is_signal_set = SIGNAL_KEYS.iter().any(|name| grid.coordinate(name).is_some());
-        if is_signal_set && unset.iter().any(|(parameter, _)| parameter.name == "delta") {
+        if is_signal_set && unset.iter().any(|(parameter, _)| parameter.path == "delta") {
             return Ok(false);
         }
         let mut is_matched = false;
         for mut terms in deciding_cases(grid) {
             work.spend(LOOKUP_WORK)?;
-            let given =
-                |name: &str| Some(terms.iter().find(|(parameter, _)| parameter.name == name)?.1.get(0));
-            let defaults = Cell::from_values(given);
+            let given: Vec<_> = terms.iter().map(|(parameter, axis)| (*parameter, axis.get(0))).collect();
+            let defaults = Cell::from_values(&given);
             if applies_to(defaults.trainer)
                 && unset.iter().all(|(parameter, values)| values.contains(&parameter.value(&defaults)))
             {
@@ -67,7 +66,7 @@ impl Rule {
 fn deciding_cases(grid: &Grid) -> Vec<Vec<Term>> {
     let mut cases = vec![Vec::new()];
     for parameter in DECIDING.into_iter().filter_map(Parameter::named) {
-        let Some(coordinate) = grid.coordinate(parameter.name) else { continue };
+        let Some(coordinate) = grid.coordinate(parameter.path) else { continue };
         let words = parameter.domain.words().iter().map(|word| Value::Word(word));
         let terms = words
             .filter(|word| coordinate.axis.contains(word))
@@ -104,7 +103,7 @@ fn mark_matches(
 fn select(terms: &[Term], grid: &Grid, work: &mut Allowance) -> Result<Option<Selection>, Overspent> {
     let mut selection: Selection = vec![None; grid.dimensions.len()];
     for (parameter, values) in terms {
-        let Some(coordinate) = grid.coordinate(parameter.name) else { return Ok(None) };
+        let Some(coordinate) = grid.coordinate(parameter.path) else { return Ok(None) };
         let selected = &mut selection[coordinate.dimension];
         let mut indices = BTreeSet::new();
         work.spend(values.len() * LOOKUP_WORK)?;

@@ -58,7 +58,7 @@ impl File<'_> {
             ),
             _ => Shape::Scalar(as_written()),
         };
-        Node { place: Input::File.at(value.span()), shape }
+        Node { place: Input::File.at(value.span()), shape, is_quoted: value.get_ref().is_str() }
     }
 }
 

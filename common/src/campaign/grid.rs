@@ -1,8 +1,9 @@
 //! A product of axes, addressed by position and never expanded.
 
 use super::axis::Axis;
-use crate::cell::{Cell, Trainer};
+use crate::cell::Cell;
 use crate::parameter::Parameter;
+use crate::trainers::{DEFAULT_TRAINER, Trainer};
 use crate::value::{Field, Value};
 
 /// Axes that advance together: one alone, or several zipped.
@@ -49,19 +50,37 @@ impl Grid {
     }
 
     pub(super) fn cell(&self, position: u64) -> Cell {
-        Cell::from_values(|name| Some(self.value(self.coordinate(name)?, position)))
+        Cell::from_values(&self.values(position))
+    }
+
+    /// A cell of each trainer, to ask what all the cells of that trainer have in common.
+    pub(super) fn cell_of_each_trainer(&self) -> Vec<Cell> {
+        let first = self.values(0);
+        self.trainers().into_iter().map(|trainer| Cell::with_values(trainer, &first)).collect()
+    }
+
+    pub(super) fn parameters(&self) -> impl Iterator<Item = &'static Parameter> {
+        self.dimensions.iter().flat_map(|dimension| &dimension.axes).map(|&(parameter, _)| parameter)
+    }
+
+    fn values(&self, position: u64) -> Vec<(&'static Parameter, Value)> {
+        let values = self.dimensions.iter().flat_map(|dimension| {
+            let index = dimension.index_at(position);
+            dimension.axes.iter().map(move |(parameter, axis)| (*parameter, axis.get(index)))
+        });
+        values.collect()
     }
 
     pub(super) fn trainers(&self) -> Vec<Trainer> {
         let Some(Coordinate { axis, .. }) = self.coordinate("trainer") else {
-            return vec![Cell::default().trainer];
+            return vec![DEFAULT_TRAINER];
         };
         Trainer::all().filter(|trainer| axis.contains(&trainer.to_value())).collect()
     }
 
     pub(super) fn coordinate(&self, name: &str) -> Option<Coordinate<'_>> {
         self.dimensions.iter().enumerate().find_map(|(dimension, Dimension { axes, .. })| {
-            let (_, axis) = axes.iter().find(|(parameter, _)| parameter.name == name)?;
+            let (_, axis) = axes.iter().find(|(parameter, _)| parameter.path == name)?;
             Some(Coordinate { dimension, axis })
         })
     }

@@ -5,10 +5,12 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+use super::params::MAX_PARAMS;
 use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
 use super::vocabulary::parameter_names;
 use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
 use crate::cell::PARAMETERS;
+use crate::command::{MAX_GPUS, MAX_THREADS};
 use crate::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
 use crate::trial::SEED_DOMAIN;
 use crate::value::{Field, Value};
@@ -18,9 +20,9 @@ pub fn campaign_schema() -> Json {
     let mut definitions: Map<_, _> = PARAMETERS
         .iter()
         .map(|parameter| {
-            let has_default = !matches!(parameter.domain, Domain::Dataset);
+            let has_default = !matches!(parameter.domain, Domain::Dataset | Domain::Command);
             let default = has_default.then(|| to_json(&parameter.default_value(), parameter.domain));
-            (parameter.name.to_owned(), described(axis(parameter.domain), parameter.meaning, default))
+            (parameter.path.to_owned(), described(axis(parameter.domain), parameter.meaning, default))
         })
         .collect();
     let parameters = references(parameter_names());
@@ -55,15 +57,19 @@ pub fn campaign_schema() -> Json {
 }
 
 /// The keys besides parameters that the top level and a sweep both take.
-fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 7] {
+fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 8] {
     let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
     let zip = json!({
         "type": "array",
-        "items": { "enum": parameter_names() },
+        "items": { "anyOf": [{ "enum": parameter_names() }, { "type": "string" }] },
         "not": { "minItems": 1, "maxItems": 1 },
     });
     let mut rule = table(parameters.clone());
     rule["minProperties"] = 1.into();
+    // A rule may name the user's own params.
+    rule["additionalProperties"] = axis(Domain::Typed);
+    let params =
+        json!({ "type": "object", "maxProperties": MAX_PARAMS, "additionalProperties": axis(Domain::Typed) });
     let seeds = value(up_to(MAX_TRIALS));
     let mut precision = value(PRECISION_DOMAIN);
     precision["not"] = json!({ "const": 0 });
@@ -78,6 +84,7 @@ fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 7] {
             described(precision, "Add seeds until the median's interval is within this share of it", None),
         ),
         ("max_seeds", described(value(up_to(MAX_SEEDS)), &max_seeds, None)),
+        ("params", described(params, "The parameters of your own program", None)),
         ("zip", described(zip, "Axes that advance together instead of being crossed", None)),
         ("exclude", described(json!({ "type": "array", "items": rule }), "Cells to leave out", None)),
     ]
@@ -128,6 +135,9 @@ fn value(domain: Domain) -> Json {
             json!({ "type": "number", "minimum": minimum, "maximum": MAX_MAGNITUDE })
         }
         Domain::Dataset => json!({ "type": "string" }),
+        Domain::Command => command(),
+        Domain::Typed => json!({ "type": ["number", "string", "boolean"] }),
+        Domain::Any { .. } => json!({ "type": "number" }),
         Domain::Boolean => json!({ "type": "boolean" }),
         Domain::Words(words) => json!({ "enum": words }),
         Domain::Forms(forms) => {
@@ -141,6 +151,21 @@ fn value(domain: Domain) -> Json {
             json!({ "anyOf": choices })
         }
     }
+}
+
+fn command() -> Json {
+    let words = json!({ "type": ["array", "string"], "items": { "type": ["string", "number"] } });
+    let mut command = table(json!({
+        "run": words,
+        "files": words,
+        "version": { "type": "string" },
+        "threads": value(up_to(MAX_THREADS)),
+        "gpus": value(Domain::Integer { min: 0, max: MAX_GPUS }),
+        "memory": { "type": ["string", "integer"] },
+        "timeout": { "type": ["string", "number"] },
+    }));
+    command["required"] = json!(["run"]);
+    command
 }
 
 fn table_form(form: &TableForm) -> Json {

@@ -8,7 +8,7 @@ use super::grid::Grid;
 use super::limits::{Allowance, Overspent, ZIP_WORK};
 use super::problem::{Problem, Problems};
 use super::scope::{Scope, Setting, Values};
-use crate::cell::{PARAMETERS, SIGNAL_KEYS};
+use crate::cell::SIGNAL_KEYS;
 use crate::number::with_separators;
 use crate::parameter::Parameter;
 
@@ -18,6 +18,8 @@ pub(super) struct Layers<'a> {
     pub(super) command_line: &'a Scope,
     pub(super) sweep: &'a Scope,
     pub(super) top: &'a Scope,
+    /// The built-in parameters, and then the user's params.
+    pub(super) parameters: &'a [&'static Parameter],
 }
 
 impl<'a> Layers<'a> {
@@ -31,6 +33,11 @@ impl<'a> Layers<'a> {
 
     /// One way to give the signal also overrides the others.
     fn scope_of(self, name: &str) -> Option<&'a Scope> {
+        // `d=50` on the command line gives no param to a sweep that the file leaves without it.
+        let is_declared = || [self.sweep, self.top].iter().any(|scope| scope.axes.contains_key(name));
+        if self.command_line.overridden_params.contains(&name) && !is_declared() {
+            return None;
+        }
         let overrides = |scope: &Scope| SIGNAL_KEYS.contains(&name) && scope.signal.is_some();
         self.first(|scope| (scope.axes.contains_key(name) || overrides(scope)).then_some(scope))
     }
@@ -67,8 +74,8 @@ impl<'a> Layers<'a> {
         let mut groups = Vec::new();
         let mut zip_group = Vec::new();
         let mut zip_index = None;
-        for parameter in PARAMETERS {
-            match self.axis(parameter.name).and_then(|setting| setting.value.as_ref()) {
+        for &parameter in self.parameters {
+            match self.axis(parameter.path).and_then(|setting| setting.value.as_ref()) {
                 Some(values) if zipped.contains(&parameter) => {
                     zip_index.get_or_insert(groups.len());
                     zip_group.push((parameter, values));
@@ -88,7 +95,7 @@ impl<'a> Layers<'a> {
             return &[];
         };
         let mut lengths = Vec::new();
-        for name in zipped.iter().map(|parameter| parameter.name) {
+        for name in zipped.iter().map(|parameter| parameter.path) {
             let Some((scope, setting)) = self.scope_of(name).zip(self.axis(name)) else {
                 let problem = Problem::new(format!("`zip` names `{name}`, which a sweep does not set"));
                 problems.add(

@@ -6,12 +6,14 @@
 
 mod argument;
 mod axis;
+mod command;
 mod exclude;
 mod file;
 mod grid;
 mod json_schema;
 mod layers;
 pub(crate) mod limits;
+mod params;
 mod precision;
 mod problem;
 mod range;
@@ -25,8 +27,11 @@ mod unused;
 mod violation;
 mod vocabulary;
 
+use std::collections::BTreeSet;
+
 pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
+pub(crate) use self::params::MAX_PARAMS;
 pub(crate) use self::precision::DEFAULT_GROWTH;
 pub use self::precision::Precision;
 use self::problem::{Problem, Problems};
@@ -35,9 +40,10 @@ pub(crate) use self::resolve::DEFAULT_SEEDS;
 use self::scope::{Level, Scope, ScopeReader};
 pub use self::source::{DecodeError, Source, decode_campaign_file};
 pub use self::sweep::{Sweep, SweepAxis};
-use crate::cell::{PARAMETERS, Trainer};
+use crate::cell::{Cell, PARAMETERS};
 use crate::dataset::Catalog;
 use crate::parameter::Parameter;
+use crate::trainers::Trainer;
 
 pub(crate) const DEFAULT_PRIORITY: u32 = 1;
 
@@ -67,9 +73,10 @@ impl Campaign {
         let arguments = argument::read_arguments(&source.overrides, &mut problems);
         // A grid with a line missing would only suggest mistakes that are not there.
         let is_complete = problems.is_empty();
-        let mut reader = ScopeReader::new(&mut problems, &source.datasets, &arguments);
+        let mut reader = ScopeReader::new(&mut problems, &source.datasets, &file, &arguments);
         let top = reader.read(&file, Level::Top);
         let command_line = reader.read(&arguments, Level::CommandLine);
+        let parameters: Vec<_> = PARAMETERS.iter().chain(reader.params).collect();
         let datasets = reader.datasets;
         if !is_complete || problems.has_more {
             return Err(CampaignError::new(&problems, source));
@@ -82,11 +89,11 @@ impl Campaign {
             Some(name) => name.value.clone(),
             None => problems.check(default_name(source)),
         };
-        let sweeps = resolve::resolve_sweeps(&top, &command_line, &mut problems, &mut warnings);
+        let sweeps = resolve::resolve_sweeps(&top, &command_line, &parameters, &mut problems, &mut warnings);
         problems.check(precision::check_max_seeds_is_used(&top, &command_line));
         let target_accuracy = command_line.target_accuracy.as_ref().or(top.target_accuracy.as_ref());
         if let Some(idle) =
-            target_accuracy.filter(|_| problems.is_empty() && !sweeps.iter().any(Sweep::uses_datasets))
+            target_accuracy.filter(|_| problems.is_empty() && !has_cell(&sweeps, Cell::uses_dataset))
         {
             problems.add(Problem::new("`target_accuracy` needs a campaign with a `dataset`").at(idle.place));
         }
@@ -96,7 +103,7 @@ impl Campaign {
                 priority: command_line.priority.or(top.priority).unwrap_or(DEFAULT_PRIORITY),
                 target_accuracy: target_accuracy.and_then(|setting| setting.value),
                 datasets,
-                columns: columns(&top, &command_line, &sweeps),
+                columns: columns(&top, &command_line, &parameters, &sweeps),
                 sweeps,
                 warnings: render::render_warnings(&warnings, source),
             }),
@@ -118,13 +125,13 @@ impl Campaign {
         self.target_accuracy
     }
 
-    /// The datasets that its text names.
+    /// The datasets that its text names, and the archives of its commands' files.
     pub fn datasets(&self) -> &Catalog {
         &self.datasets
     }
 
     pub fn uses_datasets(&self) -> bool {
-        self.sweeps.iter().any(Sweep::uses_datasets)
+        has_cell(&self.sweeps, Cell::uses_dataset)
     }
 
     /// Whether any sweep adds seeds until its cells meet a `precision`.
@@ -132,8 +139,14 @@ impl Campaign {
         self.sweeps.iter().any(|sweep| sweep.precision().is_some())
     }
 
-    pub fn has_synthetic_data(&self) -> bool {
-        self.sweeps.iter().flat_map(Sweep::trainers).any(|trainer| trainer != Trainer::Adam)
+    /// Whether any of its cells counts the samples to a threshold.
+    pub fn has_thresholds(&self) -> bool {
+        has_cell(&self.sweeps, Cell::has_threshold)
+    }
+
+    /// Whether any of its cells runs the user's own program.
+    pub fn has_commands(&self) -> bool {
+        has_cell(&self.sweeps, |cell| cell.command.is_some())
     }
 
     pub fn sweeps(&self) -> &[Sweep] {
@@ -177,11 +190,28 @@ fn default_name(source: &Source) -> Result<String, Problem> {
         .map_err(|problem| problem.help("give it one with name=NAME, or with name = \"NAME\" in the file"))
 }
 
-fn columns(top: &Scope, command_line: &Scope, sweeps: &[Sweep]) -> Vec<&'static Parameter> {
+/// `property` must be one that the cells of a trainer share within a sweep.
+fn has_cell(sweeps: &[Sweep], property: impl Fn(&Cell) -> bool) -> bool {
+    sweeps.iter().any(|sweep| sweep.cell_of_each_trainer().iter().any(&property))
+}
+
+fn columns(
+    top: &Scope,
+    command_line: &Scope,
+    parameters: &[&'static Parameter],
+    sweeps: &[Sweep],
+) -> Vec<&'static Parameter> {
     let scopes = || [top, command_line].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
-    let is_shown =
-        |name| STANDING_COLUMNS.contains(&name) || scopes().any(|scope| scope.axes.contains_key(name));
-    let trainers = || sweeps.iter().flat_map(Sweep::trainers);
-    let applies = |parameter: &Parameter| trainers().any(|trainer| parameter.applies_to(trainer));
-    PARAMETERS.iter().filter(|parameter| is_shown(parameter.name) && applies(parameter)).collect()
+    let commands: BTreeSet<_> = sweeps.iter().flat_map(Sweep::commands).collect();
+    let is_shown = |path| match path {
+        "command" => commands.len() > 1,
+        _ => STANDING_COLUMNS.contains(&path) || scopes().any(|scope| scope.axes.contains_key(path)),
+    };
+    let trainers: Vec<_> =
+        Trainer::all().filter(|&trainer| sweeps.iter().any(|sweep| sweep.has(trainer))).collect();
+    let applies = |parameter: &Parameter| trainers.iter().any(|&trainer| parameter.applies_to(trainer));
+    // A user's param shares the column of a built-in parameter of the same name.
+    let mut names = BTreeSet::new();
+    let shown = parameters.iter().copied().filter(|parameter| is_shown(parameter.path) && applies(parameter));
+    shown.filter(|parameter| names.insert(parameter.name())).collect()
 }

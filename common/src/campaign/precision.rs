@@ -11,7 +11,7 @@ use super::problem::Problem;
 use super::scope::{Scope, Setting};
 use super::syntax::Node;
 use super::vocabulary::read_value;
-use crate::cell::{Cell, Trainer};
+use crate::cell::Cell;
 use crate::domain::{Domain, Forms};
 use crate::number::with_separators;
 use crate::value::{Field, Value};
@@ -78,10 +78,11 @@ pub(super) fn resolve_precision(
             .at(seeds_place)
             .help("say how many to start from with `seeds`, or set `precision` to none"));
     }
-    if grid.trainers().contains(&Trainer::Adam) {
-        return Err(refusal(
-            "`precision` is that of the median of samples, and a cell on a `dataset` has none",
-        )
+    if let Some(cell) = grid.cell_of_each_trainer().iter().find(|cell| !cell.has_threshold()) {
+        let kind = if cell.trainer.takes("threshold") { "without a `threshold`" } else { "on a `dataset`" };
+        return Err(refusal(&format!(
+            "`precision` is that of the median of samples, and a cell {kind} has none"
+        ))
         .help("give such cells a sweep without `precision`, or set it to none there"));
     }
     if let Some(resolution) = resolution_above(share / 2.0, grid, excluded) {

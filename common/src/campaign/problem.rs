@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::command::WantedFiles;
+
 const MAX_PROBLEMS: usize = 30;
 
 /// A span of bytes in what the user typed.
@@ -58,6 +60,7 @@ pub(super) struct Problems {
     pub(super) found: Vec<Problem>,
     pub(super) has_more: bool,
     pub(super) names_unknown_dataset: bool,
+    pub(super) wanted_files: Vec<WantedFiles>,
 }
 
 impl Problems {

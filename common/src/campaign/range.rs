@@ -50,8 +50,8 @@ impl Progression {
 
 fn to_value(units: i128, scale: u32, is_whole: bool) -> Value {
     if is_whole {
-        Value::Integer(units as u64)
-    } else if units < 1 << f64::MANTISSA_DIGITS && scale <= f64::DIGITS {
+        Value::whole(units)
+    } else if units.abs() < 1 << f64::MANTISSA_DIGITS && scale <= f64::DIGITS {
         // Both operands are exact, so the quotient is rounded once, as parsing would round it.
         Value::Real(units as f64 / 10_u64.pow(scale) as f64)
     } else {
@@ -88,7 +88,7 @@ pub(super) fn read_range(
     let [from, to] = [("from", from), ("to", to)].map(|(name, node)| {
         problems.check(read_value((key, domain), node).and_then(|_| read_decimal(name, node)))
     });
-    let is_whole = matches!(domain, Domain::Integer { .. });
+    let is_whole = matches!(domain, Domain::Integer { .. } | Domain::Any { is_whole: true });
     let amount =
         problems.check(if step.is_some() { read_step(stride, is_whole) } else { read_factor(stride) });
     let range = Range { from: from?, to: to?, is_whole, place };
@@ -132,7 +132,7 @@ fn read_factor(node: &Node) -> Result<Decimal, Problem> {
     Ok(factor)
 }
 
-/// Both ends lie in the key's domain, so neither is negative and every value between them is allowed.
+/// Both ends lie in the key's domain, so every value between them is allowed.
 struct Range {
     from: Decimal,
     to: Decimal,
@@ -157,15 +157,15 @@ impl Range {
             .at(self.place)
             .help("take a larger `step`")
         })?;
-        if !self.is_whole && len > 1 && step.abs() < first.max(last) / FLOAT_RESOLUTION {
+        if !self.is_whole && len > 1 && step.abs() < first.abs().max(last.abs()) / FLOAT_RESOLUTION {
             return Err(self.too_fine());
         }
         Ok(Progression { first, step, scale, len, is_whole: self.is_whole })
     }
 
     fn geometric(&self, factor: Decimal, listed_steps: &mut Allowance) -> Result<Vec<Value>, Problem> {
-        if self.from.is_zero() || self.to.is_zero() {
-            let message = "a range with `factor` cannot start or end at 0";
+        if self.from.min(self.to) <= Decimal::ZERO {
+            let message = "a range with `factor` cannot start or end at 0, or below it";
             return Err(Problem::new(message).at(self.place).help("list 0 beside it: [0, { from = … }]"));
         }
         self.check_direction(factor > Decimal::ONE, "put `factor` on the other side of 1")?;

@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::problem::{Input, Place, Problem, Problems};
 use super::source::Source;
+use crate::command::WantedFiles;
 use crate::wording::printable;
 
 /// How much of a long line is shown before, inside and after a place.
@@ -19,6 +20,7 @@ pub struct CampaignError {
     plain: String,
     styled: String,
     names_unknown_dataset: bool,
+    wanted_files: Vec<WantedFiles>,
 }
 
 impl CampaignError {
@@ -27,12 +29,18 @@ impl CampaignError {
             plain: render(problems, source, &Level::ERROR, Renderer::plain()),
             styled: render(problems, source, &Level::ERROR, Renderer::styled()),
             names_unknown_dataset: problems.names_unknown_dataset,
+            wanted_files: problems.wanted_files.clone(),
         }
     }
 
     /// Whether the campaign might parse if its source had a store's datasets.
     pub fn names_unknown_dataset(&self) -> bool {
         self.names_unknown_dataset
+    }
+
+    /// The files that the campaign's commands need, and that its source does not have yet.
+    pub fn wanted_files(&self) -> &[WantedFiles] {
+        &self.wanted_files
     }
 
     /// The report with ANSI colours.

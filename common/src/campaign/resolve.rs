@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::layers::Layers;
 use super::limits::{Allowance, MAX_GRID_WORK, MAX_TRIALS, Overspent};
+use super::params::check_spelled_size;
 use super::precision::resolve_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::Progression;
@@ -14,9 +15,9 @@ use super::scope::Scope;
 use super::sweep::Sweep;
 use super::unused::{Reach, drop_repeated_cells};
 use super::violation::check_constraint;
-use crate::cell::PARAMETERS;
-use crate::constraint::CONSTRAINTS;
+use crate::constraint::Constraint;
 use crate::number::with_separators;
+use crate::parameter::Parameter;
 use crate::wording::quoted;
 
 pub(crate) const DEFAULT_SEEDS: u64 = 10;
@@ -27,6 +28,7 @@ const ONLY_SWEEP: &str = "main";
 pub(super) fn resolve_sweeps(
     top: &Scope,
     command_line: &Scope,
+    parameters: &[&'static Parameter],
     problems: &mut Problems,
     warnings: &mut Problems,
 ) -> Vec<Sweep> {
@@ -42,7 +44,7 @@ pub(super) fn resolve_sweeps(
     let mut sweeps = Vec::new();
     let mut rules = Vec::new();
     for (name, sweep) in named_scopes(top, &unset, resolver.problems) {
-        let layers = Layers { command_line, sweep, top };
+        let layers = Layers { command_line, sweep, top, parameters };
         match resolver.sweep(name, layers) {
             Ok(sweep) if sweep.cell_count() > 0 => sweeps.push(sweep),
             Ok(sweep) => warnings.add(Problem::new(format!(
@@ -120,7 +122,8 @@ impl Resolver<'_> {
                 self.matched_rules.insert(rule.place);
             }
         }
-        for constraint in CONSTRAINTS {
+        self.problems.check(check_spelled_size(&grid));
+        for constraint in Constraint::of(grid.trainers()) {
             self.problems.check(check_constraint(constraint, layers, &grid, &excluded));
         }
         let precision =
@@ -149,7 +152,7 @@ fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
     let (limit, count) = (with_separators(MAX_TRIALS), with_separators(count));
     let message =
         format!("a campaign may have at most {limit} trials, and this one has at least {count} {what}");
-    let axes = PARAMETERS.iter().filter_map(|parameter| layers.axis(parameter.name));
+    let axes = layers.parameters.iter().filter_map(|parameter| layers.axis(parameter.path));
     let axes = axes.filter_map(|setting| Some((setting.value.as_ref()?.distinct.len(), setting.place)));
     let seeds = layers.seeds().and_then(|setting| Some((setting.value.as_ref()?.len(), setting.place)));
     let max_seeds = layers.max_seeds().and_then(|setting| Some((setting.value?, setting.place)));

@@ -3,35 +3,25 @@
 use std::collections::BTreeMap;
 
 use super::axis::Axis;
+use super::command::read_command;
 use super::exclude::Rule;
 use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+use super::params::{declare, declared_params, range_domain, read_typed};
 use super::precision::read_precision;
 use super::problem::{Input, Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::syntax::{Entry, Node, Shape, standard_key};
 use super::vocabulary::{
-    check_name, distinct, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
+    check_name, distinct_by, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
 };
 use crate::cell::SIGNAL_KEYS;
 use crate::dataset::{Catalog, DatasetRef};
 use crate::domain::{Domain, up_to};
+use crate::names::SETTINGS;
 use crate::number::with_separators;
 use crate::parameter::Parameter;
 use crate::trial::SEED_DOMAIN;
 use crate::value::{Field, Value};
-
-const SETTINGS: [&str; 10] = [
-    "name",
-    "seeds",
-    "seed",
-    "precision",
-    "max_seeds",
-    "priority",
-    "target_accuracy",
-    "zip",
-    "exclude",
-    "sweep",
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -64,6 +54,7 @@ pub(super) struct Scope {
     /// The inner `None` is the word `none`, which cancels an inherited precision.
     pub(super) precision: Option<Setting<Option<f64>>>,
     pub(super) max_seeds: Option<Setting<u64>>,
+    /// By each parameter's path.
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
     /// The lengths of lists with a faulty value, which `zip` can still compare.
     pub(super) faulty_lengths: BTreeMap<&'static str, u64>,
@@ -72,6 +63,8 @@ pub(super) struct Scope {
     pub(super) zip: Option<Setting<Vec<&'static Parameter>>>,
     pub(super) exclude: Option<Vec<Rule>>,
     pub(super) sweeps: Vec<(Place, Scope)>,
+    /// The paths of the params that the command line sets by their bare names.
+    pub(super) overridden_params: Vec<&'static str>,
 }
 
 pub(super) struct ScopeReader<'a> {
@@ -82,10 +75,20 @@ pub(super) struct ScopeReader<'a> {
     pub(super) datasets: Catalog,
     /// The command line names the datasets, so the store need not have those that the file names.
     overrides_dataset: bool,
+    /// The user's own params, in the order of their first mention.
+    pub(super) params: Vec<&'static Parameter>,
+    /// The built-in parameters that the file sets, which a param of the same name does not hide.
+    set_in_file: Vec<&'static str>,
+    commands: usize,
 }
 
 impl<'a> ScopeReader<'a> {
-    pub(super) fn new(problems: &'a mut Problems, catalog: &'a Catalog, arguments: &[Entry]) -> Self {
+    pub(super) fn new(
+        problems: &'a mut Problems,
+        catalog: &'a Catalog,
+        file: &[Entry],
+        arguments: &[Entry],
+    ) -> Self {
         let overrides_dataset = arguments.iter().any(|entry| entry.key == "dataset");
         Self {
             problems,
@@ -93,17 +96,33 @@ impl<'a> ScopeReader<'a> {
             catalog,
             datasets: Catalog::new(),
             overrides_dataset,
+            params: declared_params(file),
+            set_in_file: Vec::new(),
+            commands: 0,
         }
     }
 
     pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
         let mut scope = Scope::default();
-        for entry in distinct(entries, self.problems) {
+        let params = if level == Level::CommandLine { self.params.clone() } else { Vec::new() };
+        let param = |entry: &Entry| params.iter().copied().find(|param| param.name() == entry.written_key);
+        let entries = distinct_by(entries, self.problems, |entry| {
+            param(entry).map_or(&entry.key, |param| param.name())
+        });
+        for entry in entries {
             if self.problems.has_more {
                 break;
             }
+            if let Some(param) = param(entry) {
+                scope.overridden_params.push(param.path);
+                self.set_parameter(param, &entry.value, &mut scope);
+                if !self.set_in_file.contains(&param.name()) {
+                    continue;
+                }
+            }
             self.read_entry(entry, level, &mut scope);
         }
+        self.set_in_file.extend(scope.axes.keys());
         scope
     }
 
@@ -151,6 +170,7 @@ impl<'a> ScopeReader<'a> {
                 let value = self.problems.check(read_count(key, MAX_SEEDS, node));
                 scope.max_seeds = Some(Setting { place, value });
             }
+            "params" => self.read_params(node, scope),
             "zip" => scope.zip = Some(Setting { place, value: self.zip(node) }),
             "exclude" => {
                 scope.exclude = Some(node.items().iter().filter_map(|rule| self.rule(rule)).collect())
@@ -161,33 +181,53 @@ impl<'a> ScopeReader<'a> {
             _ => match Parameter::named(key) {
                 Some(parameter) => self.set_parameter(parameter, node, scope),
                 None => {
-                    let known = [parameter_names().as_slice(), &SETTINGS].concat();
-                    self.problems.add(unknown_key(key, entry.key_place, &known));
+                    let problem = unknown_key(key, entry.key_place, &[&self.key_names(), SETTINGS].concat());
+                    let is_param = self.params.iter().any(|param| param.name() == entry.written_key);
+                    self.problems.add(if is_param {
+                        problem.help("move it under [params]")
+                    } else {
+                        problem
+                    });
                 }
             },
         }
     }
 
+    fn read_params(&mut self, node: &Node, scope: &mut Scope) {
+        if !matches!(node.shape, Shape::Table(_)) {
+            self.problems.add(Problem::new("`params` must be a table, headed [params]").at(node.place));
+        }
+        for entry in distinct_by(node.entries(), self.problems, |entry| &entry.written_key) {
+            if let Some(param) = self.problems.check(declare(entry, &mut self.params)) {
+                self.set_parameter(param, &entry.value, scope);
+            }
+        }
+    }
+
+    fn key_names(&self) -> Vec<&'static str> {
+        self.params.iter().map(|param| param.name()).chain(parameter_names()).collect()
+    }
+
     fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
-        let axis = self.axis((parameter.name, parameter.domain), node);
+        let axis = self.axis((parameter.name(), parameter.domain), node);
         let items = node.items();
         if axis.is_none()
             && items.len() > 1
             && items.iter().all(|item| matches!(item.shape, Shape::Scalar(_)))
         {
-            scope.faulty_lengths.insert(parameter.name, items.len() as u64);
+            scope.faulty_lengths.insert(parameter.path, items.len() as u64);
         }
         let value = axis.map(|written| Values { distinct: written.without_repeats(), written });
         let is_auto = |values: &Values| values.distinct.values().all(|value| value == None::<f64>.to_value());
-        if SIGNAL_KEYS.contains(&parameter.name)
+        if SIGNAL_KEYS.contains(&parameter.path)
             && !value.as_ref().is_some_and(is_auto)
-            && let Some((other, place)) = scope.signal.replace((parameter.name, node.place))
+            && let Some((other, place)) = scope.signal.replace((parameter.path, node.place))
         {
-            let problem = Problem::new(format!("give `{other}` or `{}`, not both", parameter.name));
+            let problem = Problem::new(format!("give `{other}` or `{}`, not both", parameter.path));
             self.problems
                 .add(problem.at(node.place).at(place).help("each of them sets the strength of the signal"));
         }
-        scope.axes.insert(parameter.name, Setting { place: node.place, value });
+        scope.axes.insert(parameter.path, Setting { place: node.place, value });
     }
 
     fn axis(&mut self, key: (&str, Domain), node: &Node) -> Option<Axis> {
@@ -230,6 +270,16 @@ impl<'a> ScopeReader<'a> {
             _ if matches!(key.1, Domain::Dataset) => {
                 self.dataset(item).map(|value| Axis::listed(vec![value]))
             }
+            _ if matches!(key.1, Domain::Command) => {
+                self.command(item).map(|value| Axis::listed(vec![value]))
+            }
+            Shape::Table(entries) if matches!(key.1, Domain::Typed) => {
+                let key = (key.0, range_domain(entries));
+                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
+            }
+            _ if matches!(key.1, Domain::Typed) => {
+                self.problems.check(read_typed(key.0, item)).map(|value| Axis::listed(vec![value]))
+            }
             Shape::Table(entries) if let Some(value) = read_table(key, entries) => {
                 self.problems.check(value).map(|value| Axis::listed(vec![value]))
             }
@@ -240,9 +290,16 @@ impl<'a> ScopeReader<'a> {
         }
     }
 
+    fn command(&mut self, item: &Node) -> Option<Value> {
+        self.commands += 1;
+        let archive = format!("[command] {}", self.commands);
+        self.datasets.extend(self.catalog.get_key_value(&archive).map(|(name, &id)| (name.clone(), id)));
+        read_command(item, &archive, self.catalog, self.problems)
+    }
+
     fn dataset(&mut self, item: &Node) -> Option<Value> {
         let name = self.problems.check(item.scalar("dataset"))?.trim();
-        let Some(&id) = self.catalog.get(name) else {
+        let Some(&id) = self.catalog.get(name).filter(|id| !id.is_archive()) else {
             self.problems.names_unknown_dataset = true;
             self.problems.add(unknown_dataset(name, self.catalog).at(item.place));
             return None;
@@ -254,8 +311,8 @@ impl<'a> ScopeReader<'a> {
     fn zip(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {
         let mut parameters = Vec::new();
         for item in node.items() {
-            let key = standard_key(self.problems.check(item.scalar("a zipped key"))?);
-            let parameter = self.parameter(&key, item.place)?;
+            let key = self.problems.check(item.scalar("a zipped key"))?;
+            let parameter = self.parameter(key, item.place)?;
             if !parameters.contains(&parameter) {
                 parameters.push(parameter);
             }
@@ -279,22 +336,29 @@ impl<'a> ScopeReader<'a> {
                 return None;
             }
         };
-        let entries = distinct(entries, self.problems);
+        let is_param = |entry: &Entry| self.params.iter().any(|param| param.name() == entry.written_key);
+        let entries = distinct_by(entries, self.problems, |entry| {
+            if is_param(entry) { &entry.written_key } else { &entry.key }
+        });
         let term = |entry: &&Entry| {
-            let parameter = self.parameter(&entry.key, entry.key_place)?;
-            Some((parameter, self.axis((parameter.name, parameter.domain), &entry.value)?))
+            let parameter = self.parameter(&entry.written_key, entry.key_place)?;
+            Some((parameter, self.axis((parameter.name(), parameter.domain), &entry.value)?))
         };
         let terms: Vec<_> = entries.iter().filter_map(term).collect();
         (terms.len() == entries.len()).then_some(Rule { place: node.place, terms })
     }
 
-    fn parameter(&mut self, key: &str, place: Place) -> Option<&'static Parameter> {
-        let parameter = Parameter::named(key);
+    /// A user's param hides a built-in parameter of the same name.
+    fn parameter(&mut self, written: &str, place: Place) -> Option<&'static Parameter> {
+        let key = standard_key(written);
+        let key = key.as_str();
+        let param = self.params.iter().copied().find(|param| param.name() == written.trim());
+        let parameter = param.or_else(|| Parameter::named(key));
         if parameter.is_none() && SETTINGS.contains(&key) {
             let message = format!("`zip` and `exclude` work on cells, and `{key}` is not part of a cell");
             self.problems.add(Problem::new(message).at(place));
         } else if parameter.is_none() && !self.problems.has_more {
-            self.problems.add(unknown_key(key, place, &parameter_names()));
+            self.problems.add(unknown_key(key, place, &self.key_names()));
         }
         parameter
     }

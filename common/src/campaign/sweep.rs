@@ -7,8 +7,10 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::grid::Grid;
 use super::precision::Precision;
-use crate::cell::{Cell, Trainer};
+use crate::cell::Cell;
+use crate::command::Command;
 use crate::parameter::Parameter;
+use crate::trainers::Trainer;
 use crate::trial::Trial;
 use crate::value::{Field, Value};
 
@@ -92,12 +94,19 @@ impl Sweep {
             .collect()
     }
 
-    pub(super) fn trainers(&self) -> Vec<Trainer> {
-        self.grid.trainers()
+    /// A cell of each trainer, to ask what all the cells of that trainer have in common.
+    pub fn cell_of_each_trainer(&self) -> Vec<Cell> {
+        self.grid.cell_of_each_trainer()
     }
 
-    pub(super) fn uses_datasets(&self) -> bool {
-        self.trainers().contains(&Trainer::Adam)
+    pub(super) fn has(&self, trainer: Trainer) -> bool {
+        self.grid.trainers().contains(&trainer)
+    }
+
+    /// Each command that its cells run.
+    pub fn commands(&self) -> impl Iterator<Item = Arc<Command>> {
+        let values = self.grid.coordinate("command").into_iter().flat_map(|at| at.axis.values());
+        values.filter_map(|value| Field::from_value(&value).flatten())
     }
 
     /// The fewest trials.
@@ -138,13 +147,19 @@ impl Sweep {
 
     /// A few values, among which is one of each kind that the sweep's rows show for `parameter`.
     pub fn each_kind_shown(&self, parameter: &Parameter) -> Vec<Value> {
-        // Values sort by kind first, so an axis that mixes kinds has different ones at its ends.
-        let ends = self.grid.coordinate(parameter.name).map(|at| at.axis.extremes().map(Some));
         let mut shown = Vec::new();
-        for mut cell in self.trainers().into_iter().map(Cell::for_trainer) {
-            for value in ends.clone().unwrap_or_default() {
-                parameter.assign(&mut cell, value);
-                shown.extend(parameter.shown(&cell));
+        for trainer in self.grid.trainers() {
+            let namesakes = self.grid.parameters().filter(|set| set.name() == parameter.name());
+            let set = namesakes
+                .filter(|set| set.applies_to(trainer))
+                .find_map(|set| Some((set, self.grid.coordinate(set.path)?)));
+            match set {
+                Some((set, at)) => shown.extend(
+                    at.axis
+                        .each_kind()
+                        .filter_map(|value| parameter.shown(&Cell::with_values(trainer, &[(set, value)]))),
+                ),
+                None => shown.extend(parameter.shown(&Cell::for_trainer(trainer))),
             }
         }
         shown

@@ -10,6 +10,8 @@ use super::problem::{Place, Problem};
 pub(super) struct Node {
     pub(super) place: Place,
     pub(super) shape: Shape,
+    /// Whether it is a scalar in quotes, which matters only to the user's own params.
+    pub(super) is_quoted: bool,
 }
 
 #[derive(Debug)]
@@ -23,13 +25,14 @@ pub(super) enum Shape {
 pub(super) struct Entry {
     /// In its standard spelling.
     pub(super) key: String,
+    pub(super) written_key: String,
     pub(super) key_place: Place,
     pub(super) value: Node,
 }
 
 impl Entry {
     pub(super) fn new(key: &str, key_place: Place, value: Node) -> Self {
-        Self { key: standard_key(key), key_place, value }
+        Self { key: standard_key(key), written_key: key.trim().to_owned(), key_place, value }
     }
 }
 
@@ -47,6 +50,11 @@ impl Node {
             Shape::List(items) => items,
             _ => slice::from_ref(self),
         }
+    }
+
+    /// The entries of a table. Anything else has none.
+    pub(super) fn entries(&self) -> &[Entry] {
+        if let Shape::Table(entries) = &self.shape { entries } else { &[] }
     }
 
     pub(super) fn scalar(&self, key: &str) -> Result<&str, Problem> {

@@ -8,8 +8,8 @@ use super::grid::{Dimension, Grid};
 use super::layers::Layers;
 use super::limits::{Allowance, Overspent, ZIP_WORK};
 use super::problem::{Place, Problem, Problems};
-use crate::cell::{PARAMETERS, Trainer};
 use crate::parameter::Parameter;
+use crate::trainers::Trainer;
 use crate::value::Field;
 use crate::wording::{listed, quoted};
 
@@ -76,8 +76,8 @@ impl Reach {
         let is_faulty = layers.axis("trainer").is_some_and(|setting| setting.value.is_none());
         let trainers = if is_faulty { Trainer::all().collect() } else { grid.trainers() };
         extend(&mut self.trainers, &trainers);
-        for parameter in PARAMETERS {
-            if let Some(setting) = layers.axis(parameter.name) {
+        for &parameter in layers.parameters {
+            if let Some(setting) = layers.axis(parameter.path) {
                 extend(
                     &mut self.settings.entry(setting.place).or_insert((parameter, Vec::new())).1,
                     &trainers,
@@ -96,9 +96,14 @@ impl Reach {
                 (false, true) => (&mut *warnings, "here"),
                 (false, false) => (&mut *problems, "in this campaign"),
             };
-            let message = format!("no trainer {scope} uses `{}`", parameter.name);
+            let message = format!("no trainer {scope} uses `{}`", parameter.path);
             let label = format!("means nothing to {}", names(reached));
-            let help = format!("remove it, or set `trainer` to {}", names(parameter.trainers));
+            let help = match Parameter::of_user(parameter.name()) {
+                own if self.trainers.iter().any(|&trainer| own.applies_to(trainer)) => {
+                    "to pass it to your program, declare it under [params]".to_owned()
+                }
+                _ => format!("remove it, or set `trainer` to {}", names(&parameter.trainers())),
+            };
             list.add(Problem::new(message).labelled(*place, label).help(help));
         }
     }
@@ -110,5 +115,5 @@ fn extend(trainers: &mut Vec<Trainer>, more: &[Trainer]) {
 }
 
 fn names(trainers: &[Trainer]) -> String {
-    listed(trainers.iter().map(|trainer| quoted(&trainer.to_value().to_string())).collect(), "or")
+    listed(trainers.iter().map(|trainer| quoted(trainer.name)).collect(), "or")
 }

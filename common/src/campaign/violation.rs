@@ -30,7 +30,7 @@ pub(super) fn check_constraint(
 fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) -> Option<Cell> {
     let names = DECIDING.iter().chain(constraint.names.iter().filter(|name| !DECIDING.contains(name)));
     let parameters: Vec<_> = names.filter_map(|name| Parameter::named(name)).collect();
-    let axes = parameters.iter().filter_map(|&parameter| Some((parameter, grid.coordinate(parameter.name)?)));
+    let axes = parameters.iter().filter_map(|&parameter| Some((parameter, grid.coordinate(parameter.path)?)));
     let corners = Grid::new(axes.map(|(parameter, at)| vec![(parameter, telling_values(at))]).collect());
     // Only zipped axes can have more corners than the grid has cells.
     if corners.size <= grid.size {
@@ -61,7 +61,7 @@ fn first_violation(
     grid: &Grid,
     mut positions: impl Iterator<Item = u64>,
 ) -> Option<Cell> {
-    let coordinates: Vec<_> = parameters.iter().map(|parameter| grid.coordinate(parameter.name)).collect();
+    let coordinates: Vec<_> = parameters.iter().map(|parameter| grid.coordinate(parameter.path)).collect();
     // Consecutive cells differ in none of `parameters` until the fastest of them moves.
     let dimensions = coordinates.iter().flatten().map(|coordinate| &grid.dimensions[coordinate.dimension]);
     let run = dimensions.filter(|dimension| dimension.len > 1).map(|dimension| dimension.stride).min();
@@ -72,9 +72,10 @@ fn first_violation(
             return false;
         }
         checked_until = (position / run + 1) * run;
-        for (parameter, coordinate) in parameters.iter().zip(&coordinates) {
-            parameter.assign(&mut cell, coordinate.map(|coordinate| grid.value(coordinate, position)));
-        }
+        let given = parameters.iter().zip(&coordinates);
+        let given: Vec<_> =
+            given.filter_map(|(&parameter, &at)| Some((parameter, grid.value(at?, position)))).collect();
+        cell = Cell::from_values(&given);
         !constraint.allows(&cell)
     };
     positions.any(violates).then_some(cell)

@@ -9,6 +9,7 @@ use super::syntax::{Entry, Node};
 use crate::cell::PARAMETERS;
 use crate::dataset::Catalog;
 use crate::domain::Domain;
+use crate::names::SETTINGS;
 use crate::value::Value;
 use crate::wording::{is_control, nearest, one_of, quoted};
 
@@ -31,7 +32,11 @@ const SYNONYMS: &[(&str, &str)] = &[
 ];
 
 pub(super) fn parameter_names() -> Vec<&'static str> {
-    PARAMETERS.iter().map(|parameter| parameter.name).collect()
+    PARAMETERS.iter().map(|parameter| parameter.path).collect()
+}
+
+pub(super) fn is_campaign_key(key: &str) -> bool {
+    SETTINGS.contains(&key) || parameter_names().contains(&key)
 }
 
 pub(super) fn unknown_key(key: &str, place: Place, known: &[&str]) -> Problem {
@@ -57,12 +62,20 @@ pub(super) fn unknown_dataset(name: &str, catalog: &Catalog) -> Problem {
 
 /// The first entry for each key. TOML itself lets `d` and `D` both through.
 pub(super) fn distinct<'a>(entries: &'a [Entry], problems: &mut Problems) -> Vec<&'a Entry> {
+    distinct_by(entries, problems, |entry| &entry.key)
+}
+
+pub(super) fn distinct_by<'a>(
+    entries: &'a [Entry],
+    problems: &mut Problems,
+    key: impl Fn(&'a Entry) -> &'a str,
+) -> Vec<&'a Entry> {
     let mut first_places = HashMap::new();
     let is_first = |entry: &&'a Entry| {
-        let first = *first_places.entry(entry.key.as_str()).or_insert(entry.key_place);
+        let first = *first_places.entry(key(entry)).or_insert(entry.key_place);
         if first != entry.key_place && !problems.has_more {
             problems.add(
-                Problem::new(format!("{} is given twice", quoted(&entry.key)))
+                Problem::new(format!("{} is given twice", quoted(key(entry))))
                     .at(entry.key_place)
                     .labelled(first, "first given here")
                     .help("give it once, with several values as a list"),

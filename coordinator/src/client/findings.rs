@@ -24,7 +24,7 @@ impl Client {
             for standing in page.trials {
                 let sweep = findings.sweeps.get_mut(standing.sweep as usize);
                 let sweep = sweep.ok_or_else(|| other_release("it sent a trial of no sweep"))?;
-                sweep.push(standing.cell, wire::trial_status(standing)?);
+                sweep.push(standing.cell, wire::trial_status(&standing)?, wire::metrics(&standing)?);
             }
             findings.numerics.extend(page.numerics);
         }

@@ -14,7 +14,7 @@ pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
     let mut findings = Findings::new(reader.source().clone(), reader.campaign.clone());
     while let Some(page) = reader.next_page().await? {
         for listed in page {
-            findings.sweeps[listed.sweep].push(listed.position, listed.status);
+            findings.sweeps[listed.sweep].push(listed.position, listed.status, listed.metrics);
         }
     }
     findings.numerics = reader.numerics;

@@ -76,8 +76,16 @@ async fn push_trials(
     let provenances = if timing { store.provenances(&finished(trials)).await? } else { HashMap::new() };
     // The Bayes loss of one cell can take a good part of a second.
     block_in_place(|| {
-        for ListedTrial { sweep, trial, key, status, .. } in trials.iter().take_while(|_| !is_unwanted()) {
-            rows.push(&campaign.sweeps()[*sweep], trial, *status, status.samples().and(provenances.get(key)));
+        for ListedTrial { sweep, trial, key, status, metrics, .. } in
+            trials.iter().take_while(|_| !is_unwanted())
+        {
+            rows.push(
+                &campaign.sweeps()[*sweep],
+                trial,
+                *status,
+                metrics,
+                status.samples().and(provenances.get(key)),
+            );
         }
     });
     Ok(())

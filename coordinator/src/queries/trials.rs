@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_common::{Campaign, Cell, Key, Outcome, Source, Sweep, Trial, TrialStatus};
+use latentsweep_common::{Campaign, Cell, Key, Metrics, Outcome, Source, Sweep, Trial, TrialStatus};
 use latentsweep_statistics::{Search, Wanted, search_of};
 use latentsweep_store::{Store, StoredCampaign};
 use tokio::task::block_in_place;
@@ -27,6 +27,7 @@ pub(crate) struct ListedTrial {
     pub(crate) trial: Trial,
     pub(crate) key: Key,
     pub(crate) status: TrialStatus,
+    pub(crate) metrics: Metrics,
 }
 
 /// How far the reader has come through one cell.
@@ -85,7 +86,7 @@ impl TrialReader {
             for index in cursor.seeds.by_ref().take(PAGE - trials.len()) {
                 let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed(index) };
                 trials.push((cursor.sweep, cursor.position, trial));
-                searched.push(cursor.searched.as_ref().map(|outcomes| outcomes[index as usize]));
+                searched.push(cursor.searched.as_ref().map(|outcomes| outcomes[index as usize].clone()));
             }
             self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
@@ -97,7 +98,9 @@ impl TrialReader {
         for (((sweep, position, trial), key), searched) in trials.into_iter().zip(keys).zip(searched) {
             let outcome = searched.unwrap_or_else(|| outcomes.get(&key).cloned());
             let status = self.status(key, outcome.as_ref(), trial.cell.max_samples);
-            page.push(ListedTrial { sweep, position, trial, key, status });
+            let metrics =
+                outcome.map(|outcome| outcome.metrics_within(trial.cell.max_samples)).unwrap_or_default();
+            page.push(ListedTrial { sweep, position, trial, key, status, metrics });
         }
         Ok(Some(page).filter(|page| !page.is_empty()))
     }

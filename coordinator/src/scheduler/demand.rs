@@ -50,7 +50,7 @@ pub(crate) struct Demand {
 }
 
 /// Whether `outcome` leaves a campaign nothing to compute for a trial.
-pub(crate) fn settles(outcome: Outcome, budget: u64, min_numerics: u32) -> bool {
+pub(crate) fn settles(outcome: &Outcome, budget: u64, min_numerics: u32) -> bool {
     outcome.numerics >= min_numerics && outcome.fact.finding(budget).is_some()
 }
 
@@ -135,7 +135,7 @@ impl Demand {
     pub(crate) fn settle(
         &mut self,
         slot: usize,
-        outcome: Outcome,
+        outcome: &Outcome,
         unsettled: impl Fn(Key) -> SlotStatus,
     ) -> bool {
         let is_settled = settles(outcome, self.grid.cell(slot).budget, self.stored.min_numerics);

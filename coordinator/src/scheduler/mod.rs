@@ -201,7 +201,7 @@ impl Scheduler {
     }
 
     /// Takes in the outcome that the store now holds for a trial.
-    pub(crate) fn settle(&mut self, key: Key, outcome: Outcome) {
+    pub(crate) fn settle(&mut self, key: Key, outcome: &Outcome) {
         // The store drops a trial's failure with any outcome, even one that says nothing new.
         if self.failures.contains_key(&key) {
             self.forgive(key);

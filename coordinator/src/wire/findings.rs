@@ -1,6 +1,6 @@
 //! Findings and curves on the wire.
 
-use latentsweep_common::{CurvePoint, Key, Source, TrialStatus};
+use latentsweep_common::{CurvePoint, Key, Metrics, Source, TrialStatus};
 use latentsweep_proto::v1::{self, TrialState};
 
 use crate::{Error, Result, queries::trials::ListedTrial};
@@ -11,7 +11,11 @@ pub(crate) fn source(source: v1::Source) -> Result<Source> {
 }
 
 pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
+    let (metrics, [accuracy, balanced_accuracy]) = v1::Metrics::write(&listed.metrics);
     let mut standing = v1::TrialStanding {
+        metrics,
+        accuracy,
+        balanced_accuracy,
         sweep: listed.sweep as u32,
         cell: listed.position,
         samples: listed.status.samples().unwrap_or_default(),
@@ -22,10 +26,7 @@ pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
             standing.loss = loss;
             TrialState::Reached
         }
-        TrialStatus::Completed { accuracy, balanced_accuracy, .. } => {
-            (standing.accuracy, standing.balanced_accuracy) = (accuracy, balanced_accuracy);
-            TrialState::Completed
-        }
+        TrialStatus::Completed { .. } => TrialState::Completed,
         TrialStatus::Exhausted { .. } => TrialState::Exhausted,
         TrialStatus::Diverged { .. } => TrialState::Diverged,
         TrialStatus::Pending => TrialState::Pending,
@@ -36,11 +37,11 @@ pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
     standing
 }
 
-pub(crate) fn trial_status(standing: v1::TrialStanding) -> Result<TrialStatus> {
-    let v1::TrialStanding { samples, loss, accuracy, balanced_accuracy, .. } = standing;
+pub(crate) fn trial_status(standing: &v1::TrialStanding) -> Result<TrialStatus> {
+    let v1::TrialStanding { samples, loss, .. } = *standing;
     Ok(match standing.state() {
         TrialState::Reached => TrialStatus::Reached { samples, loss },
-        TrialState::Completed => TrialStatus::Completed { samples, accuracy, balanced_accuracy },
+        TrialState::Completed => TrialStatus::Completed { samples },
         TrialState::Exhausted => TrialStatus::Exhausted { samples },
         TrialState::Diverged => TrialStatus::Diverged { samples },
         TrialState::Pending => TrialStatus::Pending,
@@ -50,6 +51,12 @@ pub(crate) fn trial_status(standing: v1::TrialStanding) -> Result<TrialStatus> {
             return Err(Error::Invalid(format!("{} is not a known state of a trial", standing.state)));
         }
     })
+}
+
+pub(crate) fn metrics(standing: &v1::TrialStanding) -> Result<Metrics> {
+    let is_completed = standing.state() == TrialState::Completed;
+    let released = is_completed.then_some([standing.accuracy, standing.balanced_accuracy]);
+    v1::Metrics::read(standing.metrics.as_ref(), released).map_err(Error::Invalid)
 }
 
 pub(crate) fn to_curve((key, points): (Key, Vec<CurvePoint>)) -> v1::Curve {

@@ -1,6 +1,6 @@
 //! How steps add up to samples.
 
-use latentsweep_common::{Cell, Trainer};
+use latentsweep_common::Cell;
 
 /// The samples in the first step, and in each later one.
 #[derive(Clone, Copy, Debug)]
@@ -11,8 +11,7 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub(crate) fn of(cell: &Cell) -> Self {
-        let first = if cell.trainer == Trainer::Layerwise { cell.first_batch } else { cell.batch };
-        Self { first: first as u64, later: cell.batch as u64 }
+        Self { first: cell.first_step_samples() as u64, later: cell.batch as u64 }
     }
 
     /// The samples in the first `steps` steps.

@@ -1,6 +1,6 @@
 //! One trial in progress, whichever its trainer.
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use crate::checkpoint::CheckpointError;
 use crate::inspect::Weights;
@@ -66,6 +66,11 @@ impl Replica {
     /// A copy of the network as it stands, if the trainer has one with a single output.
     pub fn weights(&self) -> Option<Weights> {
         self.0.network().map(Weights::of)
+    }
+
+    /// The metrics of a trial that has completed. Any other has none.
+    pub fn metrics(&self) -> Metrics {
+        self.0.metrics()
     }
 
     /// The learning curve so far. Training on only ever adds points, up to fewer than 4096.

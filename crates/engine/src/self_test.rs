@@ -1,6 +1,6 @@
 //! Tiny trials with known outcomes, which catch a faulty CPU or compiler before it spoils a result.
 
-use latentsweep_common::{Fact, Trainer};
+use latentsweep_common::Fact;
 
 use crate::data::ToyDataset;
 use crate::kernels::{Cpu, Simd, SimdError};
@@ -23,8 +23,8 @@ pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     let data = ToyDataset::new(&[5, 8, 12], 70);
     for Entry { trainer, known_answers, .. } in LEARNERS {
         for &(settings, expected) in known_answers() {
-            let settings = format!("seed=0 trainer={} {settings}", format!("{trainer:?}").to_lowercase());
-            let trial = match *trainer == Trainer::Adam {
+            let settings = format!("seed=0 trainer={} {settings}", trainer.name);
+            let trial = match trainer.takes("dataset") {
                 true => data.trial(&settings),
                 false => format!("latents=2 max_samples=400 {settings}").parse().expect("it is valid"),
             };

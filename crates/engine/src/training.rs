@@ -2,7 +2,7 @@
 //!
 //! A learner on synthetic data implements the smaller [`crate::online::Learner`], and gets the rest from there.
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use crate::checkpoint::CheckpointError;
 use crate::kernels::Cpu;
@@ -34,6 +34,10 @@ pub(crate) trait Training: Send {
     fn curve(&self) -> &[CurvePoint];
 
     fn checkpoint(&self) -> Vec<u8>;
+
+    fn metrics(&self) -> Metrics {
+        Metrics::default()
+    }
 
     /// The network that it trains, if that has a single output.
     fn network(&self) -> Option<&Network> {

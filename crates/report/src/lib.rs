@@ -13,7 +13,7 @@
 //! let mut rows = RowWriter::new(&campaign, RowOptions { format: Format::Csv, ..RowOptions::default() });
 //! let sweep = &campaign.sweeps()[0];
 //! for trial in sweep.trials() {
-//!     rows.push(sweep, &trial, TrialStatus::Reached { samples: 640, loss: 0.04 }, None);
+//!     rows.push(sweep, &trial, TrialStatus::Reached { samples: 640, loss: 0.04 }, &Default::default(), None);
 //! }
 //! assert!(String::from_utf8(rows.finish())?.contains(",2,2,2,640.0,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -16,7 +16,8 @@ fn findings(text: &str, mut status: impl FnMut(&Cell, u64) -> TrialStatus) -> Fi
     let mut findings = Findings::new(source, Arc::new(campaign));
     for found in &mut findings.sweeps {
         for (position, cell) in found.sweep.cells() {
-            (0..found.sweep.seed_count()).for_each(|seed| found.push(position, status(&cell, seed)));
+            (0..found.sweep.seed_count())
+                .for_each(|seed| found.push(position, status(&cell, seed), Default::default()));
         }
     }
     findings

@@ -31,7 +31,7 @@ fn rows<const N: usize>(
         let statuses: Vec<_> = (0..sweep.most_seeds()).map(|_| draw()).collect();
         let plan = sweep.precision().map(|precision| plan_seeds(precision, statuses.iter().copied()));
         for &status in &statuses[..plan.map_or(statuses.len(), |plan| plan.planned as usize)] {
-            writer.push(sweep, &trial, status, None);
+            writer.push(sweep, &trial, status, &Default::default(), None);
         }
     }
     let bytes = writer.finish();

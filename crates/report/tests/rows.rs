@@ -1,7 +1,7 @@
 //! The bytes of result rows.
 
 use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
-use latentsweep_common::{Campaign, DatasetId, Provenance, Source, Trial, TrialStatus};
+use latentsweep_common::{Campaign, DatasetId, Metrics, Provenance, Source, Trial, TrialStatus};
 use latentsweep_report::{Format, RowOptions, RowWriter};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -37,7 +37,8 @@ fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Ve
         for (_, cell) in sweep.cells() {
             for (index, &status) in (0..sweep.seed_count()).zip(&mut statuses) {
                 let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
-                writer.push(sweep, &trial, status, status.samples().and(Some(&provenance)));
+                let (status, metrics) = with_metrics(status);
+                writer.push(sweep, &trial, status, &metrics, status.samples().and(Some(&provenance)));
                 taken.extend(writer.take());
             }
         }
@@ -162,8 +163,19 @@ fn parameters_are_empty_where_they_do_not_apply() {
 
 const REAL_DATA: &str = "trainer = 'adam'\ndataset = 'cells'\n";
 
+/// Carries the accuracy, in billionths, to `with_metrics`.
 fn completed(accuracy: f64) -> TrialStatus {
-    Completed { samples: 1600, accuracy, balanced_accuracy: accuracy - 0.1 }
+    Completed { samples: (accuracy * 1e9).round() as u64 }
+}
+
+fn with_metrics(status: TrialStatus) -> (TrialStatus, Metrics) {
+    let Completed { samples } = status else { return (status, Metrics::default()) };
+    let accuracy = samples as f64 / 1e9;
+    (
+        Completed { samples: 1600 },
+        Metrics::new([("accuracy", accuracy), ("balanced_accuracy", accuracy - 0.1)])
+            .expect("both are finite"),
+    )
 }
 
 /// The last `count` entries of each line.

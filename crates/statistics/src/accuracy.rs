@@ -1,6 +1,6 @@
 //! The accuracy of a cell on real data, and the training size that a target accuracy needs.
 
-use latentsweep_common::TrialStatus;
+use latentsweep_common::{Metrics, TrialStatus};
 
 use crate::mean::mean_and_sd;
 use crate::summary::Estimate;
@@ -14,15 +14,12 @@ pub struct Accuracy {
 
 impl Accuracy {
     /// Of the trials before the first without a finding. `None` if there are none, or if any trial diverged.
-    pub fn of(trials: &[TrialStatus]) -> Option<Self> {
+    pub fn of(trials: &[TrialStatus], metrics: &[Metrics]) -> Option<Self> {
         if trials.iter().any(|status| matches!(status, TrialStatus::Diverged { .. })) {
             return None;
         }
-        let completed = |status: &TrialStatus| match *status {
-            TrialStatus::Completed { accuracy, balanced_accuracy, .. } => Some((accuracy, balanced_accuracy)),
-            _ => None,
-        };
-        let (plain, balanced): (Vec<f64>, Vec<f64>) = trials.iter().map_while(completed).unzip();
+        let completed = |metrics: &Metrics| metrics.get("accuracy").zip(metrics.get("balanced_accuracy"));
+        let (plain, balanced): (Vec<f64>, Vec<f64>) = metrics.iter().map_while(completed).unzip();
         let (mean, sd) = mean_and_sd(&plain)?;
         let interval = mean.interval.map(|ends| ends.map(|end| end.clamp(0.0, 1.0)));
         Some(Self { mean: Estimate { interval, ..mean }, sd, balanced_mean: mean_and_sd(&balanced)?.0.value })

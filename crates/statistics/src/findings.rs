@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, CurvePoint, Key, Source, Sweep, SweepAxis, TrialStatus};
+use latentsweep_common::{Campaign, CurvePoint, Key, Metrics, Source, Sweep, SweepAxis, TrialStatus};
 
 use crate::summary::Summary;
 
@@ -31,6 +31,8 @@ pub struct CellFindings {
     pub position: u64,
     /// Finished or not, in the order of the sweep's seeds.
     pub trials: Vec<TrialStatus>,
+    /// Those of each trial, up to the last that has any.
+    pub metrics: Vec<Metrics>,
 }
 
 impl Findings {
@@ -48,11 +50,15 @@ impl Findings {
 
 impl SweepFindings {
     /// Adds the next trial in row order.
-    pub fn push(&mut self, position: u64, status: TrialStatus) {
-        match self.cells.last_mut() {
-            Some(cell) if cell.position == position => cell.trials.push(status),
-            _ => self.cells.push(CellFindings { position, trials: vec![status] }),
+    pub fn push(&mut self, position: u64, status: TrialStatus, metrics: Metrics) {
+        let cell = self.cells.pop_if(|cell| cell.position == position);
+        let mut cell = cell.unwrap_or(CellFindings { position, trials: Vec::new(), metrics: Vec::new() });
+        if !metrics.is_empty() {
+            cell.metrics.resize(cell.trials.len(), Metrics::default());
+            cell.metrics.push(metrics);
         }
+        cell.trials.push(status);
+        self.cells.push(cell);
     }
 
     /// The cells, in groups within which only `axis` changes. Both levels keep row order.
@@ -66,6 +72,11 @@ impl SweepFindings {
 }
 
 impl CellFindings {
+    /// The metric of the trial at `index`, if it has it.
+    pub fn metric(&self, index: usize, name: &str) -> Option<f64> {
+        self.metrics.get(index)?.get(name)
+    }
+
     /// What the cell's row says.
     pub fn summary(&self, sweep: &Sweep) -> Summary {
         Summary::of(&self.trials, sweep.precision())

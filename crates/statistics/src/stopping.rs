@@ -1,6 +1,6 @@
 //! The one rule by which a cell under `precision` gets more seeds. The scheduler and the rows both follow it.
 
-use latentsweep_common::{Cell, Precision, Trainer, TrialStatus};
+use latentsweep_common::{Cell, Precision, TrialStatus};
 
 use crate::median::{lower_rank, median};
 use crate::summary::Estimate;
@@ -90,6 +90,6 @@ impl Stop {
 
 /// The samples in the step that brings a trial to `samples`.
 fn step_ending_at(samples: f64, cell: &Cell) -> f64 {
-    let is_first = cell.trainer == Trainer::Layerwise && samples <= cell.first_batch as f64;
-    (if is_first { cell.first_batch } else { cell.batch }) as f64
+    let first = cell.first_step_samples() as f64;
+    if samples <= first { first } else { cell.batch as f64 }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use latentsweep_common::{Cell, LabelledRows, Trainer, Trial};
+use latentsweep_common::{Cell, LabelledRows, Trial};
 use latentsweep_engine::{Replica, Simd};
 
 use super::blank_cells::BlankCells;
@@ -58,7 +58,7 @@ fn start(trial: &Trial, simd: Simd, data: Option<&dyn LabelledRows>) -> (Replica
     let started = Instant::now();
     let mut replica = Replica::new(trial, simd, data);
     let setup = started.elapsed().as_secs_f64();
-    while trial.cell.trainer == Trainer::Layerwise && replica.step() == 0 && !advance(&mut replica).1 {}
+    while trial.cell.trainer.first_step.is_some() && replica.step() == 0 && !advance(&mut replica).1 {}
     (replica, setup, started.elapsed().as_secs_f64() - setup)
 }
 
@@ -78,7 +78,7 @@ fn undisturbed(mut seconds: Vec<f64>) -> f64 {
 /// A cell of bounded size that never ends, and in which steps and single slices of the test take turns.
 fn shrunk(cell: &Cell) -> Cell {
     let width = cell.width.min((MAX_WEIGHTS / cell.d).max(LEAST_WIDTH));
-    let most = if shape::is_baseline(cell) { MAX_BASELINE_FEATURES } else { MAX_WEIGHTS / width };
+    let most = if cell.trainer.takes("width") { MAX_WEIGHTS / width } else { MAX_BASELINE_FEATURES };
     let d = cell.d.min(most.min(MAX_FEATURES));
     // What describes single features would not fit another number of them.
     let features = if d == cell.d {

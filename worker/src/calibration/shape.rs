@@ -3,9 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use latentsweep_common::{Activation, Cell, DatasetId, Model, Trainer};
-
-/// The engine works on hidden units this many at a time.
-const TILE: usize = 64;
+use latentsweep_engine::TILE;
 
 /// How far apart cells are that run different kernels. It is more than any sizes that matter put between them.
 const OTHER_KERNEL: f32 = 8.0;
@@ -24,7 +22,7 @@ impl Shape {
             (None, Model::Bsc) => cell.uniform_delta().map_or(0.5, |delta| delta.min(1.0 - delta)),
             (None, _) => 1.0,
         };
-        let sizes = [cell.d as f64, units(cell), batch(cell) as f64, filled + 0.1];
+        let sizes = [cell.d as f64, weights(cell) / cell.d as f64, batch(cell) as f64, filled + 0.1];
         let kernel = (cell.model, discriminant(&cell.activation));
         Self { trainer: cell.trainer, kernel, logs: sizes.map(|size| size.ln() as f32) }
     }
@@ -39,27 +37,18 @@ impl Shape {
     }
 }
 
-pub(super) fn is_baseline(cell: &Cell) -> bool {
-    matches!(cell.trainer, Trainer::Spectral | Trainer::Covariance)
-}
-
-/// The numbers that one sample meets: the weights, or a baseline's pairs of features.
+/// The numbers that one sample meets, with the padding that the engine computes too.
 pub(super) fn weights(cell: &Cell) -> f64 {
-    let classes = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes);
-    (cell.d as u64 + 1 + classes) as f64 * units(cell)
+    Cell { width: cell.width.next_multiple_of(TILE), ..cell.clone() }.weights()
 }
 
 /// The samples in a full step.
 pub(super) fn batch(cell: &Cell) -> usize {
-    if cell.dataset.is_some() { cell.batch.min(cell.train_cells()) } else { cell.batch }
+    if cell.uses_dataset() { cell.batch.min(cell.train_cells()) } else { cell.batch }
 }
 
 /// The share of a dataset's values that are not zero, from its size at eight bytes for each.
 pub(super) fn density(cell: &Cell) -> f64 {
     let share = |id: DatasetId| id.bytes as f64 / 8.0 / id.cells as f64 / id.genes as f64;
     cell.dataset.as_ref().map_or(1.0, |dataset| share(dataset.id).min(1.0))
-}
-
-fn units(cell: &Cell) -> f64 {
-    (if is_baseline(cell) { cell.d } else { cell.width }).next_multiple_of(TILE) as f64
 }

@@ -1,6 +1,6 @@
 //! From the times of a trial's parts to the time of the whole.
 
-use latentsweep_common::{Cell, Trainer};
+use latentsweep_common::Cell;
 
 use super::shape;
 
@@ -15,7 +15,7 @@ const TYPICAL_LOSS: f64 = 0.4;
 #[derive(Clone, Copy, Debug)]
 pub struct Speed {
     pub(super) setup: f64,
-    /// Of `layerwise`, whose first step is unlike the rest.
+    /// Of a trainer whose first step is unlike the rest.
     pub(super) first_step: f64,
     pub(super) step: f64,
     /// One slice of a network's test, or the whole of a baseline's.
@@ -36,7 +36,7 @@ impl Speed {
         let weights = shape::weights(cell) / shape::weights(timed);
         Self {
             setup: self.setup * weights,
-            first_step: self.first_step * weights * ratio(|cell| cell.first_batch),
+            first_step: self.first_step * weights * ratio(Cell::first_step_samples),
             step: self.step * weights * ratio(shape::batch),
             slice: self.slice * weights * ratio(|cell| cell.test_size.min(SLICE_SAMPLES)),
         }
@@ -53,16 +53,14 @@ impl Speed {
             // An epoch's short last batch still updates every weight.
             return Seconds { likely: seconds(steps.midpoint(most)), most: seconds(most) };
         }
-        let is_layerwise = cell.trainer == Trainer::Layerwise;
-        let (first, batch) =
-            (if is_layerwise { cell.first_batch } else { cell.batch } as f64, cell.batch as f64);
+        let (first, batch) = (cell.first_step_samples() as f64, cell.batch as f64);
         if samples < first {
             return Seconds { likely: self.setup, most: self.setup };
         }
-        let first_step = if is_layerwise { self.first_step } else { self.step };
+        let first_step = if cell.trainer.first_step.is_some() { self.first_step } else { self.step };
         let training = self.setup + first_step + (samples - first) / batch * self.step;
         let slices =
-            if shape::is_baseline(cell) { 1.0 } else { cell.test_size.div_ceil(SLICE_SAMPLES) as f64 };
+            if cell.trainer.takes("test_size") { cell.test_size.div_ceil(SLICE_SAMPLES) as f64 } else { 1.0 };
         let scored = (slices * cell.threshold / TYPICAL_LOSS + 0.5).clamp(1.0, slices);
         let checks = checks(first, batch, cell.resolution, samples);
         Seconds {

@@ -58,7 +58,12 @@ fn train(mut task: Task, simd: Simd, data: Option<&Dataset>) -> Ended {
             if task.wants_last_state(&fact, replica.step()) {
                 task.save(replica.step(), replica.checkpoint());
             }
-            return Ended::Finished { fact, curve: replica.curve().to_vec(), time: task.time() };
+            return Ended::Finished {
+                fact,
+                metrics: replica.metrics(),
+                curve: replica.curve().to_vec(),
+                time: task.time(),
+            };
         }
         let order = task.take_order(replica.step());
         if order.save {

@@ -18,7 +18,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{Capacity, CurvePoint, ExecutorKind, Fact, Trial};
+use latentsweep_common::{Capacity, CurvePoint, ExecutorKind, Fact, Metrics, Trial};
 use tokio::sync::{Notify, mpsc};
 
 use crate::{checkpoints::Snapshot, downloads::Downloads};
@@ -55,6 +55,7 @@ pub(crate) struct Task {
 pub(crate) enum Ended {
     Finished {
         fact: Fact,
+        metrics: Metrics,
         curve: Vec<CurvePoint>,
         time: Duration,
     },

@@ -37,20 +37,20 @@ pub(super) struct Store {
 impl Store {
     /// Returns the outcome that it holds afterwards.
     pub(super) fn record(&mut self, key: Key, outcome: Outcome) -> Outcome {
-        let stored = self.outcomes.entry(key).or_insert(outcome);
-        if outcome.against(*stored) == Verdict::Replaces {
+        let stored = self.outcomes.entry(key).or_insert(outcome.clone());
+        if outcome.against(stored) == Verdict::Replaces {
             *stored = outcome;
         }
         if stored.fact.is_final() {
             self.checkpoints.remove(&key);
         }
         self.failures.remove(&key);
-        *stored
+        stored.clone()
     }
 
     fn has_settled(&self, campaign: &StoredCampaign, grid: &Grid, slot: usize) -> bool {
         let outcome = self.outcomes.get(&grid.key(slot));
-        outcome.is_some_and(|&outcome| settles(outcome, grid.cell(slot).budget, campaign.min_numerics))
+        outcome.is_some_and(|outcome| settles(outcome, grid.cell(slot).budget, campaign.min_numerics))
     }
 
     fn fact(&self, campaign: &StoredCampaign, key: Key) -> Option<Fact> {
@@ -161,8 +161,8 @@ impl Cluster {
     }
 
     pub(super) fn answer(&mut self, request: &Request) -> Reply {
-        for &(key, outcome) in &request.outcomes {
-            self.scheduler.settle(key, self.store.record(key, outcome));
+        for (key, outcome) in request.outcomes.clone() {
+            self.scheduler.settle(key, &self.store.record(key, outcome));
         }
         let reply = self.scheduler.exchange(&request.report);
         self.store.failures.extend(self.scheduler.take_failures());

@@ -110,7 +110,7 @@ fn a_failed_commit_loses_nothing_whether_or_not_it_took_effect() {
         let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1));
         cluster.call(&mut worker);
         worker.finish_all();
-        let (key, outcome) = worker.request().outcomes[0];
+        let (key, outcome) = worker.request().outcomes.remove(0);
         if took_effect {
             cluster.store.record(key, outcome);
         }

@@ -18,12 +18,12 @@ fn key_of(cluster: &Cluster, seed: u64) -> Key {
 }
 
 fn deliver(cluster: &mut Cluster, key: Key, outcome: Outcome) {
-    cluster.scheduler.settle(key, cluster.store.record(key, outcome));
+    cluster.scheduler.settle(key, &cluster.store.record(key, outcome));
 }
 
 fn reach(cluster: &mut Cluster, seed: u64, samples: u64, numerics: u32) {
     let key = key_of(cluster, seed);
-    deliver(cluster, key, Outcome { fact: Fact::Reached { samples, loss: 0.01 }, numerics });
+    deliver(cluster, key, Outcome { numerics, ..Outcome::new(Fact::Reached { samples, loss: 0.01 }) });
 }
 
 #[test]

@@ -205,7 +205,7 @@ impl Simulation {
     fn fails_to_commit(&mut self, request: &Request) -> bool {
         let Some(fault) = self.commit_fault.take_if(|_| !request.outcomes.is_empty()) else { return false };
         if fault == Event::CommitFailedAfter {
-            for &(key, outcome) in &request.outcomes {
+            for (key, outcome) in request.outcomes.clone() {
                 self.cluster.store.record(key, outcome);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Capacity, Device, ExecutorKind, Fact, Key, NUMERICS, Outcome, Space, Trial};
+use latentsweep_common::{Capacity, Device, ExecutorKind, Fact, Key, Outcome, Space, Trial};
 
 use crate::scheduler::{Crash, Holding, Instruction, Reply, WorkerInfo, WorkerReport};
 
@@ -18,7 +18,7 @@ pub(super) fn true_outcome(key: Key, budget: u64) -> Outcome {
     } else {
         Fact::Survived { samples: budget }
     };
-    Outcome { fact, numerics: NUMERICS }
+    Outcome::new(fact)
 }
 
 fn device(executor: ExecutorKind, slots: u32) -> Device {

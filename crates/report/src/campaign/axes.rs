@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Cell, Parameter, SweepAxis, Value, with_separators};
+use latentsweep_common::{Cell, Parameter, SweepAxis, Value};
 use latentsweep_plot::Axis;
 use latentsweep_statistics::SweepFindings;
 
@@ -63,7 +63,7 @@ impl Direction {
                 shown.iter().flatten().map(spell).collect::<Vec<_>>().join(", ")
             };
             let at = numeric.as_ref().map_or(place as f64, |(_, numbers)| numbers[place]);
-            Stop { index, at, label: spelt(readable), plain: spelt(Value::label) }
+            Stop { index, at, label: spelt(Value::readable), plain: spelt(Value::label) }
         };
         let mut stops: Vec<_> = values.iter().enumerate().map(stop).collect();
         stops.sort_by(|one, other| one.at.total_cmp(&other.at));
@@ -140,19 +140,11 @@ pub(super) fn describe<'a>(cell: &Cell, directions: impl IntoIterator<Item = &'a
 
 pub(super) fn settings(cell: &Cell, parameters: impl Iterator<Item = &'static Parameter>) -> String {
     let setting = |parameter: &'static Parameter| {
-        let value = readable(&parameter.shown(cell)?);
+        let value = parameter.shown(cell)?.readable();
         let speaks_for_itself = matches!(parameter.name(), "model" | "trainer" | "dataset");
         Some(if speaks_for_itself { value } else { format!("{} = {value}", symbol(parameter)) })
     };
     parameters.filter_map(setting).collect::<Vec<_>>().join(", ")
-}
-
-pub(super) fn readable(value: &Value) -> String {
-    match *value {
-        Value::Integer(integer) => with_separators(integer),
-        Value::Real(real) if real != 0.0 && !(1e-6..1e15).contains(&real.abs()) => format!("{real:e}"),
-        _ => value.label(),
-    }
 }
 
 pub(super) fn symbol(parameter: &Parameter) -> &'static str {

@@ -1,6 +1,6 @@
 //! Learning curves of a few cells along one axis, with the threshold and the least possible loss.
 
-use latentsweep_common::{Key, Trainer, Trial};
+use latentsweep_common::{Key, Trial};
 use latentsweep_plot::{Axis, Colour, Figure, Mark};
 use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits};
 use serde_json::json;
@@ -18,7 +18,6 @@ const MAX_CURVES: usize = 6;
 const DEPTH: f64 = 20.0;
 /// A loss that blows up leaves the figure at this many times its start.
 const HEIGHT: f64 = 100.0;
-const ON_FRESH_BATCHES: &str = "Loss on fresh batches";
 
 struct Curve {
     label: String,
@@ -68,16 +67,19 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let x_limits = [if scale == Scale::Log { shortest / 30.0 } else { 0.0 }, 1.03 * longest];
     let y_limits = loss_limits(&curves);
     let x_title = if view.is_real_data { "Training cells seen" } else { "Samples used" };
-    let first = loss_title(&trials[0]);
-    let y_title =
-        if trials.iter().all(|trial| loss_title(trial) == first) { first } else { "Each trainer's loss" };
+    let first = trials[0].cell.trainer.curve_title;
+    let y_title = if trials.iter().all(|trial| trial.cell.trainer.curve_title == first) {
+        first
+    } else {
+        "Each trainer's loss"
+    };
 
     let x_axis = scale.axis(x_title.to_owned()).between(x_limits[0], x_limits[1]);
     let mut figure = Figure::new(x_axis, Axis::log(y_title).between(y_limits[0], y_limits[1]));
     figure.title.clone_from(&panel.title);
     draw(&curves, y_limits[0], &mut figure);
     let mut caption = Caption::about(&format!("Learning curves of seed {}", trials[0].seed), &panel.settings);
-    caption.add((y_title == ON_FRESH_BATCHES).then_some(
+    caption.add(trials.iter().all(|trial| trial.cell.trainer.takes("test_size")).then_some(
         "Each batch is new, so its loss estimates the test loss; a trial ends by the loss on its test set.",
     ));
     caption.add(bayes_sentence(&curves, y_limits[0]));
@@ -92,14 +94,6 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
         }),
         figure,
     })
-}
-
-fn loss_title(trial: &Trial) -> &'static str {
-    match trial.cell.trainer {
-        Trainer::Sgd | Trainer::Layerwise => ON_FRESH_BATCHES,
-        Trainer::Spectral | Trainer::Covariance => "Share misplaced",
-        Trainer::Adam => "Training loss",
-    }
 }
 
 fn loss_limits(curves: &[Curve]) -> [f64; 2] {

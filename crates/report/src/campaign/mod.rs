@@ -139,7 +139,7 @@ fn parts<'a>(
             continue;
         }
         let (real, synthetic): (Vec<_>, Vec<_>) =
-            found.cells.iter().cloned().partition(|cell| found.sweep.cell(cell.position).dataset.is_some());
+            found.cells.iter().cloned().partition(|cell| !found.sweep.cell(cell.position).has_threshold());
         let real_stem = if synthetic.is_empty() { stem.clone() } else { format!("{stem}-data") };
         for (stem, cells) in [(stem, synthetic), (real_stem, real)] {
             parts.push((stem, Cow::Owned(SweepFindings { sweep: found.sweep.clone(), cells })));

@@ -48,9 +48,9 @@ pub(super) fn withholds_mean(cell: &CellFindings) -> bool {
 
 impl Reading {
     pub(super) fn of(sweep: &Sweep, cell: &CellFindings, statistic: Statistic) -> Self {
-        let value = |status: &TrialStatus| match *status {
+        let value = |(index, status): (usize, &TrialStatus)| match *status {
             TrialStatus::Reached { samples, .. } => Some(Some(samples as f64)),
-            TrialStatus::Completed { accuracy, .. } => Some(Some(accuracy)),
+            TrialStatus::Completed { .. } => Some(cell.metric(index, "accuracy")),
             TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. } => Some(None),
             TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => None,
         };
@@ -59,10 +59,12 @@ impl Reading {
             estimate: match statistic {
                 Statistic::Mean => cell.summary(sweep).mean,
                 Statistic::Median => cell.summary(sweep).median,
-                Statistic::Accuracy => Accuracy::of(&cell.trials).map(|accuracy| accuracy.mean),
+                Statistic::Accuracy => {
+                    Accuracy::of(&cell.trials, &cell.metrics).map(|accuracy| accuracy.mean)
+                }
             },
             budget: sweep.cell(cell.position).max_samples as f64,
-            seeds: seeds.zip(cell.trials.iter().map_while(value)).collect(),
+            seeds: seeds.zip(cell.trials.iter().enumerate().map_while(value)).collect(),
             planned: cell.trials.len(),
         }
     }

@@ -3,7 +3,7 @@
 use latentsweep_common::{printable, with_separators};
 use latentsweep_statistics::CellFindings;
 
-use super::axes::{readable, spread, symbol};
+use super::axes::{spread, symbol};
 use super::reading::{Reading, Statistic};
 use super::view::View;
 
@@ -31,7 +31,7 @@ impl Table {
         let row = |found: &CellFindings| {
             let cell = view.cell(found);
             let setting = |parameter: &&latentsweep_common::Parameter| {
-                parameter.shown(&cell).map_or("–".to_owned(), |value| readable(&value))
+                parameter.shown(&cell).map_or("–".to_owned(), |value| value.readable())
             };
             let readings: Vec<_> = statistics
                 .iter()

@@ -41,7 +41,7 @@ impl<'a> View<'a> {
             found,
             choices,
             directions: Direction::all(found, choices.x.as_deref()),
-            is_real_data: found.sweep.cell(found.cells[0].position).dataset.is_some(),
+            is_real_data: found.sweep.cell(found.cells[0].position).uses_dataset(),
             target_accuracy: findings.campaign.target_accuracy(),
             columns: findings.campaign.columns(),
         }

@@ -1,6 +1,6 @@
 //! The columns that follow the parameters, each with its name and content in one place.
 
-use latentsweep_common::{CurvePoint, Provenance, TrialStatus};
+use latentsweep_common::{CurvePoint, Metrics, Provenance, TrialStatus};
 use latentsweep_statistics::{Accuracy, Crossing, Estimate, SizeNeeded, Summary};
 
 use super::field::Field;
@@ -42,14 +42,8 @@ pub(super) fn point_columns(seed: u64, status: TrialStatus, point: CurvePoint) -
     [seed, status, ("samples", Field::Count(point.samples)), ("loss", or_withheld(loss, Field::Exact))]
 }
 
-pub(super) fn trial_accuracy_columns(status: TrialStatus) -> [Column; 2] {
-    let [plain, balanced] = match status {
-        TrialStatus::Completed { accuracy, balanced_accuracy, .. } => {
-            [accuracy, balanced_accuracy].map(Field::Measure)
-        }
-        _ => [Field::Withheld, Field::Withheld],
-    };
-    [("accuracy", plain), ("balanced_accuracy", balanced)]
+pub(super) fn trial_accuracy_columns(metrics: &Metrics) -> [Column; 2] {
+    ["accuracy", "balanced_accuracy"].map(|name| (name, or_withheld(metrics.get(name), Field::Measure)))
 }
 
 pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 3] {

@@ -14,6 +14,8 @@ pub(crate) enum Field {
     /// A count of findings that is short of the trials planned.
     PartialCount(u64),
     Seed(u64),
+    /// A user's param that is a whole number below zero.
+    Negative(i64),
     /// Shown in full by every format.
     Exact(f64),
     /// A statistic in samples, which may be infinite.
@@ -29,6 +31,7 @@ impl Field {
             Self::Withheld => String::new(),
             Self::Text(text) => text,
             Self::Count(integer) | Self::PartialCount(integer) | Self::Seed(integer) => integer.to_string(),
+            Self::Negative(integer) => integer.to_string(),
             Self::Exact(real) => with_point(real),
             Self::Samples(real) | Self::Measure(real) => with_point(rounded(real)),
         }
@@ -37,7 +40,7 @@ impl Field {
     pub(super) fn is_finite_number(&self) -> bool {
         match self {
             Self::Withheld | Self::Text(_) => false,
-            Self::Count(_) | Self::PartialCount(_) | Self::Seed(_) => true,
+            Self::Count(_) | Self::PartialCount(_) | Self::Seed(_) | Self::Negative(_) => true,
             Self::Exact(real) | Self::Samples(real) | Self::Measure(real) => real.is_finite(),
         }
     }
@@ -48,9 +51,8 @@ impl From<Value> for Field {
         match value {
             Value::Integer(integer) => Self::Count(integer),
             Value::Real(real) => Self::Exact(real),
-            Value::Word(_) | Value::List(_) | Value::Target(_) | Value::Dataset(_) => {
-                Self::Text(value.label())
-            }
+            Value::Negative(integer) => Self::Negative(integer),
+            _ => Self::Text(value.label()),
         }
     }
 }

@@ -34,7 +34,9 @@ impl Kind {
         match field {
             Field::Withheld => None,
             Field::Text(_) => Some(Self::Text),
-            Field::Count(_) | Field::PartialCount(_) | Field::Seed(_) => Some(Self::Integer),
+            Field::Count(_) | Field::PartialCount(_) | Field::Seed(_) | Field::Negative(_) => {
+                Some(Self::Integer)
+            }
             Field::Exact(_) | Field::Samples(_) | Field::Measure(_) => Some(Self::Real),
         }
     }

@@ -12,7 +12,9 @@ mod table;
 
 use std::mem;
 
-use latentsweep_common::{Campaign, Cell, CurvePoint, Parameter, Provenance, Sweep, Trial, TrialStatus};
+use latentsweep_common::{
+    Campaign, Cell, CurvePoint, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus,
+};
 use latentsweep_statistics::{Accuracy, BayesLosses, Summary, Tally, plan_seeds};
 
 pub use self::answers::{comparison_rows, fit_rows};
@@ -87,6 +89,7 @@ pub struct RowWriter {
     hidden: &'static [&'static str],
     /// Those of the present cell, if it is on real data or has a precision.
     statuses: Vec<TrialStatus>,
+    metrics: Vec<Metrics>,
     target_accuracy: Option<f64>,
     curve: Option<Curve>,
 }
@@ -96,7 +99,7 @@ impl RowWriter {
         let kinds = campaign.columns().iter().map(|parameter| Kind::of_parameter(parameter, campaign));
         let encoder = encoder(options.format, || [Kind::Text].into_iter().chain(kinds).collect());
         let parameters = campaign.columns().to_vec();
-        let shows_all = campaign.has_synthetic_data() || options.format != Format::Table;
+        let shows_all = campaign.has_thresholds() || options.format != Format::Table;
         Self {
             parameters,
             options,
@@ -108,6 +111,7 @@ impl RowWriter {
             has_precision: campaign.has_precision(),
             hidden: if shows_all { &[] } else { &THRESHOLD_COLUMNS },
             statuses: Vec::new(),
+            metrics: Vec::new(),
             target_accuracy: campaign.target_accuracy(),
             curve: None,
         }
@@ -120,13 +124,14 @@ impl RowWriter {
         sweep: &Sweep,
         trial: &Trial,
         status: TrialStatus,
+        metrics: &Metrics,
         provenance: Option<&Provenance>,
     ) {
         if self.options.trials {
             let mut row = self.start_row(sweep, &trial.cell);
             row.extend(trial_columns(trial.seed, status));
             if self.uses_datasets {
-                row.extend(trial_accuracy_columns(status));
+                row.extend(trial_accuracy_columns(metrics));
             }
             if self.options.timing {
                 row.extend(provenance_columns(provenance));
@@ -135,7 +140,8 @@ impl RowWriter {
         }
 
         self.tally.add(status);
-        self.statuses.extend((trial.cell.dataset.is_some() || sweep.precision().is_some()).then_some(status));
+        self.statuses.extend((trial.cell.uses_dataset() || sweep.precision().is_some()).then_some(status));
+        self.metrics.extend(trial.cell.uses_dataset().then(|| metrics.clone()));
         if let Some(provenance) = provenance {
             *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
         }
@@ -153,7 +159,7 @@ impl RowWriter {
         self.encoder.header(&row(CurvePoint { samples: 0, loss: 0.0 }));
         let Some(samples) = status.samples() else { return };
         // Real data has no budget, and its curve counts each cell once an epoch.
-        let end = if trial.cell.dataset.is_some() { u64::MAX } else { samples };
+        let end = if trial.cell.uses_dataset() { u64::MAX } else { samples };
         curve.iter().take_while(|point| point.samples <= end).for_each(|&point| self.encoder.row(row(point)));
     }
 
@@ -188,12 +194,12 @@ impl RowWriter {
             precision => Summary::of(&statuses, precision),
         };
         let stop = summary.stop.zip(sweep.precision()).map(|(stop, precision)| stop.name(precision, cell));
-        row.extend(match cell.dataset {
-            Some(_) => cell_columns(&summary.without_samples(), None),
-            None => cell_columns(&summary, self.bayes_losses.of(cell)),
+        row.extend(match cell.has_threshold() {
+            false => cell_columns(&summary.without_samples(), None),
+            true => cell_columns(&summary, self.bayes_losses.of(cell)),
         });
         row.extend(self.has_precision.then(|| stopped_column(stop)));
-        let accuracy = cell.dataset.as_ref().and_then(|_| Accuracy::of(&statuses));
+        let accuracy = Accuracy::of(&statuses, &mem::take(&mut self.metrics));
         if self.uses_datasets {
             row.extend(accuracy_columns(accuracy));
         }

@@ -121,6 +121,7 @@ impl Entries {
             ) => {
                 values.push(count as i64);
             }
+            (Values::Integers(values), Field::Negative(integer)) => values.push(integer),
             (Values::Reals(values), Field::Exact(real)) => values.push(real),
             (Values::Reals(values), Field::Samples(real) | Field::Measure(real)) => {
                 values.push(rounded(real))

@@ -97,6 +97,6 @@ fn spell(field: Field) -> String {
             format!("{sign}{}.{}", with_separators(tenths / 10), tenths % 10)
         }
         Field::Measure(measure) => format!("{measure:.4}"),
-        Field::Seed(_) | Field::Exact(_) => field.into_plain(),
+        Field::Seed(_) | Field::Negative(_) | Field::Exact(_) => field.into_plain(),
     }
 }

@@ -97,7 +97,7 @@ pub(super) fn chosen_sweeps<'a>(
         let names = listed(findings.sweeps.iter().map(|sweep| sweep.sweep.name()));
         return Err(Unanswerable::NoSweep(name.unwrap_or_default().to_owned(), names));
     }
-    sweeps.retain(|sweep| sweep.sweep.cells().any(|(_, cell)| cell.dataset.is_none()));
+    sweeps.retain(|sweep| sweep.sweep.cells().any(|(_, cell)| cell.has_threshold()));
     if sweeps.is_empty() { Err(Unanswerable::RealData) } else { Ok(sweeps) }
 }
 

@@ -71,7 +71,7 @@ fn across(findings: &SweepFindings, key: &Key, chosen: &[Value]) -> Vec<Comparis
     let values = key.values(findings);
     let costs = findings.cells.iter().filter_map(|found| {
         let cell = findings.sweep.cell(found.position);
-        cell.dataset.is_none().then(|| (found.position, Costs::of(&cell, &found.trials)))
+        cell.has_threshold().then(|| (found.position, Costs::of(&cell, &found.trials)))
     });
     let costs: BTreeMap<u64, Costs> = costs.collect();
     let sides = || costs.iter().map(|(&position, costs)| (position, costs));

@@ -1,6 +1,6 @@
 //! What each seed of a cell cost, and which seeds several cells have in common.
 
-use latentsweep_common::{Cell, Trainer, TrialStatus};
+use latentsweep_common::{Cell, TrialStatus};
 
 /// The trials of one cell that come before the first without a finding. Later ones would favour the quick.
 #[derive(Clone, Debug)]
@@ -51,8 +51,7 @@ impl Costs {
 }
 
 fn earliest(cell: &Cell, samples: u64) -> f64 {
-    let first_step = if cell.trainer == Trainer::Layerwise { cell.first_batch } else { cell.batch };
-    if samples <= first_step as u64 {
+    if samples <= cell.first_step_samples() as u64 {
         // There was no earlier check, and zero has no logarithm.
         return 0.5;
     }

@@ -67,7 +67,7 @@ impl FitChoice {
         let mut left_out = 0;
         for found in line {
             let cell = findings.sweep.cell(found.position);
-            let Some(value) = key.parameter.shown(&cell).filter(|_| cell.dataset.is_none()) else { continue };
+            let Some(value) = key.parameter.shown(&cell).filter(|_| cell.has_threshold()) else { continue };
             positions.push(found.position);
             if value.number().is_some_and(|number| !self.admits(number)) {
                 continue;

@@ -1,6 +1,6 @@
 //! The Bayes loss, Σ_T f̂(T)² (1 - Π_{i∈T} ρ_i), of one cell after another.
 
-use latentsweep_common::{Cell, Target, Trainer};
+use latentsweep_common::{Cell, Target};
 
 use super::fourier::coefficients;
 use super::memo::Memo;
@@ -20,7 +20,7 @@ pub struct BayesLosses {
 impl BayesLosses {
     /// `None` for a trainer that predicts no label.
     pub fn of(&mut self, cell: &Cell) -> Option<f64> {
-        if !matches!(cell.trainer, Trainer::Sgd | Trainer::Layerwise) {
+        if !cell.predicts_target() {
             return None;
         }
         let errors = self.bit_errors(cell).to_vec();

@@ -23,7 +23,7 @@ pub(crate) fn run(campaign: &Findings, mut cost: impl FnMut(&Cell, usize) -> f64
     for found in &mut findings.sweeps {
         for (position, cell) in found.sweep.cells() {
             for seed in 0..found.sweep.seed_count() as usize {
-                found.push(position, status(&cell, cost(&cell, seed)));
+                found.push(position, status(&cell, cost(&cell, seed)), Default::default());
             }
         }
     }

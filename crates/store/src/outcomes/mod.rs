@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What became of a record that was offered to the store.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Recorded {
     pub key: Key,
     /// What the store holds for that key now.
@@ -106,9 +106,10 @@ impl Writer {
             let mut news: BTreeMap<Key, &Record> = BTreeMap::new();
             let mut answers = Vec::with_capacity(records.len());
             for (&key, record) in keys.iter().zip(records) {
-                let known = news.get(&key).map(|record| record.outcome).or(before.get(&key).copied());
+                let known = news.get(&key).map(|record| &record.outcome).or(before.get(&key));
                 let verdict = known.map_or(Verdict::Replaces, |known| record.outcome.against(known));
-                let stored = known.filter(|_| verdict != Verdict::Replaces).unwrap_or(record.outcome);
+                let stored =
+                    known.filter(|_| verdict != Verdict::Replaces).unwrap_or(&record.outcome).clone();
                 if verdict == Verdict::Replaces {
                     news.insert(key, record);
                 }

@@ -41,20 +41,18 @@ impl OutcomeRow {
     pub(crate) const COLUMNS: usize = 9;
 
     pub(crate) fn new(key: Key, outcome: &Outcome, details: i64, details_checksum: i64) -> Self {
-        let (fact, loss, metrics) = match outcome.fact {
-            Fact::Reached { loss, .. } => (REACHED, loss, String::new()),
-            Fact::Diverged { .. } => (DIVERGED, 0.0, String::new()),
-            Fact::Survived { .. } => (SURVIVED, 0.0, String::new()),
-            Fact::Completed { accuracy, balanced_accuracy, .. } => {
-                (COMPLETED, 0.0, format!("accuracy={accuracy} balanced_accuracy={balanced_accuracy}"))
-            }
+        let (fact, loss) = match outcome.fact {
+            Fact::Reached { loss, .. } => (REACHED, loss),
+            Fact::Diverged { .. } => (DIVERGED, 0.0),
+            Fact::Survived { .. } => (SURVIVED, 0.0),
+            Fact::Completed { .. } => (COMPLETED, 0.0),
         };
         Self {
             key,
             fact,
             samples: outcome.fact.samples().cast_signed(),
             loss: f64::to_bits(loss).cast_signed(),
-            metrics,
+            metrics: outcome.metrics.to_string(),
             numerics: outcome.numerics.into(),
             details,
             details_checksum,
@@ -68,18 +66,10 @@ impl OutcomeRow {
             REACHED => Fact::Reached { samples, loss: f64::from_bits(self.loss.cast_unsigned()) },
             DIVERGED => Fact::Diverged { samples },
             SURVIVED => Fact::Survived { samples },
-            COMPLETED => {
-                let (plain, balanced) =
-                    self.metrics.strip_prefix("accuracy=")?.split_once(" balanced_accuracy=")?;
-                Fact::Completed {
-                    samples,
-                    accuracy: plain.parse().ok()?,
-                    balanced_accuracy: balanced.parse().ok()?,
-                }
-            }
+            COMPLETED => Fact::Completed { samples },
             _ => return None,
         };
-        Some(Outcome { fact, numerics: self.numerics.try_into().ok()? })
+        Some(Outcome { fact, metrics: self.metrics.parse().ok()?, numerics: self.numerics.try_into().ok()? })
     }
 
     /// The largest budget that needs no more training.

@@ -84,7 +84,7 @@ async fn an_outcome_is_replaced_only_by_one_that_says_more(site: &Site) {
     ];
     let at_once = writer.record(&steps.map(|(fact, ..)| record(1, fact))).await.unwrap();
     for (index, (fact, verdict, stored)) in steps.into_iter().enumerate() {
-        let alone = writer.record(&[record(2, fact)]).await.unwrap()[0];
+        let alone = writer.record(&[record(2, fact)]).await.unwrap().remove(0);
         assert_eq!((alone.verdict, alone.stored.fact), (verdict, stored));
         assert_eq!((at_once[index].verdict, at_once[index].stored.fact), (verdict, stored));
         assert_eq!(writer.store().records(&[key(2)]).await.unwrap(), [record(2, stored)]);
@@ -128,7 +128,7 @@ async fn outcomes_span_many_statements(site: &Site) {
     assert_eq!(store.keys_after(Some(keys[999]), 1000).await.unwrap(), keys[1000..]);
     writer.delete_outcomes(&keys[1..]).await.unwrap();
     writer.compact().await.unwrap();
-    assert_eq!(store.outcomes(&keys).await.unwrap(), HashMap::from([(keys[0], records[0].outcome)]));
+    assert_eq!(store.outcomes(&keys).await.unwrap(), HashMap::from([(keys[0], records[0].outcome.clone())]));
 }
 
 async fn awkward_text_is_kept_but_for_nul(site: &Site) {

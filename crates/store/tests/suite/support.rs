@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use latentsweep_common::{Cell, CurvePoint, Fact, Key, NUMERICS, Outcome, Provenance, Record, Source, Trial};
+use latentsweep_common::{Cell, CurvePoint, Fact, Key, Metrics, Outcome, Provenance, Record, Source, Trial};
 use latentsweep_store::{CampaignState, Checkpoint, Location, Store, StoreError, StoredCampaign, Writer};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
@@ -89,14 +89,16 @@ pub(crate) fn key(seed: u64) -> Key {
 pub(crate) fn record(seed: u64, fact: Fact) -> Record {
     Record {
         trial: Trial { cell: Cell::default(), seed },
-        outcome: Outcome { fact, numerics: NUMERICS },
+        outcome: Outcome::new(fact),
         curve: (0..seed % 3).map(|samples| CurvePoint { samples, loss: 0.7 }).collect(),
         provenance: Provenance { seconds: seed as f64 / 2.0, host: "node".into(), version: "1".into() },
     }
 }
 
 pub(crate) fn completed(seed: u64) -> Record {
-    record(seed, Fact::Completed { samples: 9, accuracy: 2.0 / 3.0, balanced_accuracy: 1.0 })
+    let mut record = record(seed, Fact::Completed { samples: 9 });
+    record.outcome.metrics = Metrics::new([("accuracy", 2.0 / 3.0), ("balanced_accuracy", 1.0)]).unwrap();
+    record
 }
 
 pub(crate) fn campaign(name: &str, state: CampaignState) -> StoredCampaign {

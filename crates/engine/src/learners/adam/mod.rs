@@ -10,7 +10,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
+use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use self::cells::Cells;
 use self::layout::Layout;
@@ -118,8 +118,16 @@ impl Training for Classifier {
                 return Some(Fact::Diverged { samples });
             }
         }
+        Some(Fact::Completed { samples })
+    }
+
+    fn metrics(&self) -> Metrics {
+        if self.tested < self.test_labels().len() {
+            return Metrics::default();
+        }
         let accuracy = self.hits.iter().sum::<u64>() as f64 / self.tested as f64;
-        Some(Fact::Completed { samples, accuracy, balanced_accuracy: self.balanced_accuracy() })
+        Metrics::new([("accuracy", accuracy), ("balanced_accuracy", self.balanced_accuracy())])
+            .expect("each class has a test example, so both are finite")
     }
 
     fn steps(&self) -> u64 {

@@ -96,7 +96,9 @@ fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     hits *= &y;
     let recalls = hits.columns().into_iter().zip(y.columns()).map(|(hits, cells)| hits.sum() / cells.sum());
     let (accuracy, balanced_accuracy) = (hits.sum() / y.sum(), recalls.sum::<f64>() / layout.classes as f64);
-    assert_eq!(fact, Some(Fact::Completed { samples: train_cells as u64, accuracy, balanced_accuracy }));
+    assert_eq!(fact, Some(Fact::Completed { samples: train_cells as u64 }));
+    let metrics: Vec<_> = ours.metrics().iter().collect();
+    assert_eq!(metrics, [("accuracy", accuracy), ("balanced_accuracy", balanced_accuracy)]);
     steepest
 }
 

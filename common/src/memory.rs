@@ -1,7 +1,7 @@
 //! Estimates of what a trial takes. They order and place work, and never affect a result.
 
 use crate::activation::Activation;
-use crate::cell::{Cell, Model, Trainer};
+use crate::cell::{Cell, Model};
 use crate::dataset::DatasetId;
 use crate::features::Sizes;
 use crate::outcome::CurvePoint;
@@ -39,32 +39,15 @@ const MAX_KEPT_TEST_PRODUCTS: u64 = 1 << 34;
 const CHECKPOINT_HEADER_BYTES: u64 = 80;
 const SLACK_BYTES: u64 = 4096;
 
-/// Roughly the samples that the default network needs on noiseless features.
-const NOISELESS_SAMPLES: f64 = 50_000.0;
-/// The same for a baseline.
-const NOISELESS_BASELINE_SAMPLES: f64 = 30.0;
-
 impl Cell {
-    /// The expected work of one trial, in arbitrary units. Always finite and positive.
-    pub fn cost(&self) -> f64 {
-        let noiseless = match self.trainer {
-            Trainer::Sgd | Trainer::Layerwise => NOISELESS_SAMPLES,
-            Trainer::Spectral | Trainer::Covariance => NOISELESS_BASELINE_SAMPLES,
-            Trainer::Adam => {
-                return self.saved_floats() as f64 * (self.epochs * self.train_cells().max(1)) as f64;
-            }
-        };
-        let samples = (noiseless / self.signal_per_feature()).min(self.max_samples as f64);
-        self.saved_floats() as f64 * samples.max(1.0)
-    }
-
     /// A close upper bound on the memory that one running trial holds, with one checkpoint of it.
     pub fn memory_bytes(&self) -> u64 {
-        let trainer = match self.trainer {
-            Trainer::Sgd => self.sgd_bytes() + self.checkpoint_bytes(),
-            Trainer::Layerwise => self.layerwise_bytes(),
-            Trainer::Spectral | Trainer::Covariance => self.baseline_bytes(),
-            Trainer::Adam => self.adam_bytes() + self.checkpoint_bytes(),
+        let trainer = match self.trainer.name {
+            "sgd" => self.sgd_bytes() + self.checkpoint_bytes(),
+            "layerwise" => self.layerwise_bytes(),
+            "spectral" | "covariance" => self.baseline_bytes(),
+            "adam" => self.adam_bytes() + self.checkpoint_bytes(),
+            _ => 0,
         };
         let source =
             self.block_count() * BLOCK_BYTES + self.d as u64 * MOMENT_BYTES + (LABEL_BYTES << self.latents);
@@ -163,14 +146,6 @@ impl Cell {
         self.d as u64 * (groups * TABLE_BYTES + FLOAT_BYTES) + groups * 2 * ROW_BYTES
     }
 
-    /// Roughly the mean of the features' squared means, found without visiting them.
-    fn signal_per_feature(&self) -> f64 {
-        let flipped = [1.0 - 2.0 * self.noise_level().unwrap_or_default()];
-        let means = if self.mean.numbers().is_empty() { &flipped } else { self.mean.numbers() };
-        let mean_square = means.iter().map(|mean| mean * mean).sum::<f64>() / means.len() as f64;
-        mean_square * (self.informative_count() as f64 / self.d as f64)
-    }
-
     fn block_count(&self) -> u64 {
         let (d, clusters) = (self.d as u64, self.latents as u64);
         let if_equal = (self.sizes == Sizes::Equal).then(|| clusters * d.div_ceil(clusters).div_ceil(BLOCK));
@@ -181,15 +156,16 @@ impl Cell {
     fn saved_floats(&self) -> u64 {
         let d = self.d as u64;
         let weights = (d + 2) * self.width as u64 + 1;
-        match self.trainer {
-            Trainer::Sgd => weights,
-            Trainer::Layerwise => weights + 1,
+        match self.trainer.name {
+            "sgd" => weights,
+            "layerwise" => weights + 1,
             // Each parameter has two moments, and each class a count.
-            Trainer::Adam => {
+            "adam" => {
                 let (width, classes) = (self.width as u64, self.dataset_id().classes);
                 3 * ((d + 1) * width + (width + 1) * classes) + 2 * classes
             }
-            Trainer::Spectral | Trainer::Covariance => d * (d - 1) / 2 + 1,
+            "spectral" | "covariance" => d * (d - 1) / 2 + 1,
+            _ => 0,
         }
     }
 }

@@ -1,0 +1,50 @@
+//! `adam`: a classifier of real data, which trains for a number of epochs and has no threshold.
+
+use super::{Description, Settings, Trainer};
+use crate::cell::Cell;
+use crate::constraint::{Constraint, forbid, require};
+use crate::parameter::ParameterSet;
+
+pub const TRAINER: Trainer = Trainer(&Description {
+    name: "adam",
+    parameters: ParameterSet::of(&["dataset", "d", "width", "lr", "batch", "epochs", "train_size"]),
+    defaults: |_| Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() },
+    constraints: CONSTRAINTS,
+    first_step: None,
+    weights,
+    typical_samples: |cell| cell.epochs as f64 * cell.train_cells() as f64,
+    metrics: &["accuracy", "balanced_accuracy"],
+    curve_title: "Training loss",
+    methods,
+});
+
+const CONSTRAINTS: &[Constraint] = &[
+    require(&["trainer", "dataset"], "`adam` needs a `dataset`", Cell::uses_dataset),
+    forbid(&["d", "dataset"], "`d` must be at most the dataset's genes", |cell| {
+        let genes = cell.dataset.as_ref()?.id.genes;
+        (cell.d as u64 > genes).then(|| format!("is {}, with {genes} genes", cell.d))
+    }),
+    forbid(
+        &["train_size", "dataset"],
+        "`train_size` must lie between the dataset's classes and its training split",
+        |cell| {
+            let (id, size) = (cell.dataset.as_ref()?.id, cell.train_size? as u64);
+            let (least, most) = (id.classes, id.train_cells);
+            (!(least..=most).contains(&size)).then(|| format!("is {size}, outside {least} to {most}"))
+        },
+    ),
+];
+
+fn weights(cell: &Cell) -> f64 {
+    let classes = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes);
+    (cell.d as u64 + 1 + classes) as f64 * cell.width as f64
+}
+
+fn methods(settings: &Settings) -> String {
+    settings.fill(
+        "Two-layer ReLU networks of width {width} were trained to classify the cells of {dataset} from their top {d} \
+         genes, by Adam on the cross-entropy (learning rate {lr}, batches of {batch}, {epochs} epochs). Each seed draws \
+         its own stratified 80/20 split, and {train_size} cells of the training part. Mean accuracies on the test part \
+         have 95% Student-t intervals.",
+    )
+}

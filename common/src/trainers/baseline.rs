@@ -1,0 +1,33 @@
+//! What the two baselines share. They only cluster the features, from a sum for each pair of them.
+
+use super::{Description, Settings};
+use crate::cell::{Cell, DATA_MODEL, STOPPING};
+use crate::constraint::{Constraint, require};
+
+/// Roughly the samples that a baseline needs on noiseless features.
+const NOISELESS_SAMPLES: f64 = 30.0;
+
+const CONSTRAINTS: &[Constraint] =
+    &[require(&["d", "trainer"], "`d` must be at most 4,096 for a clustering baseline", |cell| {
+        cell.d <= 4096
+    })];
+
+pub(super) const fn baseline(name: &'static str) -> Description {
+    Description {
+        name,
+        parameters: DATA_MODEL.and(STOPPING).with(&["batch"]),
+        defaults: |_| Cell { batch: 1, max_samples: 100_000, ..Cell::default() },
+        constraints: CONSTRAINTS,
+        first_step: None,
+        weights: |cell| (cell.d * (cell.d + 1) / 2) as f64,
+        typical_samples: |cell| cell.samples_under_noise(NOISELESS_SAMPLES),
+        metrics: &[],
+        curve_title: "Share misplaced",
+        methods,
+    }
+}
+
+fn methods(settings: &Settings) -> String {
+    let training = settings.fill("The {trainer} baseline recovered {latents} clusters among {data}.");
+    format!("{training} {}", settings.cost("the share of features in the wrong cluster"))
+}

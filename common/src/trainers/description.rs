@@ -1,0 +1,126 @@
+//! What the rest of the program may ask about a trainer.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::{ALL, Settings};
+use crate::cell::Cell;
+use crate::constraint::{Constraint, SHARED_CONSTRAINTS};
+use crate::domain::Domain;
+use crate::parameter::{Parameter, ParameterSet};
+use crate::value::{Field, Value};
+
+/// A learning algorithm: a cheap handle on its description.
+#[derive(Clone, Copy)]
+pub struct Trainer(pub(super) &'static Description);
+
+/// The facts about one trainer. How it learns is the engine's business.
+pub struct Description {
+    pub name: &'static str,
+    /// The parameters that it takes, which `cell.rs` declares.
+    pub(crate) parameters: ParameterSet,
+    /// Its defaults, which may depend on the deciding parameters of the cell. Keys omit them, so they are frozen.
+    pub(crate) defaults: fn(&Cell) -> Cell,
+    /// Its rules, beyond those that go with its parameters.
+    pub(crate) constraints: &'static [Constraint],
+    /// The samples in its first step, if that step is unlike the others.
+    pub first_step: Option<fn(&Cell) -> usize>,
+    /// How many numbers one sample meets, such as the weights of a network.
+    pub(crate) weights: fn(&Cell) -> f64,
+    /// Roughly how many samples a trial goes through.
+    pub(crate) typical_samples: fn(&Cell) -> f64,
+    /// The metrics that each completed trial has, all of which are shares.
+    pub metrics: &'static [&'static str],
+    /// What its learning curves show, as the title of an axis.
+    pub curve_title: &'static str,
+    /// Its sentences in a report's methods paragraph.
+    pub methods: fn(&Settings) -> String,
+}
+
+impl Trainer {
+    pub(crate) const DOMAIN: Domain = Domain::Words(&{
+        let (mut names, mut index) = ([""; ALL.len()], 0);
+        while index < ALL.len() {
+            names[index] = ALL[index].0.name;
+            index += 1;
+        }
+        names
+    });
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        ALL.iter().copied()
+    }
+
+    /// Whether the parameter of that name applies to it.
+    pub fn takes(self, name: &str) -> bool {
+        Parameter::named(name).is_some_and(|parameter| parameter.applies_to(self))
+    }
+
+    /// Every rule that may bind its cells.
+    pub(crate) fn rules(self) -> impl Iterator<Item = &'static Constraint> {
+        SHARED_CONSTRAINTS.iter().chain(self.0.constraints)
+    }
+}
+
+impl Cell {
+    pub fn first_step_samples(&self) -> usize {
+        self.trainer.first_step.map_or(self.batch, |samples| samples(self))
+    }
+
+    /// Whether it learns from real data, and not from a data model.
+    pub fn uses_dataset(&self) -> bool {
+        self.dataset.is_some()
+    }
+
+    /// Whether its trials count the samples to a threshold. Those of other cells complete, and have metrics.
+    pub fn has_threshold(&self) -> bool {
+        self.threshold > 0.0
+    }
+
+    /// Whether it learns to predict the `target`, which is what the Bayes loss bounds.
+    pub fn predicts_target(&self) -> bool {
+        self.trainer.takes("target")
+    }
+
+    /// How many numbers one sample meets. The time of a step is in proportion to it.
+    pub fn weights(&self) -> f64 {
+        (self.trainer.weights)(self)
+    }
+
+    /// The expected work of one trial, finite and positive. It orders work, and never affects a result.
+    pub fn cost(&self) -> f64 {
+        self.weights() * (self.trainer.typical_samples)(self).max(1.0)
+    }
+}
+
+impl Deref for Trainer {
+    type Target = Description;
+
+    fn deref(&self) -> &Description {
+        self.0
+    }
+}
+
+impl PartialEq for Trainer {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Trainer {}
+
+impl fmt::Debug for Trainer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Field for Trainer {
+    fn to_value(&self) -> Value {
+        Value::Word(self.name)
+    }
+
+    fn from_value(value: &Value) -> Option<Self> {
+        Self::all().find(|trainer| *value == trainer.to_value())
+    }
+}

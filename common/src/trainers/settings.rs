@@ -1,0 +1,69 @@
+//! The settings of some cells, put into words for a methods paragraph.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::cell::{Cell, PARAMETERS};
+use crate::value::Value;
+use crate::wording::{listed, listed_values};
+
+/// The values that each key takes in the cells of one trainer.
+#[derive(Default)]
+pub struct Settings {
+    parameters: BTreeMap<&'static str, BTreeSet<Value>>,
+    user_params: BTreeMap<&'static str, BTreeSet<Value>>,
+}
+
+impl Settings {
+    pub fn add(&mut self, cell: &Cell) {
+        for parameter in PARAMETERS.iter().filter(|parameter| parameter.applies_to(cell.trainer)) {
+            self.parameters.entry(parameter.name()).or_default().extend(parameter.shown(cell));
+        }
+        for (&name, value) in &cell.params {
+            self.user_params.entry(name).or_default().insert(value.clone());
+        }
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.parameters.get(key).is_some_and(|values| !values.is_empty())
+    }
+
+    /// Such as "0.1 or 0.2".
+    pub(super) fn of(&self, key: &str) -> String {
+        self.parameters.get(key).map(listed_values).unwrap_or_default()
+    }
+
+    /// Puts its values in place of each `{key}`, and the data model in place of `{data}`.
+    pub(super) fn fill(&self, template: &str) -> String {
+        let part = |(index, part)| match part {
+            _ if index % 2 == 0 => String::from(part),
+            "data" => self.data(),
+            key => self.of(key),
+        };
+        template.split(['{', '}']).enumerate().map(part).collect()
+    }
+
+    /// The sentence that says what a trial's cost is. `criterion` is a template for what the threshold bounds.
+    pub(super) fn cost(&self, criterion: &str) -> String {
+        self.fill(&format!(
+            "A trial's cost is the number of samples used when {criterion} was first found below {{threshold}}; it was \
+             checked whenever that number had grown by a share of {{resolution}}, up to a budget of {{max_samples}}."
+        ))
+    }
+
+    pub(super) fn user_params(&self) -> Option<String> {
+        let params =
+            self.user_params.iter().map(|(name, values)| format!("{name} = {}", listed_values(values)));
+        Some(listed(params.collect(), "and")).filter(|params| !params.is_empty())
+    }
+
+    fn data(&self) -> String {
+        let is_default = |value: &Value| matches!(value, Value::Word("auto" | "equal" | "all"));
+        let detail = |key: &str| {
+            let values = self.parameters.get(key).filter(|values| !values.iter().all(is_default))?;
+            Some(format!("{} {}", if key == "delta" { "δ" } else { key }, listed_values(values)))
+        };
+        let details = ["model", "delta", "v_sum", "mean", "variance", "sizes", "informative"].map(detail);
+        let details: Vec<_> = details.into_iter().flatten().collect();
+        format!("{} features ({})", self.of("d"), details.join("; "))
+    }
+}
