@@ -1,0 +1,260 @@
+//! A command's files as one string of bytes: a line of JSON that lists them, and then their contents.
+//!
+//! The hash of these bytes is in keys, so the format is frozen, and it holds no dates or owners.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Read},
+    path::{Component, Path, PathBuf},
+};
+
+use latentsweep_common::{DatasetId, WantedFiles, with_separators};
+use serde::{Deserialize, Serialize};
+
+use crate::selection::select;
+
+pub(crate) const MAX_FILES: usize = 10_000;
+const MAX_CONTENT_BYTES: u64 = 100 << 20;
+
+#[derive(Debug)]
+pub struct Archive {
+    entries: Vec<Entry>,
+    bytes: Vec<u8>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Entry {
+    /// Relative, with `/` between its parts.
+    path: String,
+    size: usize,
+    executable: bool,
+}
+
+/// How one file differs between two archives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Added,
+    Edited,
+    Removed,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ArchiveError {
+    #[error("`files` has {0:?}, which matches no file in {1}")]
+    NoMatch(String, PathBuf),
+    #[error("`files` has {0:?}, which is not a pattern: {1}")]
+    BadPattern(String, glob::PatternError),
+    #[error(
+        "{0:?} lies outside the folder of the campaign file, and a worker gets only what is inside it; \
+         move it there, or give `run` its absolute path if every worker has it"
+    )]
+    Outside(String),
+    #[error("the name of {0:?} is not UTF-8")]
+    NotText(PathBuf),
+    #[error("a command may have at most {} files; list fewer under `files`", with_separators(MAX_FILES as u64))]
+    TooMany,
+    #[error(
+        "a command's files may have at most 100 MiB, and {0} exceeds that; read large data by its absolute path"
+    )]
+    TooLarge(String),
+    #[error("cannot read {0}: {1}")]
+    Unreadable(PathBuf, io::Error),
+    #[error("the stored files of the command are damaged; submitting the campaign again repairs them")]
+    Damaged,
+}
+
+impl Archive {
+    /// Reads the `wanted` files from `folder`. A pattern never takes in a file for which `is_left_out` holds.
+    pub fn pack(
+        folder: &Path,
+        wanted: &WantedFiles,
+        is_left_out: &dyn Fn(&Path) -> bool,
+    ) -> Result<Self, ArchiveError> {
+        let (mut entries, mut contents) = (Vec::new(), Vec::new());
+        for path in select(folder, wanted, is_left_out)? {
+            let room = MAX_CONTENT_BYTES - contents.len() as u64;
+            let read = fs::File::open(folder.join(&path)).and_then(|file| {
+                let executable = is_executable(&file.metadata()?);
+                Ok((file.take(room + 1).read_to_end(&mut contents)?, executable))
+            });
+            let (size, executable) =
+                read.map_err(|error| ArchiveError::Unreadable(folder.join(&path), error))?;
+            if size as u64 > room {
+                return Err(ArchiveError::TooLarge(path));
+            }
+            entries.push(Entry { path, size, executable });
+        }
+        let list = serde_json::to_vec(&entries).expect("strings and numbers can be written");
+        Ok(Self { entries, bytes: [&list[..], b"\n", &contents].concat() })
+    }
+
+    /// Takes bytes from a store, where anyone who may submit could have put them.
+    pub fn decode(bytes: Vec<u8>, id: DatasetId) -> Result<Self, ArchiveError> {
+        let list = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let entries: Vec<Entry> = serde_json::from_slice(list).map_err(|_| ArchiveError::Damaged)?;
+        let size = entries.iter().try_fold(list.len() + 1, |sum, entry| sum.checked_add(entry.size));
+        let is_sound = DatasetId::of_archive(&bytes) == id
+            && size == Some(bytes.len())
+            && entries.len() <= MAX_FILES
+            && entries.iter().all(|entry| stays_inside(&entry.path));
+        if is_sound { Ok(Self { entries, bytes }) } else { Err(ArchiveError::Damaged) }
+    }
+
+    pub fn id(&self) -> DatasetId {
+        DatasetId::of_archive(&self.bytes)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// The files that differ from those of `old`, by path.
+    pub fn changes_from(&self, old: &Self) -> BTreeMap<String, Change> {
+        let [new, old] = [self, old].map(|archive| {
+            let files = archive.files().map(|(entry, content)| (&entry.path, (entry.executable, content)));
+            files.collect::<BTreeMap<_, _>>()
+        });
+        let change = |path: &String| match (new.get(path), old.get(path)) {
+            (None, _) => Some(Change::Removed),
+            (_, None) => Some(Change::Added),
+            (new, old) => (new != old).then_some(Change::Edited),
+        };
+        new.keys().chain(old.keys()).filter_map(|&path| Some((path.clone(), change(path)?))).collect()
+    }
+
+    /// `folder` must be new. An archive holds no links, so nothing can be written outside it.
+    pub(crate) fn unpack(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir(folder)?;
+        for (entry, content) in self.files() {
+            let path = folder.join(&entry.path);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(&path, content)?;
+            #[cfg(unix)]
+            if entry.executable {
+                fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&Entry, &[u8])> {
+        let first = self.bytes.len() - self.entries.iter().map(|entry| entry.size).sum::<usize>();
+        self.entries.iter().scan(first, |start, entry| {
+            *start += entry.size;
+            Some((entry, &self.bytes[*start - entry.size..*start]))
+        })
+    }
+}
+
+pub(crate) fn stays_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+#[cfg(unix)]
+fn is_executable(metadata: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &fs::Metadata) -> bool {
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    fn folder(files: &[(&str, &str)]) -> TempDir {
+        let folder = tempfile::Builder::new().prefix("odd [name]").tempdir().unwrap();
+        for (path, content) in files {
+            fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+            fs::write(folder.path().join(path), content).unwrap();
+        }
+        folder
+    }
+
+    fn pack(folder: &TempDir, run: &[&str], patterns: Option<&[&str]>) -> Result<Archive, ArchiveError> {
+        let strings = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect();
+        let wanted = WantedFiles { name: String::new(), run: strings(run), patterns: patterns.map(strings) };
+        Archive::pack(folder.path(), &wanted, &|path| path.ends_with("campaign.toml"))
+    }
+
+    fn paths(archive: &Archive) -> Vec<&str> {
+        archive.entries.iter().map(|entry| entry.path.as_str()).collect()
+    }
+
+    #[test]
+    fn the_bytes_are_frozen() {
+        let archive = pack(&folder(&[("b.py", "2"), ("a.py", "one\n")]), &[], Some(&["*.py"])).unwrap();
+        let expected =
+            r#"[{"path":"a.py","size":4,"executable":false},{"path":"b.py","size":1,"executable":false}]"#;
+        assert_eq!(archive.bytes(), format!("{expected}\none\n2").as_bytes());
+    }
+
+    #[test]
+    fn files_are_those_that_run_names_or_that_patterns_match() {
+        let files = [
+            "train.py",
+            "net.yaml",
+            "campaign.toml",
+            ".env",
+            "lib/a.py",
+            "lib/__pycache__/a.pyc",
+            "lib/b/c.py",
+        ];
+        let folder = folder(&files.map(|path| (path, "")));
+        let named =
+            pack(&folder, &["/bin/sh", "./train.py", "--config=net.yaml", "lib", "absent"], None).unwrap();
+        assert_eq!(paths(&named), ["net.yaml", "train.py"]);
+        let matched = pack(&folder, &[], Some(&["*"])).unwrap();
+        assert_eq!(paths(&matched), ["lib/a.py", "lib/b/c.py", "net.yaml", "train.py"]);
+        assert_eq!(paths(&pack(&folder, &[], Some(&["./lib/b/", ".env"])).unwrap()), [".env", "lib/b/c.py"]);
+        assert!(matches!(pack(&folder, &[], Some(&["*.r"])), Err(ArchiveError::NoMatch(..))));
+        for outside in ["../*", "/etc/*", "lib/../../x"] {
+            assert!(
+                matches!(pack(&folder, &[], Some(&[outside])), Err(ArchiveError::Outside(_))),
+                "{outside}"
+            );
+        }
+    }
+
+    #[test]
+    fn too_much_is_refused() {
+        let folder = folder(&[]);
+        fs::File::create(folder.path().join("data")).unwrap().set_len(1 << 40).unwrap();
+        assert!(matches!(pack(&folder, &["data"], None), Err(ArchiveError::TooLarge(_))));
+        (0..MAX_FILES).for_each(|index| fs::write(folder.path().join(index.to_string()), "").unwrap());
+        assert!(matches!(pack(&folder, &[], Some(&["*"])), Err(ArchiveError::TooMany)));
+    }
+
+    #[test]
+    fn an_archive_unpacks_as_it_was_and_says_what_changed() {
+        let old = pack(&folder(&[("a", "1"), ("b/c", "2"), ("d", "3")]), &[], Some(&["*"])).unwrap();
+        let new = pack(&folder(&[("a", "1"), ("b/c", "4"), ("e", "")]), &[], Some(&["*"])).unwrap();
+        let changes: Vec<_> = new.changes_from(&old).into_values().collect();
+        assert_eq!(changes, [Change::Edited, Change::Removed, Change::Added]);
+        let copy = folder(&[]);
+        Archive::decode(new.bytes().to_vec(), new.id()).unwrap().unpack(&copy.path().join("new")).unwrap();
+        assert_eq!(fs::read_to_string(copy.path().join("new/b/c")).unwrap(), "4");
+    }
+
+    #[test]
+    fn stored_bytes_cannot_reach_outside_their_folder() {
+        let decode = |path: &str, size: u64| {
+            let bytes =
+                format!("[{{\"path\":{path:?},\"size\":{size},\"executable\":false}}]\nx").into_bytes();
+            Archive::decode(bytes.clone(), DatasetId::of_archive(&bytes)).is_ok()
+        };
+        assert!(decode("a/b", 1));
+        assert!(!decode("../a", 1) && !decode("/a", 1) && !decode("a/../../b", 1));
+        assert!(!decode("a", 2) && !decode("a", u64::MAX));
+        assert!(Archive::decode(b"[]\n".to_vec(), DatasetId::of_archive(b"other")).is_err());
+    }
+}

@@ -1,0 +1,142 @@
+//! What a child may say.
+
+use std::collections::BTreeMap;
+
+use latentsweep_common::{MAX_SAMPLES, Metrics, printable};
+use serde::Deserialize;
+use serde_json::Value;
+
+const SHOWN_CHARS: usize = 120;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Message {
+    /// A `loss` of `None` says that training has diverged.
+    Report {
+        samples: u64,
+        loss: Option<f64>,
+        metrics: Metrics,
+    },
+    Done {
+        samples: Option<u64>,
+        metrics: Metrics,
+    },
+    Saved(bool),
+    Ready,
+    /// For the user. It may come at any time, and is not answered.
+    Warning(String),
+}
+
+/// Unknown fields are ignored, so that a program can serve later releases too.
+#[derive(Deserialize)]
+struct Fields {
+    samples: Option<f64>,
+    loss: Option<f64>,
+    #[serde(default)]
+    metrics: Option<BTreeMap<String, Option<f64>>>,
+    #[serde(default)]
+    done: bool,
+    #[serde(default)]
+    ready: bool,
+    saved: Option<bool>,
+    warning: Option<String>,
+}
+
+impl Message {
+    /// The error follows the words "the program".
+    pub(crate) fn parse(line: &[u8]) -> Result<Self, String> {
+        read(line).map_err(|cause| {
+            let text = String::from_utf8_lossy(line);
+            let hint = if text.contains("NaN") || text.contains("Infinity") {
+                "; JSON has null for that"
+            } else {
+                ""
+            };
+            let shown: String = text.trim().chars().take(SHOWN_CHARS).collect();
+            format!("sent a malformed message ({cause}{hint}): {}", printable(&shown))
+        })
+    }
+}
+
+fn read(line: &[u8]) -> Result<Message, String> {
+    let object: serde_json::Map<String, Value> =
+        serde_json::from_slice(line).map_err(|error| error.to_string())?;
+    let has_loss = object.contains_key("loss");
+    let fields: Fields = serde_json::from_value(object.into()).map_err(|error| error.to_string())?;
+    let is_count = |samples: f64| samples.fract() == 0.0 && (0.0..=MAX_SAMPLES as f64).contains(&samples);
+    if !fields.samples.is_none_or(is_count) {
+        return Err("`samples` must be a whole number from 0 to 10^15".into());
+    }
+    let samples = fields.samples.map(|samples| samples as u64);
+    let metrics =
+        fields.metrics.iter().flatten().filter_map(|(name, value)| Some((name.as_str(), (*value)?)));
+    let metrics = Metrics::new(metrics)?;
+    match fields {
+        Fields { done: true, .. } => Ok(Message::Done { samples, metrics }),
+        Fields { loss, .. } if let Some(samples) = samples.filter(|_| has_loss) => {
+            Ok(Message::Report { samples, loss, metrics })
+        }
+        Fields { saved: Some(saved), .. } => Ok(Message::Saved(saved)),
+        Fields { ready: true, .. } => Ok(Message::Ready),
+        Fields { warning: Some(warning), .. } => Ok(Message::Warning(warning)),
+        _ => Err("it needs `samples` and `loss`, or one of `done`, `saved`, `ready` and `warning`".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn each_message_is_read() {
+        let report = |samples, loss, metrics: &str| Message::Report {
+            samples,
+            loss,
+            metrics: metrics.parse().unwrap(),
+        };
+        for (line, message) in [
+            (r#"{"samples": 64, "loss": 0.30000000000000004}"#, report(64, Some(0.1 + 0.2), "")),
+            (r#"{"samples": 6.4e1, "loss": null, "later": 1}"#, report(64, None, "")),
+            (r#"{"samples": 1, "loss": -2, "metrics": {"b": 1, "a": null}}"#, report(1, Some(-2.0), "b=1")),
+            (r#"{"done": true}"#, Message::Done { samples: None, metrics: Metrics::default() }),
+            (r#"{"saved": false}"#, Message::Saved(false)),
+            ("{\"ready\": true}\r\n", Message::Ready),
+        ] {
+            assert_eq!(Message::parse(line.as_bytes()), Ok(message));
+        }
+    }
+
+    #[test]
+    fn a_malformed_message_is_explained() {
+        for (line, cause) in [
+            (r#"{"samples": 1, "loss": NaN}"#, "JSON has null"),
+            (r#"{"samples": 1}"#, "needs `samples` and `loss`"),
+            (r#"{"samples": 1.5, "loss": 1}"#, "whole number"),
+            (r#"{"samples": -1, "loss": 1}"#, "whole number"),
+            (r#"{"samples": 1, "loss": "low"}"#, "invalid type"),
+            (r#"{"done": true, "metrics": {"median": 1}}"#, "named like a result column"),
+            ("[1, 0.5]", "expected a map"),
+        ] {
+            let error = Message::parse(line.as_bytes()).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_report_arrives_to_the_last_bit(samples in 0..=MAX_SAMPLES, loss in proptest::num::f64::NORMAL) {
+            let message = Message::parse(format!(r#"{{"samples":{samples},"loss":{loss:?}}}"#).as_bytes());
+            prop_assert_eq!(message, Ok(Message::Report { samples, loss: Some(loss), metrics: Metrics::default() }));
+        }
+
+        #[test]
+        fn noise_gives_a_short_and_printable_reason(line in proptest::collection::vec(any::<u8>(), 0..400)) {
+            let reason = Message::parse(&line).unwrap_err();
+            prop_assert!(reason.len() < 1000 && !reason.contains(char::is_control));
+        }
+    }
+}
