@@ -19,6 +19,9 @@ pub(crate) struct RowArgs {
     /// Add times, hosts and versions, which differ from run to run
     #[arg(long)]
     timing: bool,
+    /// Add the parameters that the campaign leaves at their defaults
+    #[arg(long)]
+    all_parameters: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -31,7 +34,7 @@ enum RowFormat {
 
 impl RowArgs {
     pub(crate) fn are_given(&self) -> bool {
-        self.format.is_some() || self.trials || self.curves || self.timing
+        self.format.is_some() || self.trials || self.curves || self.timing || self.all_parameters
     }
 
     pub(crate) fn options(&self) -> Result<RowOptions> {
@@ -44,6 +47,7 @@ impl RowArgs {
             }
             RowFormat::Parquet => Format::Parquet,
         };
-        Ok(RowOptions { format, trials: self.trials, curves: self.curves, timing: self.timing })
+        let Self { trials, curves, timing, all_parameters, .. } = *self;
+        Ok(RowOptions { format, trials, curves, timing, all_parameters })
     }
 }

@@ -168,6 +168,12 @@ impl Campaign {
         &self.columns
     }
 
+    /// Every parameter of its trainers, including those that [`Self::columns`] leaves out as never set.
+    pub fn all_columns(&self) -> Vec<&'static Parameter> {
+        let own = self.columns.iter().copied().filter(|parameter| !parameter.is_built_in());
+        applying(Parameter::all().iter().chain(own), &self.sweeps)
+    }
+
     /// A plain report of what is legal but probably unintended, such as an `exclude` that matches nothing.
     pub fn warnings(&self) -> Option<&str> {
         self.warnings.as_deref()
@@ -207,11 +213,18 @@ fn columns(
         "command" => commands.len() > 1,
         _ => STANDING_COLUMNS.contains(&path) || scopes().any(|scope| scope.axes.contains_key(path)),
     };
+    applying(parameters.iter().copied().filter(|parameter| is_shown(parameter.path)), sweeps)
+}
+
+/// Those of `parameters` that apply to the trainer of some cell, with one for each name.
+fn applying(
+    parameters: impl Iterator<Item = &'static Parameter>,
+    sweeps: &[Sweep],
+) -> Vec<&'static Parameter> {
     let trainers: Vec<_> =
         Trainer::all().filter(|&trainer| sweeps.iter().any(|sweep| sweep.has(trainer))).collect();
     let applies = |parameter: &Parameter| trainers.iter().any(|&trainer| parameter.applies_to(trainer));
     // A user's param shares the column of a built-in parameter of the same name.
     let mut names = BTreeSet::new();
-    let shown = parameters.iter().copied().filter(|parameter| is_shown(parameter.path) && applies(parameter));
-    shown.filter(|parameter| names.insert(parameter.name())).collect()
+    parameters.filter(|parameter| applies(parameter) && names.insert(parameter.name())).collect()
 }

@@ -93,8 +93,15 @@ pub(crate) fn records(outcomes: Vec<v1::Outcome>) -> Result<(Vec<Record>, Vec<v1
 }
 
 pub(crate) fn results_request(name: &str, options: RowOptions) -> v1::GetResultsRequest {
-    let RowOptions { format, trials, curves, timing } = options;
-    v1::GetResultsRequest { name: name.to_owned(), format: to_wire(&FORMATS, format), trials, curves, timing }
+    let RowOptions { format, trials, curves, timing, all_parameters } = options;
+    v1::GetResultsRequest {
+        name: name.to_owned(),
+        format: to_wire(&FORMATS, format),
+        trials,
+        curves,
+        timing,
+        all_parameters,
+    }
 }
 
 pub(crate) fn row_options(request: &v1::GetResultsRequest) -> Result<RowOptions> {
@@ -102,7 +109,8 @@ pub(crate) fn row_options(request: &v1::GetResultsRequest) -> Result<RowOptions>
     if request.curves && (request.trials || request.timing) {
         return Err(Error::Invalid("`curves` cannot go with `trials` or `timing`".into()));
     }
-    Ok(RowOptions { format, trials: request.trials, curves: request.curves, timing: request.timing })
+    let v1::GetResultsRequest { trials, curves, timing, all_parameters, .. } = *request;
+    Ok(RowOptions { format, trials, curves, timing, all_parameters })
 }
 
 pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<CampaignStatus> {

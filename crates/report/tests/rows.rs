@@ -55,6 +55,19 @@ fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
 }
 
 #[test]
+fn all_parameters_adds_the_defaults_of_the_campaigns_trainers() {
+    let options = RowOptions { all_parameters: true, ..trials(Format::Json) };
+    let text = "trainer = ['sgd', 'spectral']\nseeds = 1";
+    let found: serde_json::Value = serde_json::from_str(&rows(text, options, &[Pending])).expect("JSON");
+    assert_eq!([&found[0]["width"], &found[0]["batch"], &found[1]["batch"]], [1000, 64, 1]);
+    assert!(found[1]["width"].is_null() && found[0].get("epochs").is_none(), "{found}");
+    assert!(
+        write_bytes(text, RowOptions { format: Format::Parquet, ..options }, &[Pending])[1]
+            .ends_with(b"PAR1")
+    );
+}
+
+#[test]
 fn cell_rows_follow_the_rules_for_each_statistic() {
     let header =
         "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert,bayes_loss";

@@ -45,6 +45,8 @@ pub struct RowOptions {
     pub curves: bool,
     /// Adds the columns that differ from run to run.
     pub timing: bool,
+    /// Adds the parameters that the campaign leaves at their defaults.
+    pub all_parameters: bool,
 }
 
 /// Spells rows in one format. All rows have the same columns, so the first gives the header.
@@ -96,9 +98,10 @@ pub struct RowWriter {
 
 impl RowWriter {
     pub fn new(campaign: &Campaign, options: RowOptions) -> Self {
-        let kinds = campaign.columns().iter().map(|parameter| Kind::of_parameter(parameter, campaign));
+        let parameters =
+            if options.all_parameters { campaign.all_columns() } else { campaign.columns().to_vec() };
+        let kinds = parameters.iter().map(|parameter| Kind::of_parameter(parameter, campaign));
         let encoder = encoder(options.format, || [Kind::Text].into_iter().chain(kinds).collect());
-        let parameters = campaign.columns().to_vec();
         let shows_all = campaign.has_thresholds() || options.format != Format::Table;
         Self {
             parameters,
