@@ -40,7 +40,7 @@ impl Kernel {
     /// The size of the struct that a block's threads share. The emulator checks it.
     pub(crate) fn shared_bytes(self) -> u32 {
         match self {
-            Self::Draw => 18_696,
+            Self::Draw => 35_336,
             Self::Sweep => 49_920,
             Self::Score => 4_864,
         }

@@ -11,6 +11,8 @@ struct DrawMemory {
     StretchMemory stretch;
     // For each sample of the group.
     u64 latents[SIDE], flips[SIDE];
+    // The spare column puts the values of each column in different banks.
+    float floats[SIDE][SIDE + 1];
     // For each tried start, the words that a line from there takes.
     u8 lengths[TRIED_STARTS];
 };
@@ -74,6 +76,32 @@ DEVICE void write_flips(Flips& out, u64 flips, const Block& block, DrawMemory& m
     if (thread == SIDE) out.negative = column_of(memory.latents, block.cluster);
 }
 
+// Writes sign·(mean + deviation·noise) in both of its layouts. `noise` is indexed by sample and then feature.
+template <class Noise>
+DEVICE void write_floats(Floats& out, const Job& job, const Block& block, u32 samples, Noise noise,
+                         DrawMemory& memory) {
+    constexpr u32 ROW_STRIDE = DRAW_THREADS / SIDE;
+    const u32 first_row = threadIdx.x / SIDE, column = threadIdx.x % SIDE;
+    const u32 rows = column < block.count ? samples : 0;
+    const Moments moments = job.moments[block.first + min(column, block.count - 1)];
+    const bool trains = job.purpose == TRAINING;
+#pragma unroll 4
+    for (u32 row = first_row; row < SIDE; row += ROW_STRIDE) {
+        float value = 0.0f;
+        if (row < rows) {
+            const float unsigned_value = fmaf(moments.deviation, noise(row * block.count + column), moments.mean);
+            value = sign_at(memory.latents[row], block.cluster) * unsigned_value;
+        }
+        memory.floats[row][column] = value;
+        if (trains) out.by_sample[row][column] = value;
+    }
+    __syncthreads();
+#pragma unroll 4
+    for (u32 row = first_row; row < block.count; row += ROW_STRIDE) {
+        out.by_feature[row][column] = memory.floats[column][row];
+    }
+}
+
 // A block's noise is a matrix of samples by features, cut from one sequence that is made in runs of 64 values.
 DEVICE void draw_floats(Floats& out, const Job& job, const Block& block, u32 group, const Stream& stream,
                         DrawMemory& memory) {
@@ -82,6 +110,7 @@ DEVICE void draw_floats(Floats& out, const Job& job, const Block& block, u32 gro
     const u32 skipped = first % SIDE, runs = parts_of(skipped + samples * block.count);
     const u32 run_words = job.model == RADEMACHER ? SIDE / 32 : SIDE;
     const Stretch words = stream.stretch(job.samples + first / SIDE * run_words, runs * run_words, memory.stretch);
+    const auto write = [&](auto noise) { write_floats(out, job, block, samples, noise, memory); };
     if (job.model == GAUSSIAN) {
         constexpr u32 PAIRS = SIDE / 2;
         for (u32 pair = threadIdx.x; pair < runs * PAIRS; pair += DRAW_THREADS) {
@@ -89,21 +118,11 @@ DEVICE void draw_floats(Floats& out, const Job& job, const Block& block, u32 gro
             box_muller(words[index], words[index + PAIRS]);
         }
         __syncthreads();
-    }
-
-    const auto value = [&](u32 sample, u32 feature) {
-        if (sample >= samples || feature >= block.count) return 0.0f;
-        const u32 index = skipped + sample * block.count + feature;
-        const float noise = job.model == GAUSSIAN  ? __uint_as_float(words[index])
-                            : job.model == UNIFORM ? 1.73205080756887729f * symmetric_uniform(words[index])
-                                                   : sign_at(words[index / 32], index % 32);
-        const Moments moments = job.moments[block.first + feature];
-        return sign_at(memory.latents[sample], block.cluster) * fmaf(moments.deviation, noise, moments.mean);
-    };
-    const u32 column = threadIdx.x % SIDE;
-    for (u32 row = threadIdx.x / SIDE; row < SIDE; row += DRAW_THREADS / SIDE) {
-        out.by_feature[row][column] = value(column, row);
-        if (job.purpose == TRAINING) out.by_sample[row][column] = value(row, column);
+        write([&](u32 index) { return __uint_as_float(words[skipped + index]); });
+    } else if (job.model == UNIFORM) {
+        write([&](u32 index) { return 1.73205080756887729f * symmetric_uniform(words[skipped + index]); });
+    } else {
+        write([&](u32 index) { return sign_at(words[(skipped + index) / 32], (skipped + index) % 32); });
     }
 }
 

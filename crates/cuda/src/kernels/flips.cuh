@@ -22,8 +22,10 @@ DEVICE void list_flips(FlipList (&lists)[SIDE], u64 flips) {
 
 // This thread's quad of the sum of the listed `rows`, in ascending order.
 DEVICE float4 sum_of_listed(const Row* rows, const FlipList& list) {
+    // A row has 256 bytes, so one instruction makes an offset: the row's byte above that of the thread's quad.
     const auto row = [&](u32 word, u32 byte) {
-        return rows[__byte_perm(word, 0, 0x4440 + byte)].quad(threadIdx.x % QUADS);
+        const u32 offset = __byte_perm(word, threadIdx.x % QUADS * sizeof(float4), 0x5504 | byte << 4);
+        return *reinterpret_cast<const float4*>(reinterpret_cast<const u8*>(rows) + offset);
     };
     float4 sum = splat(0.0f);
     // The next word is read a turn early. After a full list, that reads its count, which is not used.

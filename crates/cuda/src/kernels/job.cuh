@@ -27,7 +27,7 @@ struct Flips {
     u64 negative;
 };
 
-// The same under the other models, padded with zeros.
+// The same under the other models. Each row is padded with zeros.
 struct Floats {
     Row by_sample[SIDE];
     Row by_feature[SIDE];
