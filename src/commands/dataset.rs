@@ -2,7 +2,7 @@
 
 mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use latentsweep_common::{DatasetId, counted, printable, with_separators};
@@ -22,10 +22,16 @@ const GENES_SHOWN: usize = 10;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    /// Read and prepare the files that a recipe names, and store the result under the recipe's name
+    /// Read and prepare a table, or the files that a recipe names, and store the result
     Import {
-        /// A TOML file; see docs/datasets.md
-        recipe: PathBuf,
+        /// A recipe in TOML; or, with --label, the data itself, such as a CSV, Parquet or .h5ad file
+        file: PathBuf,
+        /// Any of a recipe's keys, as in name=wine or ignore=age,batch; see docs/reference/recipes.md
+        #[arg(value_name = "KEY=VALUE")]
+        settings: Vec<String>,
+        /// The column to predict
+        #[arg(long, value_name = "COLUMN")]
+        label: Option<String>,
         #[command(flatten)]
         target: TargetArgs,
     },
@@ -59,7 +65,10 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn execute(self) -> Result {
         match self {
-            Self::Import { recipe, target } => import(recipe, target.target()?).await,
+            Self::Import { file, mut settings, label, target } => {
+                settings.extend(label.map(|label| format!("label={label}")));
+                import(&file, &settings, target.target()?).await
+            }
             Self::List { format, target } => list(format, &target.existing_target().await?).await,
             Self::Show { name, format, target } => {
                 show(&name, format, &target.existing_target().await?).await
@@ -89,11 +98,11 @@ pub(crate) async fn fetch(name: &str, target: &Target) -> Result<(DatasetId, Dat
     Ok((id, Dataset::decode(&encoded, id).map_err(|error| Exit::BadInput(format!("{name}: {error}")))?))
 }
 
-async fn import(recipe: PathBuf, target: Target) -> Result {
+async fn import(file: &Path, settings: &[String], target: Target) -> Result {
     // First, so that a wrong store or token does not show only after minutes of reading.
     let before = target.catalog().await?;
-    let Imported { name, dataset, report } = prepare(&recipe)?;
-    notice(&report.to_string());
+    let Imported { name, dataset, summary } = prepare(file, settings)?;
+    notice(&summary.to_string());
     let (id, encoded) = dataset.encode().map_err(Exit::unfinished)?;
     drop(dataset);
     embedded::change(target, async |mut client| Ok(client.put_dataset(Some(&name), id, encoded).await?))
@@ -105,7 +114,7 @@ async fn import(recipe: PathBuf, target: Target) -> Result {
     Ok(())
 }
 
-fn prepare(recipe: &std::path::Path) -> Result<Imported> {
+fn prepare(file: &Path, settings: &[String]) -> Result<Imported> {
     let bar = console::progress_bar().map(|bar| styled(bar, "{percent}%"));
     let mut announced = None;
     let mut show = |Progress { stage, done, total }| match &bar {
@@ -117,7 +126,7 @@ fn prepare(recipe: &std::path::Path) -> Result<Imported> {
         None if announced.replace(stage) != Some(stage) => notice(&format!("{stage}…")),
         None => {}
     };
-    let imported = latentsweep_dataset::import(recipe, &mut show);
+    let imported = latentsweep_dataset::import(file, settings, &mut show);
     bar.inspect(|bar| bar.finish_and_clear());
     imported.map_err(Exit::bad_input)
 }
@@ -136,10 +145,11 @@ async fn list(format: SummaryFormat, target: &Target) -> Result {
 
 async fn show(name: &str, format: SummaryFormat, target: &Target) -> Result {
     let (id, dataset) = fetch(name, target).await?;
-    let top_genes = &dataset.gene_names()[..dataset.genes().min(GENES_SHOWN)];
+    let top_genes = &dataset.feature_names()[..dataset.features().min(GENES_SHOWN)];
     if format == SummaryFormat::Json {
         let mut object = summary(name, &id);
-        object["classes"] = dataset.classes().iter().map(|class| (class.name.clone(), class.cells)).collect();
+        object["classes"] =
+            dataset.classes().iter().map(|class| (class.name.clone(), class.examples)).collect();
         object["top_genes"] = top_genes.into();
         return console::print_json(&object);
     }
@@ -151,8 +161,8 @@ async fn show(name: &str, format: SummaryFormat, target: &Target) -> Result {
         "\nclass\tcells".to_owned(),
     ];
     let classes = dataset.classes().iter();
-    let classes =
-        classes.map(|class| format!("{}\t{}", printable(&class.name), with_separators(class.cells as u64)));
+    let classes = classes
+        .map(|class| format!("{}\t{}", printable(&class.name), with_separators(class.examples as u64)));
     console::print_table(lines.into_iter().chain(classes))
 }
 

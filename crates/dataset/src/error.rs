@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::report::Report;
+use crate::summary::ImportSummary;
 
 /// A fault in the recipe or in a file that it names. The message gives the file and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +22,8 @@ impl ImportError {
     }
 
     /// Adds what the import had done, which often shows why nothing was left.
-    pub(crate) fn after(self, report: &Report) -> Self {
-        let steps = report.to_string().replace('\n', "\n  ");
+    pub(crate) fn after(self, summary: &ImportSummary) -> Self {
+        let steps = summary.to_string().replace('\n', "\n  ");
         Self { message: format!("{self}\nBefore that:\n  {steps}"), ..self }
     }
 

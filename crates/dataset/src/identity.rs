@@ -19,8 +19,8 @@ impl Dataset {
     }
 
     fn id(&self, encoded: &[u8]) -> DatasetId {
-        let class_sizes: Vec<_> = self.classes().iter().map(|class| class.cells as u64).collect();
-        DatasetId::new(encoded, self.genes() as u64, &class_sizes)
+        let class_sizes: Vec<_> = self.classes().iter().map(|class| class.examples as u64).collect();
+        DatasetId::new(encoded, self.features() as u64, &class_sizes)
     }
 }
 
@@ -29,7 +29,7 @@ impl LabelledRows for Dataset {
         self.labels()
     }
 
-    fn row(&self, cell: usize) -> (&[u32], &[f32]) {
-        self.row(cell)
+    fn row(&self, example: usize) -> (&[u32], &[f32]) {
+        self.row(example)
     }
 }

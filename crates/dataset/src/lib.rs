@@ -1,10 +1,31 @@
-//! Reading and preparing real data. [`import`] follows a recipe from the user's files to a [`Dataset`].
+//! Reading and preparing real data.
+//!
+//! - [`import`] follows a recipe from the user's files to an [`Imported`], or to an [`ImportError`] that names the file
+//!   and the cause.
+//! - A [`Dataset`] is a sparse table of labelled examples, with its features in rank order. Its one encoding gives
+//!   the hash that stores and keys know it by.
+//! - The [`ImportSummary`] tells the user what was read, dropped and suspected.
+//!
+//! ```no_run
+//! use latentsweep_dataset::{Dataset, import};
+//!
+//! let imported = import("wine.csv".as_ref(), &["label=target".into()], &mut |_progress| {})?;
+//! println!("{}", imported.summary);
+//! let (id, encoded) = imported.dataset.encode()?;
+//! assert_eq!(Dataset::decode(&encoded, id)?, imported.dataset);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! An import runs through `recipe`, `formats`, `join`, `select` and `prepare`, in that order. In this crate an example
+//! is a row of the dataset, such as a biological cell, and a feature is a column, such as a gene.
 
 mod annotations;
 mod dataset;
 mod encoding;
 mod error;
+mod features;
 mod formats;
+mod headings;
 mod identity;
 mod import;
 mod join;
@@ -12,11 +33,15 @@ mod limits;
 mod matrix;
 mod prepare;
 mod recipe;
-mod report;
 mod select;
+mod signature;
+mod summary;
+mod suspicions;
+mod table;
 mod text;
+mod typing;
 
 pub use dataset::{Class, Dataset, DatasetError};
 pub use error::ImportError;
 pub use import::{Imported, import};
-pub use report::{Progress, Report, Stage};
+pub use summary::{ImportSummary, Progress, Stage};

@@ -1,7 +1,7 @@
-//! The limits on input, as docs/datasets.md states them.
+//! The limits on input, as docs/reference/recipes.md states them.
 
-pub(crate) const MAX_CELLS: usize = 10_000_000;
-pub(crate) const MAX_GENES: usize = 1_000_000;
+pub(crate) const MAX_EXAMPLES: usize = 10_000_000;
+pub(crate) const MAX_FEATURES: usize = 1_000_000;
 pub(crate) const MAX_ENTRIES: usize = 1_000_000_000;
 pub(crate) const MAX_DENSE_VALUES: usize = 10_000_000_000;
 pub(crate) const MAX_ARRAY_BYTES: u64 = 1 << 30;
@@ -10,5 +10,5 @@ pub(crate) const MAX_NAME_BYTES: usize = 1024;
 pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 pub(crate) const MAX_RECIPE_BYTES: usize = 1 << 20;
 
-/// The fewest with which a fifth of the class, held out for testing, is a whole cell.
-pub(crate) const MIN_CLASS_CELLS: usize = 5;
+/// A fifth of each class is held out for testing, and must be at least one example.
+pub(crate) const MIN_CLASS_EXAMPLES: usize = 5;

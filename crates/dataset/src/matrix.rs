@@ -1,7 +1,7 @@
 //! Sparse matrices: as a file gives them, and by rows.
 
 use crate::error::{Result, refuse};
-use crate::limits::{MAX_CELLS, MAX_ENTRIES, MAX_GENES};
+use crate::limits::{MAX_ENTRIES, MAX_EXAMPLES, MAX_FEATURES};
 
 /// Non-zero values, in any order.
 #[derive(Debug)]
@@ -14,12 +14,10 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    /// Which side holds the cells may not be known yet, so the shape need only fit one way round.
+    /// Which side holds the examples may not be known yet, so the shape need only fit one way round.
     pub(crate) fn new(rows: u64, columns: u64) -> Result<Self> {
-        if rows.max(columns) > MAX_CELLS as u64 || rows.min(columns) > MAX_GENES as u64 {
-            refuse!(
-                "it claims to be {rows} × {columns}; the limit is {MAX_CELLS} cells and {MAX_GENES} genes"
-            );
+        if rows.max(columns) > MAX_EXAMPLES as u64 || rows.min(columns) > MAX_FEATURES as u64 {
+            refuse!("it claims to be {rows} × {columns}; the limit is {MAX_EXAMPLES} × {MAX_FEATURES}");
         }
         let shape = (rows as usize, columns as usize);
         Ok(Self { shape, rows: Vec::new(), columns: Vec::new(), values: Vec::new(), sum: 0.0 })

@@ -8,28 +8,25 @@ use crate::error::{Result, quoted, refuse};
 use crate::limits::MAX_NAME_BYTES;
 use crate::matrix::Rows;
 use crate::recipe::Recipe;
-use crate::report::Report;
+use crate::summary::ImportSummary;
 use crate::text;
 
 const COUNTS_PER_CELL: f64 = 1e4;
 
-/// Empties the features that are not the genes wanted, before they count towards any total.
-pub(crate) fn drop_foreign(rows: &mut Rows, foreign: &[usize], report: &mut Report) {
-    if !foreign.is_empty() {
+/// Empties every feature but those in `kept`, so that they count towards no total.
+pub(crate) fn keep_features(rows: &mut Rows, features: usize, kept: &[usize]) {
+    if kept.len() < features {
+        let mut is_kept = vec![false; features];
+        kept.iter().for_each(|&feature| is_kept[feature] = true);
         rows.edit(|_, row| {
-            row.retain(|&(gene, _)| foreign.binary_search(&(gene as usize)).is_err());
+            row.retain(|&(feature, _)| is_kept[feature as usize]);
             true
         });
-        report.dropped(
-            foreign.len(),
-            "feature",
-            "of another genome, or of another type than gene expression",
-        );
     }
 }
 
 /// Whether the values are counts to be normalised. Normalising twice would pass unnoticed, so doubt is refused.
-pub(crate) fn holds_counts(rows: &Rows, recipe: &Recipe, report: &mut Report) -> Result<bool> {
+pub(crate) fn holds_counts(rows: &Rows, recipe: &Recipe, summary: &mut ImportSummary) -> Result<bool> {
     const OTHER_LAYER: &str = "If an .h5ad has the counts elsewhere, name their `layer`";
     if recipe.normalize == Some(false) {
         return Ok(false);
@@ -42,7 +39,7 @@ pub(crate) fn holds_counts(rows: &Rows, recipe: &Recipe, report: &mut Report) ->
     let Some(value) = rows.values().iter().find(|value| value.fract() != 0.0) else { return Ok(true) };
     match (is_log_normalised(rows), recipe.normalize) {
         (true, None) if recipe.min_counts == 0 => {
-            report.note("found the matrix log-normalised already, and took its values as they are");
+            summary.note("found the matrix log-normalised already, and took its values as they are");
             Ok(false)
         }
         (true, _) => refuse!(
@@ -56,114 +53,123 @@ pub(crate) fn holds_counts(rows: &Rows, recipe: &Recipe, report: &mut Report) ->
     }
 }
 
-/// Whether undoing a logarithm, to base e, 2 or 10, gives every cell the same total.
+/// Whether undoing a logarithm, to base e, 2 or 10, gives every example the same total.
 fn is_log_normalised(rows: &Rows) -> bool {
     [1.0, std::f64::consts::LN_2, std::f64::consts::LN_10].into_iter().any(|ln_base| {
-        let total =
-            |cell| rows.row(cell).1.iter().map(|&value| libm::expm1(f64::from(value) * ln_base)).sum::<f64>();
+        let total = |example| {
+            rows.row(example).1.iter().map(|&value| libm::expm1(f64::from(value) * ln_base)).sum::<f64>()
+        };
         let mut totals = (0..rows.len()).map(total).filter(|&total| total > 0.0);
         totals.next().is_some_and(|first| totals.all(|total| (total / first - 1.0).abs() < 0.01))
     })
 }
 
-/// Drops the cells that have no class or too few counts, and returns the classes of the rest.
-pub(crate) fn filter_cells<'a>(
+/// Drops the examples that have no class or too few counts, and returns the classes of the rest.
+pub(crate) fn filter_examples<'a>(
     rows: &mut Rows,
     classes: &[Option<&'a str>],
     min_counts: u64,
-    report: &mut Report,
+    summary: &mut ImportSummary,
 ) -> Vec<&'a str> {
     let mut kept = Vec::new();
-    rows.edit(|cell, row| {
-        let class = classes[cell].filter(|_| min_counts == 0 || total(row) >= min_counts as f64);
+    rows.edit(|example, row| {
+        let class = classes[example].filter(|_| min_counts == 0 || total(row) >= min_counts as f64);
         kept.extend(class);
         class.is_some()
     });
     if min_counts > 0 {
         let dropped = classes.iter().flatten().count() - kept.len();
-        report.dropped(
+        summary.dropped_examples(
             dropped,
-            "cell",
             format_args!("with fewer than {}", counted(min_counts as usize, "count")),
         );
     }
     kept
 }
 
-/// Empties the genes that too few cells have, and returns the rest.
-pub(crate) fn filter_genes(
+/// Empties the `wanted` features that too few examples have, and returns the rest.
+pub(crate) fn filter_features(
     rows: &mut Rows,
-    genes: usize,
-    foreign: &[usize],
-    min_cells: usize,
-    report: &mut Report,
+    features: usize,
+    wanted: &[usize],
+    recipe: &Recipe,
+    summary: &mut ImportSummary,
 ) -> Result<Vec<usize>> {
-    let mut cells = vec![0; genes];
-    rows.entries().for_each(|(gene, _)| cells[gene] += 1);
-    let kept: Vec<_> =
-        (0..genes).filter(|gene| cells[*gene] >= min_cells && foreign.binary_search(gene).is_err()).collect();
-    report.dropped(
-        genes - foreign.len() - kept.len(),
-        "gene",
-        format_args!("detected in fewer than {}", counted(min_cells, "cell")),
-    );
-    if kept.is_empty() {
-        refuse!("no gene passes `min_cells = {min_cells}`");
+    let (least, nouns) = (recipe.min_examples.unwrap_or(1), summary.nouns);
+    let mut examples = vec![0; features];
+    rows.entries().for_each(|(feature, _)| examples[feature] += 1);
+    let kept: Vec<_> = wanted.iter().copied().filter(|&feature| examples[feature] >= least).collect();
+    let dropped = counted(wanted.len() - kept.len(), nouns.feature);
+    if least > 1 {
+        summary.note(format!("dropped {dropped} detected in fewer than {}", counted(least, nouns.example)));
+    } else if kept.len() < wanted.len() {
+        summary.note(format!("dropped {dropped} with a zero in every {}", nouns.example));
     }
-    rows.edit(|_, row| {
-        row.retain(|&(gene, _)| cells[gene as usize] >= min_cells);
-        true
-    });
+    if kept.is_empty() {
+        refuse!("no {} passes `min_cells = {least}`", nouns.feature);
+    }
+    keep_features(rows, features, &kept);
+    if rows.values().is_empty() {
+        refuse!("every value is zero, so there is nothing to learn from");
+    }
     Ok(kept)
 }
 
-pub(crate) fn normalize(rows: &mut Rows, report: &mut Report) {
+pub(crate) fn normalize(rows: &mut Rows, summary: &mut ImportSummary) {
     rows.edit(|_, row| {
         let scale = COUNTS_PER_CELL / total(row);
         row.iter_mut().for_each(|(_, value)| *value = libm::log1p(f64::from(*value) * scale) as f32);
         true
     });
-    report.note(format!("scaled each cell to {COUNTS_PER_CELL} counts, and took log1p"));
+    summary.note(format!("scaled each cell to {COUNTS_PER_CELL} counts, and took log1p"));
 }
 
-/// Renumbers the `kept` genes by falling dispersion, with ties in the file's order, and returns them in that order.
-pub(crate) fn rank(rows: &mut Rows, genes: usize, mut kept: Vec<usize>, report: &mut Report) -> Vec<usize> {
+/// Renumbers the `kept` features by falling dispersion, with ties in the file's order, and returns them in that order.
+pub(crate) fn rank(
+    rows: &mut Rows,
+    features: usize,
+    mut kept: Vec<usize>,
+    summary: &mut ImportSummary,
+) -> Vec<usize> {
     let signed = rows.values().iter().any(|value| *value < 0.0);
-    report.note(if signed {
-        "ranked the genes by variance, since dispersion has no meaning with negative values"
+    let feature = summary.nouns.feature;
+    summary.note(if signed {
+        format!("ranked the {feature}s by variance, since dispersion has no meaning with negative values")
     } else {
-        "ranked the genes by dispersion"
+        format!("ranked the {feature}s by dispersion")
     });
     let score = |(mean, variance)| if signed || mean == 0.0 { variance } else { variance / mean };
-    let scores: Vec<f64> = moments(rows, genes).map(score).collect();
+    let scores: Vec<f64> = moments(rows, features).map(score).collect();
     kept.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    let mut ranks = vec![0; genes];
-    (0..).zip(&kept).for_each(|(rank, &gene)| ranks[gene] = rank);
+    let mut ranks = vec![0; features];
+    (0..).zip(&kept).for_each(|(rank, &feature)| ranks[feature] = rank);
     rows.edit(|_, row| {
-        row.iter_mut().for_each(|(gene, _)| *gene = ranks[*gene as usize]);
+        row.iter_mut().for_each(|(feature, _)| *feature = ranks[*feature as usize]);
         row.sort_unstable_by_key(|&(rank, _)| rank);
         true
     });
     kept
 }
 
-/// Each gene's mean and variance.
-fn moments(rows: &Rows, genes: usize) -> impl Iterator<Item = (f64, f64)> + use<> {
-    let cells = rows.len() as f64;
-    let (mut means, mut zeros, mut squares) = (vec![0.0; genes], vec![cells; genes], vec![0.0; genes]);
-    rows.entries().for_each(|(gene, value)| means[gene] += f64::from(value));
-    means.iter_mut().for_each(|sum| *sum /= cells);
-    for (gene, value) in rows.entries() {
-        let deviation = f64::from(value) - means[gene];
-        squares[gene] += deviation * deviation;
-        zeros[gene] -= 1.0;
+/// Each feature's mean and variance.
+fn moments(rows: &Rows, features: usize) -> impl Iterator<Item = (f64, f64)> + use<> {
+    let examples = rows.len() as f64;
+    let (mut means, mut zeros, mut squares) =
+        (vec![0.0; features], vec![examples; features], vec![0.0; features]);
+    rows.entries().for_each(|(feature, value)| means[feature] += f64::from(value));
+    means.iter_mut().for_each(|sum| *sum /= examples);
+    for (feature, value) in rows.entries() {
+        let deviation = f64::from(value) - means[feature];
+        squares[feature] += deviation * deviation;
+        zeros[feature] -= 1.0;
     }
-    (0..genes)
-        .map(move |gene| (means[gene], (squares[gene] + zeros[gene] * means[gene] * means[gene]) / cells))
+    (0..features).map(move |feature| {
+        (means[feature], (squares[feature] + zeros[feature] * means[feature] * means[feature]) / examples)
+    })
 }
 
 /// Tells repeated symbols apart as scanpy does: `A`, `A-1`, `A-2`.
-pub(crate) fn distinct_names(names: &[String], report: &mut Report) -> Result<Vec<String>> {
+pub(crate) fn distinct_names(names: &[String], summary: &mut ImportSummary) -> Result<Vec<String>> {
     let printable = |name: &String| {
         if name.is_empty() { "unnamed".to_owned() } else { text::plain(name) }
     };
@@ -182,11 +188,11 @@ pub(crate) fn distinct_names(names: &[String], report: &mut Report) -> Result<Ve
             last_suffix.insert(name.clone(), 0);
         }
         if name.len() > MAX_NAME_BYTES {
-            refuse!("the name of the gene {} is longer than {MAX_NAME_BYTES} bytes", quoted(name));
+            refuse!("the name {} is longer than {MAX_NAME_BYTES} bytes", quoted(name));
         }
     }
     if repeats > 0 {
-        report.note(format!("added -1, -2, … to {}", counted(repeats, "repeated gene name")));
+        summary.note(format!("added -1, -2, … to {}", counted(repeats, "repeated name")));
     }
     Ok(names)
 }

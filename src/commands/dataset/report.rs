@@ -37,8 +37,8 @@ pub(crate) struct Args {
 pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args) -> Result {
     let style = style.style()?;
     let (id, dataset) = super::fetch(&name, &target.existing_target().await?).await?;
-    let genes = genes.unwrap_or(DEFAULT_GENES.min(dataset.genes()));
-    if genes > dataset.genes() {
+    let genes = genes.unwrap_or(DEFAULT_GENES.min(dataset.features()));
+    if genes > dataset.features() {
         return Err(Exit::BadInput(format!(
             "--genes {genes} is beyond the {} of {name}",
             counted(id.genes, "gene")
@@ -48,8 +48,8 @@ pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args
 
     notice("mapping the cells and clustering the genes…");
     let report = DatasetReport::measure(&dataset, genes, seed);
-    let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
-    folder.fill(&report.files(&Names { dataset: &name, genes: dataset.gene_names(), classes }, &style))?;
+    let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.examples)).collect();
+    folder.fill(&report.files(&Names { dataset: &name, genes: dataset.feature_names(), classes }, &style))?;
 
     let snr = report.snr();
     console::print(format!(

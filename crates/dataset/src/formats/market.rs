@@ -7,7 +7,7 @@ use super::OnProgress;
 use crate::error::{ImportError, Result, quoted, refuse};
 use crate::limits::MAX_ENTRIES;
 use crate::matrix::Entries;
-use crate::text;
+use crate::text::TextFile;
 
 /// A file whose header has been read.
 pub(super) struct Market {
@@ -25,8 +25,8 @@ struct Banner {
 }
 
 impl Banner {
-    fn parse(line: &[u8]) -> Result<Self> {
-        let line = text::decode(line).to_lowercase();
+    fn parse(line: &str) -> Result<Self> {
+        let line = line.to_lowercase();
         let words: Vec<_> = line.trim_start_matches('%').split_whitespace().collect();
         let ["matrixmarket", "matrix", layout, field, symmetry] = words[..] else {
             refuse!(
@@ -61,16 +61,16 @@ impl Banner {
 
 impl Market {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let mut lines = Lines { text: text::open(path)?, line: Vec::new(), number: 0 };
+        let mut lines = Lines { text: TextFile::ascii(path).read()?, line: String::new(), number: 0 };
         let banner = Banner::parse(lines.next_line()?.unwrap_or_default())?;
         let Some(line) = lines.next_data()? else {
             refuse!("it is truncated before the line that gives its size")
         };
-        let sizes: Option<Vec<_>> = words(line).map(whole_number).collect();
+        let sizes: Option<Vec<_>> = line.split_ascii_whitespace().map(whole_number).collect();
         let (rows, columns, listed) = match (sizes.as_deref(), banner.dense) {
             (Some(&[rows, columns]), true) => (rows, columns, None),
             (Some(&[rows, columns, listed]), false) => (rows, columns, Some(listed)),
-            _ => refuse!("{} does not give the matrix's size", quoted(&text::decode(line))),
+            _ => refuse!("{} does not give the matrix's size", quoted(line)),
         };
         let entries = Entries::new(rows, columns)?;
         if banner.mirror.is_some() && rows != columns {
@@ -118,15 +118,15 @@ impl Market {
     fn add_entry(&mut self, next_dense: (u64, u64)) -> Result<()> {
         let line = &self.lines.line;
         let parse = || {
-            let mut words = words(line);
+            let mut words = line.split_ascii_whitespace();
             let mut index = || Some(whole_number(words.next()?)?.wrapping_sub(1));
             let (row, column) = if self.banner.dense { next_dense } else { (index()?, index()?) };
             let value = if self.banner.pattern { 1.0 } else { number(words.next()?)? };
             words.next().is_none().then_some((row, column, value))
         };
         let Some((row, column, value)) = parse() else {
-            let cause = if line.ends_with(b"\n") { "" } else { "; the file is truncated" };
-            refuse!("{} is not an entry{cause}", quoted(text::decode(line).trim()));
+            let cause = if line.ends_with('\n') { "" } else { "; the file is truncated" };
+            refuse!("{} is not an entry{cause}", quoted(line.trim()));
         };
         self.entries.push(row, column, value)?;
         match self.banner.mirror {
@@ -138,17 +138,17 @@ impl Market {
 
 struct Lines {
     text: Box<dyn BufRead>,
-    line: Vec<u8>,
+    line: String,
     number: u64,
 }
 
 impl Lines {
     /// The next line that is not blank.
-    fn next_line(&mut self) -> Result<Option<&[u8]>> {
+    fn next_line(&mut self) -> Result<Option<&str>> {
         loop {
             self.line.clear();
             self.number += 1;
-            if self.text.read_until(b'\n', &mut self.line)? == 0 {
+            if self.text.read_line(&mut self.line)? == 0 {
                 return Ok(None);
             }
             if !self.line.trim_ascii().is_empty() {
@@ -158,29 +158,25 @@ impl Lines {
     }
 
     /// The next line that is neither blank nor a comment.
-    fn next_data(&mut self) -> Result<Option<&[u8]>> {
-        while self.next_line()?.is_some_and(|line| line.starts_with(b"%")) {}
+    fn next_data(&mut self) -> Result<Option<&str>> {
+        while self.next_line()?.is_some_and(|line| line.starts_with('%')) {}
         Ok(Some(self.line.trim_ascii()).filter(|line| !line.is_empty()))
     }
 }
 
-fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
-}
-
-fn number(word: &[u8]) -> Option<f64> {
-    digits(word).map(|whole| whole as f64).or_else(|| str::from_utf8(word).ok()?.parse().ok())
+fn number(word: &str) -> Option<f64> {
+    digits(word).map(|whole| whole as f64).or_else(|| word.parse().ok())
 }
 
 /// R writes 100000 as `1e+05`, even for an index.
-fn whole_number(word: &[u8]) -> Option<u64> {
+fn whole_number(word: &str) -> Option<u64> {
     digits(word).or_else(|| number(word).filter(|n| *n >= 0.0 && n.fract() == 0.0).map(|n| n as u64))
 }
 
 /// Nearly every word is plain digits, and this is much faster than parsing a float.
-fn digits(word: &[u8]) -> Option<u64> {
+fn digits(word: &str) -> Option<u64> {
     if word.len() > 19 {
         return None;
     }
-    word.iter().try_fold(0, |whole, byte| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0')))
+    word.bytes().try_fold(0, |whole, byte| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0')))
 }

@@ -6,22 +6,31 @@ use latentsweep_common::counted;
 
 use super::lists::List;
 use super::market::Market;
-use super::{OnProgress, Source, other_features};
+use super::{OnProgress, Source};
 use crate::error::{Result, listed, reading, refuse};
 use crate::recipe::{Recipe, Side};
+use crate::text::unzipped_name;
 
 pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<Source> {
     // Cell Ranger 2 puts each genome in a folder of its own.
-    let folder = recipe.genome.as_ref().map_or(recipe.matrix.clone(), |genome| recipe.matrix.join(genome));
+    let genome = match &recipe.genomes[..] {
+        [genome] if recipe.matrix.join(genome).is_dir() => Some(genome),
+        _ => None,
+    };
+    let folder = genome.map_or(recipe.matrix.clone(), |genome| recipe.matrix.join(genome));
     reading(&folder, || {
         let find_unless =
             |given: &Option<PathBuf>, endings| given.clone().map_or_else(|| find(&folder, endings), Ok);
         let matrix = find(&folder, &[".mtx"])?;
         let genes = find_unless(&recipe.genes, &["features.tsv", "genes.tsv"])?;
         let barcodes = find_unless(&recipe.barcodes, &["barcodes.tsv"])?;
-        reading(&matrix, || {
+        let mut source = reading(&matrix, || {
             read(Market::open(&matrix)?, &genes, &barcodes, recipe, Some(Side::Columns), progress)
-        })
+        })?;
+        if let Some(genome) = genome {
+            source.features.genomes = vec![genome.clone(); source.features.names.len()];
+        }
+        Ok(source)
     })
 }
 
@@ -33,16 +42,15 @@ pub(super) fn read_bare(recipe: &Recipe, progress: OnProgress) -> Result<Source>
     read(market, genes, barcodes, recipe, None, progress)
 }
 
-/// The one file whose name has the earliest of `endings`, gzipped or not. GEO adds a prefix to each name.
+/// The one file whose name has the earliest of `endings`, compressed or not. GEO adds a prefix to each name.
 fn find(folder: &Path, endings: &[&str]) -> Result<PathBuf> {
     let names = folder.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
     let mut names = names.collect::<Result<Vec<_>>>()?;
     names.retain(|name| !name.starts_with('.'));
     names.sort();
     for ending in endings {
-        let mut found: Vec<_> =
-            names.iter().filter(|name| name.trim_end_matches(".gz").ends_with(ending)).collect();
-        found.dedup_by_key(|name| name.trim_end_matches(".gz").to_owned());
+        let mut found: Vec<_> = names.iter().filter(|name| unzipped_name(name).ends_with(ending)).collect();
+        found.dedup_by_key(|name| unzipped_name(name).to_owned());
         match found[..] {
             [] => {}
             [name] => return Ok(folder.join(name)),
@@ -68,7 +76,9 @@ fn read(
     let (gene_list, barcode_list) = (List::read(genes)?, List::read(barcodes)?);
     let (rows, columns) = market.shape();
     let fits = |side, cells, genes| {
-        recipe.cells_in.is_none_or(|given| given == side) && barcode_list.fits(cells) && gene_list.fits(genes)
+        recipe.examples_in.is_none_or(|given| given == side)
+            && barcode_list.fits(cells)
+            && gene_list.fits(genes)
     };
     let side = match (fits(Side::Rows, rows, columns), fits(Side::Columns, columns, rows), if_square) {
         (true, false, _) => Side::Rows,
@@ -80,23 +90,25 @@ fn read(
                 "it is {rows} × {columns}, so the cells could be either side; set `cells_in` to \"rows\" or \"columns\""
             )
         }
-        (false, false, _) => refuse!(
-            "it is {rows} × {columns}, which does not fit the {} of {} and the {} of {}{}",
-            counted(gene_list.len(), "gene"),
-            genes.display(),
-            counted(barcode_list.len(), "barcode"),
-            barcodes.display(),
-            if recipe.cells_in.is_some() { " as `cells_in` has it" } else { "" },
-        ),
+        (false, false, _) => {
+            let mut lists = vec![(&gene_list, "gene", genes), (&barcode_list, "barcode", barcodes)];
+            let fits_a_side = |list: &List| list.fits(rows) || list.fits(columns);
+            if !fits_a_side(&gene_list) || !fits_a_side(&barcode_list) {
+                lists.retain(|(list, ..)| !fits_a_side(list));
+            }
+            let blamed: Vec<_> = lists
+                .iter()
+                .map(|(list, noun, path)| format!("the {} of {}", counted(list.len(), noun), path.display()))
+                .collect();
+            refuse!(
+                "it is {rows} × {columns}, which does not fit {}{}. If a list starts with a header, remove that line",
+                blamed.join(" and "),
+                if recipe.examples_in.is_some() { " as `cells_in` has it" } else { "" },
+            )
+        }
     };
     let entries = market.read(progress)?;
     let entries = if side == Side::Columns { entries.transposed() } else { entries };
     let (cells, genes) = entries.shape();
-    Ok(Source {
-        entries,
-        genes: gene_list.symbols(genes),
-        foreign: other_features(gene_list.types(genes)),
-        barcodes: barcode_list.barcodes(cells),
-        annotations: None,
-    })
+    Ok(Source::new(entries, gene_list.features(genes), barcode_list.ids(cells)))
 }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::market::Market;
-use super::{Result, read};
+use super::{Format, Result, read};
 use crate::matrix::Entries;
 use crate::recipe::Recipe;
-use crate::report::Report;
+use crate::summary::ImportSummary;
 
 const REFUSED: [(&str, &str); 5] = [
     ("10x_h5/v2_multiple_genomes.h5 read_10x_h5", "several genomes"),
@@ -22,14 +22,14 @@ fn read_as(reader: &str, matrix: PathBuf) -> Result<(Entries, Vec<String>)> {
     }
     let recipe = Recipe {
         matrix,
-        genome: reader.split_once("genome=").map(|(_, genome)| genome.to_owned()),
+        genomes: reader.split("genome=").skip(1).map(str::to_owned).collect(),
         layer: reader.ends_with(".raw").then(|| "raw".to_owned()),
         // So that no label is sought in the file itself.
         annotations: Some(PathBuf::new()),
         ..Recipe::default()
     };
-    let source = read(&recipe, None, &mut Report::default(), &mut |_, _| {})?;
-    Ok((source.entries, source.genes))
+    let source = read(Format::of(&recipe)?, &recipe, None, &mut ImportSummary::default(), &mut |_, _| {})?;
+    Ok((source.entries, source.features.names))
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn read_as(reader: &str, matrix: PathBuf) -> Result<(Entries, Vec<String>)> {
 fn readers_agree_with_scanpy_and_scipy_on_reference_data() {
     let data =
         std::env::var_os("LATENTSWEEP_TEST_DATA").expect("LATENTSWEEP_TEST_DATA names the reference data");
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(data).join("formats");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(data).join("formats");
     let expected = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     assert!(expected.lines().count() > 30);
     for line in expected.lines().skip(1) {

@@ -1,6 +1,6 @@
 //! The encoding, whose hash is a dataset's identity.
 
-use latentsweep_dataset::{Dataset, DatasetError};
+use latentsweep_dataset::Dataset;
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
@@ -15,16 +15,9 @@ fn the_hash_is_pinned() {
 }
 
 #[test]
-fn reads_back_whole_or_only_the_top_genes() {
-    let dense = |rows: &[Vec<f32>]| Dataset::from_dense(rows, &[1, 0], &["a", "b"]).unwrap();
-    let whole = dense(&[vec![1.0, 0.0, 2.0], vec![0.0, -3.0, 4.0]]);
-    let bytes = encoded(&whole);
-    assert_eq!(Dataset::read_from(&bytes[..]).unwrap(), whole);
-    assert_eq!(Dataset::read_top(&bytes[..], 2).unwrap(), dense(&[vec![1.0, 0.0], vec![0.0, -3.0]]));
-    assert!(matches!(
-        Dataset::read_top(&bytes[..], 4),
-        Err(DatasetError::TooFewGenes { wanted: 4, genes: 3 })
-    ));
+fn reads_back_what_it_wrote() {
+    let (id, bytes) = expected().encode().unwrap();
+    assert_eq!(Dataset::decode(&bytes, id).unwrap(), expected());
 }
 
 #[test]
@@ -45,7 +38,7 @@ fn altered_bytes_are_refused_or_are_the_encoding_of_another_dataset() {
             altered[position] = byte;
             if let Ok(dataset) = Dataset::read_from(&altered[..]) {
                 assert_eq!(encoded(&dataset), altered);
-                assert!((0..dataset.cells()).flat_map(|cell| dataset.row(cell).0).all(|&rank| rank < 4));
+                assert!((0..dataset.examples()).flat_map(|cell| dataset.row(cell).0).all(|&rank| rank < 4));
             }
         }
     }

@@ -2,9 +2,12 @@
 
 mod encoding;
 mod formats;
+mod ids;
 mod labels;
 mod malformed;
 mod preparation;
+mod recipes;
 mod reference;
 mod support;
+mod suspects;
 mod tables;

@@ -68,8 +68,8 @@ proptest! {
     }
 
     #[test]
-    fn damaged_hdf5_is_refused_or_valid(
-        name in prop::sample::select(&["csc.h5ad", "logged.h5ad", "records.h5ad", "v3.h5"][..]),
+    fn a_damaged_binary_file_is_refused_or_valid(
+        name in prop::sample::select(&["csc.h5ad", "logged.h5ad", "records.h5ad", "v3.h5", "zstd.h5ad", "zstd.parquet"][..]),
         edits in prop::collection::vec(any::<(Index, u8)>(), 1..40),
     ) {
         let more = if name == "v3.h5" { "genome = 'human'\nannotations = 'labels.tsv'" } else { "" };

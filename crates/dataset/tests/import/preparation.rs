@@ -4,12 +4,6 @@ use crate::support::*;
 
 const TABLE: &str = "matrix = 'table'\nlabel = 'type'";
 
-fn table(text: String) -> Folder {
-    let folder = Folder::new();
-    folder.write("table", text);
-    folder
-}
-
 #[test]
 fn filters_then_normalises_then_ranks() {
     let kept = "b1,yes,5,5,0,0\nt,yes,5,0,15,0\n".repeat(4) + "b2,yes,5,5,0,0\nt,yes,5,0,15,80\n";
@@ -20,7 +14,7 @@ fn filters_then_normalises_then_ranks() {
         .unwrap();
     assert_eq!(imported.name, "cells");
     assert_eq!(
-        imported.report.to_string().lines().collect::<Vec<_>>(),
+        imported.summary.to_string().lines().take(9).collect::<Vec<_>>(),
         [
             "read 14 cells and 4 genes, with 36 non-zero values summing to 347",
             "dropped 1 cell whose `ok` is not `yes`",
@@ -34,7 +28,7 @@ fn filters_then_normalises_then_ranks() {
         ]
     );
     let dataset = imported.dataset;
-    assert_eq!(dataset.gene_names(), ["t", "b", "flat"]);
+    assert_eq!(dataset.feature_names(), ["t", "b", "flat"]);
     assert_eq!(dataset.labels(), [0, 1].repeat(5));
     let ln = |value| libm::log(value) as f32;
     assert_eq!(dataset.row(0), (&[1, 2][..], &[ln(5001.0), ln(5001.0)][..]));
@@ -45,7 +39,7 @@ fn filters_then_normalises_then_ranks() {
 fn dispersion_is_variance_over_mean_and_ties_keep_their_order() {
     let folder = table("type,wide,second,first\n".to_owned() + &"B,100,0,2\nT,110,2,0\n".repeat(5));
     assert_eq!(
-        folder.dataset(&format!("{TABLE}\nnormalize = false")).gene_names(),
+        folder.dataset(&format!("{TABLE}\nnormalize = false")).feature_names(),
         ["second", "first", "wide"]
     );
 }
@@ -67,7 +61,7 @@ fn values_that_may_not_be_counts_need_a_decision() {
 #[test]
 fn repeated_symbols_are_told_apart() {
     let folder = Folder::new();
-    let mut names = folder.write("genes.tsv", "A\nA\nA-1\nnan").dataset(FOLDER).gene_names().to_vec();
+    let mut names = folder.write("genes.tsv", "A\nA\nA-1\nnan").dataset(FOLDER).feature_names().to_vec();
     names.sort();
     assert_eq!(names, ["A", "A-1", "A-2", "nan"]);
 }

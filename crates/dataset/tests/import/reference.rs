@@ -14,7 +14,7 @@ fn data(name: &str) -> PathBuf {
     let folder =
         std::env::var_os("LATENTSWEEP_TEST_DATA").expect("LATENTSWEEP_TEST_DATA names the reference data");
     // Cargo runs a test in its package's folder, and the user typed the path in the workspace's.
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder).join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder).join(name)
 }
 
 fn unzip(name: &str) -> String {
@@ -31,9 +31,10 @@ fn class_of(dataset: &Dataset, cell: usize) -> &str {
 #[test]
 #[ignore = "needs the reference data"]
 fn kang_ctrl_is_the_same_from_the_folder_and_the_h5ad_on_reference_data() {
-    let dataset = import(&data("kang-ctrl.toml"), &mut |_| {}).unwrap().dataset;
-    let classes: Vec<_> = dataset.classes().iter().map(|class| (class.name.as_str(), class.cells)).collect();
-    assert_eq!((dataset.cells(), dataset.genes()), (11_963, 1287));
+    let dataset = import(&data("kang-ctrl.toml"), &[], &mut |_| {}).unwrap().dataset;
+    let classes: Vec<_> =
+        dataset.classes().iter().map(|class| (class.name.as_str(), class.examples)).collect();
+    assert_eq!((dataset.examples(), dataset.features()), (11_963, 1287));
     assert_eq!(classes, [("B", 1306), ("Monocytes", 3506), ("T/NK", 7151)]);
 
     let mut recipe: toml::Table = std::fs::read_to_string(data("kang-ctrl.toml")).unwrap().parse().unwrap();
@@ -72,7 +73,10 @@ fn cells_of_either_sample_get_their_own_type_on_reference_data() {
             true_labels(sample).into_iter().map(|row| row.0).filter(|kind| kind != "NA").collect();
         for keep in [String::new(), format!("keep.stim = '{sample}'")] {
             let dataset = Folder::new().dataset(&format!("{files}\nlabel = 'cell'\n{keep}"));
-            assert_eq!((0..dataset.cells()).map(|cell| class_of(&dataset, cell)).collect::<Vec<_>>(), types);
+            assert_eq!(
+                (0..dataset.examples()).map(|cell| class_of(&dataset, cell)).collect::<Vec<_>>(),
+                types
+            );
         }
     }
 }
@@ -95,5 +99,5 @@ fn the_example_recipe_reads_files_laid_out_as_geo_does_on_reference_data() {
     let wanted = true_labels("ctrl")
         .into_iter()
         .filter(|(kind, call)| call == "singlet" && !rare.contains(&kind.as_str()));
-    assert_eq!(folder.dataset(&recipe).cells(), wanted.count());
+    assert_eq!(folder.dataset(&recipe).examples(), wanted.count());
 }

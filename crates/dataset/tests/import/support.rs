@@ -57,6 +57,19 @@ pub(crate) fn expected() -> Dataset {
     Folder::new().dataset(FOLDER)
 }
 
+pub(crate) fn sorted_names(dataset: &Dataset) -> Vec<&str> {
+    let mut names: Vec<_> = dataset.feature_names().iter().map(String::as_str).collect();
+    names.sort_unstable();
+    names
+}
+
+/// A folder with the file `table`.
+pub(crate) fn table(text: impl AsRef<[u8]>) -> Folder {
+    let folder = Folder::new();
+    folder.write("table", text);
+    folder
+}
+
 pub(crate) struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -84,7 +97,7 @@ impl Folder {
     }
 
     pub(crate) fn import(&self, recipe: &str) -> Result<Imported, ImportError> {
-        import(&self.write("cells.toml", recipe).path("cells.toml"), &mut |progress| {
+        import(&self.write("cells.toml", recipe).path("cells.toml"), &[], &mut |progress| {
             assert!(progress.done <= progress.total)
         })
     }
@@ -92,6 +105,23 @@ impl Folder {
     #[track_caller]
     pub(crate) fn dataset(&self, recipe: &str) -> Dataset {
         self.import(recipe).expect("the import succeeds").dataset
+    }
+
+    /// Imports, and checks that the summary has each of `phrases`.
+    #[track_caller]
+    pub(crate) fn says(&self, recipe: &str, phrases: &[&str]) -> Dataset {
+        let Imported { dataset, summary, .. } = self.import(recipe).expect("the import succeeds");
+        for phrase in phrases {
+            assert!(summary.to_string().contains(phrase), "expected {phrase:?} in: {summary}");
+        }
+        dataset
+    }
+
+    #[track_caller]
+    pub(crate) fn has_no_warning(&self, recipe: &str) -> Dataset {
+        let Imported { dataset, summary, .. } = self.import(recipe).expect("the import succeeds");
+        assert!(!summary.to_string().contains("warning"), "{summary}");
+        dataset
     }
 
     #[track_caller]

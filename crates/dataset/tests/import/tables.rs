@@ -70,7 +70,7 @@ fn numbered_rows_and_ignored_columns_are_not_genes() {
     let dataset = Folder::new()
         .write("table", format!("ID,type,x,age\n{rows}"))
         .dataset(&format!("{OWN_LABELS}\nignore = ['age']"));
-    assert_eq!(dataset.gene_names(), ["x"]);
+    assert_eq!(dataset.feature_names(), ["x"]);
 }
 
 #[test]
@@ -98,4 +98,43 @@ fn a_flaw_is_refused_with_its_line() {
     ] {
         Folder::new().write("table", plain() + row).refuses(OWN_LABELS, cause);
     }
+}
+
+#[test]
+fn an_incomplete_row_is_dropped_only_if_a_filter_or_the_recipe_says_so() {
+    let rows = lines(|cell| format!("{},{}.5,f,{}", 40 + counts(cell, 0), counts(cell, 1), label(cell)));
+    let folder = table(format!("length,depth,sex,type\nNA,NA,NA,B\n{rows}"));
+    let recipe = format!("{OWN_LABELS}\nnormalize = false");
+    folder.refuses(
+        &recipe,
+        "line 2 has `NA` in the column `length`. Fill the gaps, set `drop_incomplete = true`",
+    );
+    let dropped =
+        folder.says(&format!("{recipe}\ndrop_incomplete = true"), &["dropped 1 row with a missing value"]);
+    assert_eq!((dropped.examples(), dropped.features()), (11, 2));
+    assert_eq!(folder.says(&format!("{recipe}\nkeep.sex = 'f'"), &["include 1 incomplete row"]), dropped);
+}
+
+#[test]
+fn a_table_without_a_header_is_read_by_position_and_never_loses_its_first_row() {
+    let folder = table(lines(|cell| format!("0.{cell}1,{}.5,{}", counts(cell, 1), ["p", "q"][cell % 2])));
+    let recipe = |more: &str| format!("matrix = 'table'\nnormalize = false\n{more}");
+    for label in ["class", "p", "q"] {
+        folder
+            .refuses(&recipe(&format!("label = '{label}'")), "seems to have no header. Set `header = false`");
+    }
+    folder.refuses(&recipe("header = false\nlabel = 'class'"), "position from 1 to 3");
+    let dataset = folder.dataset(&recipe("header = false\nlabel = 3"));
+    assert_eq!((dataset.examples(), sorted_names(&dataset)), (12, vec!["1", "2"]));
+}
+
+#[test]
+fn columns_that_describe_the_genes_are_left_out() {
+    let describe = |(line, text): (usize, &str)| match text.split_once('\t').filter(|_| line > 0) {
+        Some((gene, counts)) => format!("{gene}\t{}\t+\t{line}00\t{counts}\n", ["5", "1;9"][line % 2]),
+        None => format!("# made by a counter\nGeneid\tStart\tStrand\tLength\t{text}\n"),
+    };
+    let folder = table(gene_rows(barcode).lines().enumerate().map(describe).collect::<String>());
+    let left_out = "left out of the matrix: `Start`, `Strand`, `Length`";
+    assert_eq!(folder.says(&format!("matrix = 'table'\n{LABELS}"), &[left_out]), expected());
 }

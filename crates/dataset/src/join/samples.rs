@@ -1,4 +1,4 @@
-//! Finding each cell's row in a table of annotations.
+//! Choosing among several rows for one id.
 //!
 //! Barcodes recur between samples. A table of several samples either repeats them, or renames the later copies by
 //! adding a number: `…-1` becomes `…-11`, `…-1.1` or `…-1-1`. The row with a cell's exact barcode may therefore be
@@ -8,40 +8,30 @@ use std::collections::{HashMap, HashSet};
 
 use latentsweep_common::counted;
 
+use super::spelling::is_barcode;
 use crate::annotations::{Annotations, Column};
 use crate::error::{Result, listed, quoted, refuse};
 use crate::recipe::Recipe;
-use crate::report::Report;
-use crate::text::category;
+use crate::summary::ImportSummary;
 
-/// With fewer cells than this, a column may be constant by chance.
+/// With fewer examples than this, a column may be constant by chance.
 const MIN_WITNESSES: usize = 20;
 
-/// The row of each cell, if it has one.
-pub(crate) fn join(
-    barcodes: &[String],
+/// The row of each of `count` examples, if it has one. `examples` gives the example that a value of `key` names.
+pub(super) fn rows_of(
+    count: usize,
+    examples: &HashMap<&str, usize>,
+    key: &Column,
     table: &Annotations,
     recipe: &Recipe,
-    report: &mut Report,
+    summary: &mut ImportSummary,
 ) -> Result<Vec<Option<usize>>> {
-    let barcodes: Vec<_> = barcodes.iter().map(|barcode| category(barcode)).collect();
-    let mut cells = HashMap::new();
-    for (cell, barcode) in barcodes.iter().enumerate() {
-        if cells.insert(barcode.as_str(), cell).is_some() {
-            refuse!(
-                "the matrix has two cells called {}, so their rows here cannot be told apart",
-                quoted(barcode)
-            );
-        }
-    }
-    let key = barcode_column(table, &barcodes)?;
-    let mut candidates = vec![Vec::new(); barcodes.len()];
+    let mut candidates = vec![Vec::new(); count];
     for row in 0..key.len() {
         let Some(name) = key.get(row) else { continue };
-        let renamed =
-            || originals(name).find_map(|original| cells.get(original).filter(|_| key.contains(original)));
-        if let Some(&cell) = cells.get(name).or_else(|| renamed().filter(|_| !recipe.exact_barcodes)) {
-            candidates[cell].push(row);
+        let renamed = || originals(name).find_map(|original| examples.get(original));
+        if let Some(&example) = examples.get(name).or_else(|| renamed().filter(|_| !recipe.exact_barcodes)) {
+            candidates[example].push(row);
         }
     }
 
@@ -60,7 +50,7 @@ pub(crate) fn join(
     match choices.split_first() {
         Some(((column, sample, rows), others)) if others.iter().all(|other| other.2 == *rows) => {
             let (column, sample) = (quoted(&column.name), quoted(sample));
-            report.note(format!("matched {shared} that other samples share to the rows whose {column} is {sample}, as for all other cells"));
+            summary.note(format!("matched {shared} that other samples share to the rows whose {column} is {sample}, as for all other cells"));
             Ok(rows.clone())
         }
         _ => refuse!(
@@ -72,29 +62,14 @@ pub(crate) fn join(
     }
 }
 
-/// The first of the columns that hold the most barcodes.
-fn barcode_column<'a>(table: &'a Annotations, barcodes: &[String]) -> Result<&'a Column> {
-    let matches = |column: &Column| barcodes.iter().filter(|barcode| column.contains(barcode)).count();
-    match table.columns.iter().rev().max_by_key(|column| matches(column)) {
-        Some(column) if matches(column) > 0 => Ok(column),
-        _ => refuse!(
-            "no column holds the matrix's barcodes, which look like {}; its first column has {}",
-            listed(barcodes.iter().take(1)),
-            listed(table.columns.iter().take(1).flat_map(|column| column.values().first())),
-        ),
-    }
-}
-
 /// The barcodes that `name` could be a renamed copy of. Other names do not recur: `cell11` is no copy of `cell1`.
 fn originals(name: &str) -> impl Iterator<Item = &str> {
     let digits = name.bytes().rev().take_while(u8::is_ascii_digit).count().min(2);
     let stems = (1..=digits).map(move |cut| &name[..name.len() - cut]);
-    stems
-        .map(|stem| stem.strip_suffix(['.', '-', '_']).unwrap_or(stem))
-        .filter(|stem| stem.split(|c| !matches!(c, 'A' | 'C' | 'G' | 'T')).any(|bases| bases.len() >= 8))
+    stems.map(|stem| stem.strip_suffix(['.', '-', '_']).unwrap_or(stem)).filter(|stem| is_barcode(stem))
 }
 
-/// The columns that have one value for all cells whose row is certain, with that value.
+/// The columns that have one value for all examples whose row is certain, with that value.
 fn sample_columns<'a>(
     table: &'a Annotations,
     candidates: &[Vec<usize>],
@@ -112,7 +87,7 @@ fn sample_columns<'a>(
     }))
 }
 
-/// Each cell's row in `sample`, provided that this leaves exactly one for every cell that had any.
+/// Each example's row in `sample`, provided that this leaves exactly one for every example that had any.
 fn choose(candidates: &[Vec<usize>], column: &Column, sample: &str) -> Option<Vec<Option<usize>>> {
     let only = |rows: &Vec<usize>| {
         let mut matching = rows.iter().copied().filter(|&row| column.get(row) == Some(sample));

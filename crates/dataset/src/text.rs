@@ -1,46 +1,67 @@
-//! Text files as people save them: gzipped or not, in UTF-8, UTF-16 or Windows-1252.
+//! Text files as people save them: compressed or not, and in any encoding.
 
-pub(crate) mod delimited;
-pub(crate) mod number;
-
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Result, refuse};
 use crate::limits::MAX_LINE_BYTES;
+use crate::signature;
+use crate::typing::text_encoding;
 
 const BUFFER_BYTES: usize = 1 << 16;
 
-/// A file's bytes, unzipped if need be.
+/// A file's bytes, unzipped if need be. A format that we cannot read is refused by its name.
 pub(crate) fn unzipped(path: &Path) -> Result<Box<dyn BufRead>> {
     // Files are read more than once, which a pipe does not allow.
     if !std::fs::metadata(path)?.is_file() {
         refuse!("it is not a regular file");
     }
     let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
-    Ok(match file.fill_buf()? {
-        [0x1f, 0x8b, ..] => Box::new(BufReader::with_capacity(BUFFER_BYTES, Gzip(MultiGzDecoder::new(file)))),
-        [b'P', b'K', 3, 4, ..] => refuse!("it is a zip archive or a workbook; unpack it, or save it as CSV"),
+    let mut bytes = match file.fill_buf()? {
+        [0x1f, 0x8b, ..] => buffered(Unzipper("gzip", MultiGzDecoder::new(file))),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => buffered(Unzipper("zstd", zstd::Decoder::with_buffer(file)?)),
         _ => Box::new(file),
-    })
+    };
+    signature::refuse_unreadable(bytes.fill_buf()?)?;
+    Ok(bytes)
 }
 
-/// A file's text, with no byte-order mark and with lines of bounded length. Pass its pieces to [`decode`].
-pub(crate) fn open(path: &Path) -> Result<Box<dyn BufRead>> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unzipped(path)?);
-    Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, BoundedLines { text, line_bytes: 0 })))
+/// A file's name without the ending that compression added.
+pub(crate) fn unzipped_name(name: &str) -> &str {
+    name.trim_end_matches(".gz").trim_end_matches(".zst")
 }
 
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(text),
-        Err(_) => encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0,
+fn buffered(bytes: impl Read + 'static) -> Box<dyn BufRead> {
+    Box::new(BufReader::with_capacity(BUFFER_BYTES, bytes))
+}
+
+/// A file whose encoding is known.
+pub(crate) struct TextFile {
+    path: PathBuf,
+    encoding: &'static Encoding,
+}
+
+impl TextFile {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), encoding: text_encoding(unzipped(path)?)? })
+    }
+
+    /// For a file in which only ASCII matters. This saves a pass over it.
+    pub(crate) fn ascii(path: &Path) -> Self {
+        Self { path: path.to_owned(), encoding: encoding_rs::UTF_8 }
+    }
+
+    /// The text from its start, as UTF-8 with lines of bounded length.
+    pub(crate) fn read(&self) -> Result<Box<dyn BufRead>> {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let text = decoder.encoding(Some(self.encoding)).bom_override(true).build(unzipped(&self.path)?);
+        Ok(buffered(BoundedLines { text, line_bytes: 0 }))
     }
 }
 
@@ -64,21 +85,15 @@ pub(crate) fn is_missing(text: &str) -> bool {
     matches!(text, "" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null")
 }
 
-/// Whether people give this heading to a column of genes, barcodes or row numbers.
-pub(crate) fn is_heading_of_names(heading: &str) -> bool {
-    const HEADINGS: &str = "barcode barcodes cell cellbarcode cellid cellname cells ensembl ensemblid feature \
-        featureid features gene geneid geneids genename genes genesymbol id index name sample sampleid symbol \
-        unnamed0";
-    let letters = heading.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-    heading.is_empty() || HEADINGS.split(' ').any(|known| known == letters)
-}
+/// A decompressor, with the name of its format for errors.
+struct Unzipper<R>(&'static str, R);
 
-struct Gzip<R>(MultiGzDecoder<R>);
-
-impl<R: BufRead> Read for Gzip<R> {
+impl<R: Read> Read for Unzipper<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let explain = |error| io::Error::other(format!("the gzip file is truncated or damaged ({error})"));
-        self.0.read(buffer).map_err(explain)
+        let Self(format, bytes) = self;
+        let explain =
+            |error| io::Error::other(format!("the {format} file is truncated or damaged ({error})"));
+        bytes.read(buffer).map_err(explain)
     }
 }
 
