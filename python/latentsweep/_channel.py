@@ -1,0 +1,37 @@
+"""The trainer's end of the protocol: one JSON object a line, over standard input and output."""
+
+import json
+import os
+import sys
+from typing import Any
+
+Message = dict[str, Any]
+
+
+class Channel:
+    """Talks to the worker over private copies of the standard streams.
+
+    A trainer can therefore print, redirect `sys.stdout` or start programs that read their input,
+    and no message is lost.
+    """
+
+    def __init__(self) -> None:
+        self._from_worker = os.fdopen(os.dup(0), "rb")
+        self._to_worker = os.fdopen(os.dup(1), "wb")
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+
+    def receive(self) -> Message:
+        """The worker's next message. The end of the input is its order to exit."""
+        line = self._from_worker.readline()
+        if not line:
+            sys.exit(0)
+        message: Message = json.loads(line)
+        return message
+
+    def send(self, message: Message) -> None:
+        # What the trainer has printed so far belongs to the log of the present trial.
+        sys.stdout.flush()
+        # The first newline ends any line that the trainer left open, as a progress bar does.
+        self._to_worker.write(f"\n@latentsweep {json.dumps(message, allow_nan=False)}\n".encode())
+        self._to_worker.flush()

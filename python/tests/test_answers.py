@@ -1,0 +1,63 @@
+"""`fit`, `compare` and `plot`."""
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import latentsweep
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    return latentsweep.run(
+        model=["bsc", "gaussian"],
+        d=[30, 60, 120],
+        delta=0.05,
+        width=64,
+        lr=0.05,
+        test_size=256,
+        seeds=3,
+        store=tmp_path_factory.mktemp("store") / "answers.db",
+    )
+
+
+def log_samples(campaign, model):
+    trials = campaign.trials[campaign.trials["model"] == model]
+    return np.log(trials.pivot(index="d", columns="seed", values="samples"))
+
+
+def test_fit_gives_the_mean_slope_over_a_range(campaign):
+    logs = log_samples(campaign, "bsc")
+    fit = campaign.fit("d", start=60).set_index("model")
+    slope = (logs.loc[120] - logs.loc[60]).mean() / np.log(2)
+    assert fit.loc["bsc", "exponent"] == pytest.approx(slope)
+
+
+def test_compare_takes_the_baseline_first(campaign):
+    ratio = np.exp((log_samples(campaign, "gaussian") - log_samples(campaign, "bsc")).mean(None))
+    assert campaign.compare("model")["ratio"].iloc[-1] == pytest.approx(ratio)
+    turned = campaign.compare("model", "gaussian", "bsc")
+    assert turned["ratio"].iloc[-1] == pytest.approx(1 / ratio)
+
+
+def test_plot_draws_the_means(campaign):
+    axes = campaign.plot()
+    line = next(line for line in axes.lines if "gaussian" in line.get_label())
+    cells = campaign.cells[campaign.cells["model"] == "gaussian"]
+    assert list(line.get_xdata()) == [30, 60, 120]
+    assert list(line.get_ydata()) == pytest.approx(list(cells["mean"]))
+    assert "samples" in axes.get_ylabel()
+
+
+def test_plot_draws_on_given_axes(campaign):
+    _, (left, right) = pyplot.subplots(ncols=2)
+    assert campaign.plot(kind="curves", where={"model": "bsc", "d": [30, 60]}, ax=right) is right
+    assert not left.lines
+    assert sum(label.startswith("d") for label in right.get_legend_handles_labels()[1]) == 2
+
+
+def test_a_question_without_an_answer_says_why(campaign):
+    with pytest.raises(latentsweep.InputError, match="batch"):
+        campaign.fit("batch")
+    with pytest.raises(latentsweep.InputError, match="no figure of kind 'heat_map'"):
+        campaign.plot(kind="heat_map")

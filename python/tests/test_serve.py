@@ -1,0 +1,162 @@
+"""`serve` and `Trial`, under a real worker."""
+
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import latentsweep
+
+ALWAYS_SAVE = ["--checkpoint-interval=0.001"]
+
+
+def run(body, params=None, **settings):
+    """Runs a campaign whose trainer is `def train(trial, **params)` with this body."""
+    function = textwrap.indent(textwrap.dedent(body), "    ")
+    Path("train.py").write_text(
+        f"import latentsweep\ndef train(trial, **params):\n{function}\nlatentsweep.serve(train)\n"
+    )
+    command = {"run": ["python", "train.py"]}
+    return latentsweep.run(trainer="command", command=command, params=params, **settings)
+
+
+def test_the_worker_decides_how_each_trial_ends():
+    body = """
+        while True:
+            trial.samples += 10
+            print("a line left open", end="")
+            trial.report(loss=float(params["scale"]) / trial.samples)
+    """
+    scales = {"scale": ["10", "1e9", "nan", "inf"]}
+    trials = run(body, scales, threshold=0.1, max_samples=500, seeds=1).trials
+    assert list(trials["status"]) == ["reached", "exhausted", "diverged", "diverged"]
+    assert list(trials["samples"]) == [110, 500, 10, 10]
+
+
+def test_reports_are_due_as_the_samples_grow_by_the_resolution():
+    body = """
+        for trial.samples in range(1, 41):
+            if trial.due:
+                trial.report(loss=1 / trial.samples)
+    """
+    assert list(run(body, resolution=1, seeds=1).curves["samples"]) == [1, 2, 4, 8, 16, 32]
+
+
+def test_returned_metrics_become_columns():
+    body = "import numpy; return {'score': numpy.float32(params['x'] * trial.seed)}"
+    campaign = run(body, {"x": [1, 2]}, seeds=3)
+    assert set(campaign.trials["status"]) == {"completed"}
+    assert list(campaign.trials["score"]) == [0, 1, 2, 0, 2, 4]
+    assert list(campaign.cells["score_mean"]) == [1, 2]
+
+
+def test_params_arrive_as_they_were_written():
+    params = {"Flag": True, "text": "a b, \"$(c)\" 'é'\n", "digits": "007", "n": 3, "real": 3.0}
+    body = f"return {{'same': repr(sorted(params.items())) == {repr(sorted(params.items()))!r}}}"
+    assert run(body, params, seeds=1).trials["same"].item() == 1
+
+
+def test_params_override_those_of_a_file():
+    Path("train.py").write_text(
+        "import latentsweep\nlatentsweep.serve(lambda trial, tag, store: {'size': len(tag) * store})"
+    )
+    Path("own.toml").write_text(
+        'trainer = "command"\nseeds = 1\n[command]\nrun = ["python", "train.py"]\n'
+        '[params]\ntag = "a"\nstore = 1\n'
+    )
+    campaign = latentsweep.run("own.toml", tag=["55", "a, b"], params={"store": 10})
+    assert list(campaign.trials["size"]) == [20, 40]
+
+
+def test_a_trainer_may_use_its_standard_streams():
+    body = """
+        import contextlib, io, subprocess
+        subprocess.run(["cat"], check=True)
+        with contextlib.redirect_stdout(io.StringIO()):
+            trial.report(loss=0, samples=7)
+    """
+    assert list(run(body, threshold=0.1, seeds=2, threads=1).trials["samples"]) == [7, 7]
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("return {'x': 1 / 0}", "ZeroDivisionError"),
+        ("return 0.5", "must return a dict of metrics"),
+        ("trial.report(loss='low', samples=1)", "loss must be a number"),
+        ("next(trial.batches(delta=7))", "from 0 to 1"),
+        ("import helpers", "add it to `files`"),
+    ],
+)
+def test_a_failure_raises_with_the_trainers_error(body, message):
+    with pytest.raises(latentsweep.UnfinishedError, match=message):
+        run(body, seeds=1, flags=["--max-attempts=1"])
+
+
+def test_a_module_that_files_leave_out_gets_a_warning(tmp_path, monkeypatch, capsys):
+    Path("elsewhere").mkdir()
+    Path("elsewhere/helpers.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "elsewhere"))
+    run("import helpers, json, numpy", seeds=3, quiet=True)
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "elsewhere/helpers.py, which is not among the campaign's `files`" in warning
+
+
+def test_batches_are_the_engines_own():
+    keys = ["d=9", "model=gaussian", "batch=5", "seed=3", "max_samples=5"]
+    subprocess.run([sys.executable, "-m", "latentsweep", "replay", *keys, "--out=r"], check=True)
+    body = f"""
+        import numpy
+        batches = trial.batches(d=9, model="gaussian", batch=5)
+        (x, y), (later, _) = next(batches), next(batches)
+        numpy.savez({str(Path("seen.npz").resolve())!r}, x=x, y=y, later=later)
+    """
+    assert run(body, seed=3).trials["samples"].item() == 10
+    seen = np.load("seen.npz")
+    assert np.array_equal(seen["x"], np.load("r/batch/features.npy"))
+    assert np.array_equal(seen["y"], np.load("r/batch/labels.npy"))
+    assert not np.array_equal(seen["x"], seen["later"])
+
+
+def test_the_test_set_gives_the_engines_own_loss():
+    keys = {"d": 30, "delta": 0.05, "test_size": 150}
+    trained = {**keys, "width": 64, "lr": 0.05}
+    arguments = [f"{key}={value}" for key, value in trained.items()]
+    subprocess.run(
+        [sys.executable, "-m", "latentsweep", "replay", *arguments, "--out=r"], check=True
+    )
+    last = max(Path("r").resolve().glob("step-*"), key=lambda step: int(step.name[5:]))
+    body = f"""
+        import numpy
+        w, b, a, c = (
+            numpy.load("{last}/" + name + ".npy")
+            for name in ("input_weights", "hidden_biases", "output_weights", "output_bias")
+        )
+        x, y = trial.test_set(**params)
+        return {{"error": ((numpy.maximum(x @ w.T + b, 0) @ a + c - y) ** 2).mean()}}
+    """
+    expected = latentsweep.run(seeds=1, **trained).trials["loss"].item()
+    assert run(body, keys, seeds=1).trials["error"].item() == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_trial_continues_from_what_it_keeps():
+    body = f"""
+        import time
+        total = 0.0
+        total = trial.keep(lambda: total)
+        with open({str(Path("starts").resolve())!r}, "a") as starts:
+            print(trial.samples, file=starts)
+        for x, y in trial.batches(d=3, model="gaussian", batch=10):
+            total += abs(float(x[0, 0]))
+            time.sleep(0.002)
+            trial.report(loss=1 / total)
+    """
+    settings = {"threshold": 0.05, "seeds": 1, "flags": ALWAYS_SAVE}
+    assert run(body, max_samples=50, **settings).trials["status"].item() == "exhausted"
+    resumed = run(body, **settings).trials
+    fresh = run(body, store="fresh.db", **settings).trials
+    assert Path("starts").read_text().split() == ["0", "50", "0"]
+    assert resumed.equals(fresh) and resumed["status"].item() == "reached"
