@@ -9,7 +9,7 @@ use crate::domain::Domain;
 use crate::names::check_user_name;
 use crate::parameter::{Parameter, USER_PREFIX};
 use crate::value::{Field, Value};
-use crate::wording::{one_of, quoted};
+use crate::wording::{one_of, printable, quoted};
 
 /// Seeds fit the signed integers of TOML and SQL.
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
@@ -29,6 +29,24 @@ pub struct Trial {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid trial: {0}")]
 pub struct ParseTrialError(String);
+
+impl Trial {
+    /// For people. It is the trial's text, except that a command and its params are spelt plainly.
+    pub fn label(&self) -> String {
+        let Some(command) = &self.cell.command else { return self.to_string() };
+        let params = self.cell.params.iter().map(|(name, value)| match value {
+            Value::Text(text) => format!(" {name}={text:?}"),
+            _ => format!(" {name}={}", value.json()),
+        });
+        let threshold = self.cell.has_threshold().then(|| format!(" threshold={}", self.cell.threshold));
+        printable(&format!(
+            "seed={}{} ({})",
+            self.seed,
+            params.chain(threshold).collect::<String>(),
+            command.label()
+        ))
+    }
+}
 
 impl fmt::Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -31,6 +31,7 @@ pub use error::Error;
 pub use queries::{
     campaigns::read_status,
     datasets::{find_dataset, read_dataset},
+    files::count_from_other_files,
     findings::{read_curves, read_findings, read_report},
     progress::{Extents, StoredProgress, read_extents},
     results::{Results, ResultsChunk, read_results},

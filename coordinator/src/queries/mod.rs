@@ -2,6 +2,7 @@
 
 pub(crate) mod campaigns;
 pub(crate) mod datasets;
+pub(crate) mod files;
 pub(crate) mod findings;
 pub(crate) mod progress;
 pub(crate) mod results;

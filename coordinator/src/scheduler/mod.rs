@@ -244,7 +244,7 @@ impl Scheduler {
     /// The most that a checkpoint of this trial can take, if any campaign has the trial.
     pub(crate) fn checkpoint_limit(&self, key: Key) -> Option<u64> {
         let mut grids = self.campaigns.values().map(|share| &share.demand.grid);
-        grids.find_map(|grid| Some(grid.cell(grid.find(key)?).needs.memory))
+        grids.find_map(|grid| Some(grid.cell(grid.find(key)?).needs.checkpoint_limit()))
     }
 
     pub(crate) fn checkpoint_dropped(&mut self, key: Key) {

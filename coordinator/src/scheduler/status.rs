@@ -106,7 +106,7 @@ impl Failure {
         let mut listed = BTreeMap::new();
         for demand in demands {
             let open = failures.iter().filter_map(|(&key, reason)| Some((demand.open_slot(key)?, reason)));
-            listed.extend(open.map(|(slot, reason)| (demand.grid.trial(slot).to_string(), reason.clone())));
+            listed.extend(open.map(|(slot, reason)| (demand.grid.trial(slot).label(), reason.clone())));
         }
         let failure = |(trial, stored): (String, String)| {
             let (reason, log) = stored.split_once('\n').unwrap_or((&stored, ""));

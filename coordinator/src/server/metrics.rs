@@ -43,6 +43,7 @@ fn register_counters(registry: &mut Registry, counters: &Counters) {
         ("redundant_outcomes", "Outcomes that were known already", &counters.redundant_outcomes),
         ("rejected_outcomes", "Outcomes that were not valid", &counters.rejected_outcomes),
         ("contradictions", "Outcomes at odds with a stored one", &counters.contradictions),
+        ("differing_reruns", "Reruns of a user's program that ended otherwise", &counters.differing_reruns),
         ("commit_errors", "Failed attempts to store outcomes", &counters.commit_errors),
         ("checkpoints", "Checkpoints stored", &counters.checkpoints),
         ("checkpoint_bytes", "Bytes in the checkpoints stored", &counters.checkpoint_bytes),

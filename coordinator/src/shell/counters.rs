@@ -10,6 +10,7 @@ pub(crate) struct Counters {
     pub(crate) redundant_outcomes: Counter,
     pub(crate) rejected_outcomes: Counter,
     pub(crate) contradictions: Counter,
+    pub(crate) differing_reruns: Counter,
     pub(crate) commit_errors: Counter,
     pub(crate) checkpoints: Counter,
     pub(crate) checkpoint_bytes: Counter,

@@ -72,12 +72,14 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
             report.crashes.push(Crash::new(trial.key(), format!("its outcome was rejected: {reason}")));
         }
     }
-    let keys: Vec<_> = records.iter().map(|record| record.trial.key()).collect();
+    let keys: Vec<_> =
+        records.iter().map(|record| (record.trial.key(), record.trial.cell.command.is_some())).collect();
     let verdicts = keys.into_iter().zip(coordinator.record(records).await?);
     let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
-    report
-        .crashes
-        .extend(contradicted.map(|(key, _)| Crash::new(key, "its outcome contradicts the stored one")));
+    report.crashes.extend(contradicted.map(|((key, is_command), _)| match is_command {
+        true => Crash::new(key, "the program is not repeatable: it ended where an earlier run had gone on"),
+        false => Crash::new(key, "its outcome contradicts the stored one"),
+    }));
 
     let mut scheduler = coordinator.scheduler().await?;
     let Reply { orders, grants, idle } = scheduler.exchange(&report);
