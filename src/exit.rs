@@ -70,6 +70,7 @@ impl From<latentsweep_worker::Error> for Exit {
     fn from(error: latentsweep_worker::Error) -> Self {
         match error {
             latentsweep_worker::Error::Simd(_) => Self::BadInput(format!("LATENTSWEEP_SIMD: {error}")),
+            latentsweep_worker::Error::Gpus(_) => Self::BadInput(format!("--gpus: {error}")),
             _ => Self::unfinished(error),
         }
     }

@@ -3,19 +3,22 @@
 use std::{num::NonZeroUsize, time::Duration};
 
 use bytesize::ByteSize;
-use latentsweep_worker::Config;
+use latentsweep_worker::{Config, Gpus};
 
 use super::{at_least_a_second, bytes, variable};
 use crate::exit::Result;
 
 #[derive(clap::Args)]
 pub(crate) struct TrainingArgs {
-    /// Trials to train at once [default: what the CPU affinity and the cgroup allow]
+    /// Trials to train at once on the CPU [default: what the CPU affinity and the cgroup allow]
     #[arg(long, value_name = "N", env = "LATENTSWEEP_THREADS", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
     /// The memory that they may need together [default: what the cgroup and the machine allow]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     memory: Option<ByteSize>,
+    /// The NVIDIA cards to train on as well: `auto` for all that work, `none`, or numbers such as `0,1`
+    #[arg(long, value_name = "WHICH", env = "LATENTSWEEP_GPUS", default_value = "auto")]
+    gpus: Gpus,
     /// After SIGTERM or Ctrl-C, spend at most this long on saving checkpoints and outcomes
     #[arg(long, value_name = "SECONDS", default_value = "4", value_parser = at_least_a_second)]
     drain: Duration,
@@ -27,6 +30,7 @@ impl TrainingArgs {
         Ok(Config {
             threads: self.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
             memory: self.memory.map(|memory| memory.0),
+            gpus: self.gpus.clone(),
             simd: variable("LATENTSWEEP_SIMD")?,
             host: variable("LATENTSWEEP_HOST")?,
             exit_when_idle: None,

@@ -22,6 +22,7 @@ mod calibration;
 mod checkpoints;
 mod downloads;
 mod executors;
+mod gpus;
 mod holdings;
 mod job;
 mod memory;
@@ -29,16 +30,19 @@ mod prefetch;
 mod session;
 mod threads;
 
-use std::{num::NonZeroUsize, sync::Arc, time::Duration};
+use std::{io, num::NonZeroUsize, sync::Arc, time::Duration};
 
 use latentsweep_common::{Capacity, Device, ExecutorKind, Space};
 use latentsweep_engine::{SelfTestError, Simd, SimdError};
 use latentsweep_proto::{Connector, v1};
 use tokio_util::sync::CancellationToken;
 
-pub use crate::calibration::{Seconds, Speed, calibrate};
+pub use crate::{
+    calibration::{Seconds, Speed, calibrate},
+    gpus::{Gpus, GpusError},
+};
 use crate::{
-    executors::{Executor, cpu::Cpu},
+    executors::{Executor, cpu::Cpu, cuda::Cuda},
     session::Session,
     threads::Threads,
 };
@@ -49,6 +53,7 @@ pub struct Config {
     pub threads: Option<NonZeroUsize>,
     /// The bytes that its trials may need together. `None` takes what the cgroup and the machine allow.
     pub memory: Option<u64>,
+    pub gpus: Gpus,
     /// The name of an instruction set. `None` takes the best.
     pub simd: Option<String>,
     /// `None` takes the system's host name.
@@ -67,8 +72,10 @@ pub enum Error {
     Simd(#[from] SimdError),
     #[error(transparent)]
     SelfTest(#[from] SelfTestError),
+    #[error(transparent)]
+    Gpus(#[from] GpusError),
     #[error("cannot start the training threads: {0}")]
-    Threads(#[from] rayon::ThreadPoolBuildError),
+    Threads(io::Error),
     #[error("a training thread has hung, and only a new process can replace it")]
     Hung,
     /// The coordinator refused the worker, or stayed out of reach.
@@ -97,10 +104,13 @@ impl Worker {
         latentsweep_engine::self_test(simd)?;
         let count =
             config.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let threads = Arc::new(Threads::start(count)?);
+        let threads =
+            Arc::new(Threads::start(count).map_err(|error| Error::Threads(io::Error::other(error)))?);
+        let cards = config.gpus.find()?;
+        let cuda = Cuda::start(cards.clone()).map_err(Error::Threads)?;
         let size = Space { slots: count as u32, memory: config.memory.unwrap_or_else(memory::for_trials) };
         let cpu = Device { model: simd.to_string(), size, ..Device::default() };
-        let executors: Vec<Arc<dyn Executor>> = vec![Arc::new(Cpu { simd, threads })];
+        let executors: Vec<Arc<dyn Executor>> = vec![Arc::new(Cpu { simd, threads }), Arc::new(cuda)];
         let info = v1::WorkerInfo {
             id: rand::random(),
             host: config
@@ -113,13 +123,19 @@ impl Worker {
             version: env!("CARGO_PKG_VERSION").into(),
             capacity: None,
         };
-        Ok(Self { config, info, devices: Capacity { cpu, gpus: Vec::new() }, executors })
+        Ok(Self {
+            config,
+            info,
+            devices: Capacity { cpu, gpus: cards.iter().map(gpus::describe).collect() },
+            executors,
+        })
     }
 
     /// Works until it is idle, or until `stop` and then for as long as handing back its trials takes.
     pub async fn run(self, connector: Connector, stop: CancellationToken) -> Result<Ending, Error> {
         let v1::WorkerInfo { id, threads, memory, simd, .. } = &self.info;
-        tracing::info!(worker = %format_args!("{id:016x}"), threads, memory, simd, coordinator = %connector, "the worker started");
+        let gpus = self.devices.gpus.len();
+        tracing::info!(worker = %format_args!("{id:016x}"), threads, memory, simd, gpus, coordinator = %connector, "the worker started");
         Session::new(self, connector, stop).run().await
     }
 

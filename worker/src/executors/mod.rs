@@ -9,6 +9,7 @@
 //! Leases, heartbeats, retries, and the transfer of checkpoints and outcomes are the worker's business.
 
 pub(crate) mod cpu;
+pub(crate) mod cuda;
 
 use std::{
     sync::{
@@ -38,7 +39,6 @@ pub(crate) trait Executor: Send + Sync {
 pub(crate) struct Task {
     pub(crate) trial: Trial,
     /// The GPUs that it was given, as positions in the capacity.
-    #[allow(dead_code)]
     pub(crate) gpus: Vec<u32>,
     /// The state to continue from.
     pub(crate) resume: Option<Snapshot>,
@@ -62,7 +62,6 @@ pub(crate) enum Ended {
     /// It was told to stop, or its device was lost. It returns to the queue at no cost in attempts.
     Stopped,
     /// Only a CPU may run it from now on. It returns to the queue at no cost in attempts.
-    #[allow(dead_code)]
     Declined,
     /// [`Task::resume`] cannot be used, so the worker drops that checkpoint and runs the trial from its start.
     BadCheckpoint,

@@ -1,0 +1,122 @@
+//! Which of the machine's GPUs a worker uses.
+
+use std::str::FromStr;
+
+use latentsweep_common::Space;
+use latentsweep_cuda::{CardError, Device};
+use latentsweep_proto::MAX_GPUS;
+
+/// A choice of GPUs. As text it is `auto`, `none`, or device numbers such as `0,1`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gpus {
+    /// Every device that the driver shows, which may be none.
+    Auto,
+    None,
+    /// Numbered as the driver shows them, so from 0 within `CUDA_VISIBLE_DEVICES`.
+    Only(Vec<u32>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum GpusError {
+    #[error("expected `auto`, `none`, or up to {MAX_GPUS} different device numbers such as `0,1`")]
+    Malformed,
+    #[error("there is no GPU {index}: {found}")]
+    Absent { index: u32, found: String },
+}
+
+impl FromStr for Gpus {
+    type Err = GpusError;
+
+    fn from_str(text: &str) -> Result<Self, GpusError> {
+        match text.trim().to_lowercase().as_str() {
+            // A script that passes on an unset variable has chosen nothing.
+            "auto" | "" => Ok(Self::Auto),
+            "none" => Ok(Self::None),
+            list => {
+                let indices: Result<Vec<u32>, _> =
+                    list.split(',').map(|index| index.trim().parse()).collect();
+                let are_distinct =
+                    |indices: &Vec<u32>| (1..indices.len()).all(|at| !indices[..at].contains(&indices[at]));
+                let indices =
+                    indices.ok().filter(|indices| indices.len() <= MAX_GPUS && are_distinct(indices));
+                indices.map(Self::Only).ok_or(GpusError::Malformed)
+            }
+        }
+    }
+}
+
+impl Gpus {
+    /// Finds the devices without opening any.
+    pub(crate) fn find(&self) -> Result<Vec<Device>, GpusError> {
+        match self {
+            Self::None => Ok(Vec::new()),
+            Self::Auto => match visible() {
+                Ok(devices) => Ok(devices.into_iter().take(MAX_GPUS).collect()),
+                Err(CardError::NoDriver) => Ok(Vec::new()),
+                Err(error) => {
+                    tracing::warn!("no GPU will be used: {error}");
+                    Ok(Vec::new())
+                }
+            },
+            Self::Only(indices) => {
+                let visible = visible();
+                indices.iter().map(|&index| named(index, &visible)).collect()
+            }
+        }
+    }
+}
+
+/// A card as the coordinator hears of it, before any executor has offered to use it.
+pub(crate) fn describe(card: &Device) -> latentsweep_common::Device {
+    let size = Space { slots: card.trials as u32, memory: card.memory_bytes };
+    latentsweep_common::Device { model: card.name.clone(), size, executors: Vec::new(), fault: None }
+}
+
+fn named(index: u32, visible: &Result<Vec<Device>, CardError>) -> Result<Device, GpusError> {
+    let absent = |found| GpusError::Absent { index, found };
+    let devices = visible.as_ref().map_err(|error| absent(error.to_string()))?;
+    devices.iter().find(|device| device.index == index).cloned().ok_or_else(|| {
+        let listed: Vec<_> =
+            devices.iter().map(|device| format!("{} ({})", device.index, device.name)).collect();
+        absent(format!("the driver shows {}", listed.join(", ")))
+    })
+}
+
+fn visible() -> Result<Vec<Device>, CardError> {
+    #[cfg(feature = "emulator")]
+    if let Ok(faults) = std::env::var("LATENTSWEEP_EMULATED_GPUS") {
+        return Ok((0..).zip(faults.split(',')).map(emulated).collect());
+    }
+    latentsweep_cuda::devices()
+}
+
+/// A card for tests of the binary. `fault` is `wrong`, `full`, `lost`, or anything else for a sound card.
+#[cfg(feature = "emulator")]
+fn emulated((index, fault): (u32, &str)) -> Device {
+    use latentsweep_cuda::{Emulation, Fault};
+    let sound = Emulation::default();
+    let emulation = match fault {
+        "wrong" => Emulation { fault: Some(Fault::WrongBits), ..sound },
+        "lost" => Emulation { fault: Some(Fault::LostAfter { turns: 2 }), ..sound },
+        "full" => Emulation { memory_bytes: 0, ..sound },
+        _ => sound,
+    };
+    let mut device = Device::emulated(index, emulation);
+    device.memory_bytes = sound.memory_bytes;
+    device
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_choice_is_read_as_people_type_it() {
+        for (text, gpus) in [("Auto", Gpus::Auto), ("none", Gpus::None), (" 2, 0", Gpus::Only(vec![2, 0]))] {
+            assert_eq!(text.parse(), Ok(gpus));
+        }
+        for text in ["all", "0,0", "0,", "-1", "0-3", "0 1", "99999999999"] {
+            assert_eq!(text.parse::<Gpus>(), Err(GpusError::Malformed), "{text}");
+        }
+    }
+}
