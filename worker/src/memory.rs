@@ -2,16 +2,29 @@
 
 use std::{fs, path::Path};
 
+use sysinfo::System;
+
 /// Kept back for the program itself, its queues and its connections.
 const OVERHEAD: u64 = 32 << 20;
 
-/// The bytes that trials may need together. Unlimited where the system does not say.
+/// The limits that `ulimit -v` and `ulimit -d` set, each with the line of `/proc/self/status` that it applies to.
+const MAPPING_LIMITS: [(&str, &str); 2] = [("Max address space", "VmSize:"), ("Max data size", "VmData:")];
+
+/// The bytes that trials may need together. Call it once the training threads have started.
 pub(crate) fn for_trials() -> u64 {
-    limit(Path::new("/")).map_or(u64::MAX, |limit| limit.saturating_sub(OVERHEAD))
+    let root = Path::new("/");
+    let limits = [installed(), cgroup_limit(root), mapping_limit(root)];
+    limits.into_iter().flatten().min().map_or(u64::MAX, |limit| limit.saturating_sub(OVERHEAD))
 }
 
-/// The least of the machine's memory and the limits of this process's cgroup and its ancestors.
-fn limit(root: &Path) -> Option<u64> {
+fn installed() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    Some(system.total_memory()).filter(|&bytes| bytes > 0)
+}
+
+/// The least of the limits of this process's cgroup and its ancestors.
+fn cgroup_limit(root: &Path) -> Option<u64> {
     let memberships = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
     let cgroups = memberships.lines().filter_map(|membership| {
         let (controllers, group) = membership.split_once(':')?.1.split_once(':')?;
@@ -28,21 +41,27 @@ fn limit(root: &Path) -> Option<u64> {
             .map(|group| root.join(mount).join(group).join(file));
         files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok()).min()
     });
-    cgroups.chain(installed(root)).min()
+    cgroups.min()
 }
 
-fn installed(root: &Path) -> Option<u64> {
-    let info = fs::read_to_string(root.join("proc/meminfo")).ok()?;
-    let kibibytes =
-        info.lines().find_map(|line| line.strip_prefix("MemTotal:"))?.split_whitespace().next()?;
-    kibibytes.parse::<u64>().ok()?.checked_mul(1024)
+/// Half of what the process may still map. The allocator reserves tens of megabytes for each thread that it meets,
+/// and an allocation beyond the limit aborts the process.
+fn mapping_limit(root: &Path) -> Option<u64> {
+    let number_after = |file: &str, label: &str| {
+        let text = fs::read_to_string(root.join("proc/self").join(file)).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let half_left = |(limit, used)| {
+        Some(number_after("limits", limit)?.saturating_sub(number_after("status", used)? * 1024) / 2)
+    };
+    MAPPING_LIMITS.into_iter().filter_map(half_left).min()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn limit_with(files: &[(&str, &str)]) -> Option<u64> {
+    fn read(limit: fn(&Path) -> Option<u64>, files: &[(&str, &str)]) -> Option<u64> {
         let root = tempfile::tempdir().unwrap();
         for (name, text) in files {
             let path = root.path().join(name);
@@ -52,33 +71,38 @@ mod tests {
         limit(root.path())
     }
 
-    const MEMINFO: (&str, &str) = ("proc/meminfo", "MemTotal:    8 kB\nMemFree: 1 kB\n");
-
     #[test]
     fn cgroup_v2_takes_the_tightest_ancestor() {
         let files = [
-            MEMINFO,
             ("proc/self/cgroup", "0::/job/step\n"),
             ("sys/fs/cgroup/job/step/memory.max", "max\n"),
             ("sys/fs/cgroup/job/memory.max", "4096\n"),
         ];
-        assert_eq!(limit_with(&files), Some(4096));
+        assert_eq!(read(cgroup_limit, &files), Some(4096));
     }
 
     #[test]
     fn cgroup_v1_is_found_in_a_container_that_sees_only_its_own_group() {
         let files = [
-            MEMINFO,
             ("proc/self/cgroup", "5:cpu,cpuacct:/docker/a\n4:memory:/docker/a\n0::/\n"),
             ("sys/fs/cgroup/memory/memory.limit_in_bytes", "2048\n"),
         ];
-        assert_eq!(limit_with(&files), Some(2048));
+        assert_eq!(read(cgroup_limit, &files), Some(2048));
     }
 
     #[test]
-    fn without_a_cgroup_limit_it_is_the_machine() {
-        let unlimited = ("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
-        assert_eq!(limit_with(&[MEMINFO, ("proc/self/cgroup", "4:memory:/\n"), unlimited]), Some(8192));
-        assert_eq!(limit_with(&[]), None);
+    fn a_ulimit_leaves_half_of_what_is_not_mapped_yet() {
+        let with = |limits| {
+            let status = ("proc/self/status", "VmSize:\t  3 kB\nVmData:\t  1 kB\n");
+            read(mapping_limit, &[status, ("proc/self/limits", limits)])
+        };
+        assert_eq!(with("Max data size  unlimited  unlimited\nMax address space  5120  9000\n"), Some(1024));
+        assert_eq!(with("Max data size  2048  unlimited\nMax address space  5120  9000\n"), Some(512));
+        assert_eq!(with("Max address space  unlimited  unlimited\n"), None);
+    }
+
+    #[test]
+    fn the_machine_limits_it_on_every_system() {
+        assert!(for_trials() < installed().unwrap());
     }
 }
