@@ -89,6 +89,8 @@ fn a_damaged_checkpoint_is_dropped_and_the_trial_starts_again() {
         "UPDATE chunks SET data = CAST(substr(data, 1, 999) || zeroblob(4) || substr(data, 1004) AS BLOB) RETURNING 1",
         "UPDATE chunks SET data = substr(data, 1, 100) RETURNING 1",
         "DELETE FROM chunks RETURNING 1",
+        // Every read of this chunk is an error.
+        "UPDATE chunks SET data = 5 RETURNING 1",
     ] {
         let lab = Lab::new();
         lab.ok(&format!("run {settings} max_samples=50000 --checkpoint-interval 0"));

@@ -120,6 +120,13 @@ fn a_damaged_dataset_is_never_trained_on_and_importing_repairs_it() {
 }
 
 #[test]
+fn a_dataset_chunk_that_can_never_be_read_fails_its_trials() {
+    let lab = imported();
+    sql(&lab, "latentsweep.db", "UPDATE chunks SET data = 5 WHERE part = 1");
+    lab.run(&format!("run {CAMPAIGN}")).exited(1).says("cannot fetch the data").says("4 trials failed");
+}
+
+#[test]
 fn a_dataset_on_the_command_line_replaces_one_that_the_store_lacks() {
     let lab = imported();
     lab.write("a.toml", "trainer = 'adam'\nd = 4\nepochs = 1\nseeds = 1\n[[sweep]]\ndataset = 'theirs'");

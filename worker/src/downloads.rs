@@ -15,8 +15,8 @@ use latentsweep_proto::{Backoff, Connector, describe, download_dataset, is_trans
 use tokio::sync::OnceCell;
 use tonic::Status;
 
-/// A read that fails this often while the coordinator answers other calls will never succeed.
-const READ_ATTEMPTS: u32 = 8;
+/// A read is given up after this many failures, some 15 s of them, while the coordinator answers other calls.
+const READ_ATTEMPTS: u32 = 12;
 /// The trials that follow a failed fetch share its error for this long, instead of each waiting for their own.
 const FAILURE_REMEMBERED: Duration = Duration::from_secs(10);
 
@@ -71,7 +71,11 @@ impl Downloads {
                 retries = self.retries();
             }
             if !retries.wait_after(&status).await {
-                return Err(format!("cannot fetch {}: {}", id.hash(), describe(&status)));
+                return Err(format!(
+                    "cannot fetch the data with the hash {}: {}",
+                    id.hash(),
+                    describe(&status)
+                ));
             }
         }
     }

@@ -73,7 +73,12 @@ async fn send(store: &Store, checkpoint: &Checkpoint, sender: &Sender<v1::Checkp
     let mut header =
         Some(v1::CheckpointHeader { key: key.0.to_vec(), numerics: NUMERICS, step, size, sha256 });
     for part in 0..size.div_ceil(CHUNK_BYTES as u64).max(1) as u32 {
-        let data = store.chunk(upload, part).await?;
+        let data = store.chunk(upload, part).await;
+        if data.is_err() {
+            // A worker that gives up on this checkpoint needs its step to discard it.
+            sender.send(v1::CheckpointChunk { header: header.take(), data: Vec::new() }).await?;
+        }
+        let data = data?;
         let is_missing = data.is_none();
         if is_missing && store.checkpoint(key).await?.as_ref() != Some(checkpoint) {
             return Err(Error::Unavailable("the checkpoint was replaced while it was being read".into()));
