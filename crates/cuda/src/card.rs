@@ -12,9 +12,9 @@ use crate::layout::{MAX_BATCHES, device_bytes};
 use crate::replica::Replica;
 use crate::resident::{Ending, Resident};
 
-/// The products of a weight and a feature in one turn's training, which a large card takes some milliseconds
-/// for. A young replica is checked after every step, so longer turns would hold it back.
-const TURN_WORK: u64 = 1 << 36;
+/// The products of a weight and a feature in one turn's training, reckoned at 10 to 20 ms on a large
+/// card. A young replica is checked after every step, so longer turns would hold it back.
+const TURN_WORK: u64 = 1 << 37;
 
 /// Fewer steps than this would not repay a turn's extra sweep and its wait for the host.
 const LEAST_TURN_STEPS: u32 = 8;
@@ -58,7 +58,7 @@ impl Card {
             return Err(CardError::Full);
         }
         let id = self.next_id;
-        self.residents.insert(id, Resident::upload(self.backend.as_mut(), replica)?);
+        self.residents.insert(id, Resident::new(self.backend.as_mut(), replica)?);
         self.next_id.0 += 1;
         Ok(id)
     }

@@ -127,6 +127,9 @@ impl Backend for Driver {
     }
 
     fn free(&mut self, buffer: Address) {
+        // Unlike its other calls, cudarc's freeing does not make the card this thread's current one.
+        let context = self.stream.context();
+        context.record_err(context.bind_to_thread());
         self.buffers.remove(&buffer);
     }
 

@@ -32,6 +32,7 @@ mod layout;
 mod replica;
 mod resident;
 mod self_test;
+mod upload;
 
 pub use card::{Card, ReplicaId};
 pub use device::{Device, devices};

@@ -1,16 +1,16 @@
-//! A replica on a card: its buffers, the jobs that it needs, and what it makes of their results.
+//! A replica on a card: the jobs that it needs, and what it makes of their results.
 
 use std::ops::Range;
 
-use bytemuck::{NoUninit, Zeroable};
-use latentsweep_common::{Activation, Fact, Model, Trial};
-use latentsweep_engine::{Due, Logbook, Recipe};
+use latentsweep_common::{Fact, Trial};
+use latentsweep_engine::{Due, Logbook};
 
 use crate::backend::Backend;
 use crate::error::CardError;
-use crate::job::{self, Address, Block, Job, Purpose, SIDE};
+use crate::job::{Address, Job, Purpose, SIDE};
 use crate::layout::Layout;
 use crate::replica::{Replica, padded_length, parameter_spans};
+use crate::upload::upload;
 
 /// How a replica's time on a card ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,18 +36,15 @@ pub(crate) struct Resident {
 }
 
 impl Resident {
-    /// Leaves nothing on the card if it fails.
-    pub(crate) fn upload(backend: &mut dyn Backend, replica: Replica) -> Result<Self, CardError> {
+    pub(crate) fn new(backend: &mut dyn Backend, replica: Replica) -> Result<Self, CardError> {
         let Replica { trial, logbook, network } = replica;
         let layout = Layout::of(&trial.cell);
-        let mut buffers = Buffers { backend, made: Vec::new() };
-        let job = common_job(&trial, &layout, &network, &mut buffers)?;
-        let buffers = std::mem::take(&mut buffers.made);
+        let (job, buffers) = upload(backend, &trial, &layout, &network)?;
         Ok(Self { trial, logbook, ending: None, progress: 0, layout, job, buffers, slices_last_needed: 0 })
     }
 
     pub(crate) fn free(self, backend: &mut dyn Backend) {
-        drop(Buffers { backend, made: self.buffers });
+        self.buffers.into_iter().for_each(|buffer| backend.free(buffer));
     }
 
     pub(crate) fn tile_count(&self) -> usize {
@@ -56,14 +53,14 @@ impl Resident {
 
     /// The steps up to its next check, as far as its buffers go.
     pub(crate) fn training_job(&self) -> Option<Job> {
-        let Due::Steps(steps) = self.due()? else { return None };
+        let Due::Steps(steps) = self.due(self.layout.steps)? else { return None };
         let batch = self.trial.cell.batch;
         Some(self.job_for(Purpose::Training, steps, batch, batch))
     }
 
     /// The slices that its check is likely to need still, if one is due.
     pub(crate) fn test_job(&self) -> Option<Job> {
-        let Due::Slices(left) = self.due()? else { return None };
+        let Due::Slices(left) = self.due(1)? else { return None };
         let likely = self.slices_last_needed.max(left.start);
         let end = (likely + likely / 4 + 1).min(left.start + self.layout.slices as u64).min(left.end);
         let size = self.trial.cell.test_size;
@@ -86,20 +83,20 @@ impl Resident {
     /// The same for a test job. Slices after the verdict are ignored, as if they had not been scored.
     pub(crate) fn record_slices(&mut self, errors: &[f64]) {
         for &errors in errors {
-            let Some(Due::Slices(left)) = self.due() else { return };
+            let Some(Due::Slices(left)) = self.due(1) else { return };
             self.ending = match errors.is_finite() {
                 true => self.logbook.record_slice(errors).map(Ending::Found),
                 false => Some(Ending::NeedsCpu),
             };
             self.progress += 1;
-            if !matches!(self.due(), Some(Due::Slices(_))) {
+            if !matches!(self.due(1), Some(Due::Slices(_))) {
                 self.slices_last_needed = left.start + 1;
             }
         }
     }
 
     pub(crate) fn end_if_budget_is_spent(&mut self) {
-        if let Some(Due::Nothing(fact)) = self.due() {
+        if let Some(Due::Nothing(fact)) = self.due(1) {
             self.ending = Some(Ending::Found(fact));
         }
     }
@@ -112,8 +109,8 @@ impl Resident {
         Ok(self.logbook.checkpoint(&parameters))
     }
 
-    fn due(&self) -> Option<Due> {
-        self.ending.is_none().then(|| self.logbook.due(self.layout.steps as u64))
+    fn due(&self, most_steps: usize) -> Option<Due> {
+        self.ending.is_none().then(|| self.logbook.due(most_steps as u64))
     }
 
     fn job_for(&self, purpose: Purpose, batches: Range<u64>, samples: usize, last_samples: usize) -> Job {
@@ -125,91 +122,5 @@ impl Resident {
             last_samples: last_samples as u32,
             ..self.job
         }
-    }
-}
-
-fn common_job(
-    trial: &Trial,
-    layout: &Layout,
-    network: &[f32],
-    buffers: &mut Buffers,
-) -> Result<Job, CardError> {
-    let (cell, recipe) = (&trial.cell, Recipe::of(trial));
-    let (mut blocks, mut digits) = (Vec::new(), Vec::<u64>::new());
-    for block in &recipe.blocks {
-        blocks.push(Block {
-            first: block.features.start as u32,
-            count: block.features.len() as u32,
-            cluster: block.cluster as u32,
-            first_digit: digits.len() as u32,
-            digit_count: block.digits.len() as u32,
-            polarity: block.polarity,
-        });
-        digits.extend(&block.digits);
-    }
-    let (labels, polynomial) = (cell.labels(), recipe.polynomial.unwrap_or_default());
-    Ok(Job {
-        blocks: buffers.filled(&blocks)?,
-        digits: buffers.filled(&digits)?,
-        moments: buffers.filled(&recipe.moments)?,
-        labels: buffers.filled(&labels)?,
-        polynomial: buffers.filled(&polynomial.concat())?,
-        network: buffers.filled(network)?,
-        latents: buffers.empty(layout.latents)?,
-        features: buffers.empty(layout.features)?,
-        preactivations: buffers.empty(layout.preactivations)?,
-        pulls: buffers.empty(layout.pulls)?,
-        open_sums: buffers.empty(layout.open_sums)?,
-        seed: trial.seed,
-        pull_per_error: -2.0 * cell.lr / cell.batch as f64,
-        d: cell.d as u32,
-        width: cell.width as u32,
-        block_count: blocks.len() as u32,
-        label_count: labels.len() as u32,
-        model: match cell.model {
-            Model::Bsc => job::Model::Bsc,
-            Model::Gaussian => job::Model::Gaussian,
-            Model::Uniform => job::Model::Uniform,
-            Model::Rademacher => job::Model::Rademacher,
-        } as u32,
-        activation: match cell.activation {
-            Activation::Relu => job::Activation::Relu,
-            Activation::Tanh => job::Activation::Tanh,
-            Activation::Exp8 | Activation::Poly(_) | Activation::Hermite(_) => job::Activation::Polynomial,
-        } as u32,
-        terms: polynomial[0].len() as u32,
-        is_tabled: recipe.is_tabled.into(),
-        ..Job::zeroed()
-    })
-}
-
-/// Buffers that are freed when this is dropped. One of no bytes is not made, and has the address 0.
-struct Buffers<'a> {
-    backend: &'a mut dyn Backend,
-    made: Vec<Address>,
-}
-
-impl Buffers<'_> {
-    fn empty(&mut self, bytes: usize) -> Result<Address, CardError> {
-        if bytes == 0 {
-            return Ok(0);
-        }
-        let buffer = self.backend.allocate(bytes)?;
-        self.made.push(buffer);
-        Ok(buffer)
-    }
-
-    fn filled<T: NoUninit>(&mut self, values: &[T]) -> Result<Address, CardError> {
-        let buffer = self.empty(size_of_val(values))?;
-        if !values.is_empty() {
-            self.backend.write(buffer, bytemuck::cast_slice(values))?;
-        }
-        Ok(buffer)
-    }
-}
-
-impl Drop for Buffers<'_> {
-    fn drop(&mut self) {
-        self.made.drain(..).for_each(|buffer| self.backend.free(buffer));
     }
 }
