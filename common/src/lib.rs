@@ -18,6 +18,7 @@ mod activation;
 mod campaign;
 mod capacity;
 mod cell;
+mod certificate;
 mod command;
 mod constraint;
 mod dataset;
@@ -45,6 +46,7 @@ pub use campaign::{
 };
 pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
 pub use cell::{Cell, Init, MAX_SAMPLES, Model};
+pub use certificate::certificate_fault;
 pub use command::{Command, WantedFiles};
 pub use dataset::{
     Catalog, DatasetId, DatasetRef, LabelledRows, MAX_ARCHIVE_BYTES, NamedDataset, ParseDatasetIdError,

@@ -2,11 +2,12 @@
 
 use std::{fs::File, io, path::Path};
 
-use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row, any::AnyRow};
+use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 use tokio_stream::StreamExt;
 
 use crate::{
     Location, Result, Store, StoreError,
+    connection::Connection,
     location::{Access, beside},
     schema,
     sql::{Dialect, Query, ROWS_PER_STATEMENT},
@@ -67,12 +68,7 @@ impl Store {
     }
 }
 
-async fn copy_table(
-    source: &mut AnyConnection,
-    copy: &mut AnyConnection,
-    table: &str,
-    batch: usize,
-) -> Result<()> {
+async fn copy_table(source: &mut Connection, copy: &mut Connection, table: &str, batch: usize) -> Result<()> {
     let mut rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}"))).fetch(source);
     loop {
         let page: Vec<AnyRow> = (&mut rows).take(batch).collect::<sqlx::Result<_>>().await?;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use latentsweep_common::Source;
-use sqlx::{AnyConnection, AssertSqlSafe, Row, any::AnyRow};
+use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
     Result, Store, StoreError, Writer,
+    connection::Connection,
     damage::checksum,
     sql::{Dialect, storable, text_of},
 };
@@ -140,7 +141,7 @@ impl Writer {
     }
 }
 
-pub(crate) async fn clear_summaries(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn clear_summaries(connection: &mut Connection) -> Result<()> {
     let clear = "UPDATE campaigns SET summary = '', summary_checksum = 0 WHERE summary <> ''";
     sqlx::query(clear).execute(connection).await?;
     Ok(())
@@ -151,7 +152,7 @@ fn summary_checksum(name: &str, summary: &str) -> i64 {
 }
 
 /// Gives the campaigns of format 1 their checksums.
-pub(crate) async fn add_checksums(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn add_checksums(connection: &mut Connection) -> Result<()> {
     let select = format!("SELECT {} FROM campaigns", CampaignRow::columns(Dialect::of(connection)));
     let rows = sqlx::query(AssertSqlSafe(select)).fetch_all(&mut *connection).await?;
     for row in rows.iter().filter_map(CampaignRow::from_row) {

@@ -1,10 +1,12 @@
 //! Checkpoints. One replaces another only when it is whole and further along.
 
 use latentsweep_common::{Key, NUMERICS};
-use sqlx::{AnyConnection, Row, any::AnyRow};
+use sqlx::{Row, any::AnyRow};
 
 use crate::{
-    Result, Store, Upload, Writer, outcomes,
+    Result, Store, Upload, Writer,
+    connection::Connection,
+    outcomes,
     sql::{for_keys, key_of, unsigned},
     uploads,
 };
@@ -70,14 +72,14 @@ impl Writer {
     }
 }
 
-pub(crate) async fn delete(connection: &mut AnyConnection, keys: &[Key]) -> Result<()> {
+pub(crate) async fn delete(connection: &mut Connection, keys: &[Key]) -> Result<()> {
     for row in for_keys(connection, "DELETE FROM checkpoints WHERE key IN {} RETURNING upload", keys).await? {
         uploads::delete(connection, Upload(row.try_get(0)?)).await?;
     }
     Ok(())
 }
 
-pub(crate) async fn drop_other_numerics(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn drop_other_numerics(connection: &mut Connection) -> Result<()> {
     sqlx::query("DELETE FROM checkpoints WHERE numerics <> $1")
         .bind(i64::from(NUMERICS))
         .execute(connection)
@@ -85,7 +87,7 @@ pub(crate) async fn drop_other_numerics(connection: &mut AnyConnection) -> Resul
     Ok(())
 }
 
-async fn make_room(connection: &mut AnyConnection, space: u64) -> Result<Vec<Key>> {
+async fn make_room(connection: &mut Connection, space: u64) -> Result<Vec<Key>> {
     let beyond = "SELECT key FROM (SELECT key, SUM(size) OVER (ORDER BY upload DESC) AS total FROM checkpoints) AS newest
         WHERE total > $1";
     let rows = sqlx::query(beyond)
@@ -97,7 +99,7 @@ async fn make_room(connection: &mut AnyConnection, space: u64) -> Result<Vec<Key
     Ok(evicted)
 }
 
-async fn look_up(connection: &mut AnyConnection, key: Key) -> Result<Option<Checkpoint>> {
+async fn look_up(connection: &mut Connection, key: Key) -> Result<Option<Checkpoint>> {
     let select = "SELECT key, upload, step, size, sha256 FROM checkpoints WHERE key IN {}";
     for_keys(connection, select, &[key]).await?.first().map(checkpoint_of).transpose()
 }

@@ -1,9 +1,7 @@
 //! Datasets, kept under their ids. A name points at one, and may later point at another.
 
+use crate::{Result, Store, StoreError, Upload, Writer, connection::Connection, sql::storable, uploads};
 use latentsweep_common::{Catalog, DatasetId};
-use sqlx::AnyConnection;
-
-use crate::{Result, Store, StoreError, Upload, Writer, sql::storable, uploads};
 
 impl Store {
     pub async fn catalog(&self) -> Result<Catalog> {
@@ -55,7 +53,7 @@ impl Writer {
     }
 }
 
-async fn delete(connection: &mut AnyConnection, id: DatasetId) -> Result<()> {
+async fn delete(connection: &mut Connection, id: DatasetId) -> Result<()> {
     let query =
         sqlx::query_scalar("DELETE FROM datasets WHERE id = $1 RETURNING upload").bind(id.to_string());
     for upload in query.fetch_all(&mut *connection).await? {

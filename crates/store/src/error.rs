@@ -2,7 +2,9 @@
 
 use std::io;
 
-use latentsweep_common::Key;
+use latentsweep_common::{Key, certificate_fault};
+
+use crate::postgres::SHARED_SESSIONS;
 
 /// Messages read on from the store's name, as in "latentsweep.db: …".
 #[derive(Debug, thiserror::Error)]
@@ -55,7 +57,11 @@ impl From<sqlx::Error> for StoreError {
             }
             sqlx::Error::ColumnDecode { .. } => Self::Damaged(error.to_string()),
             sqlx::Error::Configuration(cause) => Self::Location(cause.to_string()),
-            _ => Self::Database(error.to_string()),
+            _ => match certificate_fault(&error.to_string()) {
+                Some(fault) => Self::Location(fault),
+                None if matches!(error, sqlx::Error::Tls(_)) => Self::Location(error.to_string()),
+                None => Self::Database(error.to_string()),
+            },
         }
     }
 }
@@ -71,9 +77,17 @@ fn from_sqlite(extended_code: &str, message: String) -> StoreError {
 }
 
 fn from_postgres(code: &str, message: String) -> StoreError {
+    const POOLER_REFUSALS: [&str; 3] =
+        ["authentication failed", "no such database", "unsupported startup parameter"];
     match code {
         // A refused login or password, an unknown database or schema, a missing privilege.
         "28000" | "28P01" | "3D000" | "3F000" | "42501" => StoreError::Location(message),
+        // PgBouncer gives one code to every fault, whether or not it may pass.
+        "08P01" if POOLER_REFUSALS.iter().any(|refusal| message.contains(refusal)) => {
+            StoreError::Location(message)
+        }
+        // A prepared statement is missing or there already, so this session is not ours alone.
+        "26000" | "42P05" => StoreError::Location(SHARED_SESSIONS.into()),
         // Another program's table has the name of one of ours.
         "42P07" => StoreError::Foreign,
         // A missing table, text that is not UTF-8, corrupt data or a corrupt index.

@@ -3,10 +3,11 @@
 //! Readers take such a store as it is. The first writer carries its rows over to format 2.
 
 use latentsweep_common::Key;
-use sqlx::{AnyConnection, Executor, Row, any::AnyRow};
+use sqlx::{Executor, Row, any::AnyRow};
 
 use crate::{
     Result, Sifted, campaigns,
+    connection::Connection,
     outcomes::rows::{COMPLETED, DetailsRow, OutcomeRow},
     sql::{Dialect, for_keys, insert, key_of, keys_after},
 };
@@ -14,14 +15,14 @@ use crate::{
 const COLUMNS: &str = "key, fact, samples, loss, accuracy, balanced_accuracy, numerics, details";
 const FIRST_OF_DETAILS: usize = 8;
 
-pub(crate) async fn look_up(connection: &mut AnyConnection, keys: &[Key]) -> Result<Sifted<OutcomeRow>> {
+pub(crate) async fn look_up(connection: &mut Connection, keys: &[Key]) -> Result<Sifted<OutcomeRow>> {
     let select = format!("SELECT {COLUMNS} FROM outcomes WHERE key IN {{}}");
     let outcome = |row| key_of(row).map(|key| outcome_of(key, row, 0).ok_or(key));
     for_keys(connection, &select, keys).await?.iter().map(outcome).collect()
 }
 
 pub(crate) async fn look_up_with_details(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     table: &str,
     keys: &[Key],
 ) -> Result<Sifted<(OutcomeRow, DetailsRow)>> {
@@ -38,7 +39,7 @@ pub(crate) async fn look_up_with_details(
 }
 
 /// Does the part of the second migration that SQL cannot.
-pub(crate) async fn carry_over(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn carry_over(connection: &mut Connection) -> Result<()> {
     const TABLE: &str = "outcomes_of_format_1";
     const PAGE: u16 = 500;
     let mut keys = keys_after(connection, TABLE, None, PAGE).await?;

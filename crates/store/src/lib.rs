@@ -32,6 +32,7 @@
 mod backup;
 mod campaigns;
 mod checkpoints;
+mod connection;
 mod damage;
 mod datasets;
 mod error;
@@ -42,6 +43,7 @@ mod lock;
 #[cfg(target_os = "linux")]
 mod network;
 mod outcomes;
+mod postgres;
 mod progress;
 mod reader;
 mod schema;

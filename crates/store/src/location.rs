@@ -7,28 +7,18 @@ use std::{
     time::Duration,
 };
 
-use sqlx::{AnyConnection, ConnectOptions, any::AnyConnectOptions};
-use url::{Position, Url};
+use sqlx::{ConnectOptions, sqlite::SqliteConnectOptions};
+use url::Url;
 
-use crate::{Result, StoreError, sql::Dialect};
+use crate::{
+    Result, StoreError,
+    connection::{Connection, Options},
+    postgres::{self, URL_FORM},
+    sql::Dialect,
+};
 
-const URL_FORM: &str = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
-
-/// The driver would log any other with its value, which may be a misspelt password's.
-const URL_PARAMETERS: [&str; 12] = [
-    "application_name",
-    "dbname",
-    "host",
-    "hostaddr",
-    "options",
-    "password",
-    "port",
-    "sslcert",
-    "sslkey",
-    "sslmode",
-    "sslrootcert",
-    "user",
-];
+/// How long a PostgreSQL server may be silent.
+const DEADLINE: Duration = Duration::from_secs(30);
 
 /// Its `Display` and `Debug` leave out the password.
 #[derive(Clone, PartialEq)]
@@ -66,47 +56,59 @@ impl Location {
         }
     }
 
-    pub(crate) fn options(&self, access: Access) -> Result<AnyConnectOptions> {
-        sqlx::any::install_default_drivers();
-        let url = match self {
-            Self::Postgres(url) => url.clone(),
-            Self::Sqlite(path) => sqlite_url(path, access)?,
-        };
-        // Statements would show their arguments and drown the log.
-        Ok(AnyConnectOptions::from_url(&url)?.disable_statement_logging())
+    /// Statements are not logged, since they would show their arguments and drown the log.
+    pub(crate) fn options(&self, access: Access) -> Result<Options> {
+        Ok(match self {
+            Self::Postgres(url) => {
+                Options::Postgres(postgres::options(url)?.disable_statement_logging().into())
+            }
+            Self::Sqlite(path) => {
+                Options::Sqlite(sqlite_options(path, access)?.disable_statement_logging().into())
+            }
+        })
     }
 
-    pub(crate) async fn connect(&self, access: Access) -> Result<AnyConnection> {
-        let options = self.options(access)?;
-        self.in_time(async { Ok(options.connect().await?) }).await
+    pub(crate) async fn connect(&self, access: Access) -> Result<Connection> {
+        let Self::Postgres(url) = self else { return self.options(access)?.connect().await };
+        let limit = postgres::connect_timeout(url)?.unwrap_or(DEADLINE);
+        let connect = async || within(limit, self.options(access)?.connect()).await;
+        let (mut connection, mut second) = (connect().await?, connect().await?);
+        self.in_time(postgres::refuse_shared_sessions(&mut connection, &mut second)).await?;
+        second.close().await?;
+        Ok(connection)
     }
 
     /// Gives up on a server that has gone silent. SQLite has no network to lose, so it takes what it needs.
     pub(crate) async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        const DEADLINE: Duration = Duration::from_secs(30);
         match self {
             Self::Sqlite(_) => work.await,
-            Self::Postgres(_) => tokio::time::timeout(DEADLINE, work)
-                .await
-                .unwrap_or_else(|_| Err(StoreError::Database(format!("no answer within {DEADLINE:?}")))),
+            Self::Postgres(_) => within(DEADLINE, work).await,
         }
     }
 }
 
-fn sqlite_url(path: &Path, access: Access) -> Result<Url> {
-    let unusable = || StoreError::Location("the path is not valid UTF-8".into());
-    let absolute = std::path::absolute(path)?;
-    let encoded: String =
-        url::form_urlencoded::byte_serialize(absolute.to_str().ok_or_else(unusable)?.as_bytes()).collect();
-    let mode = match access {
-        Access::Existing => "mode=rw",
-        Access::Create => "mode=rwc",
-        Access::Private if cfg!(windows) => "mode=rwc&vfs=win32-none",
-        Access::Private => "mode=rwc&vfs=unix-none",
-        Access::ReadOnly => "mode=ro",
-        Access::Immutable => "mode=ro&immutable=1",
-    };
-    Url::parse(&format!("sqlite:{}?{mode}", encoded.replace('+', "%20"))).map_err(|_| unusable())
+async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(limit, work)
+        .await
+        .unwrap_or_else(|_| Err(StoreError::Database(format!("no answer within {limit:?}"))))
+}
+
+fn sqlite_options(path: &Path, access: Access) -> Result<SqliteConnectOptions> {
+    // SQLite would take a relative path such as `:memory:` or `file:a` for something else.
+    let path = std::path::absolute(path)?;
+    if path.to_str().is_none() {
+        return Err(StoreError::Location("the path is not valid UTF-8".into()));
+    }
+    let options = SqliteConnectOptions::new().filename(path);
+    Ok(match access {
+        Access::Existing => options,
+        Access::Create => options.create_if_missing(true),
+        Access::Private => {
+            options.create_if_missing(true).vfs(if cfg!(windows) { "win32-none" } else { "unix-none" })
+        }
+        Access::ReadOnly => options.read_only(true),
+        Access::Immutable => options.read_only(true).immutable(true),
+    })
 }
 
 /// The side file of the store at `path`. It lies beside the target of a link, even one yet to be created.
@@ -125,7 +127,7 @@ impl FromStr for Location {
     /// No error repeats `text`, which may hold a password.
     fn from_str(text: &str) -> Result<Self> {
         match text.split_once("://") {
-            Some(("postgres" | "postgresql", _)) => postgres_url(text).map(Self::Postgres),
+            Some(("postgres" | "postgresql", _)) => postgres::parse_url(text).map(Self::Postgres),
             None if text.is_empty() => {
                 Err("a store is a path or a postgres:// URL, and cannot be empty".into())
             }
@@ -142,18 +144,6 @@ fn is_mistyped_url(text: &str) -> bool {
     let has_login = text.rsplit_once('@').is_some_and(|(login, _)| login.contains(':'));
     let has_scheme = text.starts_with("postgres:") || text.starts_with("postgresql:");
     !is_plainly_a_path && (has_login || has_scheme || text.contains("password="))
-}
-
-fn postgres_url(text: &str) -> std::result::Result<Url, String> {
-    // A `/`, `?` or `#` in a password would move the rest of it into parts that are shown.
-    let is_whole = |url: &Url| !url[Position::BeforePath..].contains(['@', '#']);
-    let url = Url::parse(text).ok().filter(is_whole).ok_or_else(|| {
-        format!("write the store as {URL_FORM}, with any special character in the password percent-encoded")
-    })?;
-    if url.query_pairs().any(|(name, _)| !URL_PARAMETERS.contains(&&*name)) {
-        return Err(format!("the parameters of a postgres:// URL are {}", URL_PARAMETERS.join(", ")));
-    }
-    Ok(url)
 }
 
 impl fmt::Display for Location {
@@ -188,6 +178,8 @@ mod tests {
             "postgres://ada:secret@db:port/sweeps",
             "postgres://ada:a@secret/1@db/sweeps",
             "postgres://ada:a@secret?1@db/sweeps",
+            "postgres://ada:secret@/sweeps?host=/run/pg",
+            "postgres://ada:secret@:port/sweeps",
             "postgres:/ada:secret@db/sweeps",
             "ada:secret@db/sweeps",
             "host=db password=secret",

@@ -6,9 +6,7 @@ use std::{
     time::Duration,
 };
 
-use sqlx::AnyConnection;
-
-use crate::{Result, StoreError, location::beside};
+use crate::{Result, StoreError, connection::Connection, location::beside};
 
 /// A reader that asks whether the lock is held takes it for an instant, so one refusal proves nothing.
 const ATTEMPTS: u32 = 5;
@@ -38,7 +36,7 @@ pub(crate) fn is_file_locked(store: &Path) -> bool {
 }
 
 /// Takes the lock for as long as `connection` lives. `concat` turns a missing schema's NULL into text.
-pub(crate) async fn lock_session(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn lock_session(connection: &mut Connection) -> Result<()> {
     for _ in 0..ATTEMPTS {
         let query =
             sqlx::query_scalar("SELECT pg_try_advisory_lock(7411, hashtext(concat(current_schema())))");
@@ -50,7 +48,7 @@ pub(crate) async fn lock_session(connection: &mut AnyConnection) -> Result<()> {
     Err(StoreError::Locked)
 }
 
-pub(crate) async fn is_session_locked(connection: &mut AnyConnection) -> Result<bool> {
+pub(crate) async fn is_session_locked(connection: &mut Connection) -> Result<bool> {
     let query = sqlx::query_scalar(
         "SELECT NOT pg_try_advisory_xact_lock_shared(7411, hashtext(concat(current_schema())))",
     );

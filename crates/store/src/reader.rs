@@ -1,23 +1,21 @@
 //! Opening a store to read it.
 
-use std::{path::Path, time::Duration};
-
-use sqlx::{Any, AnyConnection, AnyPool, Connection, Executor, any::AnyPoolOptions, pool::PoolConnection};
+use std::path::Path;
 
 use crate::{
     Location, Result, StoreError,
+    connection::{Connection, Pool},
     damage::Noticed,
     location::{Access, beside},
     lock,
     schema::{self, Depth},
-    sql::Dialect,
 };
 
 /// Read access. Each read is one short statement, so a slow reader never pins SQLite's log.
 #[derive(Clone, Debug)]
 pub struct Store {
     location: Location,
-    pool: AnyPool,
+    pool: Pool,
     pub(crate) format: usize,
     pub(crate) noticed: Noticed,
 }
@@ -55,17 +53,7 @@ impl Store {
     }
 
     pub(crate) fn unchecked(location: &Location, access: Access, format: usize) -> Result<Self> {
-        let setup = match location.dialect() {
-            Dialect::Sqlite => "PRAGMA query_only = ON",
-            Dialect::Postgres => "SET default_transaction_read_only = on",
-        };
-        let pool = AnyPoolOptions::new()
-            .max_connections(4)
-            .acquire_timeout(Duration::from_secs(10))
-            .after_connect(move |connection, _| {
-                Box::pin(async move { connection.execute(setup).await.map(drop) })
-            })
-            .connect_lazy_with(location.options(access)?);
+        let pool = location.options(access)?.pool();
         Ok(Self { location: location.clone(), pool, format, noticed: Noticed::default() })
     }
 
@@ -102,19 +90,19 @@ impl Store {
         }
     }
 
-    pub(crate) async fn connection(&self) -> Result<PoolConnection<Any>> {
-        Ok(self.pool.acquire().await?)
+    pub(crate) async fn connection(&self) -> Result<Connection> {
+        self.pool.acquire().await
     }
 
     /// Runs one read on a pooled connection.
-    pub(crate) async fn read<T>(&self, read: impl AsyncFnOnce(&mut AnyConnection) -> Result<T>) -> Result<T> {
+    pub(crate) async fn read<T>(&self, read: impl AsyncFnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let mut connection = self.connection().await?;
         self.location.in_time(read(&mut connection)).await
     }
 }
 
 /// Returns the store's format.
-async fn recognise(connection: &mut AnyConnection, location: &Location) -> Result<usize> {
+async fn recognise(connection: &mut Connection, location: &Location) -> Result<usize> {
     let format = schema::format(connection).await?;
     match location {
         _ if format == 0 => return Err(StoreError::Missing),

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use sqlx::{AnyConnection, AssertSqlSafe};
+use sqlx::AssertSqlSafe;
 
-use crate::{Result, StoreError, format_1, sql::Dialect};
+use crate::{Result, StoreError, connection::Connection, format_1, sql::Dialect};
 
 /// Format N is what the first N of these make. A released one is never edited.
 const MIGRATIONS: [&str; CURRENT] =
@@ -25,7 +25,7 @@ pub(crate) enum Depth {
 }
 
 /// The format of the store, which is 0 while it is empty. Refuses one that this release must not touch.
-pub(crate) async fn format(connection: &mut AnyConnection) -> Result<usize> {
+pub(crate) async fn format(connection: &mut Connection) -> Result<usize> {
     let dialect = Dialect::of(connection);
     let tables: Vec<String> = sqlx::query_scalar(match dialect {
         Dialect::Sqlite => "SELECT name FROM sqlite_master WHERE type = 'table'",
@@ -53,7 +53,7 @@ pub(crate) async fn format(connection: &mut AnyConnection) -> Result<usize> {
 }
 
 /// Brings the store to the format `target`. Call it inside a transaction.
-pub(crate) async fn migrate(connection: &mut AnyConnection, target: usize) -> Result<()> {
+pub(crate) async fn migrate(connection: &mut Connection, target: usize) -> Result<()> {
     let (dialect, found) = (Dialect::of(connection), format(connection).await?);
     if (1..target).contains(&found) {
         tracing::warn!(
@@ -71,7 +71,7 @@ pub(crate) async fn migrate(connection: &mut AnyConnection, target: usize) -> Re
 }
 
 /// SQLite notices missing pages, but reads the missing end of a page as zeros.
-pub(crate) async fn check_length(connection: &mut AnyConnection, path: &Path) -> Result<()> {
+pub(crate) async fn check_length(connection: &mut Connection, path: &Path) -> Result<()> {
     let page_size: i64 = sqlx::query_scalar("PRAGMA page_size").fetch_one(connection).await?;
     if path.metadata()?.len().is_multiple_of(page_size.unsigned_abs()) {
         Ok(())
@@ -81,7 +81,7 @@ pub(crate) async fn check_length(connection: &mut AnyConnection, path: &Path) ->
 }
 
 /// Has SQLite verify the file's pages, since writing to a damaged file spreads the damage.
-pub(crate) async fn check_file(connection: &mut AnyConnection, path: &Path, depth: Depth) -> Result<()> {
+pub(crate) async fn check_file(connection: &mut Connection, path: &Path, depth: Depth) -> Result<()> {
     let checks: &[&str] = if depth == Depth::Thorough {
         &["PRAGMA integrity_check(1)"]
     } else if path.metadata()?.len() <= FULL_CHECK_BYTES {

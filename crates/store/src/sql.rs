@@ -1,9 +1,9 @@
 //! The few places where SQLite's and PostgreSQL's SQL differ, and statements over many rows.
 
 use latentsweep_common::Key;
-use sqlx::{Any, AnyConnection, AssertSqlSafe, Row, any::AnyArguments, any::AnyRow};
+use sqlx::{Any, AssertSqlSafe, Row, any::AnyArguments, any::AnyRow};
 
-use crate::{Result, StoreError};
+use crate::{Result, StoreError, connection::Connection};
 
 /// Rows to a statement: enough to hide the round trip, and far below either database's limit on arguments.
 pub(crate) const ROWS_PER_STATEMENT: usize = 500;
@@ -17,8 +17,11 @@ pub(crate) enum Dialect {
 }
 
 impl Dialect {
-    pub(crate) fn of(connection: &AnyConnection) -> Self {
-        if connection.backend_name() == "SQLite" { Self::Sqlite } else { Self::Postgres }
+    pub(crate) fn of(connection: &Connection) -> Self {
+        match connection {
+            Connection::Sqlite(_) | Connection::PooledSqlite(_) => Self::Sqlite,
+            Connection::Postgres(_) | Connection::PooledPostgres(_) => Self::Postgres,
+        }
     }
 
     /// Migrations use PostgreSQL's types and SQLite's table options.
@@ -62,7 +65,7 @@ impl Dialect {
 
 /// Runs `template`, whose `{}` stands for the list of `keys`, and gathers the rows it returns.
 pub(crate) async fn for_keys(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     template: &str,
     keys: &[Key],
 ) -> Result<Vec<AnyRow>> {
@@ -77,7 +80,7 @@ pub(crate) async fn for_keys(
 
 /// The keys of `table` that follow `last`, in order.
 pub(crate) async fn keys_after(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     table: &str,
     last: Option<Key>,
     limit: u16,
@@ -89,7 +92,7 @@ pub(crate) async fn keys_after(
 
 /// Runs `template`, whose `{}` stands for one group of `columns` values for each of `items`.
 pub(crate) async fn insert<T: Sync>(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     template: &str,
     columns: usize,
     items: &[T],

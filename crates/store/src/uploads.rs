@@ -2,9 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use sqlx::AnyConnection;
-
-use crate::{Result, Store, Writer};
+use crate::{Result, Store, Writer, connection::Connection};
 
 /// Names the chunks of one checkpoint or dataset. Later uploads have larger numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,19 +33,19 @@ impl Writer {
 }
 
 /// False if a new claim of the store has cleared away the first chunks while the rest were arriving.
-pub(crate) async fn is_whole(connection: &mut AnyConnection, upload: Upload, size: u64) -> Result<bool> {
+pub(crate) async fn is_whole(connection: &mut Connection, upload: Upload, size: u64) -> Result<bool> {
     let select = "SELECT CAST(COALESCE(SUM(LENGTH(data)), 0) AS BIGINT) FROM chunks WHERE upload = $1";
     let stored: i64 = sqlx::query_scalar(select).bind(upload.0).fetch_one(connection).await?;
     Ok(stored as u64 == size)
 }
 
-pub(crate) async fn delete(connection: &mut AnyConnection, upload: Upload) -> Result<()> {
+pub(crate) async fn delete(connection: &mut Connection, upload: Upload) -> Result<()> {
     sqlx::query("DELETE FROM chunks WHERE upload = $1").bind(upload.0).execute(connection).await?;
     Ok(())
 }
 
 /// Drops the uploads that have no owner, such as those that a coordinator's death cut short.
-pub(crate) async fn drop_orphans(connection: &mut AnyConnection) -> Result<()> {
+pub(crate) async fn drop_orphans(connection: &mut Connection) -> Result<()> {
     let owned = "DELETE FROM chunks
         WHERE upload NOT IN (SELECT upload FROM checkpoints UNION SELECT upload FROM datasets)";
     sqlx::query(owned).execute(connection).await?;

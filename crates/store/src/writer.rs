@@ -7,11 +7,12 @@ use std::{
 };
 
 use latentsweep_common::counted;
-use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
+use sqlx::{AssertSqlSafe, Executor};
 use tokio::sync::Mutex;
 
 use crate::{
     Location, Result, Store, StoreError, checkpoints,
+    connection::Connection,
     files::OpenFiles,
     location::Access,
     lock, schema,
@@ -37,7 +38,7 @@ pub struct Writer {
 #[derive(Debug)]
 struct Claim {
     /// On PostgreSQL this also holds the lock, so no write can outlive it.
-    connection: AnyConnection,
+    connection: Connection,
     epoch: i64,
     files: Option<OpenFiles>,
 }
@@ -176,10 +177,7 @@ impl Writer {
     }
 
     /// Runs `write` in a transaction that is durable on return, unless another coordinator has taken over.
-    pub(crate) async fn write<T>(
-        &self,
-        write: impl AsyncFnOnce(&mut AnyConnection) -> Result<T>,
-    ) -> Result<T> {
+    pub(crate) async fn write<T>(&self, write: impl AsyncFnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         self.with_claim(async |claim| {
             let work = async {
                 let mut transaction = claim.connection.begin().await?;
@@ -236,7 +234,7 @@ impl Drop for Loan<'_> {
     }
 }
 
-async fn prepare(connection: &mut AnyConnection, silence: Duration) -> Result<()> {
+async fn prepare(connection: &mut Connection, silence: Duration) -> Result<()> {
     match Dialect::of(connection) {
         Dialect::Sqlite => {
             // Copying the log into the file less often lets writes to the same page share one copy.

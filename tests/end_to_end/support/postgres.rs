@@ -39,6 +39,11 @@ impl Postgres {
         postgres
     }
 
+    /// Holds the server's socket, and its files under `data`.
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub(crate) fn url(&self) -> String {
         format!("postgres://ada:{PASSWORD}@127.0.0.1:{}/postgres", self.port)
     }
@@ -51,9 +56,9 @@ impl Postgres {
 
     pub(crate) fn start(&mut self) {
         let log = self.folder.path().join("log");
-        let options = format!("-h 127.0.0.1 -p {} -c unix_socket_directories= -c fsync=off", self.port);
+        let options = format!("-h 127.0.0.1 -p {} -c fsync=off", self.port);
         let mut command = self.command("postgres");
-        command.args(options.split(' ')).stderr(File::create(&log).unwrap());
+        command.args(options.split(' ')).arg("-k").arg(self.folder()).stderr(File::create(&log).unwrap());
         let server = self.server.insert(command.spawn().unwrap());
         let started = Instant::now();
         loop {

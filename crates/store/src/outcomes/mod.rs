@@ -6,11 +6,12 @@ pub(crate) mod rows;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use latentsweep_common::{Key, Outcome, Provenance, Record, Verdict};
-use sqlx::AnyConnection;
 
 use self::rows::{DetailsRow, OutcomeRow};
 use crate::{
-    Result, Sifted, Store, Writer, campaigns, checkpoints, format_1,
+    Result, Sifted, Store, Writer, campaigns, checkpoints,
+    connection::Connection,
+    format_1,
     sql::{for_keys, keys_after},
 };
 
@@ -152,7 +153,7 @@ impl Writer {
     }
 }
 
-pub(crate) async fn look_up(connection: &mut AnyConnection, keys: &[Key]) -> Result<Sifted<(Key, Outcome)>> {
+pub(crate) async fn look_up(connection: &mut Connection, keys: &[Key]) -> Result<Sifted<(Key, Outcome)>> {
     Ok(queries::look_up(connection, keys).await?.convert(keyed_outcome))
 }
 

@@ -1,22 +1,23 @@
 //! The statements that find, add and delete outcomes in a store of the current format.
 
 use latentsweep_common::{Key, Record};
-use sqlx::{AnyConnection, AssertSqlSafe, Row, any::AnyRow};
+use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use super::rows::{DetailsRow, OutcomeRow};
 use crate::{
     Result, Sifted,
+    connection::Connection,
     sql::{Dialect, ROWS_PER_STATEMENT, for_keys, insert},
 };
 
-pub(crate) async fn look_up(connection: &mut AnyConnection, keys: &[Key]) -> Result<Sifted<OutcomeRow>> {
+pub(crate) async fn look_up(connection: &mut Connection, keys: &[Key]) -> Result<Sifted<OutcomeRow>> {
     let line = OutcomeRow::line(Dialect::of(connection));
     let select = format!("SELECT COALESCE(string_agg({line}, ','), '') FROM outcomes WHERE key IN {{}}");
     from_lines(&for_keys(connection, &select, keys).await?)
 }
 
 pub(crate) async fn look_up_with_details(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     keys: &[Key],
 ) -> Result<Sifted<(OutcomeRow, DetailsRow)>> {
     let dialect = Dialect::of(connection);
@@ -35,7 +36,7 @@ pub(crate) async fn look_up_with_details(
 }
 
 /// The rows that lie on either side of where `key` would be.
-pub(crate) async fn neighbours(connection: &mut AnyConnection, key: Key) -> Result<Sifted<OutcomeRow>> {
+pub(crate) async fn neighbours(connection: &mut Connection, key: Key) -> Result<Sifted<OutcomeRow>> {
     const EACH_SIDE: usize = 32;
     let line = OutcomeRow::line(Dialect::of(connection));
     let mut rows = Vec::new();
@@ -54,7 +55,7 @@ fn from_lines(rows: &[AnyRow]) -> Result<Sifted<OutcomeRow>> {
 }
 
 pub(crate) async fn add(
-    connection: &mut AnyConnection,
+    connection: &mut Connection,
     records: impl IntoIterator<Item = (Key, &Record)>,
 ) -> Result<()> {
     let last_id: i64 =
@@ -75,7 +76,7 @@ pub(crate) async fn add(
 }
 
 /// A damaged row may point at another outcome's details, so its own are left behind.
-pub(crate) async fn delete(connection: &mut AnyConnection, keys: &[Key]) -> Result<()> {
+pub(crate) async fn delete(connection: &mut Connection, keys: &[Key]) -> Result<()> {
     for rows in look_up(connection, keys).await?.sound.chunks(ROWS_PER_STATEMENT) {
         let query = Dialect::of(connection).with_rows("DELETE FROM details WHERE id IN {}", 1, rows.len());
         rows.iter().fold(query, |query, row| query.bind(row.details)).execute(&mut *connection).await?;
