@@ -11,6 +11,7 @@ use std::{
     time::Duration,
 };
 
+use latentsweep_common::certificate_fault;
 use tonic::{
     Code, Request, Status,
     metadata::AsciiMetadataValue,
@@ -18,7 +19,7 @@ use tonic::{
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
 };
 
-use crate::Token;
+use crate::{CHUNK_BYTES, Token};
 
 /// How long a call, or one message of a stream, may take. A dead connection is noticed sooner, by
 /// keep-alive; this only bounds a coordinator that is alive and stuck.
@@ -26,6 +27,8 @@ pub const CALL_DEADLINE: Duration = Duration::from_secs(60);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(4);
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(2);
 const KEEP_ALIVE_DEADLINE: Duration = Duration::from_secs(5);
+/// The most data on its way to us, behind which the coordinator's own keep-alive must wait on a slow link.
+const WINDOW_BYTES: u32 = 1 << 20;
 const DEFAULT_PORT: u16 = 7411;
 
 pub type Connection = InterceptedService<Channel, Authorization>;
@@ -37,6 +40,7 @@ pub struct Connector {
     token: Option<Token>,
     authority: Option<Certificate>,
     preferred: Arc<AtomicUsize>,
+    keep_alive_deadline: Duration,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,10 +60,24 @@ impl Connector {
         if let Some(plain) = urls.iter().find(|url| authority.is_some() && !is_tls(url)) {
             return Err(ConnectorError::NotTls(plain.clone()));
         }
-        Ok(Self { urls, token, authority: authority.map(Certificate::from_pem), preferred: Arc::default() })
+        Ok(Self {
+            urls,
+            token,
+            authority: authority.map(Certificate::from_pem),
+            preferred: Arc::default(),
+            keep_alive_deadline: KEEP_ALIVE_DEADLINE,
+        })
+    }
+
+    /// The same, for connections that send megabytes. A keep-alive ping queues behind those, so on a slow
+    /// link its answer takes as long as a chunk does.
+    pub fn for_uploads(&self) -> Self {
+        Self { keep_alive_deadline: CALL_DEADLINE, ..self.clone() }
     }
 
     /// Opens a new connection, resolving names afresh and trying each of their addresses.
+    ///
+    /// The error is final only if every URL has a bad certificate, since a sound standby may yet come back.
     pub async fn connect(&self) -> Result<Connection, Status> {
         let mut candidates = Vec::new();
         let mut cause = String::from("its name has no address");
@@ -69,6 +87,7 @@ impl Connector {
                 Err(error) => cause = error.message().to_owned(),
             }
         }
+        let mut bad_certificates = Vec::new();
         let first = self.preferred.load(Ordering::Relaxed);
         for index in (0..candidates.len()).map(|offset| (first + offset) % candidates.len()) {
             let (url, address) = candidates[index];
@@ -77,10 +96,20 @@ impl Connector {
                     self.preferred.store(index, Ordering::Relaxed);
                     return Ok(InterceptedService::new(channel, Authorization(self.token.clone())));
                 }
-                Err(error) => cause = error.message().to_owned(),
+                Err(error) if is_transient(&error) => cause = error.message().to_owned(),
+                Err(error) => bad_certificates.push((url, error.message().to_owned())),
             }
         }
-        Err(Status::unavailable(format!("cannot reach a coordinator at {self}: {cause}")))
+        let is_final = self.urls.iter().all(|url| bad_certificates.iter().any(|(bad, _)| *bad == url));
+        match bad_certificates.pop().map(|(_, fault)| fault) {
+            Some(fault) if is_final => {
+                Err(Status::failed_precondition(format!("cannot trust the coordinator at {self}: {fault}")))
+            }
+            fault => Err(Status::unavailable(format!(
+                "cannot reach a coordinator at {self}: {}",
+                fault.unwrap_or(cause)
+            ))),
+        }
     }
 
     /// Makes the next connection start from another address, since the last may be a standby's.
@@ -96,7 +125,8 @@ impl Connector {
             .origin(url.clone())
             .connect_timeout(CONNECT_DEADLINE)
             .http2_keep_alive_interval(KEEP_ALIVE_INTERVAL)
-            .keep_alive_timeout(KEEP_ALIVE_DEADLINE)
+            .keep_alive_timeout(self.keep_alive_deadline)
+            .initial_connection_window_size(WINDOW_BYTES)
             .keep_alive_while_idle(true);
         if is_tls(url) {
             let tls = ClientTlsConfig::new().domain_name(host(url));
@@ -104,9 +134,17 @@ impl Connector {
                 Some(authority) => tls.ca_certificate(authority.clone()),
                 None => tls.with_native_roots(),
             };
-            endpoint = endpoint.tls_config(tls).map_err(unavailable)?;
+            endpoint = endpoint.tls_config(tls).map_err(|error| {
+                Status::failed_precondition(format!(
+                    "{}; --tls-ca names a PEM certificate to trust",
+                    root_cause(&error)
+                ))
+            })?;
         }
-        endpoint.connect().await.map_err(unavailable)
+        endpoint.connect().await.map_err(|error| match certificate_fault(&root_cause(&error)) {
+            Some(fault) => Status::failed_precondition(fault),
+            None => unavailable(error),
+        })
     }
 }
 
@@ -174,19 +212,43 @@ pub async fn within<T>(
         .unwrap_or_else(|_| Err(Status::deadline_exceeded(format!("no answer within {deadline:.0?}"))))
 }
 
+/// How long an upload of `bytes` may take, which allows for a link of 140 kbit/s.
+pub fn upload_deadline(bytes: usize) -> Duration {
+    CALL_DEADLINE.saturating_mul(u32::try_from(1 + bytes.div_ceil(CHUNK_BYTES)).unwrap_or(u32::MAX))
+}
+
 /// Whether the same call may succeed later. A broken connection surfaces under several codes.
 pub fn is_transient(status: &Status) -> bool {
     use Code::*;
     matches!(status.code(), Unavailable | DeadlineExceeded | Cancelled | Unknown | Internal | Aborted)
+        && !proxy_answer(status).is_some_and(is_too_large)
 }
 
 /// The message of a failed call, with the cause that tonic's own "transport error" leaves out.
 pub fn describe(status: &Status) -> String {
+    if let Some(answer) = proxy_answer(status) {
+        let advice = if is_too_large(answer) {
+            "; lift its limit, in nginx with `client_max_body_size 0`"
+        } else {
+            ""
+        };
+        return format!("a proxy in front of the coordinator answered HTTP {answer}{advice}");
+    }
     match status.source() {
         Some(source) => format!("the connection to the coordinator failed: {}", root_cause(source)),
         None if status.message().is_empty() => status.code().description().to_owned(),
         None => status.message().to_owned(),
     }
+}
+
+/// The HTTP status of an error page, which tonic tries to decode as a message and reports as a bad one.
+fn proxy_answer(status: &Status) -> Option<&str> {
+    let (_, answer) = status.message().rsplit_once("while receiving response with status: ")?;
+    Some(answer).filter(|answer| !answer.starts_with("200"))
+}
+
+fn is_too_large(answer: &str) -> bool {
+    answer.starts_with("413")
 }
 
 fn root_cause(mut error: &dyn Error) -> String {

@@ -27,7 +27,9 @@ mod token;
 pub use backoff::Backoff;
 pub use capacity::{MAX_GPUS, read_capacity};
 pub use checksum::Checksum;
-pub use connect::{CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, within};
+pub use connect::{
+    CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, upload_deadline, within,
+};
 pub use dataset::download_dataset;
 pub use outcome::outcomes_in_one_request;
 pub use token::{Token, TokenError};

@@ -31,6 +31,7 @@ mod report;
 mod reuse;
 mod run;
 mod shards;
+mod sites;
 mod starting;
 mod stores;
 mod support;

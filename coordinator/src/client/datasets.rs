@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use latentsweep_common::{Catalog, DatasetId};
 use latentsweep_proto::{
-    CALL_DEADLINE, CHUNK_BYTES, download_dataset, v1, v1::datasets_client::DatasetsClient,
+    CALL_DEADLINE, CHUNK_BYTES, download_dataset, upload_deadline, v1, v1::datasets_client::DatasetsClient,
 };
 
 use super::{Client, LONG_DEADLINE};
@@ -26,7 +26,8 @@ impl Client {
             });
             DatasetsClient::new(connection).put_dataset(tokio_stream::iter(chunks)).await
         };
-        self.retry(LONG_DEADLINE, put).await.map(drop)
+        let mut uploader = Self { connector: self.connector.for_uploads(), connection: None, ..*self };
+        uploader.retry(upload_deadline(encoded.len()).max(LONG_DEADLINE), put).await.map(drop)
     }
 
     /// The encoding as it arrives. Whoever decodes it checks it against the id.

@@ -125,6 +125,8 @@ async fn serve_http(
     http.http2()
         .timer(TokioTimer::new())
         .keep_alive_interval(SILENCE_LIMIT)
+        // On a slow link the ping waits behind a whole chunk.
+        .keep_alive_timeout(latentsweep_proto::CALL_DEADLINE)
         .max_concurrent_streams(STREAMS_PER_CONNECTION);
     let (router, noted) = (TowerToHyperService::new(router), last_request.clone());
     let service = service_fn(move |request| {
