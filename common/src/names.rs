@@ -50,6 +50,7 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "size_status",
     "seconds",
     "host",
+    "device",
     "version",
     "device",
 ];

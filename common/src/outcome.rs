@@ -59,6 +59,8 @@ pub struct Provenance {
     pub seconds: f64,
     pub host: String,
     pub version: String,
+    /// `cpu`, or the name of the GPU on which the trial ended. It is empty if the worker did not say.
+    pub device: String,
 }
 
 /// Everything that is kept of a finished trial.

@@ -44,6 +44,7 @@ impl From<Record> for v1::Outcome {
             seconds: record.provenance.seconds,
             host: record.provenance.host,
             version: record.provenance.version,
+            device: record.provenance.device,
         }
     }
 }
@@ -91,6 +92,7 @@ impl TryFrom<v1::Outcome> for Record {
                 seconds,
                 host: printable(&outcome.host, MAX_LABEL_BYTES),
                 version: printable(&outcome.version, MAX_LABEL_BYTES),
+                device: printable(&outcome.device, MAX_LABEL_BYTES),
             },
         })
     }
@@ -153,7 +155,12 @@ mod tests {
             trial: Trial { cell: Cell::default(), seed: 3 },
             outcome: Outcome::new(Fact::Reached { samples: 640, loss: 0.04 }),
             curve: vec![CurvePoint { samples: 64, loss: 1.0 }],
-            provenance: Provenance { seconds: 1.5, host: "node".into(), version: "1".into() },
+            provenance: Provenance {
+                seconds: 1.5,
+                host: "node".into(),
+                version: "1".into(),
+                device: "cpu".into(),
+            },
         }
     }
 

@@ -43,11 +43,9 @@ fn it_prints_what_results_would_and_leaves_one_file() {
         );
     }
     assert_eq!(lab.files(), ["latentsweep.db", "latentsweep.db.lock"]);
-    assert!(
-        lab.ok("results adhoc --trials --timing --format csv")
-            .column("version")
-            .contains(&env!("CARGO_PKG_VERSION").into())
-    );
+    let timed = lab.ok("results adhoc --trials --timing --format csv");
+    assert!(timed.column("version").contains(&env!("CARGO_PKG_VERSION").into()));
+    assert_eq!(timed.column("device"), ["cpu"; 8]);
 }
 
 #[test]

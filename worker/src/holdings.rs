@@ -229,8 +229,10 @@ impl Holdings {
                 if job.gpus.is_empty() {
                     self.prefetch.trial_took(seconds);
                 }
+                let gpu = job.gpus.first().map(|&position| &self.worker.devices.gpus[position as usize]);
+                let device = gpu.map_or("cpu", |gpu| &gpu.model).to_owned();
                 let provenance =
-                    Provenance { seconds, host: info.host.clone(), version: info.version.clone() };
+                    Provenance { seconds, host: info.host.clone(), version: info.version.clone(), device };
                 let budget = job.trial.cell.max_samples;
                 self.waiting.push(v1::Holding { key, budget, progress: None, gpus: job.gpus });
                 let outcome = Outcome { fact, metrics, numerics: NUMERICS };

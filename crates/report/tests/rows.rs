@@ -30,7 +30,12 @@ fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Ve
         ..Source::default()
     };
     let campaign = Campaign::parse(&source).expect("a valid campaign");
-    let provenance = Provenance { seconds: 1.5, host: "@host\u{1b}".to_owned(), version: "0.1.0".to_owned() };
+    let provenance = Provenance {
+        seconds: 1.5,
+        host: "@host\u{1b}".to_owned(),
+        version: "0.1.0".to_owned(),
+        device: "=GPU".to_owned(),
+    };
     let mut writer = RowWriter::new(&campaign, options);
     let (mut statuses, mut taken) = (statuses.iter().cycle(), Vec::new());
     for sweep in campaign.sweeps() {
@@ -141,8 +146,8 @@ fn timing_adds_columns_and_text_stays_text() {
     assert_eq!(
         by_trial.lines().take(2).collect::<Vec<_>>(),
         [
-            "sweep,model,d,delta,seed,status,samples,loss,seconds,host,version",
-            "\"'=1+1, too\",bsc,300,0.2,0,exhausted,5000,,1.5,'@host\u{fffd},0.1.0",
+            "sweep,model,d,delta,seed,status,samples,loss,seconds,host,version,device",
+            "\"'=1+1, too\",bsc,300,0.2,0,exhausted,5000,,1.5,'@host\u{fffd},0.1.0,'=GPU",
         ]
     );
     let by_cell = timed(cells(Format::Csv));

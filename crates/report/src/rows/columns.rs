@@ -46,11 +46,13 @@ pub(super) fn trial_accuracy_columns(metrics: &Metrics) -> [Column; 2] {
     ["accuracy", "balanced_accuracy"].map(|name| (name, or_withheld(metrics.get(name), Field::Measure)))
 }
 
-pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 3] {
+pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 4] {
+    let device = provenance.map(|provenance| provenance.device.clone()).filter(|device| !device.is_empty());
     [
         seconds_column(provenance.map(|provenance| provenance.seconds)),
         ("host", or_withheld(provenance, |provenance| Field::Text(provenance.host.clone()))),
         ("version", or_withheld(provenance, |provenance| Field::Text(provenance.version.clone()))),
+        ("device", or_withheld(device, Field::Text)),
     ]
 }
 

@@ -10,7 +10,7 @@ use super::field::Field;
 use crate::spreadsheet::{INFALLIBLE, as_text};
 
 /// The columns of names that users choose.
-const NAMES: [&str; 3] = ["sweep", "dataset", "host"];
+const NAMES: [&str; 4] = ["sweep", "dataset", "host", "device"];
 
 /// What pandas, polars or R reads as missing or as a truth value, besides what Rust reads as a number or as one.
 const RESERVED: [&str; 14] = [

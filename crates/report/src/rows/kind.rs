@@ -16,7 +16,7 @@ impl Kind {
     /// For a column that follows the parameters.
     pub(super) fn of_result(name: &str) -> Self {
         match name {
-            "status" | "stopped" | "size_status" | "host" | "version" => Self::Text,
+            "status" | "stopped" | "size_status" | "host" | "version" | "device" => Self::Text,
             "seed" | "samples" | "planned" | "n" | "reached" => Self::Integer,
             _ => Self::Real,
         }

@@ -138,13 +138,13 @@ impl DetailsRow {
             seconds: provenance.seconds,
             host: storable(&provenance.host),
             version: storable(&provenance.version),
-            device: String::new(),
+            device: storable(&provenance.device),
             curve: pack(&record.curve),
         }
     }
 
     pub(crate) fn provenance(self) -> Provenance {
-        Provenance { seconds: self.seconds, host: self.host, version: self.version }
+        Provenance { seconds: self.seconds, host: self.host, version: self.version, device: self.device }
     }
 
     /// `None` unless the trial has the key of `row`.

@@ -91,7 +91,12 @@ pub(crate) fn record(seed: u64, fact: Fact) -> Record {
         trial: Trial { cell: Cell::default(), seed },
         outcome: Outcome::new(fact),
         curve: (0..seed % 3).map(|samples| CurvePoint { samples, loss: 0.7 }).collect(),
-        provenance: Provenance { seconds: seed as f64 / 2.0, host: "node".into(), version: "1".into() },
+        provenance: Provenance {
+            seconds: seed as f64 / 2.0,
+            host: "node".into(),
+            version: "1".into(),
+            device: "cpu".into(),
+        },
     }
 }
 
