@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cell::Cell;
+use crate::preparation::{Nouns, Preparation};
 use crate::value::{Field, Value};
 
 const MAX_BYTES: u64 = 16 << 30;
@@ -18,7 +19,7 @@ const MAX_COUNT: u64 = u32::MAX as u64;
 
 /// A dataset's content hash, with the sizes that campaigns are checked and placed by.
 ///
-/// As text it is the hash and then the sizes, with a dot before each. The archive of a command's files is
+/// As text it is the hash, the sizes and any preparation, with dots between them. The archive of a command's files is
 /// stored and sent as a dataset is, under an id whose counts are all zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -29,6 +30,8 @@ pub struct DatasetId {
     pub train_cells: u64,
     pub genes: u64,
     pub classes: u64,
+    /// Unknown for what the first release imported. A key holds only the hash, which covers `standardized`.
+    pub preparation: Option<Preparation>,
 }
 
 /// The dataset of a cell. Two names for the same data are equal.
@@ -72,6 +75,7 @@ impl DatasetId {
             train_cells: class_sizes.iter().map(|&size| size.saturating_sub(test_cells(size))).sum(),
             genes,
             classes: class_sizes.len() as u64,
+            preparation: None,
         }
     }
 
@@ -81,6 +85,15 @@ impl DatasetId {
 
     pub fn is_archive(&self) -> bool {
         self.classes == 0
+    }
+
+    /// Whether each trial must centre and scale the features by its own training examples.
+    pub fn is_standardized(&self) -> bool {
+        self.preparation.is_some_and(|preparation| preparation.standardized)
+    }
+
+    pub fn nouns(&self) -> Nouns {
+        self.preparation.map_or(Nouns::CELLS, |preparation| preparation.nouns())
     }
 
     pub fn hash(&self) -> String {
@@ -137,7 +150,8 @@ impl Cell {
 impl fmt::Display for DatasetId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { bytes, cells, train_cells, genes, classes, .. } = self;
-        write!(f, "{}.{bytes}.{cells}.{train_cells}.{genes}.{classes}", self.hash())
+        write!(f, "{}.{bytes}.{cells}.{train_cells}.{genes}.{classes}", self.hash())?;
+        self.preparation.map_or(Ok(()), |preparation| write!(f, ".{preparation}"))
     }
 }
 
@@ -148,14 +162,16 @@ impl FromStr for DatasetId {
         let (hash, sizes) = text.split_once('.').ok_or(ParseDatasetIdError)?;
         let mut sha256 = [0; 32];
         hex::decode_to_slice(hash, &mut sha256).map_err(|_| ParseDatasetIdError)?;
-        let sizes: Option<Vec<u64>> = sizes.splitn(6, '.').map(|size| size.parse().ok()).collect();
+        let mut parts = sizes.splitn(6, '.');
+        let sizes: Option<Vec<u64>> = parts.by_ref().take(5).map(|size| size.parse().ok()).collect();
+        let preparation = parts.next().map(str::parse).transpose()?;
         match sizes.as_deref() {
             Some(
                 &[bytes @ 1..=MAX_BYTES, cells @ ..=MAX_COUNT, train_cells, genes @ 1..=MAX_COUNT, classes],
             ) if 1 <= classes && classes <= train_cells && train_cells < cells => {
-                Ok(Self { sha256, bytes, cells, train_cells, genes, classes })
+                Ok(Self { sha256, bytes, cells, train_cells, genes, classes, preparation })
             }
-            Some(&[bytes @ 1..=MAX_ARCHIVE_BYTES, 0, 0, 0, 0]) => {
+            Some(&[bytes @ 1..=MAX_ARCHIVE_BYTES, 0, 0, 0, 0]) if preparation.is_none() => {
                 Ok(Self { sha256, bytes, ..Self::of_archive(&[]) })
             }
             _ => Err(ParseDatasetIdError),
@@ -186,6 +202,9 @@ mod tests {
         let id = DatasetId::new(b"abc", 7, &[1306, 3506, 7151, 2]);
         let text = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad.3.11965.9572.7.4";
         assert_eq!((id.to_string().as_str(), text.parse()), (text, Ok(id)));
+        let prepared = format!("{text}.table-variance-standardized-0-1");
+        let parsed: DatasetId = prepared.parse().unwrap();
+        assert!(parsed.to_string() == prepared && parsed.is_standardized() && parsed.nouns() == Nouns::ROWS);
         for sizes in
             ["", "3.9.8.7", "3.9.8.7.2.1", "3.9.9.7.2", "3.9.1.7.2", "99999999999.9.8.7.2", "3.9.8.0.2"]
         {

@@ -32,8 +32,10 @@ mod names;
 mod number;
 mod outcome;
 mod parameter;
+mod preparation;
 mod random;
 mod target;
+mod text;
 pub mod trainers;
 mod trial;
 mod value;
@@ -41,8 +43,7 @@ mod wording;
 
 pub use activation::Activation;
 pub use campaign::{
-    Campaign, CampaignError, DecodeError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis,
-    campaign_schema, decode_campaign_file,
+    Campaign, CampaignError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis, campaign_schema,
 };
 pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
 pub use cell::{Cell, Init, MAX_SAMPLES, Model};
@@ -60,8 +61,10 @@ pub use names::RESULT_COLUMNS;
 pub use number::{counted, parse_duration, with_separators};
 pub use outcome::{CurvePoint, Fact, NUMERICS, Outcome, Provenance, Record, TrialStatus, Verdict};
 pub use parameter::Parameter;
+pub use preparation::{Content, Nouns, Preparation};
 pub use target::{CustomTarget, Target};
+pub use text::{decode_text, decode_text as decode_campaign_file, pasting_help, text_encoding, tidy_typing};
 pub use trainers::Trainer;
 pub use trial::{ParseTrialError, Trial};
 pub use value::{List, Value};
-pub use wording::{listed_values, printable};
+pub use wording::{listed_values, nearest, printable};

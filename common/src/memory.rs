@@ -120,7 +120,7 @@ impl Cell {
     }
 
     fn dataset_id(&self) -> DatasetId {
-        let empty = DatasetId { sha256: [0; 32], bytes: 0, cells: 0, train_cells: 0, genes: 0, classes: 0 };
+        let empty = DatasetId::new(&[], 0, &[]);
         self.dataset.as_ref().map_or(empty, |dataset| dataset.id)
     }
 

@@ -59,7 +59,7 @@ pub fn listed_values(values: &BTreeSet<Value>) -> String {
 }
 
 /// The candidate that `text` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let text = text.chars().take(MAX_QUOTED_CHARS).collect::<String>().to_lowercase();
     candidates
         .into_iter()

@@ -50,9 +50,9 @@ impl Token {
 impl FromStr for Token {
     type Err = TokenError;
 
-    /// Ignores the byte-order mark and line ending that editors add to a token file.
+    /// Ignores the line ending that editors add to a token file.
     fn from_str(text: &str) -> Result<Self, TokenError> {
-        let token = text.trim_start_matches('\u{feff}').trim();
+        let token = text.trim();
         let valid =
             (1..=MAX_TOKEN_BYTES).contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic());
         valid.then(|| Self(token.to_owned())).ok_or(TokenError)
@@ -71,7 +71,7 @@ mod tests {
 
     #[test]
     fn only_the_whole_token_is_admitted() {
-        let token: Token = "\u{feff}secret\r\n".parse().unwrap();
+        let token: Token = "secret\r\n".parse().unwrap();
         assert!(token.admits(b"Bearer secret") && token.admits(b"bearer secret"));
         for wrong in
             ["", "secret", "Bearer ", "Bearer secre", "Bearer secrets", "Bearer SECRET", "Basic  secret"]

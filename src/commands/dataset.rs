@@ -5,7 +5,7 @@ mod report;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
-use latentsweep_common::{DatasetId, counted, printable, with_separators};
+use latentsweep_common::{DatasetId, Nouns, printable, with_separators};
 use latentsweep_coordinator::{Client, find_dataset, read_dataset};
 use latentsweep_dataset::{Dataset, Imported, Progress};
 use serde_json::{Value, json};
@@ -101,16 +101,16 @@ pub(crate) async fn fetch(name: &str, target: &Target) -> Result<(DatasetId, Dat
 async fn import(file: &Path, settings: &[String], target: Target) -> Result {
     // First, so that a wrong store or token does not show only after minutes of reading.
     let before = target.catalog().await?;
-    let Imported { name, dataset, summary } = prepare(file, settings)?;
+    let Imported { name, dataset, preparation, summary } = prepare(file, settings)?;
     notice(&summary.to_string());
-    let (id, encoded) = dataset.encode().map_err(Exit::unfinished)?;
+    let (id, encoded) = dataset.encode(preparation).map_err(Exit::unfinished)?;
     drop(dataset);
     embedded::change(target, async |mut client| Ok(client.put_dataset(Some(&name), id, encoded).await?))
         .await?;
-    if before.get(&name).is_some_and(|old| *old != id) {
+    if before.get(&name).is_some_and(|old| old.sha256 != id.sha256) {
         notice("this replaces other data of that name, which campaigns keep until they are submitted again");
     }
-    notice(&format!("{name}: stored {} and {}", counted(id.cells, "cell"), counted(id.genes, "gene")));
+    notice(&format!("{name}: stored {}", id.nouns().sizes(id.cells, id.genes)));
     Ok(())
 }
 
@@ -154,11 +154,12 @@ async fn show(name: &str, format: SummaryFormat, target: &Target) -> Result {
         return console::print_json(&object);
     }
     let [cells, train_cells, genes] = [id.cells, id.train_cells, id.genes].map(with_separators);
+    let Nouns { example, feature } = id.nouns();
     let lines = [
         format!("dataset\t{name}\nhash\t{}", id.hash()),
-        format!("cells\t{cells}, of which {train_cells} are for training"),
-        format!("genes\t{genes}, led by {}", printable(&top_genes.join(", "))),
-        "\nclass\tcells".to_owned(),
+        format!("{example}s\t{cells}, of which {train_cells} are for training"),
+        format!("{feature}s\t{genes}, led by {}", printable(&top_genes.join(", "))),
+        format!("\nclass\t{example}s"),
     ];
     let classes = dataset.classes().iter();
     let classes = classes

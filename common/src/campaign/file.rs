@@ -7,6 +7,7 @@ use toml::de::{DeTable, DeValue, Error};
 
 use super::problem::{Input, Problem, Problems};
 use super::syntax::{Entry, Node, Shape};
+use crate::text::pasting_help;
 use crate::wording::printable;
 
 /// Returns the top-level entries, less those on lines with a syntax error.
@@ -71,16 +72,11 @@ fn syntax_problem(error: &Error, line: &str) -> Problem {
     let code = line.split('#').next().unwrap_or_default().trim();
     let help = if error.message().contains("duplicate key") {
         "give each key once, with several values as a list; start each sweep with [[sweep]]"
-    } else if code.starts_with("```") {
-        "remove the ``` lines, which are Markdown"
     } else if code.contains('δ') {
         "write `delta` for δ"
-    } else if code.contains(['“', '”', '‘', '’']) {
-        "use straight quotes, as in \"bsc\""
-    } else if !code.is_ascii() {
-        "this line has a character outside ASCII, such as a typographic minus; retype it"
     } else {
-        "a campaign is TOML, with lines such as: delta = 0.2, d = [90, 150], model = \"bsc\""
+        pasting_help(code)
+            .unwrap_or("a campaign is TOML, with lines such as: delta = 0.2, d = [90, 150], model = \"bsc\"")
     };
     Problem::new(printable(error.message())).at(error.span().map(|span| Input::File.at(span))).help(help)
 }

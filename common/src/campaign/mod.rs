@@ -38,7 +38,7 @@ use self::problem::{Problem, Problems};
 pub use self::render::CampaignError;
 pub(crate) use self::resolve::DEFAULT_SEEDS;
 use self::scope::{Level, Scope, ScopeReader};
-pub use self::source::{DecodeError, Source, decode_campaign_file};
+pub use self::source::Source;
 pub use self::sweep::{Sweep, SweepAxis};
 use crate::cell::{Cell, PARAMETERS};
 use crate::dataset::Catalog;
@@ -182,7 +182,9 @@ impl Campaign {
 
 fn check_size(source: &Source) -> Result<(), Problem> {
     if source.text.len() > MAX_FILE_BYTES {
-        return Err(Problem::new(DecodeError::TooLarge.to_string()));
+        return Err(Problem::new(
+            "a campaign file must be at most 1 MiB; a range such as { from, to, step } can replace a long list",
+        ));
     }
     if source.overrides.iter().map(|argument| argument.len() + 1).sum::<usize>() > MAX_FILE_BYTES {
         return Err(Problem::new("the key=value arguments must be at most 1 MiB in all"));

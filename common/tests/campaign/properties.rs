@@ -1,6 +1,6 @@
 //! What holds for any input, on seeded random samples of it.
 
-use latentsweep_common::{Cell, Trial, decode_campaign_file};
+use latentsweep_common::{Cell, Trial};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -176,13 +176,6 @@ proptest! {
             prop_assert!(runs.iter().flat_map(|run| run.features.clone()).eq(0..d));
             let signal = runs.iter().filter(|run| run.mean != 0.0).map(|run| (run.cluster, run.features.len()));
             prop_assert!(signal.eq((0..3).map(|cluster| (cluster, informative))));
-        }
-    }
-
-    #[test]
-    fn decoding_never_invents_text(bytes in vec(prop_oneof![1..128_u8, any::<u8>()], 0..6)) {
-        if let Ok(text) = decode_campaign_file(&bytes) {
-            prop_assert!(bytes.ends_with(text.as_bytes()) || bytes[0] >= 0xfe);
         }
     }
 

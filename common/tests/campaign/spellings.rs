@@ -1,7 +1,5 @@
 //! Different ways to write the same campaign.
 
-use latentsweep_common::{DecodeError, MAX_FILE_BYTES, decode_campaign_file};
-
 use crate::{campaign, each};
 
 const PLAIN: &str = "model = \"gaussian\"\nd = [8, 16]\ndelta = 0.1\nmax_samples = 3000000\n";
@@ -40,23 +38,4 @@ fn other_spellings_give_the_same_cells() {
 fn commas_in_quotes_and_brackets_do_not_split() {
     assert_eq!(campaign("", &["name='a, b'"]).name(), "a, b");
     assert_eq!(campaign("", &["name=run[1,2]"]).name(), "run[1,2]");
-}
-
-#[test]
-fn files_decode_from_utf8_and_marked_utf16() {
-    let text = "# δ 😀\nd = 8";
-    let marked = format!("\u{feff}{text}");
-    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
-    for bytes in [text.into(), marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
-    {
-        assert_eq!(decode_campaign_file(&bytes).as_deref(), Ok(text));
-    }
-}
-
-#[test]
-fn other_bytes_are_refused() {
-    assert_eq!(decode_campaign_file(b"d = 8\n# caf\xe9"), Err(DecodeError::NotText { line: 2 }));
-    assert_eq!(decode_campaign_file(b"d\0 \0=\0"), Err(DecodeError::NotText { line: 1 }));
-    assert_eq!(decode_campaign_file(b"\xff\xfed\0="), Err(DecodeError::NotText { line: 1 }));
-    assert_eq!(decode_campaign_file(&vec![b' '; MAX_FILE_BYTES + 1]), Err(DecodeError::TooLarge));
 }

@@ -12,6 +12,8 @@ pub struct Dataset {
     classes: Vec<Class>,
     labels: Vec<u16>,
     rows: Rows,
+    /// Whether each trial standardises the features. The values here are as they were before that.
+    pub(crate) standardized: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,6 +65,7 @@ impl Dataset {
         class_names: Vec<String>,
         labels: Vec<u16>,
         rows: Rows,
+        standardized: bool,
     ) -> Result<Self, DatasetError> {
         check_sizes(labels.len(), feature_names.len(), class_names.len())?;
         check_names(&feature_names)?;
@@ -76,7 +79,7 @@ impl Dataset {
                 .examples += 1;
         }
         ensure(classes.iter().all(|class| class.examples > 0), "a class has no examples")?;
-        Ok(Self { feature_names, classes, labels, rows })
+        Ok(Self { feature_names, classes, labels, rows, standardized })
     }
 
     pub fn examples(&self) -> usize {

@@ -2,7 +2,7 @@
 //!
 //! Numbers are little-endian, and `u32` unless marked. In order:
 //!
-//! 1. [`MAGIC`] and [`VERSION`];
+//! 1. [`MAGIC`], then [`PLAIN`] or [`STANDARDIZED`];
 //! 2. the numbers of examples, features and classes;
 //! 3. each feature's name, then each class's, as a length and UTF-8;
 //! 4. each example's label (`u16`);
@@ -15,13 +15,15 @@ use crate::limits::{MAX_ENTRIES, MAX_NAME_BYTES};
 use crate::matrix::Rows;
 
 const MAGIC: &[u8; 20] = b"latentsweep dataset\n";
-const VERSION: u32 = 1;
+const PLAIN: u32 = 1;
+/// The same layout, for data that trials standardise. Their outcomes differ, so the hash must too.
+const STANDARDIZED: u32 = 2;
 
 impl Dataset {
     pub fn write_to(&self, writer: impl Write) -> io::Result<()> {
         let mut out = BufWriter::with_capacity(1 << 16, writer);
         out.write_all(MAGIC)?;
-        out.write_all(&VERSION.to_le_bytes())?;
+        out.write_all(&if self.standardized { STANDARDIZED } else { PLAIN }.to_le_bytes())?;
         for count in [self.examples(), self.features(), self.classes().len()] {
             write_count(&mut out, count)?;
         }
@@ -55,7 +57,7 @@ impl<R: Read> Decoder<R> {
     fn dataset(mut self) -> Result<Dataset, DatasetError> {
         ensure(self.bytes(MAGIC.len())? == MAGIC, "it does not start as one")?;
         let version = self.number()?;
-        if version != VERSION {
+        if !matches!(version, PLAIN | STANDARDIZED) {
             return Err(DatasetError::Version(version));
         }
         let (examples, features, classes) = (self.count()?, self.count()?, self.count()?);
@@ -77,7 +79,7 @@ impl<R: Read> Decoder<R> {
         }
         let rest = self.0.take(1).read_to_end(&mut Vec::new()).map_err(DatasetError::Io)?;
         ensure(rest == 0, "bytes follow its end")?;
-        Dataset::new(feature_names, class_names, labels, rows)
+        Dataset::new(feature_names, class_names, labels, rows, version == STANDARDIZED)
     }
 
     fn bytes(&mut self, length: usize) -> Result<Vec<u8>, DatasetError> {

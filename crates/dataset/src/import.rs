@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use latentsweep_common::{Content, Nouns, Preparation};
+
 use crate::annotations::Annotations;
 use crate::dataset::Dataset;
 use crate::error::{ImportError, Result, quoted, reading, refuse};
@@ -15,6 +17,7 @@ pub struct Imported {
     /// The recipe's `name`, or else the stem of its file.
     pub name: String,
     pub dataset: Dataset,
+    pub preparation: Preparation,
     pub summary: ImportSummary,
 }
 
@@ -35,7 +38,9 @@ pub fn import(
             .map(|path| reading(path, || read_annotations(path, &recipe)))
             .transpose()?;
         let format = Format::of(&recipe)?;
-        let as_it_is = format == Format::Table && recipe.normalize.is_none() && recipe.is_implied;
+        let as_it_is = format == Format::Table
+            && recipe.normalize.is_none()
+            && (recipe.is_implied || recipe.standardize == Some(true));
         if as_it_is {
             recipe.normalize = Some(false);
         }
@@ -44,7 +49,7 @@ pub fn import(
         let source = formats::read(format, &recipe, table.as_ref(), &mut summary, &mut reading_progress)?;
         let steps = Steps { recipe: &recipe, format, as_it_is, summary: &mut summary };
         match steps.prepare(source, table, progress) {
-            Ok(dataset) => Ok(Imported { name: recipe.name, dataset, summary }),
+            Ok((dataset, preparation)) => Ok(Imported { name: recipe.name, dataset, preparation, summary }),
             Err(error) => Err(error.after(&summary)),
         }
     })
@@ -73,7 +78,7 @@ impl Steps<'_> {
         mut source: Source,
         table: Option<Annotations>,
         progress: &mut dyn FnMut(Progress),
-    ) -> Result<Dataset> {
+    ) -> Result<(Dataset, Preparation)> {
         let mut step = |done| progress(Progress { stage: Stage::Preparing, done, total: 4 });
         step(0);
         let recipe = self.recipe;
@@ -120,14 +125,35 @@ impl Steps<'_> {
         } else if self.as_it_is {
             suspicions::of_a_table_taken_as_it_is(&rows, wanted.len(), summary);
         }
+        let content = match summary.nouns {
+            _ if holds_counts => Content::Counts,
+            Nouns::ROWS => Content::Table,
+            _ => Content::Expression,
+        };
+        if content == Content::Table && recipe.standardize.is_none() {
+            suspicions::of_scales(&rows, names, &kept, summary);
+        }
+        let preparation = Preparation {
+            content,
+            by_variance: rows.values().iter().any(|value| *value < 0.0),
+            standardized: recipe.standardize == Some(true),
+            min_counts: recipe.min_counts,
+            min_examples: recipe.min_examples.unwrap_or(1),
+        };
         step(3);
         let names = prepare::distinct_names(names, summary)?;
-        let ranked = prepare::rank(&mut rows, names.len(), kept, summary);
+        let ranked = prepare::rank(&mut rows, names.len(), kept, preparation.by_variance, summary);
         let ranked = ranked.into_iter().map(|feature| names[feature].clone()).collect();
-        let dataset = Dataset::new(ranked, class_names, labels, rows).map_err(ImportError::new)?;
+        let dataset = Dataset::new(ranked, class_names, labels, rows, preparation.standardized)
+            .map_err(ImportError::new)?;
         step(4);
-        summary.note(format!("kept {}", summary.sizes(dataset.examples(), dataset.features())));
-        Ok(dataset)
+        if preparation.standardized {
+            let Nouns { example, feature } = summary.nouns;
+            summary
+                .note(format!("each trial will standardise the {feature}s by its own training {example}s"));
+        }
+        summary.note(format!("kept {}", summary.nouns.sizes(dataset.examples(), dataset.features())));
+        Ok((dataset, preparation))
     }
 
     fn wanted_features(&mut self, source: &Source) -> Result<Vec<usize>> {

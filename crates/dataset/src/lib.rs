@@ -11,7 +11,7 @@
 //!
 //! let imported = import("wine.csv".as_ref(), &["label=target".into()], &mut |_progress| {})?;
 //! println!("{}", imported.summary);
-//! let (id, encoded) = imported.dataset.encode()?;
+//! let (id, encoded) = imported.dataset.encode(imported.preparation)?;
 //! assert_eq!(Dataset::decode(&encoded, id)?, imported.dataset);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -39,7 +39,6 @@ mod summary;
 mod suspicions;
 mod table;
 mod text;
-mod typing;
 
 pub use dataset::{Class, Dataset, DatasetError};
 pub use error::ImportError;

@@ -124,21 +124,21 @@ pub(crate) fn normalize(rows: &mut Rows, summary: &mut ImportSummary) {
     summary.note(format!("scaled each cell to {COUNTS_PER_CELL} counts, and took log1p"));
 }
 
-/// Renumbers the `kept` features by falling dispersion, with ties in the file's order, and returns them in that order.
+/// Renumbers the `kept` features by falling dispersion or variance, with ties in the file's order, and returns them in that order.
 pub(crate) fn rank(
     rows: &mut Rows,
     features: usize,
     mut kept: Vec<usize>,
+    by_variance: bool,
     summary: &mut ImportSummary,
 ) -> Vec<usize> {
-    let signed = rows.values().iter().any(|value| *value < 0.0);
     let feature = summary.nouns.feature;
-    summary.note(if signed {
+    summary.note(if by_variance {
         format!("ranked the {feature}s by variance, since dispersion has no meaning with negative values")
     } else {
         format!("ranked the {feature}s by dispersion")
     });
-    let score = |(mean, variance)| if signed || mean == 0.0 { variance } else { variance / mean };
+    let score = |(mean, variance)| if by_variance || mean == 0.0 { variance } else { variance / mean };
     let scores: Vec<f64> = moments(rows, features).map(score).collect();
     kept.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     let mut ranks = vec![0; features];
@@ -152,7 +152,7 @@ pub(crate) fn rank(
 }
 
 /// Each feature's mean and variance.
-fn moments(rows: &Rows, features: usize) -> impl Iterator<Item = (f64, f64)> + use<> {
+pub(crate) fn moments(rows: &Rows, features: usize) -> impl Iterator<Item = (f64, f64)> + use<> {
     let examples = rows.len() as f64;
     let (mut means, mut zeros, mut squares) =
         (vec![0.0; features], vec![examples; features], vec![0.0; features]);

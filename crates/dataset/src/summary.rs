@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use latentsweep_common::counted;
+use latentsweep_common::{Nouns, counted};
 
 /// How far a stage has come, in units of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,17 +36,6 @@ pub struct ImportSummary {
     warnings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Nouns {
-    pub example: &'static str,
-    pub feature: &'static str,
-}
-
-impl Nouns {
-    pub(crate) const CELLS: Self = Self { example: "cell", feature: "gene" };
-    pub(crate) const ROWS: Self = Self { example: "row", feature: "feature" };
-}
-
 impl Default for ImportSummary {
     fn default() -> Self {
         Self { nouns: Nouns::CELLS, notes: Vec::new(), warnings: Vec::new() }
@@ -64,11 +53,6 @@ impl ImportSummary {
 
     pub(crate) fn dropped_examples(&mut self, count: usize, reason: impl fmt::Display) {
         self.note(format!("dropped {} {reason}", counted(count, self.nouns.example)));
-    }
-
-    /// As in "30 cells and 12 genes".
-    pub(crate) fn sizes(&self, examples: usize, features: usize) -> String {
-        format!("{} and {}", counted(examples, self.nouns.example), counted(features, self.nouns.feature))
     }
 }
 

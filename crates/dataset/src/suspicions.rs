@@ -6,6 +6,7 @@ use latentsweep_common::counted;
 
 use crate::error::{listed, quoted};
 use crate::matrix::Rows;
+use crate::prepare::moments;
 use crate::summary::ImportSummary;
 
 /// A table with fewer columns than this is more likely to hold measurements than genes.
@@ -15,6 +16,8 @@ const MAX_COMMONEST_COUNT: usize = 5;
 const MAX_DOMINANT_FEATURES: usize = 200;
 /// How many times the next feature's total the last dominant one must have.
 const DOMINANT_GAP: f64 = 5.0;
+/// How many times the median standard deviation the largest may be.
+const MAX_SPREAD_RATIO: f64 = 10.0;
 
 /// Why whole numbers do not look like counts of genes, if they do not.
 fn unlike_counts(rows: &Rows, features: usize) -> Option<String> {
@@ -98,6 +101,22 @@ pub(crate) fn of_genes_in_parts(names: &[String], wanted: &[usize], summary: &mu
              import, or keep only the first with {}",
             listed(suffixes.keys()),
             quoted(&format!("ignore = [{}]", patterns.join(", "))),
+        ));
+    }
+}
+
+/// A network learns mostly from the features with the largest numbers.
+pub(crate) fn of_scales(rows: &Rows, names: &[String], kept: &[usize], summary: &mut ImportSummary) {
+    let spreads: Vec<_> = moments(rows, names.len()).map(|(_, variance)| variance.sqrt()).collect();
+    let mut varying: Vec<_> = kept.iter().copied().filter(|&feature| spreads[feature] > 0.0).collect();
+    varying.sort_by(|&a, &b| spreads[a].total_cmp(&spreads[b]));
+    let Some(&widest) = varying.last() else { return };
+    let ratio = spreads[widest] / spreads[varying[(varying.len() - 1) / 2]];
+    if ratio > MAX_SPREAD_RATIO {
+        summary.warn(format_args!(
+            "the features' scales differ widely: {} varies {ratio:.0} times as much as the median one, and will \
+             drown out the others. Set `standardize = true`, or `standardize = false` to silence this",
+            quoted(&names[widest])
         ));
     }
 }

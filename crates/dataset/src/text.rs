@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
+use latentsweep_common::text_encoding;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Result, refuse};
 use crate::limits::MAX_LINE_BYTES;
 use crate::signature;
-use crate::typing::text_encoding;
 
 const BUFFER_BYTES: usize = 1 << 16;
 

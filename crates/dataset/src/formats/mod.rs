@@ -132,7 +132,7 @@ pub(crate) fn read(
             Format::Table => table::read(recipe, annotations, summary, progress)?,
         };
         let (examples, features) = source.entries.shape();
-        let sizes = summary.sizes(examples, features);
+        let sizes = summary.nouns.sizes(examples, features);
         if examples > MAX_EXAMPLES || features > MAX_FEATURES {
             refuse!("it has {sizes}; the limits are {MAX_EXAMPLES} and {MAX_FEATURES}");
         }
@@ -141,7 +141,10 @@ pub(crate) fn read(
         let described = [types.len(), genomes.len()].into_iter().filter(|&length| length > 0);
         let named = described.chain([names.len()]).find(|&length| length != features).unwrap_or(features);
         if (ids, named) != (examples, features) {
-            refuse!("its matrix is {examples} × {features}, but it names {}", summary.sizes(ids, named));
+            refuse!(
+                "its matrix is {examples} × {features}, but it names {}",
+                summary.nouns.sizes(ids, named)
+            );
         }
         summary.note(format!(
             "read {sizes}, with {} summing to {}",

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use latentsweep_common::{decode_text, nearest, pasting_help, tidy_typing};
 use toml::{Table, Value};
 
 use crate::error::{Result, quoted, refuse};
 use crate::limits::MAX_RECIPE_BYTES;
 use crate::text::{self, category};
-use crate::typing::{decode_text, nearest, pasting_help, tidy_typing};
 
 /// The keys that have not been read yet.
 #[derive(Default)]

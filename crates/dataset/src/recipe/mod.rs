@@ -33,6 +33,7 @@ pub(crate) struct Recipe {
     pub min_counts: u64,
     pub min_examples: Option<u64>,
     pub normalize: Option<bool>,
+    pub standardize: Option<bool>,
     pub classes: Option<BTreeMap<String, Vec<String>>>,
     /// Whether the user named the data itself, and wrote no recipe.
     pub is_implied: bool,
@@ -101,6 +102,7 @@ impl Recipe {
             min_counts: keys.count("min_counts")?.unwrap_or(0),
             min_examples: keys.count("min_cells")?,
             normalize: keys.truth("normalize")?,
+            standardize: keys.truth("standardize")?,
             classes: keys.lists("classes")?,
             is_implied,
             ..Self::default()

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, LogicalType};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, reader::RowIter};
 
 use super::record::Record;
-use crate::error::{Result, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::limits::MAX_ARRAY_BYTES;
 
 /// Where pandas keeps an index that has no name.
@@ -20,6 +20,8 @@ pub(super) struct Parquet {
     pub(super) header: Vec<String>,
     /// The file's columns in the order of `header`, which has the index first, as a CSV would.
     order: Vec<usize>,
+    /// For each of the file's columns, whether it holds times.
+    is_time: Vec<bool>,
     rows: RowIter<'static>,
     promised: u64,
     done: u64,
@@ -43,12 +45,13 @@ impl Parquet {
         }
         let metadata = reader.metadata().file_metadata();
         let fields = metadata.schema().get_fields();
-        if let Some(nested) = fields.iter().find(|field| field.is_group()) {
-            refuse!(
-                "the column {} holds lists or records; give each of their values a column of its own, or drop it",
-                quoted(nested.name())
-            );
-        }
+        let is_time = fields.iter().map(|field| {
+            matches!(
+                field.get_basic_info().logical_type_ref(),
+                Some(LogicalType::Time { .. } | LogicalType::Timestamp { .. })
+            )
+        });
+        let is_time = is_time.collect();
         let mut order: Vec<_> = (0..fields.len()).collect();
         order.sort_by_key(|&index| fields[index].name() != PANDAS_INDEX);
         let header: Vec<_> = order
@@ -59,7 +62,14 @@ impl Parquet {
             refuse!("it has fewer than two columns");
         }
         let promised = metadata.num_rows() as u64;
-        Ok(Self { header, order, rows: RowIter::from_file_into(Box::new(reader)), promised, done: 0 })
+        Ok(Self {
+            header,
+            order,
+            is_time,
+            rows: RowIter::from_file_into(Box::new(reader)),
+            promised,
+            done: 0,
+        })
     }
 
     pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
@@ -74,15 +84,19 @@ impl Parquet {
         record.raw.clear();
         let fields: Vec<_> = row.get_column_iter().map(|(_, field)| field).collect();
         guarded(|| {
-            self.order.iter().for_each(|&index| record.raw.push_field(&text(fields[index])));
+            self.order
+                .iter()
+                .for_each(|&index| record.raw.push_field(&text(fields[index], self.is_time[index])));
             Ok(true)
         })
     }
 }
 
-fn text(field: &Field) -> String {
+fn text(field: &Field, is_time: bool) -> String {
     match field {
         Field::Null => String::new(),
+        // The library gives a time in nanoseconds as a bare number, which would become a feature.
+        Field::Long(time) if is_time => format!("{time} ns"),
         Field::Str(text) => text.clone(),
         Field::Bytes(bytes) => String::from_utf8_lossy(bytes.data()).into_owned(),
         Field::Float16(number) => number.to_f64().to_string(),

@@ -16,7 +16,8 @@ fn the_hash_is_pinned() {
 
 #[test]
 fn reads_back_what_it_wrote() {
-    let (id, bytes) = expected().encode().unwrap();
+    let imported = Folder::new().import(FOLDER).unwrap();
+    let (id, bytes) = imported.dataset.encode(imported.preparation).unwrap();
     assert_eq!(Dataset::decode(&bytes, id).unwrap(), expected());
 }
 

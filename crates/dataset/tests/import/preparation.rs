@@ -1,5 +1,8 @@
 //! Filters, normalisation and ranking, against values worked out by hand.
 
+use latentsweep_common::DatasetId;
+use latentsweep_dataset::Dataset;
+
 use crate::support::*;
 
 const TABLE: &str = "matrix = 'table'\nlabel = 'type'";
@@ -64,4 +67,18 @@ fn repeated_symbols_are_told_apart() {
     let mut names = folder.write("genes.tsv", "A\nA\nA-1\nnan").dataset(FOLDER).feature_names().to_vec();
     names.sort();
     assert_eq!(names, ["A", "A-1", "A-2", "nan"]);
+}
+
+#[test]
+fn widely_different_scales_are_warned_of_and_standardising_changes_the_hash_but_no_value() {
+    let folder = table("type,a,b,mass\n".to_owned() + &"B,0.5,1,4000\nT,1.5,2,3000\n".repeat(5));
+    let recipe = format!("{TABLE}\nnormalize = false");
+    let plain = folder.says(&recipe, &["`mass` varies 1000 times as much", "`standardize = true`"]);
+    assert_eq!(folder.has_no_warning(&format!("{recipe}\nstandardize = false")), plain);
+
+    let imported = folder.import(&format!("{TABLE}\nstandardise = true")).unwrap();
+    let (id, bytes) = imported.dataset.encode(imported.preparation).unwrap();
+    assert!(id.is_standardized() && bytes != encoded(&plain) && imported.dataset.row(0) == plain.row(0));
+    assert_eq!(Dataset::decode(&bytes, id).unwrap(), imported.dataset);
+    assert!(Dataset::decode(&bytes, DatasetId { preparation: None, ..id }).is_err());
 }

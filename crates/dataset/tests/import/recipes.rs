@@ -43,7 +43,8 @@ fn a_table_needs_no_recipe_and_is_taken_as_it_is() {
     let rows = lines(|cell| format!("{},{},9,{},f", counts(cell, 0) + 1, counts(cell, 1), label(cell)));
     let folder = Folder::new();
     folder.write("wine.csv.gz", gzip(format!("a,b,c,target,sex\n{rows}")));
-    let Imported { name, dataset, summary } = import_with(&folder, "wine.csv.gz", "label=target").unwrap();
+    let Imported { name, dataset, summary, .. } =
+        import_with(&folder, "wine.csv.gz", "label=target").unwrap();
     assert_eq!(name, "wine");
     assert_eq!(dataset, folder.dataset("matrix = 'wine.csv.gz'\nlabel = 'target'\nnormalize = false"));
     assert!(summary.to_string().ends_with("kept 11 rows and 3 features"), "{summary}");

@@ -5,6 +5,8 @@ mod survey;
 
 use std::collections::BTreeMap;
 
+use latentsweep_common::Nouns;
+
 use self::columns::{is_annotation, is_ignored};
 use self::survey::{Survey, is_gap, is_number};
 use super::{OnProgress, Source};
@@ -14,7 +16,7 @@ use crate::features::Features;
 use crate::join;
 use crate::matrix::Entries;
 use crate::recipe::{DecimalMark, Recipe, Side};
-use crate::summary::{ImportSummary, Nouns};
+use crate::summary::ImportSummary;
 use crate::table::{Record, Table, TableFile, number};
 use crate::text::category;
 

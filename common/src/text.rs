@@ -1,4 +1,4 @@
-//! Turning the bytes of a user's file into text.
+//! The text of a user's file: decoding its bytes, and tidying what editors add.
 
 use std::io::{self, BufRead};
 
@@ -11,7 +11,7 @@ const MAX_SAMPLE_BYTES: usize = 1024;
 ///
 /// The detector is tuned for prose. Given a whole table, it takes a column of `10 µM` for Chinese, so it sees only the
 /// first characters outside ASCII, and is told to expect a Western file.
-pub(crate) fn text_encoding(file: impl BufRead) -> io::Result<&'static Encoding> {
+pub fn text_encoding(file: impl BufRead) -> io::Result<&'static Encoding> {
     let is_ascii = |byte: &io::Result<u8>| byte.as_ref().is_ok_and(u8::is_ascii);
     let sample = file.bytes().skip_while(is_ascii).take_while(|byte| !is_ascii(byte));
     let sample = sample.take(MAX_SAMPLE_BYTES).collect::<io::Result<Vec<_>>>()?;
@@ -21,17 +21,17 @@ pub(crate) fn text_encoding(file: impl BufRead) -> io::Result<&'static Encoding>
 }
 
 /// The text of a whole file.
-pub(crate) fn decode_text(bytes: &[u8]) -> io::Result<String> {
+pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
     Ok(text_encoding(bytes)?.decode(bytes).0.into_owned())
 }
 
 /// Typed text without the `\r` and no-break spaces that editors and web pages add.
-pub(crate) fn tidy_typing(text: &str) -> String {
+pub fn tidy_typing(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
 }
 
 /// How to mend a line of TOML that was pasted from a document.
-pub(crate) fn pasting_help(code: &str) -> Option<&'static str> {
+pub fn pasting_help(code: &str) -> Option<&'static str> {
     if code.starts_with("```") {
         Some("remove the ``` lines, which are Markdown")
     } else if code.contains(['“', '”', '‘', '’']) {
@@ -41,15 +41,6 @@ pub(crate) fn pasting_help(code: &str) -> Option<&'static str> {
     } else {
         None
     }
-}
-
-/// The candidate that `text` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(text: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let distances = candidates.map(|candidate| (strsim::osa_distance(text, candidate), candidate));
-    distances
-        .min()
-        .filter(|(distance, candidate)| 3 * distance <= candidate.len())
-        .map(|(_, candidate)| candidate)
 }
 
 #[cfg(test)]
