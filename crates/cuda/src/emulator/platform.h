@@ -44,7 +44,8 @@ inline void wait_at_barrier(u32 line) {
 #define blockIdx (running_thread->block)
 #define __syncthreads() wait_at_barrier(__LINE__)
 
-template <class Memory> Memory& shared_memory() {
+template <class Memory>
+Memory& shared_memory() {
     if (sizeof(Memory) != running_thread->shared_bytes) {
         std::fprintf(stderr, "a kernel shares %zu bytes, and job.rs gives it another size\n", sizeof(Memory));
         std::abort();
@@ -52,7 +53,8 @@ template <class Memory> Memory& shared_memory() {
     return *static_cast<Memory*>(running_thread->shared);
 }
 
-template <class T> struct Global {
+template <class T>
+struct Global {
     T* items;
 
     T& operator[](u64 index) const { return items[index]; }
@@ -66,7 +68,9 @@ inline int __ffs(u32 bits) { return __builtin_ffs(bits); }
 
 // Each of the four low digits of `selector` picks a byte of `high` and `low`.
 inline u32 __byte_perm(u32 low, u32 high, u32 selector) {
-    const auto byte = [&](u32 place) { return u32(u8((u64(high) << 32 | low) >> 8 * (selector >> 4 * place & 7))); };
+    const auto byte = [&](u32 place) {
+        return u32(u8((u64(high) << 32 | low) >> 8 * (selector >> 4 * place & 7)));
+    };
     return byte(0) | byte(1) << 8 | byte(2) << 16 | byte(3) << 24;
 }
 

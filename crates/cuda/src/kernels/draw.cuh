@@ -45,7 +45,8 @@ DEVICE u64 draw_lines(const Job& job, const Block& block, u32 samples, const Str
                       DrawMemory& memory) {
     u64 flips = 0;
     for (u32 sample = 0; sample < samples;) {
-        const Stretch words = stream.stretch(position, 2 * (TRIED_STARTS + block.digit_count), memory.stretch);
+        const Stretch words =
+            stream.stretch(position, 2 * (TRIED_STARTS + block.digit_count), memory.stretch);
         for (u32 start = threadIdx.x; start < TRIED_STARTS; start += DRAW_THREADS) {
             memory.lengths[start] = line_from(start, words, job, block).length;
         }
@@ -89,7 +90,8 @@ DEVICE void write_floats(Floats& out, const Job& job, const Block& block, u32 sa
     for (u32 row = first_row; row < SIDE; row += ROW_STRIDE) {
         float value = 0.0f;
         if (row < rows) {
-            const float unsigned_value = fmaf(moments.deviation, noise(row * block.count + column), moments.mean);
+            const float unsigned_value =
+                fmaf(moments.deviation, noise(row * block.count + column), moments.mean);
             value = sign_at(memory.latents[row], block.cluster) * unsigned_value;
         }
         memory.floats[row][column] = value;
@@ -102,14 +104,16 @@ DEVICE void write_floats(Floats& out, const Job& job, const Block& block, u32 sa
     }
 }
 
-// A block's noise is a matrix of samples by features, cut from one sequence that is made in runs of 64 values.
+// A block's noise is a matrix of samples by features, cut from one sequence that is made in runs of 64
+// values.
 DEVICE void draw_floats(Floats& out, const Job& job, const Block& block, u32 group, const Stream& stream,
                         DrawMemory& memory) {
     const u32 samples = size_of_part(group, job.samples);
     const u32 first = block.first * job.samples + group * SIDE * block.count;
     const u32 skipped = first % SIDE, runs = parts_of(skipped + samples * block.count);
     const u32 run_words = job.model == RADEMACHER ? SIDE / 32 : SIDE;
-    const Stretch words = stream.stretch(job.samples + first / SIDE * run_words, runs * run_words, memory.stretch);
+    const Stretch words =
+        stream.stretch(job.samples + first / SIDE * run_words, runs * run_words, memory.stretch);
     const auto write = [&](auto noise) { write_floats(out, job, block, samples, noise, memory); };
     if (job.model == GAUSSIAN) {
         constexpr u32 PAIRS = SIDE / 2;
@@ -133,7 +137,8 @@ DEVICE void draw_batch(const Job& job, u32 batch, DrawMemory& memory) {
     for (u32 first = 0; first < job.samples; first += STRETCH_WORDS) {
         const u32 count = min(STRETCH_WORDS, job.samples - first);
         const Stretch words = stream.stretch(first, count, memory.stretch);
-        for (u32 i = thread; i < count; i += DRAW_THREADS) latents[first + i] = words[i] & (job.label_count - 1);
+        for (u32 i = thread; i < count; i += DRAW_THREADS)
+            latents[first + i] = words[i] & (job.label_count - 1);
     }
 
     u32 position = job.samples;

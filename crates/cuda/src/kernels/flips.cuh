@@ -1,4 +1,5 @@
-// A pass under `bsc`, where a line of a product is sign·(the sum of all rows - 2·the sum of its flipped rows).
+// A pass under `bsc`, where a line of a product is sign·(the sum of all rows - 2·the sum of its flipped
+// rows).
 //
 // Its speed is that of shared memory, so each half of a warp reads one whole row at a time, with no bank
 // conflict, from a list that lets it ask for four rows at once.
@@ -22,7 +23,8 @@ DEVICE void list_flips(FlipList (&lists)[SIDE], u64 flips) {
 
 // This thread's quad of the sum of the listed `rows`, in ascending order.
 DEVICE float4 sum_of_listed(const Row* rows, const FlipList& list) {
-    // A row has 256 bytes, so one instruction makes an offset: the row's byte above that of the thread's quad.
+    // A row has 256 bytes, so one instruction makes an offset: the row's byte above that of the thread's
+    // quad.
     const auto row = [&](u32 word, u32 byte) {
         const u32 offset = __byte_perm(word, threadIdx.x % QUADS * sizeof(float4), 0x5504 | byte << 4);
         return *reinterpret_cast<const float4*>(reinterpret_cast<const u8*>(rows) + offset);
@@ -71,8 +73,8 @@ DEVICE void total_weights(u32 count, SweepMemory& memory) {
 // the stepped weights while the next block's step is prepared.
 DEVICE void pass_over_flips(const Job& job, const Pass& pass, SweepMemory& memory) {
     const u32 quad = threadIdx.x % QUADS, first_line = threadIdx.x / QUADS, listed_line = threadIdx.x % SIDE;
-    const Flips* spent = pass.steps ? job.features_of<Flips>(pass.batch - 1, pass.spent_group) : nullptr;
-    const Flips* fresh = pass.forwards ? job.features_of<Flips>(pass.batch, pass.fresh_group) : nullptr;
+    const Flips* spent = pass.steps ? pass.spent<Flips>(job) : nullptr;
+    const Flips* fresh = pass.forwards ? pass.fresh<Flips>(job) : nullptr;
     const u32 spent_samples = size_of_part(pass.spent_group, job.samples);
     Row* tile = job.tile(pass.tile);
 
@@ -99,7 +101,8 @@ DEVICE void pass_over_flips(const Job& job, const Pass& pass, SweepMemory& memor
             for (u32 i = 0, line = first_line; i < LINES; i++, line += LINE_STRIDE) {
                 if (line >= block.count) continue;
                 const float4 flipped = sum_of_listed(memory.pulls, memory.lists.by_feature[line]);
-                weights[line].quad(quad) = held[i] = fused(block.polarity, fused(-2.0f, flipped, total), held[i]);
+                weights[line].quad(quad) = held[i] =
+                    fused(block.polarity, fused(-2.0f, flipped, total), held[i]);
             }
         }
         if (pass.forwards) {

@@ -24,9 +24,9 @@ DEVICE void add_product(float4 (&sums)[LINES], const Row* factors, const Row* ro
     }
 }
 
-// The sums of the engine's tabled step. For four samples it looks up v₀ ± v₁ ± v₂ ± v₃, with v = pull·feature,
-// and adds that with a sign. A look-up in shared memory costs as much as four multiply-adds, so the entry is
-// computed instead. In each four rows, `features` starts with v₀, and `choices` is the sign and then ±pull.
+// The sums of the engine's tabled step. With v = pull·feature, the engine looks up v₀ ± v₁ ± v₂ ± v₃ for four
+// samples, and adds that with a sign. Here a look-up would cost as much as four multiply-adds, so the entry
+// is computed. In each four rows, `features` starts with v₀, and `choices` is the sign and then ±pull.
 DEVICE void add_table_entries(float4 (&sums)[LINES], const Row* features, const Row* choices, u32 samples) {
 #pragma unroll 1
     for (u32 k = 0; k < samples; k += TABLE_SAMPLES) {
@@ -61,18 +61,21 @@ DEVICE float add_table_totals(float total, const Row* features, const Row& pulls
     return total;
 }
 
-// This thread's part of a block's step, summed over the groups up to the spent one. A sum runs through a whole
-// batch before it is added to its weight, so it waits in `open_sums` between groups.
-DEVICE void sum_step(float4 (&sums)[LINES], const Job& job, const Pass& pass, u32 index, SweepMemory& memory) {
+// This thread's part of a block's step, summed over the groups up to the spent one. A sum runs through a
+// whole batch before it is added to its weight, so it waits in `open_sums` between groups.
+DEVICE void sum_step(float4 (&sums)[LINES], const Job& job, const Pass& pass, u32 index,
+                     SweepMemory& memory) {
     const Block block = job.blocks[index];
     const u32 samples = size_of_part(pass.spent_group, job.samples), thread = threadIdx.x;
-    const bool resumes = pass.spent_group > 0, pauses = pass.spent_group + 1 < parts_of(job.samples);
+    const bool resumes = pass.spent_group > 0, pauses = !pass.ends_step(job);
     const u64 first_open = u64(pass.tile) * (job.d + job.block_count) + block.first + index;
     const auto open = [&](u32 line) -> Row& { return job.open_sums[first_open + line]; };
 
     Row* features = memory.weights;
-    stage(features, job.features_of<Floats>(pass.batch - 1, pass.spent_group)[index].by_sample, samples,
-          [&](u32 row) { return job.is_tabled && row % TABLE_SAMPLES == 0 ? memory.output_pulls[row] : 1.0f; });
+    stage(features, pass.spent<Floats>(job)[index].by_sample, samples, [&](u32 row) {
+        const bool is_v0 = job.is_tabled && row % TABLE_SAMPLES == 0;
+        return is_v0 ? memory.output_pulls[row] : 1.0f;
+    });
     __syncthreads();
 
     if (job.is_tabled && thread < SIDE) {
@@ -96,19 +99,25 @@ DEVICE void sum_step(float4 (&sums)[LINES], const Job& job, const Pass& pass, u3
     }
 }
 
+// A tabled step is half of a unit's output weight times the feature's total and the unit's signed entries.
+DEVICE float4 stepped(float4 weights, float4 sum, u32 line, const Job& job, const SweepMemory& memory) {
+    if (!job.is_tabled) return weights + sum;
+    return fused(memory.halves.quad(own_quad()), sum + splat(memory.totals[line]), weights);
+}
+
 // Asks for the next block's weights and features, a line of the cache for each thread.
 DEVICE void prefetch_block(const Job& job, const Pass& pass, u32 index) {
     const Block block = job.blocks[index];
     const u32 row = threadIdx.x / 2, half = threadIdx.x % 2 * (SIDE / 2);
-    if (pass.steps) prefetch(&job.features_of<Floats>(pass.batch - 1, pass.spent_group)[index].by_sample[row][half]);
+    if (pass.steps) prefetch(&pass.spent<Floats>(job)[index].by_sample[row][half]);
     if (row >= block.count) return;
-    if (pass.forwards) prefetch(&job.features_of<Floats>(pass.batch, pass.fresh_group)[index].by_feature[row][half]);
+    if (pass.forwards) prefetch(&pass.fresh<Floats>(job)[index].by_feature[row][half]);
     prefetch(&job.tile(pass.tile)[block.first + row][half]);
 }
 
 DEVICE void pass_over_floats(const Job& job, const Pass& pass, SweepMemory& memory) {
     const u32 quad = own_quad(), first_line = own_first_line();
-    const bool ends_step = pass.steps && pass.spent_group + 1 == parts_of(job.samples);
+    const bool ends_step = pass.ends_step(job);
     Row* tile = job.tile(pass.tile);
 
     float4 preactivations[LINES];
@@ -118,10 +127,7 @@ DEVICE void pass_over_floats(const Job& job, const Pass& pass, SweepMemory& memo
     for (u32 index = 0; index < job.block_count; index++) {
         const Block block = job.blocks[index];
         if (index + 1 < job.block_count) prefetch_block(job, pass, index + 1);
-        if (pass.forwards) {
-            const Floats& fresh = job.features_of<Floats>(pass.batch, pass.fresh_group)[index];
-            stage(memory.features, fresh.by_feature, block.count);
-        }
+        if (pass.forwards) stage(memory.features, pass.fresh<Floats>(job)[index].by_feature, block.count);
         float4 sums[LINES] = {};
         if (pass.steps) sum_step(sums, job, pass, index, memory);
 
@@ -136,11 +142,7 @@ DEVICE void pass_over_floats(const Job& job, const Pass& pass, SweepMemory& memo
 #pragma unroll
         for (u32 i = 0, line = first_line; i < LINES; i++, line++) {
             if (!is_used(line)) continue;
-            if (ends_step) {
-                weights[line].quad(quad) = held[i] =
-                    job.is_tabled ? fused(memory.halves.quad(quad), sums[i] + splat(memory.totals[line]), held[i])
-                                  : held[i] + sums[i];
-            }
+            if (ends_step) weights[line].quad(quad) = held[i] = stepped(held[i], sums[i], line, job, memory);
             memory.weights[line].quad(quad) = held[i];
         }
         __syncthreads();

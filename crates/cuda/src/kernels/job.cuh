@@ -55,7 +55,8 @@ struct Job {
     Global<Row> preactivations;
     // For each sample, -lr times the derivative of the batch's loss by its output.
     Global<float> pulls;
-    // Sums that run on from one group of `Floats` to the next: for each tile, a row for each feature and block.
+    // Sums that run on from one group of `Floats` to the next: for each tile, a row for each feature and
+    // block.
     Global<Row> open_sums;
     // For each batch, the sum of its squared errors.
     Global<double> errors;
@@ -78,8 +79,10 @@ struct Job {
     DEVICE float& output_bias() const { return (*tile(parts_of(width)))[0]; }
 
     // The first block of a group of a batch.
-    template <class Features> DEVICE Features* features_of(u32 batch, u32 group) const {
-        return reinterpret_cast<Features*>(&features[0]) + u64(batch * parts_of(samples) + group) * block_count;
+    template <class Features>
+    DEVICE Features* features_of(u32 batch, u32 group) const {
+        return reinterpret_cast<Features*>(&features[0]) +
+               u64(batch * parts_of(samples) + group) * block_count;
     }
 
     // Those of the first tile, which the other tiles' follow. Training keeps one batch's, and a test all.

@@ -51,13 +51,30 @@ struct Pass {
     bool steps, forwards;
     u32 spent_group, fresh_group;
 
+    // The first block of each group's features.
+    template <class Features>
+    DEVICE const Features* spent(const Job& job) const {
+        return job.features_of<Features>(batch - 1, spent_group);
+    }
+
+    template <class Features>
+    DEVICE const Features* fresh(const Job& job) const {
+        return job.features_of<Features>(batch, fresh_group);
+    }
+
+    // Whether the spent group is the last of its batch.
+    DEVICE bool ends_step(const Job& job) const { return steps && spent_group + 1 == parts_of(job.samples); }
+
+    // Where the fresh group's preactivations go.
     DEVICE Row* preactivations(const Job& job) const {
         return job.preactivations_of(batch, fresh_group) + tile * SIDE;
     }
 };
 
-// Copies `count` rows into shared memory, each times its `factor`. All of a thread's loads are in flight together.
-template <class Factor> DEVICE void stage(Row* to, const Row* from, u32 count, Factor factor) {
+// Copies `count` rows into shared memory, each times its `factor`. All of a thread's loads are in flight
+// together.
+template <class Factor>
+DEVICE void stage(Row* to, const Row* from, u32 count, Factor factor) {
     const u32 first = threadIdx.x / QUADS, quad = threadIdx.x % QUADS;
     float4 held[LINES];
 #pragma unroll
@@ -65,7 +82,8 @@ template <class Factor> DEVICE void stage(Row* to, const Row* from, u32 count, F
         held[i] = row < count ? from[row].quad(quad) : splat(0.0f);
     }
 #pragma unroll
-    for (u32 i = 0, row = first; i < LINES; i++, row += SIDE / LINES) to[row].quad(quad) = factor(row) * held[i];
+    for (u32 i = 0, row = first; i < LINES; i++, row += SIDE / LINES)
+        to[row].quad(quad) = factor(row) * held[i];
 }
 
 // The same with no factor. In both, the other rows become zero.

@@ -10,13 +10,15 @@ using u64 = unsigned long long;
 #define DEVICE __device__ __forceinline__
 
 // The memory that a block's threads share. `job.rs` gives each launch the size of its `Memory`.
-template <class Memory> DEVICE Memory& shared_memory() {
+template <class Memory>
+DEVICE Memory& shared_memory() {
     extern __shared__ float4 bytes[];
     return *reinterpret_cast<Memory*>(bytes);
 }
 
 // An array on the card. Unless the compiler is told where it lies, it uses slower, generic loads and stores.
-template <class T> struct Global {
+template <class T>
+struct Global {
     T* items;
 
     DEVICE T& operator[](u64 index) const {

@@ -11,7 +11,7 @@ struct alignas(16) Row {
     float values[SIDE];
 
     DEVICE float& operator[](u32 index) { return values[index]; }
-    DEVICE float operator[](u32 index) const { return values[index]; }
+    DEVICE const float& operator[](u32 index) const { return values[index]; }
     DEVICE float4& quad(u32 index) { return reinterpret_cast<float4*>(values)[index]; }
     DEVICE float4 quad(u32 index) const { return reinterpret_cast<const float4*>(values)[index]; }
 };
@@ -39,7 +39,8 @@ DEVICE float4 fused(float a, float4 b, float4 c) { return fused(splat(a), b, c);
 DEVICE float sign_at(u64 bits, u32 index) { return bits >> index & 1 ? -1.0f : 1.0f; }
 
 // A polynomial at `x`, by Horner's rule on coefficients that start with the lowest.
-template <u32 TERMS> DEVICE float series(const float (&coefficients)[TERMS], float x) {
+template <u32 TERMS>
+DEVICE float series(const float (&coefficients)[TERMS], float x) {
     float sum = coefficients[TERMS - 1];
 #pragma unroll
     for (u32 term = TERMS - 1; term > 0; term--) sum = fmaf(sum, x, coefficients[term - 1]);

@@ -41,12 +41,10 @@ struct Stream {
     u64 index;
 
     DEVICE void chacha_block(u32 counter, u32 (&x)[CHACHA_WORDS]) const {
-        const u32 start[CHACHA_WORDS] = {
-            0x61707865, 0x3320646e,      0x79622d32, 0x6b206574,        // "expand 32-byte k"
-            u32(seed),  u32(seed >> 32), purpose,    0,                 // the key
-            0,          0,               0,          0,                 //
-            counter,    0,               u32(index), u32(index >> 32),  // the place in the stream, and its number
-        };
+        // ChaCha's four constants, the key's eight words, the place in the stream and the stream's number.
+        u32 start[CHACHA_WORDS] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
+        start[4] = u32(seed), start[5] = u32(seed >> 32), start[6] = purpose;
+        start[12] = counter, start[14] = u32(index), start[15] = u32(index >> 32);
 #pragma unroll
         for (u32 i = 0; i < CHACHA_WORDS; i++) x[i] = start[i];
 #pragma unroll 1

@@ -1,4 +1,5 @@
-// One tile's share of a round: its step on the batch that was scored last, and the next batch's preactivations.
+// One tile's share of a round: its step on the batch that was scored last, and the next batch's
+// preactivations.
 #pragma once
 
 #include "activation.cuh"
@@ -11,7 +12,8 @@ struct UnitSteps {
 };
 
 // Turns this thread's column of preactivations into pulls, or for a tabled step into the unit's choices.
-DEVICE void backpropagate_relu(UnitSteps& steps, float weight, u32 samples, bool is_tabled, SweepMemory& memory) {
+DEVICE void backpropagate_relu(UnitSteps& steps, float weight, u32 samples, bool is_tabled,
+                               SweepMemory& memory) {
     bool first_is_closed = false;
 #pragma unroll 8
     for (u32 sample = 0; sample < samples; sample++) {
@@ -23,13 +25,15 @@ DEVICE void backpropagate_relu(UnitSteps& steps, float weight, u32 samples, bool
         steps.bias += hidden_pull;
 
         if (is_first) first_is_closed = is_closed;
-        const float choice = is_first ? sign_at(is_closed, 0) : sign_at(is_closed != first_is_closed, 0) * pull;
+        const float choice =
+            is_first ? sign_at(is_closed, 0) : sign_at(is_closed != first_is_closed, 0) * pull;
         value = is_tabled ? choice : hidden_pull;
     }
 }
 
 // Turns this thread's column of preactivations into pulls.
-DEVICE void backpropagate_smooth(UnitSteps& steps, float weight, u32 samples, const Job& job, SweepMemory& memory) {
+DEVICE void backpropagate_smooth(UnitSteps& steps, float weight, u32 samples, const Job& job,
+                                 SweepMemory& memory) {
 #pragma unroll 1
     for (u32 sample = 0; sample < samples; sample++) {
         float& value = memory.pulls[sample][threadIdx.x];
@@ -57,17 +61,19 @@ DEVICE void backpropagate(UnitSteps& steps, const Job& job, const Pass& pass, Sw
         } else {
             backpropagate_smooth(steps, weight, samples, job, memory);
         }
-        if (group + 1 == parts_of(job.samples)) {
+        if (pass.ends_step(job)) {
             biases[unit] = bias + steps.bias;
             // The units that pad the last tile must add nothing to the output, even where σ(0) is not 0.
-            output_weights[unit] = unit < size_of_part(pass.tile, job.width) ? weight + steps.output_weight : 0.0f;
+            output_weights[unit] =
+                unit < size_of_part(pass.tile, job.width) ? weight + steps.output_weight : 0.0f;
         }
     }
     __syncthreads();
 }
 
-// Training steps on the batch before `batch`, if the job has one, and then puts `batch` forward, if the job has
-// that. The last spent group and the first fresh group share a pass, so a batch of up to 64 takes only one.
+// Training steps on the batch before `batch`, if the job has one, and then puts `batch` forward, if the job
+// has that. The last spent group and the first fresh group share a pass, so a batch of up to 64 takes only
+// one.
 DEVICE void sweep_tile(const Job& job, u32 tile, u32 batch, SweepMemory& memory) {
     const bool steps = job.purpose == TRAINING && batch > 0, forwards = batch < job.batches;
     const u32 last_group = parts_of(job.samples) - 1;
@@ -76,14 +82,13 @@ DEVICE void sweep_tile(const Job& job, u32 tile, u32 batch, SweepMemory& memory)
 
     UnitSteps unit_steps = {0.0f, 0.0f};
     for (u32 number = first; number <= last; number++) {
-        const Pass pass = {
-            tile,
-            batch,
-            steps && number <= last_group,
-            forwards && number >= last_group,
-            min(number, last_group),
-            number - min(number, last_group),
-        };
+        Pass pass;
+        pass.tile = tile;
+        pass.batch = batch;
+        pass.steps = steps && number <= last_group;
+        pass.forwards = forwards && number >= last_group;
+        pass.spent_group = min(number, last_group);
+        pass.fresh_group = number - pass.spent_group;
         if (pass.steps) backpropagate(unit_steps, job, pass, memory);
         if (job.model == BSC) {
             pass_over_flips(job, pass, memory);
