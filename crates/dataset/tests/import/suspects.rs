@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const AS_IT_IS: &str = "matrix = 'table'\nlabel = 'type'\nnormalize = false";
+const AS_IT_IS: &str = "matrix = 'table'\nlabel = 'type'\nnormalize = false\nstandardize = false";
 
 /// A table of noise that is sorted by its label, with one more column.
 fn with_column(heading: &str, value: fn(usize) -> usize) -> Folder {
