@@ -123,7 +123,7 @@ fn it_ends_when_the_rest_does_not_fit_in_memory() {
 fn under_a_ulimit_the_small_trials_run_and_the_large_one_is_named() {
     for limit in ["-v", "-d"] {
         let lab = Lab::new();
-        let line = "run d=3,1000000 max_samples=1 test_size=1 seeds=1 --threads 2";
+        let line = "run d=3,268000 max_samples=1 test_size=1 seeds=1 --threads 2";
         let mut command = lab.command_within("", &format!("ulimit {limit} 2000000; exec \"$@\""), line);
         // Each of tokio's threads maps memory too, and there would be one for every core.
         let output = Process::spawn(command.env("TOKIO_WORKER_THREADS", "2")).finish();
