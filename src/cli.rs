@@ -5,8 +5,8 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, compare, completions, control, coordinator, dataset, explain, fit, gc, init, merge, plan,
-        replay, report, results, run, samples, schema, status, submit, verify, worker,
+        backup, check, compare, completions, control, coordinator, dataset, explain, fit, gc, init, logs,
+        merge, plan, replay, report, results, run, samples, schema, status, submit, verify, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -40,6 +40,8 @@ pub(crate) enum Command {
     Run(run::Args),
     /// Check a campaign, count its trials, and estimate the time and memory of those left
     Plan(plan::Args),
+    /// Run one trial of your own trainer fresh, in a reused process and from a checkpoint, and compare
+    Check(check::Args),
     /// Show what theory says of one cell: its signal, its Bayes loss and the paper's bounds
     Explain(explain::Args),
     /// Rerun one trial, and write its weights and curve for NumPy
@@ -52,6 +54,8 @@ pub(crate) enum Command {
     Submit(submit::Args),
     /// Show how far campaigns have got
     Status(status::Args),
+    /// Print the reasons for a campaign's failed trials, and the ends of their logs
+    Logs(logs::Args),
     /// Print a campaign's results
     Results(results::Args),
     /// Write a campaign's figures, tables and methods, as a page and as files for a paper
@@ -102,12 +106,14 @@ impl Command {
         match self {
             Self::Run(args) => run::execute(args).await,
             Self::Plan(args) => plan::execute(args).await,
+            Self::Check(args) => check::execute(args).await,
             Self::Explain(args) => explain::execute(&args),
             Self::Replay(args) => replay::execute(args).await,
             Self::Coordinator(args) => coordinator::execute(args).await,
             Self::Worker(args) => worker::execute(args).await,
             Self::Submit(args) => submit::execute(args).await,
             Self::Status(args) => status::execute(args).await,
+            Self::Logs(args) => logs::execute(args).await,
             Self::Results(args) => results::execute(args).await,
             Self::Report(args) => report::execute(args).await,
             Self::Fit(args) => fit::execute(args).await,

@@ -3,10 +3,12 @@
 extern crate latentsweep_statistics as latentsweep_analysis;
 
 mod cli;
+mod command_files;
 mod commands;
 mod console;
 mod embedded;
 mod exit;
+mod failures;
 mod options;
 mod progress;
 mod report_folder;
@@ -15,10 +17,15 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::Parser;
+use latentsweep_command::{KEEPER_ARGUMENT, keep};
 
 use crate::{cli::Cli, exit::Exit};
 
 fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    if let Some((_, rest)) = arguments.split_first().filter(|(first, _)| *first == KEEPER_ARGUMENT) {
+        return keep(rest);
+    }
     let cli = Cli::parse();
     console::init(cli.log_format, cli.command.is_service());
     let result = tokio::runtime::Runtime::new().map_err(Exit::unfinished).and_then(|runtime| {

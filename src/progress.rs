@@ -11,6 +11,7 @@ use latentsweep_store::CampaignState;
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
+    failures,
 };
 
 const FIRST_POLL: Duration = Duration::from_millis(20);
@@ -62,6 +63,16 @@ impl Progress {
             if self.latest.state == CampaignState::Cancelled {
                 return Err(Exit::Unfinished(format!("campaign {:?} was cancelled", self.latest.name)));
             }
+            if self.latest.state == CampaignState::Paused && self.latest.done == 0 && self.latest.failed >= 5
+            {
+                self.show_a_failure(client).await;
+                return Err(Exit::Unfinished(format!(
+                    "the first {} of {:?} all failed, so it has been paused; `logs` shows more, a changed file \
+                     starts afresh, and `retry` queues the failed trials again",
+                    counted(self.latest.failed, "trial"),
+                    self.latest.name
+                )));
+            }
             let unfit = unfit_warning(&self.latest);
             match unfit {
                 Some(unfit)
@@ -86,7 +97,18 @@ impl Progress {
                 Err(error) => return Err(Exit::unfinished(error)),
             }
         }
+        if self.latest.failed > 0 {
+            self.show_a_failure(client).await;
+        }
         Ok(())
+    }
+
+    /// Prints the traceback of the user's program, if a trial has left one.
+    async fn show_a_failure(&self, client: &mut Client) {
+        let failures = client.status(Some(&self.latest.name), false).await.map(|status| status.failures);
+        if let Some(failure) = failures.unwrap_or_default().first() {
+            notice(&failures::explained(failure, failures::TRACEBACK_LINES));
+        }
     }
 
     /// Counts the outcomes that were delivered while stopping, if the coordinator says so promptly.

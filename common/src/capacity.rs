@@ -31,9 +31,6 @@ const GPU_PARAMETERS: [&str; 20] = [
 /// A CPU thread finishes a step of fewer products (d × width × batch) in the time that a GPU takes to launch one.
 const LEAST_GPU_PRODUCTS: u64 = 1 << 21;
 
-/// The file that the user's program may save as its checkpoint.
-pub const MAX_SAVED_FILE_BYTES: u64 = 1 << 30;
-
 /// A way of running trials.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ExecutorKind {
@@ -157,7 +154,11 @@ impl Needs {
     /// The size above which a checkpoint of the trial cannot be sound.
     pub fn checkpoint_limit(&self) -> u64 {
         // A command's checkpoint is the program's file, after a line of ours.
-        if self.executor == ExecutorKind::Command { MAX_SAVED_FILE_BYTES + (1 << 20) } else { self.memory }
+        if self.executor == ExecutorKind::Command {
+            Command::MAX_CHECKPOINT_BYTES + (1 << 20)
+        } else {
+            self.memory
+        }
     }
 
     /// The bytes that it takes of an empty worker.

@@ -42,6 +42,9 @@ pub struct WantedFiles {
 }
 
 impl Command {
+    /// The size of the file that the program may save as its checkpoint.
+    pub const MAX_CHECKPOINT_BYTES: u64 = 1 << 30;
+
     /// What decides an outcome. The resources that a trial is given do not.
     pub(crate) fn identity(&self) -> String {
         match &self.version {

@@ -112,6 +112,11 @@ impl Connector {
         }
     }
 
+    /// The same coordinator, as a caller without the token would reach it.
+    pub fn without_token(&self) -> Self {
+        Self { token: None, ..self.clone() }
+    }
+
     /// Makes the next connection start from another address, since the last may be a standby's.
     pub fn try_another(&self) {
         self.preferred.fetch_add(1, Ordering::Relaxed);

@@ -6,7 +6,7 @@ mod wording;
 
 use std::iter::once;
 
-use latentsweep_common::{Sweep, counted, with_separators};
+use latentsweep_common::{Sweep, counted, printable, with_separators};
 use latentsweep_coordinator::distinct_trials;
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ use self::{estimate::estimates, sample::MAX_COMPARED};
 use crate::{
     console::{self, SummaryFormat},
     exit::Result,
-    options::{CampaignArgs, TargetArgs},
+    options::{CampaignArgs, ReadCampaign, TargetArgs},
 };
 
 #[derive(clap::Args)]
@@ -32,7 +32,8 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let target = args.target.target()?;
-    let (_, campaign) = args.campaign.read(Some("adhoc"), &target).await?;
+    let ReadCampaign { campaign, files, .. } = args.campaign.read(Some("adhoc"), &target).await?;
+    let changes = files.changes(&campaign, &target).await?;
     let estimates = estimates(&campaign, &target, !args.no_calibration).await?;
     let cells: u64 = campaign.sweeps().iter().map(Sweep::cell_count).sum();
     let (trials, most_trials) = (campaign.trial_count(), campaign.most_trials());
@@ -47,6 +48,7 @@ pub(crate) async fn execute(args: Args) -> Result {
             "sweeps": campaign.sweeps().iter().map(sweep_json).collect::<Vec<_>>(),
             "estimate": estimates.first().map(wording::json),
             "estimate_at_max_seeds": estimates.get(1).map(wording::json),
+            "changed_files": changes.iter().map(|(path, change)| (path, change.name())).collect::<Value>(),
         }));
     }
     let rows = campaign.sweeps().iter().map(|sweep| {
@@ -60,6 +62,10 @@ pub(crate) async fn execute(args: Args) -> Result {
     {
         let heading = if estimates.len() > 1 { heading } else { "" };
         console::print_table(once(heading.to_owned()).chain(wording::lines(estimate)))?;
+    }
+    if !changes.is_empty() {
+        let lines = changes.iter().map(|(path, change)| format!("{}\t{}", change.name(), printable(path)));
+        console::print_table(once("\nSince the campaign was last submitted:".to_owned()).chain(lines))?;
     }
     let shared = distinct.filter(|&distinct| distinct < trials);
     let shared = shared

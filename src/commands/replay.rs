@@ -60,7 +60,7 @@ fn replay(
     if steps.len() > MAX_STEPS {
         return Err(Exit::BadInput(format!("at most {MAX_STEPS} steps may be chosen")));
     }
-    if trial.cell.dataset.is_some() {
+    if trial.cell.uses_dataset() {
         return Err(Exit::bad_input("`replay` takes only synthetic data, and this trainer uses a dataset"));
     }
     let bad_simd = |error| Exit::BadInput(format!("LATENTSWEEP_SIMD: {error}"));

@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
-use latentsweep_common::Source;
-use latentsweep_coordinator::{Action, Client, Config, Shard, Submission};
+use latentsweep_common::{Campaign, Sweep, counted};
+use latentsweep_coordinator::{Action, Client, Config, Shard, Submission, count_from_other_files};
 use latentsweep_proto::Connector;
-use latentsweep_worker::Worker;
+use latentsweep_worker::{Commands, Worker};
 
 use super::results;
 use crate::{
     console::notice,
     embedded::Embedded,
     exit::{Exit, Result},
-    options::{CampaignArgs, ListenArgs, PolicyArgs, RowArgs, StoreArgs, Target, TrainingArgs, time_limit},
+    options::{
+        CampaignArgs, ListenArgs, PolicyArgs, ReadCampaign, RowArgs, StoreArgs, Target, TrainingArgs,
+        open_store, time_limit,
+    },
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -58,9 +61,12 @@ pub(crate) async fn execute(args: Args) -> Result {
         training.drain = training.drain.min(limit / 4);
         signals.stop_after(limit - 2 * training.drain);
     }
-    let (source, campaign) =
-        args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
-    args.shard.map_or(Ok(()), |shard| shard.check(&campaign)).map_err(Exit::BadInput)?;
+    let read = args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
+    let campaign = &read.campaign;
+    args.shard.map_or(Ok(()), |shard| shard.check(campaign)).map_err(Exit::BadInput)?;
+    if campaign.has_commands() {
+        training.commands = Commands::Only(campaign.sweeps().iter().flat_map(Sweep::commands).collect());
+    }
     let worker = Worker::new(training)?;
     let listener = match &args.listen {
         Some(address) => Some(args.access.bind(address).await?),
@@ -84,17 +90,25 @@ pub(crate) async fn execute(args: Args) -> Result {
         .transpose()
         .map_err(Exit::unfinished)?;
     let connector = embedded.connector.clone();
-    embedded.serve_during(run(&args, source, worker, connector, &signals)).await
+    embedded.serve_during(run(&args, read, worker, connector, &signals)).await
 }
 
-async fn run(args: &Args, source: Source, worker: Worker, connector: Connector, signals: &Signals) -> Result {
+async fn run(
+    args: &Args,
+    read: ReadCampaign,
+    worker: Worker,
+    connector: Connector,
+    signals: &Signals,
+) -> Result {
     let mut client = Client::new(connector.clone());
-    let submission = Submission { source, recompute: args.recompute, only_if_new: None };
+    signals.interruptible(read.files.upload(&mut client)).await?;
+    let submission = Submission { source: read.source, recompute: args.recompute, only_if_new: None };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     if let Some(shard) = args.shard {
         notice(&format!("counting only shard {shard}; the other trials stay pending until a `merge`"));
     }
     announce(&submitted);
+    signals.interruptible(tell_of_other_files(&read.campaign, &args.store)).await?;
     let name = submitted.campaign.name.clone();
     let status = match submitted.campaign {
         active if active.is_active() => active,
@@ -126,4 +140,21 @@ async fn run(args: &Args, source: Source, worker: Worker, connector: Connector, 
         tokio::time::sleep(LINGER).await;
     }
     progress.conclude(printed)
+}
+
+/// A `version` keeps outcomes through an edit, which the user should not forget.
+async fn tell_of_other_files(campaign: &Campaign, store: &StoreArgs) -> Result {
+    if campaign.sweeps().iter().flat_map(Sweep::commands).all(|command| command.version.is_none()) {
+        return Ok(());
+    }
+    let store = open_store(&store.location()?).await?;
+    let count = count_from_other_files(&store, campaign.name()).await;
+    store.close().await;
+    if let count @ 1.. = count? {
+        let outcomes = counted(count, "reused outcome");
+        notice(&format!(
+            "{outcomes} came from other files with the same `version`; change it to compute them again"
+        ));
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use super::results;
 use crate::{
     console::notice,
     exit::{Exit, Result},
-    options::{CampaignArgs, ConnectArgs, RowArgs, Target, seconds},
+    options::{CampaignArgs, ConnectArgs, ReadCampaign, RowArgs, Target, seconds},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -41,12 +41,13 @@ pub(crate) async fn execute(args: Args) -> Result {
     }
     let signals = Signals::listen()?;
     let connector = args.connect.connector()?;
-    let (source, _) =
+    let ReadCampaign { source, files, .. } =
         signals.interruptible(args.campaign.read(None, &Target::Coordinator(connector.clone()))).await?;
     let mut client = Client::new(connector);
     if let Some(patience) = args.give_up_after {
         client.set_patience(patience);
     }
+    signals.interruptible(files.upload(&mut client)).await?;
     let submission = Submission { source, recompute: args.recompute, only_if_new: None };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     announce(&submitted);

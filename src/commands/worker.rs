@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use latentsweep_worker::{Config, Ending, Worker};
+use latentsweep_worker::{Commands, Config, Ending, Worker};
 
 use crate::{
     exit::{Exit, Result},
@@ -19,6 +19,9 @@ pub(crate) struct Args {
     connect: ConnectArgs,
     #[command(flatten)]
     training: TrainingArgs,
+    /// Run the programs of campaigns with trainer = "command". Whoever holds the token can then run any program here
+    #[arg(long)]
+    allow_commands: bool,
     /// Exit once no campaign has had a trial pending or running for this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     exit_when_idle: Option<Duration>,
@@ -33,7 +36,8 @@ pub(crate) async fn execute(args: Args) -> Result {
     let Args { exit_when_idle, .. } = args;
     let give_up_after = args.give_up_after.or(exit_when_idle.and(Some(BATCH_PATIENCE)));
     let connector = args.connect.connector()?;
-    let worker = Worker::new(Config { exit_when_idle, give_up_after, ..args.training.config()? })?;
+    let commands = if args.allow_commands { Commands::Any } else { Commands::None };
+    let worker = Worker::new(Config { commands, exit_when_idle, give_up_after, ..args.training.config()? })?;
     match worker.run(connector, signals.stop.clone()).await? {
         Ending::Idle => Ok(()),
         // A batch system must not take an evicted worker for one that finished the work.

@@ -7,6 +7,7 @@ use latentsweep_common::{Campaign, Source, decode_campaign_file, parameter_help,
 
 use super::{Target, read_small};
 use crate::{
+    command_files::CommandFiles,
     console::notice,
     exit::{Exit, Result},
 };
@@ -19,42 +20,63 @@ pub(crate) struct CampaignArgs {
     campaign: Vec<String>,
 }
 
+pub(crate) struct ReadCampaign {
+    pub(crate) source: Source,
+    pub(crate) campaign: Campaign,
+    pub(crate) files: CommandFiles,
+}
+
 impl CampaignArgs {
     /// A campaign to train. `nameless` is the name if there is neither a file nor a `name=`.
     /// `target` is asked for its datasets only if the campaign names one.
-    pub(crate) async fn read(&self, nameless: Option<&str>, target: &Target) -> Result<(Source, Campaign)> {
+    pub(crate) async fn read(&self, nameless: Option<&str>, target: &Target) -> Result<ReadCampaign> {
         if self.campaign.is_empty() {
             return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
         }
-        let mut source = self.source(nameless)?;
+        let (mut source, mut files) = (self.source(nameless)?, CommandFiles::default());
         let campaign = match checked(&source) {
-            Err(Exit::BadCampaign(error)) if error.names_unknown_dataset() => {
-                source.datasets = target.catalog().await?;
+            // Only a first reading says which datasets and files the campaign needs.
+            Err(Exit::BadCampaign(error)) => {
+                if error.names_unknown_dataset() {
+                    source.datasets = target.catalog().await?;
+                }
+                files = CommandFiles::pack(error.wanted_files(), self.files().first().map(Path::new))?;
+                source.datasets.extend(files.ids());
                 checked(&source)
             }
             parsed => parsed,
         }?;
         threshold_warning(&campaign).inspect(|warning| notice(warning));
-        Ok((source, campaign))
+        Ok(ReadCampaign { source, campaign, files })
     }
 
     /// As [`Self::read`], but no arguments mean the defaults, and thresholds are not checked.
     pub(crate) fn parse(&self, nameless: Option<&str>) -> Result<(Source, Campaign)> {
         let source = self.source(nameless)?;
         match checked(&source) {
-            Err(Exit::BadCampaign(error)) if error.names_unknown_dataset() => {
-                Err(Exit::bad_input("this command is for the paper's data models, and takes no `dataset`"))
+            Err(Exit::BadCampaign(error))
+                if error.names_unknown_dataset() || !error.wanted_files().is_empty() =>
+            {
+                Err(Exit::bad_input(
+                    "this command is for the paper's data models, and takes no `dataset` or [command]",
+                ))
             }
             parsed => Ok((source, parsed?)),
         }
     }
 
+    fn files(&self) -> Vec<&String> {
+        self.campaign
+            .iter()
+            .filter(|argument| !argument.contains('=') || Path::new(argument).is_file())
+            .collect()
+    }
+
     fn source(&self, nameless: Option<&str>) -> Result<Source> {
-        let is_file = |argument: &&String| !argument.contains('=') || Path::new(argument).is_file();
-        let (files, overrides): (Vec<_>, Vec<_>) = self.campaign.iter().partition(is_file);
+        let files = self.files();
         let mut source = Source {
             default_name: nameless.map(str::to_owned),
-            overrides: overrides.into_iter().cloned().collect(),
+            overrides: self.campaign.iter().filter(|argument| !files.contains(argument)).cloned().collect(),
             ..Source::default()
         };
         match files[..] {

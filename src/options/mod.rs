@@ -14,7 +14,7 @@ use std::{fs::File, io::Read, path::Path, time::Duration};
 
 pub(crate) use self::{
     access::{ListenArgs, TokenArgs},
-    campaign::CampaignArgs,
+    campaign::{CampaignArgs, ReadCampaign},
     network_store::refuse_network_store,
     policy::PolicyArgs,
     rows::RowArgs,

@@ -4,8 +4,10 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::{Catalog, Key};
-use latentsweep_coordinator::{Client, Error, Extents, read_curves, read_extents, read_findings};
+use latentsweep_common::{Catalog, DatasetId, Key};
+use latentsweep_coordinator::{
+    Client, Error, Extents, Status, read_curves, read_dataset, read_extents, read_findings, read_status,
+};
 use latentsweep_proto::Connector;
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::{Location, Store, StoreError};
@@ -58,6 +60,13 @@ impl Target {
         }
     }
 
+    pub(crate) async fn status(&self, name: Option<&str>) -> Result<Status> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).status(name, false).await?),
+            Self::Store(location) => read_store(location, async |store| read_status(store, name).await).await,
+        }
+    }
+
     pub(crate) async fn curves(&self, keys: &[Key]) -> Result<Curves> {
         match self {
             Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys).await?),
@@ -71,6 +80,14 @@ impl Target {
             Self::Store(location) => {
                 read_store_if_any(location, async |store| read_extents(store, keys).await).await
             }
+        }
+    }
+
+    /// The stored bytes of a dataset, or of a command's files.
+    pub(crate) async fn dataset(&self, id: DatasetId) -> Result<Vec<u8>> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).dataset(id).await?),
+            Self::Store(location) => read_store(location, async |store| read_dataset(store, id).await).await,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{num::NonZeroUsize, time::Duration};
 
 use bytesize::ByteSize;
-use latentsweep_worker::{Config, Gpus};
+use latentsweep_worker::{Commands, Config, Gpus};
 
 use super::{at_least_a_second, bytes, variable};
 use crate::exit::Result;
@@ -31,6 +31,7 @@ impl TrainingArgs {
             threads: self.threads.and_then(|threads| NonZeroUsize::new(threads.into())),
             memory: self.memory.map(|memory| memory.0),
             gpus: self.gpus.clone(),
+            commands: Commands::None,
             simd: variable("LATENTSWEEP_SIMD")?,
             host: variable("LATENTSWEEP_HOST")?,
             exit_when_idle: None,

@@ -68,7 +68,7 @@ async fn upload(
 pub(crate) async fn load(downloads: &Downloads, key: Key, trial: &Trial) -> Option<Snapshot> {
     let (connector, mut retries, mut header) = (&downloads.connector, downloads.retries(), None);
     loop {
-        match download(connector, key, trial.cell.memory_bytes(), &mut header).await {
+        match download(connector, key, trial.cell.needs().checkpoint_limit(), &mut header).await {
             Ok(Some(snapshot)) => {
                 tracing::info!(%trial, step = snapshot.step, "continuing from a checkpoint");
                 return Some(snapshot);

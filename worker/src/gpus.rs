@@ -72,6 +72,13 @@ pub(crate) fn describe(card: &Device) -> latentsweep_common::Device {
     latentsweep_common::Device { model: card.name.clone(), size, executors: Vec::new(), fault: None }
 }
 
+/// What a child's `CUDA_VISIBLE_DEVICES` must say for it to see this card. Our own may renumber the cards.
+pub(crate) fn name_for_children(card: &Device) -> String {
+    let ours = std::env::var("CUDA_VISIBLE_DEVICES").unwrap_or_default();
+    let listed = ours.split_terminator(',').nth(card.index as usize);
+    listed.map_or(card.index.to_string(), |name| name.trim().to_owned())
+}
+
 fn named(index: u32, visible: &Result<Vec<Device>, CardError>) -> Result<Device, GpusError> {
     let absent = |found| GpusError::Absent { index, found };
     let devices = visible.as_ref().map_err(|error| absent(error.to_string()))?;

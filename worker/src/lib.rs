@@ -23,6 +23,7 @@ mod checkpoints;
 mod downloads;
 mod executors;
 mod gpus;
+mod guard;
 mod holdings;
 mod job;
 mod memory;
@@ -39,10 +40,11 @@ use tokio_util::sync::CancellationToken;
 
 pub use crate::{
     calibration::{Seconds, Speed, calibrate},
+    executors::command::Commands,
     gpus::{Gpus, GpusError},
 };
 use crate::{
-    executors::{Executor, cpu::Cpu, cuda::Cuda},
+    executors::{Executor, command::CommandExecutor, cpu::Cpu, cuda::Cuda},
     session::Session,
     threads::Threads,
 };
@@ -54,6 +56,7 @@ pub struct Config {
     /// The bytes that its trials may need together. `None` takes what the cgroup and the machine allow.
     pub memory: Option<u64>,
     pub gpus: Gpus,
+    pub commands: Commands,
     /// The name of an instruction set. `None` takes the best.
     pub simd: Option<String>,
     /// `None` takes the system's host name.
@@ -110,7 +113,12 @@ impl Worker {
         let cuda = Cuda::start(cards.clone()).map_err(Error::Threads)?;
         let size = Space { slots: count as u32, memory: config.memory.unwrap_or_else(memory::for_trials) };
         let cpu = Device { model: simd.to_string(), size, ..Device::default() };
-        let executors: Vec<Arc<dyn Executor>> = vec![Arc::new(Cpu { simd, threads }), Arc::new(cuda)];
+        let mut executors: Vec<Arc<dyn Executor>> =
+            vec![Arc::new(Cpu { simd, threads: Arc::clone(&threads) }), Arc::new(cuda)];
+        if config.commands != Commands::None {
+            let names = cards.iter().map(gpus::name_for_children).collect();
+            executors.push(Arc::new(CommandExecutor::new(config.commands.clone(), threads, names)));
+        }
         let info = v1::WorkerInfo {
             id: rand::random(),
             host: config

@@ -10,7 +10,7 @@ use latentsweep_proto::{
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
-use crate::{Config, Ending, Error, Worker, holdings::Holdings};
+use crate::{Commands, Config, Ending, Error, Worker, guard::GuardProbe, holdings::Holdings};
 
 /// For the last request, without which the coordinator would wait out the lease and charge an attempt.
 const FAREWELL: Duration = Duration::from_millis(700);
@@ -20,6 +20,8 @@ pub(crate) struct Session {
     connector: Connector,
     stop: CancellationToken,
     holdings: Holdings,
+    /// Only for a worker that runs any command.
+    guard: Option<GuardProbe>,
     client: Option<WorkClient<Connection>>,
     sequence: u64,
     backoff: Backoff,
@@ -31,6 +33,7 @@ impl Session {
     pub(crate) fn new(worker: Worker, connector: Connector, stop: CancellationToken) -> Self {
         Self {
             config: worker.config.clone(),
+            guard: (worker.config.commands == Commands::Any).then(|| GuardProbe::new(&connector)),
             holdings: Holdings::new(worker, connector.clone()),
             connector,
             stop,
@@ -129,11 +132,15 @@ impl Session {
             leaving,
             ..report
         };
+        let is_new_connection = self.client.is_none();
         let mut client = match self.client.take() {
             Some(client) => client,
             None => WorkClient::new(self.connector.connect().await?),
         };
         let reply = client.exchange(request).await?.into_inner();
+        if let Some(guard) = self.guard.as_mut().filter(|_| is_new_connection || !reply.leases.is_empty()) {
+            guard.insist_on_refusal().await?;
+        }
         self.client = Some(client);
         self.idle_since = reply.idle.then(|| self.idle_since.unwrap_or_else(Instant::now));
         let poll = Duration::from_millis(reply.poll_millis.into());

@@ -16,8 +16,9 @@ pub(crate) struct Threads {
 }
 
 /// Threads that stay idle until this is dropped, so that a child process can use their cores.
-#[allow(dead_code)]
-pub(crate) struct Reservation(Vec<oneshot::Sender<()>>);
+pub(crate) struct Reservation {
+    _releases: Vec<oneshot::Sender<()>>,
+}
 
 impl Threads {
     pub(crate) fn start(count: usize) -> Result<Self, ThreadPoolBuildError> {
@@ -41,7 +42,6 @@ impl Threads {
     }
 
     /// Waits until `count` threads are free, or all of them if there are fewer.
-    #[allow(dead_code)]
     pub(crate) async fn reserve(&self, count: u32) -> Reservation {
         let (arrivals, releases): (Vec<_>, Vec<_>) = {
             let _reserving = self.reserving.lock().unwrap_or_else(PoisonError::into_inner);
@@ -50,7 +50,7 @@ impl Threads {
         for arrival in arrivals {
             arrival.await.ok();
         }
-        Reservation(releases)
+        Reservation { _releases: releases }
     }
 
     /// The receiver hears when a thread has gone idle, and dropping the sender sets the thread free.

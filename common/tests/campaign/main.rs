@@ -1,5 +1,6 @@
 //! Campaigns, through what a user would type.
 
+mod commands;
 mod grids;
 mod mistakes;
 mod precision;

@@ -64,6 +64,16 @@ pub enum ArchiveError {
     Damaged,
 }
 
+impl Change {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Edited => "edited",
+            Self::Removed => "removed",
+        }
+    }
+}
+
 impl Archive {
     /// Reads the `wanted` files from `folder`. A pattern never takes in a file for which `is_left_out` holds.
     pub fn pack(

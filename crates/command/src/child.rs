@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::Command;
+use latentsweep_common::{Command, printable};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{io::AsyncWriteExt, process, sync::mpsc, time::timeout};
@@ -17,7 +17,7 @@ use crate::{
     Archive,
     environment::environment,
     keeper::KEEPER_ARGUMENT,
-    message::Message,
+    message::{Message, SHOWN_CHARS},
     output::{Heard, Log, listen},
 };
 
@@ -148,7 +148,13 @@ impl Child {
             Some(Err(misconduct)) => Err(self.fail(Cause::Misconduct, &misconduct).await),
             None => {
                 let status = self.end().await.and_then(|status| status.code());
-                Err(self.fail(Cause::Accident, &exit_reason(status)).await)
+                let mut failure = self.fail(Cause::Accident, &exit_reason(status)).await;
+                // The last line of a traceback usually names the cause.
+                if let Some(last) = failure.log.lines().last().filter(|_| matches!(status, Some(1..=127))) {
+                    failure.reason +=
+                        &format!(": {}", printable(&last.chars().take(SHOWN_CHARS).collect::<String>()));
+                }
+                Err(failure)
             }
         }
     }

@@ -2,13 +2,11 @@
 
 use std::io;
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Command, Trial};
 use serde_json::{Map, Value, json};
 use tokio::{fs, io::AsyncReadExt};
 
 use crate::{Cause, Child, Ending, Failure, SavedState, message::Message, progress::Progress};
-
-const MAX_CHECKPOINT_BYTES: u64 = 1 << 30;
 
 /// Each [`Self::hear`] is answered by [`Self::go_on`] or [`Self::stop`].
 pub struct Dialogue<'a> {
@@ -123,7 +121,7 @@ impl<'a> Dialogue<'a> {
 
 async fn read_checkpoint(path: &std::path::Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path).await?;
-    if !metadata.is_file() || metadata.len() > MAX_CHECKPOINT_BYTES {
+    if !metadata.is_file() || metadata.len() > Command::MAX_CHECKPOINT_BYTES {
         return Err(io::Error::other("it must be one file of at most 1 GiB"));
     }
     let mut file = Vec::with_capacity(metadata.len() as usize);

@@ -6,7 +6,8 @@ use latentsweep_common::{MAX_SAMPLES, Metrics, printable};
 use serde::Deserialize;
 use serde_json::Value;
 
-const SHOWN_CHARS: usize = 120;
+/// How much of the program's own words a reason quotes.
+pub(crate) const SHOWN_CHARS: usize = 160;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Message {

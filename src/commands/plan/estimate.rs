@@ -57,6 +57,8 @@ pub(super) async fn estimates(
     let works =
         samples.iter().map(|sample| sample.cells.iter().map(|cell| Work::of(cell, &extents)).collect());
     let works: Vec<Vec<_>> = works.collect();
+    // Timing a user's program would mean running it.
+    let calibrates = calibrates && !campaign.has_commands();
 
     let cells: Vec<_> = works.iter().flat_map(|work| unfinished(work)).map(|work| work.cell).collect();
     let simd = variable("LATENTSWEEP_SIMD")?;
@@ -65,7 +67,7 @@ pub(super) async fn estimates(
         is_sampled: !sample.is_whole,
         stored: work.iter().map(|work| work.stored).sum::<f64>().round() as u64,
         left: work.iter().map(Work::left).sum::<f64>().round() as u64,
-        memory: unfinished(work).map(|work| work.cell.memory_bytes()).max().unwrap_or(0),
+        memory: unfinished(work).map(|work| work.cell.needs().memory_alone()).max().unwrap_or(0),
         time: speeds.as_mut().map(|speeds| time(unfinished(work).zip(speeds))),
     });
     Ok(estimates.collect())

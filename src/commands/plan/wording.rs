@@ -16,7 +16,9 @@ pub(super) fn lines(estimate: &Estimate) -> Vec<String> {
     lines.push(format!("left\t{about}{}", counted(*left, "trial")));
     if *left > 0 {
         lines.extend(time.iter().flat_map(|time| time_lines(time, *left)));
-        lines.push(format!("memory\tup to {about}{} for each thread", ByteSize(*memory)));
+        lines.extend(
+            (*memory > 0).then(|| format!("memory\tup to {about}{} for each thread", ByteSize(*memory))),
+        );
     }
     lines.extend(is_sampled.then(|| "\tall judged from a sample of the trials".to_owned()));
     lines

@@ -8,6 +8,7 @@
 //!
 //! Leases, heartbeats, retries, and the transfer of checkpoints and outcomes are the worker's business.
 
+pub(crate) mod command;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
 
