@@ -15,6 +15,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -153,6 +154,16 @@ def many_workers(binary: Path, workers: int, trials: int) -> Iterator[Figure]:
         yield Figure("coordinator's peak with them, MB", peak_megabytes(coordinator), at_most=300)
 
 
+def report(*measurements: Iterator[Figure]) -> int:
+    """Prints each figure as it comes, and returns the exit status."""
+    missed = 0
+    for figure in chain(*measurements):
+        verdict = "" if figure.is_met() else "  MISSED"
+        print(f"{figure.what:<42}{figure.value:>12,.2f}{verdict}", flush=True)
+        missed += not figure.is_met()
+    return 1 if missed else 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1_000_000)
@@ -164,16 +175,10 @@ def main() -> int:
         subprocess.run(["cargo", "build", "--release"], cwd=REPOSITORY, check=True)
     binary = (options.binary or REPOSITORY / "target/release/latentsweep").resolve()
 
-    missed = 0
-    for figures in (
+    return report(
         large_campaign(binary, options.trials, options.cells),
         many_workers(binary, options.workers, options.trials // 10),
-    ):
-        for figure in figures:
-            verdict = "" if figure.is_met() else "  MISSED"
-            print(f"{figure.what:<42}{figure.value:>12,.2f}{verdict}", flush=True)
-            missed += not figure.is_met()
-    return 1 if missed else 0
+    )
 
 
 if __name__ == "__main__":
