@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use latentsweep_common::{ExecutorKind, counted, printable, with_separators};
-use latentsweep_coordinator::{CampaignStatus, Client, Failure, Status, WorkerStatus, read_status};
+use latentsweep_coordinator::{CampaignStatus, Client, Failure, Status, WorkerStatus, duration, read_status};
 use serde_json::{Value, json};
 
 use crate::{
@@ -50,9 +50,11 @@ fn lines(status: &Status) -> Vec<String> {
         status.campaigns.iter().filter_map(unfit_warning).map(|warning| format!("\nwarning: {warning}")),
     );
     lines.extend(status.campaigns.iter().filter_map(cpu_only_note));
+    lines.extend(status.unreadable.iter().map(|reason| format!("\nwarning: {}", printable(reason))));
     if !status.workers.is_empty() {
         lines.push("\nworker\thost\tthreads\tmemory\tsimd\tversion\trunning\tdone".into());
         lines.extend(status.workers.iter().map(worker_line));
+        lines.extend(status.workers.iter().filter_map(silence_warning));
     }
     let gpus: Vec<_> = status.workers.iter().flat_map(gpu_lines).collect();
     if !gpus.is_empty() {
@@ -96,6 +98,11 @@ fn worker_line(WorkerStatus { info, running, done, .. }: &WorkerStatus) -> Strin
     )
 }
 
+fn silence_warning(worker: &WorkerStatus) -> Option<String> {
+    let silence = duration(worker.silent_seconds? as f64);
+    Some(format!("\nwarning: worker {} has been silent for {silence}", worker.info.label()))
+}
+
 fn gpu_lines(worker: &WorkerStatus) -> impl Iterator<Item = String> {
     worker.gpus().map(|(gpu, running)| {
         let (memory, fault) = (ByteSize(gpu.size.memory), gpu.fault.as_deref().unwrap_or("-"));
@@ -112,7 +119,9 @@ fn cpu_only_note(campaign: &CampaignStatus) -> Option<String> {
 fn json(status: &Status, by_name: bool) -> Value {
     let mut object = match &status.campaigns[..] {
         [campaign] if by_name => campaign_json(campaign),
-        campaigns => json!({ "campaigns": campaigns.iter().map(campaign_json).collect::<Value>() }),
+        campaigns => {
+            json!({ "campaigns": campaigns.iter().map(campaign_json).collect::<Value>(), "unreadable": status.unreadable })
+        }
     };
     object["workers"] = status.workers.iter().map(worker_json).collect();
     object["failures"] = status
@@ -154,6 +163,7 @@ fn worker_json(worker @ WorkerStatus { info, running, done, .. }: &WorkerStatus)
         "version": info.version,
         "running": running,
         "done": done,
+        "silent_seconds": worker.silent_seconds,
         "gpus": gpus.collect::<Value>(),
         "allows_commands": info.capacity.cpu.runs(ExecutorKind::Command),
     })

@@ -1,8 +1,12 @@
 //! One greedy caller or campaign does not hold up the rest.
 
-use std::net::TcpStream;
+use std::{net::TcpStream, thread, time::Duration};
 
-use crate::support::{Lab, Process, TRIVIAL, http};
+use latentsweep_common::NUMERICS;
+use latentsweep_proto::v1;
+use sqlx::{Connection, Executor, SqliteConnection};
+
+use crate::support::{Lab, Process, Puppet, TRIVIAL, http, until};
 
 #[test]
 fn silent_connections_cannot_use_up_the_coordinators_files() {
@@ -23,4 +27,59 @@ fn silent_connections_cannot_use_up_the_coordinators_files() {
         (3, 0)
     );
     assert!(worker.is_alive() && !worker.log().contains("WARN"), "{}", worker.log());
+}
+
+#[test]
+fn a_worker_that_waits_for_a_slow_commit_keeps_its_leases() {
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("--lease 3");
+    coordinator.ok(&format!("submit name=a {TRIVIAL} seeds=2"));
+    let mut puppet = Puppet::connect(&coordinator.url);
+    let leases = puppet.lease(2);
+    let holding = |lease: &v1::Lease| v1::Holding { key: lease.key.clone(), budget: 1, ..Default::default() };
+    until("the leases to be published", || {
+        puppet.exchange(|request| request.holdings = leases.iter().map(holding).collect()).unwrap();
+        lab.status("a")["running"] == 1
+    });
+
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let mut rival =
+        runtime.block_on(SqliteConnection::connect(lab.path("latentsweep.db").to_str().unwrap())).unwrap();
+    runtime.block_on(rival.execute("BEGIN IMMEDIATE")).unwrap();
+    let outcome = v1::Outcome {
+        trial: leases[0].trial.clone(),
+        fact: v1::Fact::Survived.into(),
+        samples: 1,
+        numerics: NUMERICS,
+        ..Default::default()
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            thread::sleep(Duration::from_secs(4));
+            runtime.block_on(rival.close()).unwrap();
+        });
+        let deliver = |request: &mut v1::ExchangeRequest| {
+            (request.outcomes, request.holdings) = (vec![outcome], vec![holding(&leases[1])]);
+        };
+        puppet.exchange(deliver).unwrap();
+    });
+    assert!(!coordinator.process.log().contains("lost a worker"));
+    assert_eq!(coordinator.metric("outcomes_total"), 1);
+}
+
+#[test]
+fn the_coordinator_answers_while_it_computes_slow_rows() {
+    let lab = Lab::new();
+    let mut command = lab.command("coordinator --listen 127.0.0.1:0");
+    // With one async thread, any row computed on it would hold up every other request.
+    let mut coordinator = Process::spawn(command.env("TOKIO_WORKER_THREADS", "1"));
+    let url = coordinator.wait_for("listening on ");
+    let cells = "model=gaussian mean={spread=[0.0001,0.002]} variance={from=0.5,to=1,step=0.0001}";
+    lab.ok(&format!("submit name=a d=1000000 width=1 batch=1 seeds=1 {cells} --coordinator {url}"));
+    let mut results = lab.spawn(&format!("results a --coordinator {url}"));
+    for _ in 0..20 {
+        assert_eq!(http::get(&url, "/healthz", None).0, 200);
+        thread::sleep(Duration::from_millis(50));
+    }
+    assert!(results.is_alive(), "the rows were done before the coordinator answered");
 }

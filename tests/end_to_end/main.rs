@@ -17,6 +17,7 @@ mod determinism;
 mod faults;
 mod figure_3;
 mod fits;
+mod history;
 mod load;
 mod mixed_faults;
 #[cfg(target_os = "linux")]

@@ -76,6 +76,7 @@ impl Client {
                 status.campaigns.push(wire::campaign_status(Some(campaign))?);
             }
             status.workers.extend(page.workers.into_iter().map(Into::into));
+            status.unreadable.extend(page.unreadable);
             status.failures.extend(page.failures.into_iter().map(Into::into));
         }
         Ok(status)

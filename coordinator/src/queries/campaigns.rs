@@ -3,62 +3,109 @@
 use std::sync::Arc;
 
 use latentsweep_common::Campaign;
-use latentsweep_store::{Store, StoreError, StoredCampaign};
+use latentsweep_proto::printable;
+use latentsweep_statistics::search_of;
+use latentsweep_store::{ListedCampaign, Store, StoreError, StoredCampaign};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::{
-    Error, Failure, Result, Shard, Status,
-    scheduler::{Demand, Grid, SlotStatus},
+    Error, Result, Shard, Status,
+    scheduler::{Demand, Grid, Retired, SlotStatus},
 };
 
 /// Keys to look up at a time, and lookups in flight, which overlaps the database's work with ours.
 const PAGE: usize = 4000;
 const PAGES_IN_FLIGHT: usize = 2;
+const MAX_CAUSE_BYTES: usize = 300;
 
 /// The status of one campaign or of all, from the store alone. It knows nothing of workers or of pace.
+///
+/// A campaign that is asked for by name is counted afresh, even if it is retired.
 pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
-    let names = match name {
-        Some(name) => vec![name.to_owned()],
-        None => store.campaign_names().await?,
-    };
     let (failures, running) = (store.failures().await?, store.running().await?);
-    let mut demands = Vec::new();
-    for name in &names {
-        let mut demand = stored_demand(store, name, None).await?;
-        running.iter().for_each(|&key| demand.mark(key, SlotStatus::Running));
-        failures.keys().for_each(|&key| demand.mark(key, SlotStatus::Failed));
-        demands.push(demand);
+    let entries = match name {
+        Some(name) => vec![Entry::Live(stored(store, name).await?)],
+        None => entries(store).await?,
+    };
+    let mut status = Status::default();
+    for entry in entries {
+        match entry {
+            Entry::Live(stored) => match expand(store, stored, None).await {
+                Ok(mut demand) => {
+                    running.iter().for_each(|&key| demand.mark(key, SlotStatus::Running));
+                    failures.keys().for_each(|&key| demand.mark(key, SlotStatus::Failed));
+                    status.campaigns.push(demand.status(&[]));
+                    status.failures.extend(demand.failures(&failures));
+                }
+                Err(Error::Invalid(reason)) if name.is_none() => status.unreadable.push(reason),
+                Err(error) => return Err(error),
+            },
+            Entry::Retired(retired) => {
+                status.campaigns.push(retired.status());
+                status.failures.extend_from_slice(retired.failures());
+            }
+            Entry::Damaged { reason, .. } => status.unreadable.push(reason),
+        }
     }
-    Ok(Status {
-        campaigns: demands.iter().map(|demand| demand.status(&[])).collect(),
-        workers: Vec::new(),
-        failures: Failure::list(&failures, demands.iter()),
+    Ok(status.sorted())
+}
+
+/// A stored campaign, as far as it is known without parsing it.
+pub(crate) enum Entry {
+    Live(StoredCampaign),
+    Retired(Retired),
+    Damaged { name: String, reason: String },
+}
+
+pub(crate) async fn entries(store: &Store) -> Result<Vec<Entry>> {
+    let entry = |ListedCampaign { name, campaign, summary }| match campaign {
+        Ok(stored) => summary
+            .and_then(|summary| Retired::from_summary(&stored, &summary))
+            .map_or(Entry::Live(stored), Entry::Retired),
+        Err(damage) => Entry::Damaged { name, reason: damage.to_string() },
+    };
+    Ok(store.campaigns().await?.into_iter().map(entry).collect())
+}
+
+/// A campaign that is damaged is [`Error::Invalid`].
+pub(crate) async fn stored(store: &Store, name: &str) -> Result<StoredCampaign> {
+    match store.campaign(name).await {
+        Ok(Some(stored)) => Ok(stored),
+        Ok(None) => Err(Error::unknown("campaign", name, store.campaign_names().await?)),
+        Err(damage @ StoreError::DamagedCampaign(_)) => Err(Error::Invalid(damage.to_string())),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A campaign that no longer parses is [`Error::Invalid`].
+pub(crate) async fn parse(stored: &StoredCampaign) -> Result<Arc<Campaign>> {
+    let source = stored.source.clone();
+    spawn_blocking(move || Campaign::parse(&source)).await?.map(Arc::new).map_err(|error| {
+        let error = error.to_string();
+        let cause = printable(
+            error.lines().next().unwrap_or_default().trim_start_matches("error: "),
+            MAX_CAUSE_BYTES,
+        );
+        Error::Invalid(format!(
+            "campaign {:?} no longer parses ({cause}); submit it again or delete it",
+            stored.name
+        ))
     })
 }
 
-pub(crate) async fn campaign(store: &Store, name: &str) -> Result<(StoredCampaign, Arc<Campaign>)> {
-    let Some(stored) = store.campaign(name).await? else {
-        return Err(Error::unknown("campaign", name, store.campaign_names().await?));
-    };
-    let source = stored.source.clone();
-    let campaign = spawn_blocking(move || Campaign::parse(&source)).await?.map_err(|error| {
-        Error::from_store(
-            store.location(),
-            StoreError::Damaged(format!("campaign {name:?} does not parse: {error}")),
-        )
-    })?;
-    Ok((stored, Arc::new(campaign)))
+pub(crate) async fn grid(campaign: Arc<Campaign>, shard: Option<Shard>) -> Result<Grid> {
+    Ok(spawn_blocking(move || Grid::expand(campaign).within(shard)).await?)
 }
 
-pub(crate) async fn stored_demand(store: &Store, name: &str, shard: Option<Shard>) -> Result<Demand> {
-    let (stored, campaign) = campaign(store, name).await?;
-    demand(store, stored, spawn_blocking(move || Grid::expand(campaign).within(shard)).await?).await
+pub(crate) async fn expand(store: &Store, stored: StoredCampaign, shard: Option<Shard>) -> Result<Demand> {
+    let grid = grid(parse(&stored).await?, shard).await?;
+    demand(store, stored, grid).await
 }
 
 /// Finds out which trials of `grid` the store has settled already.
 pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
-    if grid.campaign().has_precision() {
-        return demand_with_precision(store, stored, grid).await;
+    if grid.has_search() {
+        return demand_with_searches(store, stored, grid).await;
     }
     let mut done = vec![false; grid.len()];
     let mut pages = (0..grid.len()).step_by(PAGE).map(|start| start..grid.len().min(start + PAGE));
@@ -78,8 +125,8 @@ pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) ->
     Ok(spawn_blocking(move || Demand::new(stored, grid, &done)).await?)
 }
 
-/// Which seeds such a campaign wants depends on what they found, and not only on whether they are done.
-async fn demand_with_precision(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
+/// Which trials a search wants depends on what they found, and not only on whether they are done.
+async fn demand_with_searches(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
     let mut facts = Vec::with_capacity(grid.len());
     for start in (0..grid.len()).step_by(PAGE) {
         let keys: Vec<_> = (start..grid.len().min(start + PAGE)).map(|slot| grid.key(slot)).collect();
@@ -87,5 +134,5 @@ async fn demand_with_precision(store: &Store, stored: StoredCampaign, grid: Grid
         let accepted = |key| outcomes.get(key).filter(|outcome| outcome.numerics >= stored.min_numerics);
         facts.extend(keys.iter().map(|key| Some(accepted(key)?.fact)));
     }
-    Ok(spawn_blocking(move || Demand::with_precision(stored, grid, facts)).await?)
+    Ok(spawn_blocking(move || Demand::with_searches(stored, grid, facts, search_of)).await?)
 }

@@ -57,7 +57,8 @@ pub(crate) struct TrialReader {
 
 impl TrialReader {
     pub(crate) async fn start(store: &Store, name: &str) -> Result<Self> {
-        let (stored, campaign) = campaigns::campaign(store, name).await?;
+        let stored = campaigns::stored(store, name).await?;
+        let campaign = campaigns::parse(&stored).await?;
         let (failures, running) = (store.failures().await?, store.running().await?.into_iter().collect());
         let ahead = Box::new(cursors(&campaign));
         Ok(Self {

@@ -1,14 +1,14 @@
 //! The status of each trial of one campaign, and which trial comes next.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use latentsweep_common::{Capacity, ExecutorKind, Fact, Key, Needs, Outcome};
 use latentsweep_store::StoredCampaign;
 
 use super::{
-    CampaignStatus, GridChange,
+    CampaignStatus, Failure, GridChange,
     grid::{Grid, Ticket},
-    seeding::Seeding,
+    searches::{SearchOf, Searches},
     status::need_besides_memory,
 };
 
@@ -25,7 +25,7 @@ pub(crate) enum SlotStatus {
     Running,
     Done,
     Failed,
-    /// A seed that a precision has not asked for. It is in no count, but its outcome is kept.
+    /// A seed that a search has not asked for. It is in no count, but its outcome is kept.
     Spare,
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct Demand {
     queues: BTreeMap<Needs, BTreeSet<Ticket>>,
     slots_leased: u64,
     cost_left: f64,
-    seeding: Option<Seeding>,
+    searches: Option<Searches>,
     found_stored: u64,
 }
 
@@ -55,10 +55,10 @@ pub(crate) fn settles(outcome: &Outcome, budget: u64, min_numerics: u32) -> bool
 }
 
 /// Gives a slot to the cell with the largest budget of those that want it, and says where it then stands.
-fn assign(grid: &mut Grid, seeding: &Seeding, slot: usize, unsettled: SlotStatus) -> SlotStatus {
-    let Some(claim) = seeding.claim(grid, slot) else { return SlotStatus::Spare };
+fn assign(grid: &mut Grid, searches: &Searches, slot: usize, unsettled: SlotStatus) -> SlotStatus {
+    let Some(claim) = searches.claim(grid, slot) else { return SlotStatus::Spare };
     grid.assign(claim);
-    seeding.finding(slot, grid.cell(slot).budget).map_or(unsettled, |_| SlotStatus::Done)
+    searches.finding(slot, grid.cell(slot).budget).map_or(unsettled, |_| SlotStatus::Done)
 }
 
 impl Demand {
@@ -68,19 +68,24 @@ impl Demand {
         Self::queued(stored, grid, statuses.collect(), None)
     }
 
-    /// For a campaign with a precision. `facts` has, for each slot, what the store holds that the campaign accepts.
-    pub(crate) fn with_precision(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Fact>>) -> Self {
-        let seeding = Seeding::new(&grid, facts);
+    /// For a campaign with a search. `facts` has, for each slot, what the store holds that the campaign accepts.
+    pub(crate) fn with_searches(
+        stored: StoredCampaign,
+        mut grid: Grid,
+        facts: Vec<Option<Fact>>,
+        search_of: SearchOf,
+    ) -> Self {
+        let searches = Searches::new(&mut grid, facts, search_of);
         let statuses =
-            (0..grid.len()).map(|slot| assign(&mut grid, &seeding, slot, SlotStatus::Pending)).collect();
-        Self::queued(stored, grid, statuses, Some(seeding))
+            (0..grid.len()).map(|slot| assign(&mut grid, &searches, slot, SlotStatus::Pending)).collect();
+        Self::queued(stored, grid, statuses, Some(searches))
     }
 
     fn queued(
         stored: StoredCampaign,
         grid: Grid,
         statuses: Vec<SlotStatus>,
-        seeding: Option<Seeding>,
+        searches: Option<Searches>,
     ) -> Self {
         let mut tickets: BTreeMap<Needs, Vec<Ticket>> = BTreeMap::new();
         let mut counts = [0; 5];
@@ -94,7 +99,7 @@ impl Demand {
         }
         let queues =
             tickets.into_iter().map(|(needs, tickets)| (needs, BTreeSet::from_iter(tickets))).collect();
-        Self { stored, grid, statuses, counts, queues, slots_leased: 0, cost_left, seeding, found_stored: 0 }
+        Self { stored, grid, statuses, counts, queues, slots_leased: 0, cost_left, searches, found_stored: 0 }
     }
 
     pub(crate) fn count(&self, status: SlotStatus) -> u64 {
@@ -131,7 +136,7 @@ impl Demand {
     /// Takes in the outcome that the store now holds for `slot`, and returns whether that finished its trial.
     /// `unsettled` says where a trial stands that turns out to be wanted and to have no finding.
     ///
-    /// The last finding of a look brings on the next look here, so the campaign never seems to end between them.
+    /// A search asks for its next trials within this call, so the campaign never seems to end in between.
     pub(crate) fn settle(
         &mut self,
         slot: usize,
@@ -151,26 +156,30 @@ impl Demand {
         if is_finished {
             self.place(slot, SlotStatus::Done);
         }
-        if let Some(mut seeding) = self.seeding.take() {
+        if let Some(mut searches) = self.searches.take() {
             let fact = (outcome.numerics >= self.stored.min_numerics).then_some(outcome.fact);
-            for slot in seeding.learn(&self.grid, slot, fact) {
+            for slot in searches.learn(&mut self.grid, slot, fact) {
                 let was_spare = self.statuses[slot] == SlotStatus::Spare;
                 // Out of the queue first, since another cell gives it another ticket.
                 self.place(slot, SlotStatus::Spare);
                 let unsettled = unsettled(self.grid.key(slot));
-                let status = assign(&mut self.grid, &seeding, slot, unsettled);
+                let status = assign(&mut self.grid, &searches, slot, unsettled);
                 self.place(slot, status);
                 self.found_stored += u64::from(was_spare && status == SlotStatus::Done);
             }
-            self.seeding = Some(seeding);
+            self.searches = Some(searches);
         }
         is_finished
     }
 
+    /// Both grids are in the order of their keys, so one pass compares them.
     pub(crate) fn change_from(&self, old: &Self) -> GridChange {
         let mut change = GridChange { removed: old.total(), ..GridChange::default() };
-        for slot in (0..self.grid.len()).filter(|&slot| self.statuses[slot] != SlotStatus::Spare) {
-            match old.grid.find(self.grid.key(slot)).filter(|&kept| old.statuses[kept] != SlotStatus::Spare) {
+        let mut old_slots = old.wanted_slots().peekable();
+        for slot in self.wanted_slots() {
+            let key = self.grid.key(slot);
+            while old_slots.next_if(|&earlier| old.grid.key(earlier) < key).is_some() {}
+            match old_slots.next_if(|&kept| old.grid.key(kept) == key) {
                 None => change.added += 1,
                 Some(kept) => {
                     change.removed -= 1;
@@ -181,7 +190,18 @@ impl Demand {
         change
     }
 
-    fn total(&self) -> u64 {
+    fn wanted_slots(&self) -> impl Iterator<Item = usize> {
+        (0..self.grid.len()).filter(|&slot| self.statuses[slot] != SlotStatus::Spare)
+    }
+
+    /// Those of all `failures` that leave this campaign without a finding.
+    pub(crate) fn failures(&self, failures: &HashMap<Key, String>) -> impl Iterator<Item = Failure> {
+        let own = failures.iter().filter_map(|(&key, text)| Some((self.open_slot(key)?, text)));
+        own.take(self.count(SlotStatus::Failed) as usize)
+            .map(|(slot, text)| Failure::new(&self.grid.trial(slot), text))
+    }
+
+    pub(super) fn total(&self) -> u64 {
         self.grid.len() as u64 - self.count(SlotStatus::Spare)
     }
 
@@ -242,8 +262,6 @@ impl Demand {
         let cpu_only =
             || self.pending().filter(|(needs, _)| needs.executor == ExecutorKind::Cpu && has_gpus());
         CampaignStatus {
-            name: self.stored.name.clone(),
-            state: self.stored.state,
             priority: self.grid.campaign().priority(),
             total: self.total(),
             done: self.count(SlotStatus::Done),
@@ -258,8 +276,7 @@ impl Demand {
                 .find_map(|(_, queue)| self.grid.trial(queue.first()?.slot()).cell.cpu_only())
                 .map(|reason| reason.to_string()),
             found_stored: self.found_stored,
-            trials_per_second: None,
-            seconds_left: None,
+            ..CampaignStatus::empty(&self.stored.name, self.stored.state)
         }
     }
 }

@@ -29,6 +29,7 @@ impl Scheduler {
         reply
             .orders
             .extend(holdings.iter().filter_map(|holding| Some((holding.key, self.review(info, holding)?))));
+        reply.inquiries.extend(holdings.iter().filter_map(|holding| self.inquiry(holding)));
 
         if report.leaving {
             tracing::info!(worker = %info.label(), host = info.host, "a worker left");
@@ -101,6 +102,12 @@ impl Scheduler {
         }
         let lease = self.leases.get_mut(&key)?;
         std::mem::take(&mut lease.owes_checkpoint).then_some(Instruction::Checkpoint)
+    }
+
+    fn inquiry(&self, holding: &Holding) -> Option<(Key, u64)> {
+        holding.progress?;
+        let least = self.wanting(holding.key).map(|(demand, slot)| demand.grid.cell(slot).budget).min()?;
+        (least < holding.budget).then_some((holding.key, least))
     }
 
     fn has_stalled(&mut self, holding: &Holding) -> bool {

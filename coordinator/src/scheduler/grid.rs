@@ -2,7 +2,8 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use latentsweep_common::{Campaign, Key, Needs, Sweep, Trial};
+use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
+use latentsweep_statistics::{Search, search_of};
 
 use super::shard::Shard;
 
@@ -11,7 +12,7 @@ pub(crate) struct Grid {
     campaign: Arc<Campaign>,
     cells: Vec<GridCell>,
     slots: Vec<Slot>,
-    /// By slot, and then by falling budget. Empty unless the campaign has a precision.
+    /// By slot. Empty unless the campaign has a search.
     claims: Vec<Claim>,
 }
 
@@ -60,7 +61,7 @@ pub struct GridChange {
 }
 
 /// How many trials a campaign has once those that its sweeps or budgets share are counted once.
-/// Those that a precision may add are left out.
+/// Those that a search may add are left out.
 pub fn distinct_trials(campaign: &Campaign) -> u64 {
     Grid::with_seeds(Arc::new(campaign.clone()), Sweep::seed_count).len() as u64
 }
@@ -95,7 +96,7 @@ impl Grid {
             a.key.cmp(&b.key).then_with(|| rank(a).cmp(&rank(b)))
         });
         let mut claims = Vec::new();
-        if campaign.has_precision() {
+        if has_search(&campaign) {
             for (slot, sharers) in (0..).zip(slots.chunk_by(|a, b| a.key == b.key)) {
                 claims.extend(sharers.iter().map(|&Slot { cell, seed_index, .. }| Claim {
                     slot,
@@ -108,9 +109,9 @@ impl Grid {
         Self { campaign, cells, slots, claims }
     }
 
-    /// Keeps only the trials of `shard`, if there is one. A campaign with a precision cannot be divided.
+    /// Keeps only the trials of `shard`, if there is one. A campaign with a search cannot be divided.
     pub(crate) fn within(mut self, shard: Option<Shard>) -> Self {
-        if let Some(shard) = shard.filter(|_| !self.campaign.has_precision()) {
+        if let Some(shard) = shard.filter(|_| !self.has_search()) {
             self.slots.retain(|slot| shard.holds(slot.key));
             self.slots.shrink_to_fit();
         }
@@ -119,6 +120,10 @@ impl Grid {
 
     pub(crate) fn campaign(&self) -> &Campaign {
         &self.campaign
+    }
+
+    pub(crate) fn has_search(&self) -> bool {
+        !self.claims.is_empty()
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -140,7 +145,10 @@ impl Grid {
     pub(crate) fn trial(&self, slot: usize) -> Trial {
         let cell = self.cell(slot);
         let sweep = &self.campaign.sweeps()[cell.sweep as usize];
-        Trial { cell: sweep.cell(cell.position), seed: sweep.seed(self.slots[slot].seed_index.into()) }
+        Trial {
+            cell: Cell { max_samples: cell.budget, ..sweep.cell(cell.position) },
+            seed: sweep.seed(self.slots[slot].seed_index.into()),
+        }
     }
 
     pub(crate) fn ticket(&self, slot: usize) -> Ticket {
@@ -161,7 +169,19 @@ impl Grid {
         self.cells[cell as usize].budget
     }
 
-    /// The cells that can come to want a trial, largest budget first, in a campaign with a precision.
+    pub(crate) fn set_budget(&mut self, cell: u32, budget: u64) {
+        self.cells[cell as usize].budget = budget;
+    }
+
+    /// The cells that `search` decides together with `cell`.
+    pub(crate) fn group_of(&self, cell: u32, search: &dyn Search) -> Box<[u32]> {
+        let GridCell { sweep, position, .. } = self.cells[cell as usize];
+        let index =
+            |position| self.cells.partition_point(|cell| (cell.sweep, cell.position) < (sweep, position));
+        search.group(position).into_iter().map(|position| index(position) as u32).collect()
+    }
+
+    /// The cells that can come to want a trial, in a campaign with a search.
     pub(crate) fn claims(&self, slot: usize) -> impl Iterator<Item = Claim> {
         let first = self.claims.partition_point(|claim| (claim.slot as usize) < slot);
         self.claims[first..].iter().copied().take_while(move |claim| claim.slot as usize == slot)
@@ -188,6 +208,10 @@ impl Ticket {
     pub(crate) fn cheap_first(self) -> impl Ord {
         (self.round, Reverse(self))
     }
+}
+
+pub(super) fn has_search(campaign: &Campaign) -> bool {
+    campaign.sweeps().iter().any(|sweep| search_of(sweep).is_some())
 }
 
 /// The first seeds have a round each. After them, each round doubles the seeds so far.

@@ -33,11 +33,14 @@ pub(super) struct Lease {
 impl Scheduler {
     /// The active campaign with the largest budget for a trial that is still to be trained, and its slot there.
     pub(super) fn wanted(&self, key: Key) -> Option<(&Demand, usize)> {
+        self.wanting(key).max_by_key(|(demand, slot)| demand.grid.cell(*slot).budget)
+    }
+
+    /// Each active campaign that waits for a trial, and its slot there.
+    pub(super) fn wanting(&self, key: Key) -> impl Iterator<Item = (&Demand, usize)> {
         let active = self.campaigns.values().filter(|share| share.is_active());
-        let slots = active.filter_map(|share| Some((&share.demand, share.demand.open_slot(key)?)));
-        slots
-            .filter(|(demand, slot)| demand.slot_status(*slot) != SlotStatus::Failed)
-            .max_by_key(|(demand, slot)| demand.grid.cell(*slot).budget)
+        let slots = active.filter_map(move |share| Some((&share.demand, share.demand.open_slot(key)?)));
+        slots.filter(|(demand, slot)| demand.slot_status(*slot) != SlotStatus::Failed)
     }
 
     /// Any campaign, active or not, that lacks a finding for a trial, and its slot there.

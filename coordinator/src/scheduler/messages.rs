@@ -50,6 +50,8 @@ pub(crate) struct Crash {
 pub(crate) struct Reply {
     pub(crate) orders: Vec<(Key, Instruction)>,
     pub(crate) grants: Vec<Grant>,
+    /// Trials in training, each with a smaller budget under which some campaign waits for its outcome.
+    pub(crate) inquiries: Vec<(Key, u64)>,
     pub(crate) idle: bool,
 }
 

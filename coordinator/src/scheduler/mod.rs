@@ -9,11 +9,13 @@ mod checkpoints;
 mod demand;
 mod exchange;
 mod grid;
+mod history;
+mod inspect;
 mod leases;
 mod messages;
 mod pace;
 mod policy;
-mod seeding;
+mod searches;
 mod shard;
 mod status;
 #[cfg(test)]
@@ -21,16 +23,18 @@ mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
+    sync::mpsc::{Receiver, Sender, channel},
     time::Duration,
 };
 
-use latentsweep_common::{Capacity, Key, NUMERICS, Outcome, Room};
+use latentsweep_common::{Key, NUMERICS, Outcome, Room};
 use latentsweep_store::{CampaignState, StoredCampaign};
 
-use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace};
+use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace, status::EARLY_FAILURES};
 pub(crate) use self::{
     demand::{Demand, SlotStatus},
     grid::Grid,
+    history::Retired,
     messages::{Crash, Holding, Instruction, Reply, WorkerId, WorkerReport},
 };
 pub use self::{
@@ -50,6 +54,10 @@ pub(crate) struct Scheduler {
     /// Until then nothing is leased, while workers say what they hold.
     grace_ends: Duration,
     campaigns: BTreeMap<String, Share>,
+    retired: BTreeMap<String, Retired>,
+    /// The reason for each.
+    unreadable: BTreeMap<String, String>,
+    followers: Vec<Sender<(Key, Outcome)>>,
     workers: BTreeMap<WorkerId, Worker>,
     departures: HashMap<WorkerId, Departure>,
     leases: HashMap<Key, Lease>,
@@ -103,19 +111,6 @@ impl Share {
             && self.demand.count(SlotStatus::Pending) + self.demand.count(SlotStatus::Running) > 0
     }
 
-    fn status(&self, capacities: &[&Capacity], queued: &HashSet<Key>) -> CampaignStatus {
-        let mut status = self.demand.status(capacities);
-        if self.is_active() && status.running > 0 {
-            status.trials_per_second = self.pace.trials_per_second();
-            status.seconds_left = self.pace.seconds_for(self.demand.cost_left());
-        }
-        if status.running > 0 {
-            let queued = queued.iter().filter(|&&key| self.demand.open_slot(key).is_some()).count() as u64;
-            (status.running, status.pending) = (status.running - queued, status.pending + queued);
-        }
-        status
-    }
-
     /// The slots that its leases take, for each unit of priority.
     fn load(&self) -> f64 {
         self.demand.slots_leased() as f64 / f64::from(self.demand.grid.campaign().priority())
@@ -130,6 +125,9 @@ impl Scheduler {
             now: Duration::ZERO,
             grace_ends: Duration::ZERO,
             campaigns: BTreeMap::new(),
+            retired: BTreeMap::new(),
+            unreadable: BTreeMap::new(),
+            followers: Vec::new(),
             workers: BTreeMap::new(),
             departures: HashMap::new(),
             leases: HashMap::new(),
@@ -155,10 +153,11 @@ impl Scheduler {
 
     /// Moves time on, and takes the trials of workers that have been silent for too long.
     pub(crate) fn advance(&mut self, elapsed: Duration) {
+        let slots = self.answering_slots();
         self.now += elapsed;
         for share in self.campaigns.values_mut().filter(|share| share.is_active() && share.load() > 0.0) {
             share.served += share.load() * elapsed.as_secs_f64();
-            share.pace.ran_for(elapsed);
+            share.pace.ran_for(elapsed, share.usable(slots));
         }
 
         let silent = self.workers.values().filter(|worker| self.now - worker.last_heard > self.policy.lease);
@@ -175,13 +174,49 @@ impl Scheduler {
         std::mem::take(&mut self.unstored_failures)
     }
 
-    /// Adds a campaign, or replaces the one of that name.
-    pub(crate) fn install(&mut self, mut demand: Demand) {
+    /// The campaigns of commands that `new_failures` bring to another five failures, with no trial done. Their
+    /// programs are probably broken, so they should be paused.
+    pub(crate) fn failing_from_the_start(&self, new_failures: &[(Key, String)]) -> Vec<StoredCampaign> {
+        let is_failing = |demand: &&Demand| {
+            let failed = demand.count(SlotStatus::Failed);
+            let new =
+                || new_failures.iter().filter(|(key, _)| demand.open_slot(*key).is_some()).count() as u64;
+            demand.count(SlotStatus::Done) == 0
+                && demand.count(SlotStatus::Pending) > 0
+                && demand.grid.campaign().has_commands()
+                && failed / EARLY_FAILURES > failed.saturating_sub(new()) / EARLY_FAILURES
+        };
+        let active = self.campaigns.values().filter(|share| share.is_active()).map(|share| &share.demand);
+        active.filter(is_failing).map(|demand| demand.stored.clone()).collect()
+    }
+
+    /// Counts a worker as heard, while a request of its own waits for the store.
+    pub(crate) fn keep_waiting(&mut self, id: WorkerId) {
+        self.workers.entry(id).and_modify(|worker| worker.last_heard = self.now);
+    }
+
+    /// Gives a copy of each outcome that is settled from now on, for a campaign that is being read from the store.
+    /// The channel closes if this scheduler is thrown away.
+    pub(crate) fn follow_outcomes(&mut self) -> Receiver<(Key, Outcome)> {
+        let (sender, receiver) = channel();
+        self.followers.push(sender);
+        receiver
+    }
+
+    /// Adds a campaign, or replaces the one of that name. Returns the trials that it had, which are slow to drop.
+    pub(crate) fn install(&mut self, mut demand: Demand) -> Option<Demand> {
         self.failures.keys().for_each(|&key| demand.mark(key, SlotStatus::Failed));
         self.leases.keys().for_each(|&key| demand.mark(key, SlotStatus::Running));
         let name = demand.stored.name.clone();
         let served = self.served_on_entry(&name);
+        let replaced = self.forget(&name);
         self.campaigns.insert(name, Share { demand, served, pace: Pace::default() });
+        replaced
+    }
+
+    /// Notes a stored campaign that is damaged or no longer parses, and so gets no work.
+    pub(crate) fn add_unreadable(&mut self, name: String, reason: String) {
+        self.unreadable.insert(name, reason);
     }
 
     /// Replaces what is stored of a campaign whose grid is unchanged.
@@ -190,18 +225,28 @@ impl Scheduler {
         if let Some(share) = self.campaigns.get_mut(&stored.name) {
             share.served = served;
             share.demand.stored = stored;
+        } else if let Some(retired) = self.retired.get_mut(&stored.name) {
+            retired.stored = stored;
         }
     }
 
-    pub(crate) fn remove(&mut self, name: &str) {
-        self.campaigns.remove(name);
+    pub(crate) fn remove(&mut self, name: &str) -> Option<Demand> {
+        let removed = self.forget(name);
         let mut attempts = std::mem::take(&mut self.attempts);
         attempts.retain(|&key, _| self.uses(key));
         self.attempts = attempts;
+        removed
+    }
+
+    fn forget(&mut self, name: &str) -> Option<Demand> {
+        self.retired.remove(name);
+        self.unreadable.remove(name);
+        self.campaigns.remove(name).map(|share| share.demand)
     }
 
     /// Takes in the outcome that the store now holds for a trial.
     pub(crate) fn settle(&mut self, key: Key, outcome: &Outcome) {
+        self.followers.retain(|follower| follower.send((key, outcome.clone())).is_ok());
         // The store drops a trial's failure with any outcome, even one that says nothing new.
         if self.failures.contains_key(&key) {
             self.forgive(key);
@@ -251,79 +296,13 @@ impl Scheduler {
         self.checkpoints.remove(&key);
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
-        self.campaigns.keys()
-    }
-
-    pub(crate) fn demand(&self, name: &str) -> Option<&Demand> {
-        self.campaigns.get(name).map(|share| &share.demand)
-    }
-
-    /// Whether any campaign has this trial, finished or not, or could come to want it.
+    /// Whether any campaign that is not retired has this trial, finished or not, or could come to want it.
     pub(crate) fn uses(&self, key: Key) -> bool {
         self.campaigns.values().any(|share| share.demand.grid.find(key).is_some())
     }
 
     pub(crate) fn failed(&self) -> impl Iterator<Item = Key> {
         self.failures.keys().copied()
-    }
-
-    /// The leased trials, less those that are queued on their workers.
-    pub(crate) fn running(&self) -> BTreeSet<Key> {
-        let queued = self.queued();
-        self.leases.keys().copied().filter(|key| !queued.contains(key)).collect()
-    }
-
-    pub(crate) fn worker_count(&self) -> usize {
-        self.workers.len()
-    }
-
-    pub(crate) fn thread_count(&self) -> u64 {
-        self.workers.values().map(|worker| u64::from(worker.info.threads())).sum()
-    }
-
-    pub(crate) fn campaign_status(&self, name: &str) -> Option<CampaignStatus> {
-        Some(self.campaigns.get(name)?.status(&self.capacities(), &self.queued()))
-    }
-
-    /// The status of one campaign or of all. `counts_only` leaves out workers and failures.
-    pub(crate) fn status(&self, name: Option<&str>, counts_only: bool) -> Status {
-        let is_named = |share: &&Share| name.is_none_or(|name| name == share.demand.stored.name);
-        let shares = || self.campaigns.values().filter(is_named);
-        let (capacities, queued) = (self.capacities(), self.queued());
-        let mut status = Status {
-            campaigns: shares().map(|share| share.status(&capacities, &queued)).collect(),
-            ..Status::default()
-        };
-        if !counts_only {
-            status.workers = self.worker_statuses().collect();
-            status.failures = Failure::list(&self.failures, shares().map(|share| &share.demand));
-        }
-        status
-    }
-
-    pub(crate) fn worker_statuses(&self) -> impl Iterator<Item = WorkerStatus> {
-        self.workers.values().map(|worker| WorkerStatus {
-            info: worker.info.clone(),
-            running: (worker.held.len() - self.queued_on(worker).count()) as u64,
-            running_on_gpus: (0..worker.info.capacity.gpus.len() as u32)
-                .map(|gpu| {
-                    worker.held.iter().filter(|key| self.leases[key].gpus.contains(&gpu)).count() as u64
-                })
-                .collect(),
-            done: worker.done,
-        })
-    }
-
-    /// At most `limit` of a campaign's failures, without the cost of listing them all.
-    pub(crate) fn some_failures(&self, demand: &Demand, limit: usize) -> Vec<Failure> {
-        let open = self.failures.iter().filter(|(key, _)| demand.open_slot(**key).is_some());
-        let some = open.take(limit.min(demand.count(SlotStatus::Failed) as usize));
-        Failure::list(&some.map(|(&key, reason)| (key, reason.clone())).collect(), [demand].into_iter())
-    }
-
-    pub(crate) fn capacities(&self) -> Vec<&Capacity> {
-        self.workers.values().map(|worker| &worker.info.capacity).collect()
     }
 
     /// A campaign that is new or resumes starts level with those at work, with neither credit nor debt.

@@ -5,10 +5,12 @@ use std::{collections::VecDeque, time::Duration};
 const MARKS: usize = 64;
 const MARK_SPACING: Duration = Duration::from_secs(1);
 
-/// Finished work against the time for which the campaign had trials running, so that pauses do not count.
+/// Finished work against the slots that workers offered while the campaign had trials running. So a pause does not
+/// count, and the pace follows at once when workers join or fall silent.
 #[derive(Debug, Default)]
 pub(super) struct Pace {
     busy: Duration,
+    slot_seconds: f64,
     latest: Mark,
     /// Earlier values of `latest`. Spacing them by finished trials suits both long and short ones.
     marks: VecDeque<Mark>,
@@ -17,12 +19,14 @@ pub(super) struct Pace {
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
     busy: Duration,
+    slot_seconds: f64,
     trials: u64,
     cost: f64,
 }
 
 impl Pace {
-    pub(super) fn ran_for(&mut self, elapsed: Duration) {
+    pub(super) fn ran_for(&mut self, elapsed: Duration, slots: u64) {
+        self.slot_seconds += elapsed.as_secs_f64() * slots as f64;
         self.busy += elapsed;
     }
 
@@ -35,20 +39,24 @@ impl Pace {
         }
         self.latest = Mark {
             busy: self.busy,
+            slot_seconds: self.slot_seconds,
             trials: self.latest.trials + 1,
             cost: self.latest.cost + f64::from(cost),
         };
     }
 
-    pub(super) fn trials_per_second(&self) -> Option<f64> {
-        let first = self.marks.front()?;
-        finite((self.latest.trials - first.trials) as f64 / (self.busy - first.busy).as_secs_f64())
+    pub(super) fn trials_per_second(&self, slots: u64) -> Option<f64> {
+        let first = self.marks.front().filter(|_| slots > 0)?;
+        finite(
+            (self.latest.trials - first.trials) as f64 / (self.slot_seconds - first.slot_seconds)
+                * slots as f64,
+        )
     }
 
-    pub(super) fn seconds_for(&self, cost: f64) -> Option<f64> {
+    pub(super) fn seconds_for(&self, cost: f64, slots: u64) -> Option<f64> {
         let first = self.marks.front()?;
-        let cost_per_second = (self.latest.cost - first.cost) / (self.latest.busy - first.busy).as_secs_f64();
-        finite(cost / finite(cost_per_second)?)
+        let rate = (self.latest.cost - first.cost) / (self.latest.slot_seconds - first.slot_seconds);
+        finite(cost / (finite(rate)? * slots as f64))
     }
 }
 

@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use latentsweep_common::{Campaign, Key, MAX_TRIALS};
 
+use super::grid::has_search;
+
 /// One of `count` disjoint parts of all trials, numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -14,7 +16,7 @@ pub struct Shard {
 impl Shard {
     /// Refuses a campaign that cannot be divided.
     pub fn check(self, campaign: &Campaign) -> Result<(), String> {
-        if campaign.has_precision() {
+        if has_search(campaign) {
             return Err(
                 "--shard cannot go with `precision`, which needs all of a cell's seeds to decide on more; \
                  shard it with precision=none, `merge` the stores, and run it there to add the rest"

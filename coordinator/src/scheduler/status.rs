@@ -1,17 +1,21 @@
 //! Where campaigns and workers stand.
 
-use std::collections::{BTreeMap, HashMap};
-
-use latentsweep_common::{Capacity, Device, ExecutorKind, Key, Needs, counted};
+use latentsweep_common::{Capacity, Device, ExecutorKind, Needs, Trial, counted};
 use latentsweep_store::CampaignState;
+use serde::{Deserialize, Serialize};
 
-use super::{demand::Demand, messages::WorkerInfo};
+use super::messages::WorkerInfo;
+
+/// A campaign of commands is paused each time that this many more trials fail before any is done.
+pub(super) const EARLY_FAILURES: u64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Status {
     pub campaigns: Vec<CampaignStatus>,
     pub workers: Vec<WorkerStatus>,
     pub failures: Vec<Failure>,
+    /// A sentence for each stored campaign that is damaged or no longer parses.
+    pub unreadable: Vec<String>,
 }
 
 /// Counts are of distinct trials, and `total` is the sum of the next four.
@@ -48,9 +52,11 @@ pub struct WorkerStatus {
     /// The trials on each of its GPUs.
     pub running_on_gpus: Vec<u64>,
     pub done: u64,
+    /// Since it last called, if that is longer than usual. It keeps its trials until its lease ends.
+    pub silent_seconds: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Failure {
     pub trial: String,
     pub reason: String,
@@ -58,7 +64,38 @@ pub struct Failure {
     pub log: String,
 }
 
+impl Status {
+    /// With campaigns in the order of their names, and each failure once.
+    pub(crate) fn sorted(mut self) -> Self {
+        self.campaigns.sort_by(|a, b| a.name.cmp(&b.name));
+        self.failures.sort();
+        self.failures.dedup();
+        self
+    }
+}
+
 impl CampaignStatus {
+    pub(crate) fn empty(name: &str, state: CampaignState) -> Self {
+        Self {
+            name: name.to_owned(),
+            state,
+            priority: 0,
+            total: 0,
+            done: 0,
+            running: 0,
+            pending: 0,
+            failed: 0,
+            unfit: 0,
+            unfit_memory: 0,
+            unfit_need: None,
+            cpu_only: 0,
+            cpu_only_reason: None,
+            found_stored: 0,
+            trials_per_second: None,
+            seconds_left: None,
+        }
+    }
+
     pub fn is_active(&self) -> bool {
         self.state == CampaignState::Active
     }
@@ -66,6 +103,11 @@ impl CampaignStatus {
     /// Whether nothing is left to train, by success or by failure.
     pub fn has_ended(&self) -> bool {
         self.pending + self.running == 0
+    }
+
+    /// Whether it is paused because its first trials all failed.
+    pub fn has_stopped_early(&self) -> bool {
+        self.state == CampaignState::Paused && self.done == 0 && self.failed >= EARLY_FAILURES
     }
 
     pub fn throughput(&self) -> Option<String> {
@@ -98,21 +140,10 @@ impl WorkerStatus {
 }
 
 impl Failure {
-    /// Those of `failures` that any of `demands` is left without a finding by, in a stable order.
-    pub(crate) fn list<'a>(
-        failures: &HashMap<Key, String>,
-        demands: impl Iterator<Item = &'a Demand>,
-    ) -> Vec<Self> {
-        let mut listed = BTreeMap::new();
-        for demand in demands {
-            let open = failures.iter().filter_map(|(&key, reason)| Some((demand.open_slot(key)?, reason)));
-            listed.extend(open.map(|(slot, reason)| (demand.grid.trial(slot).label(), reason.clone())));
-        }
-        let failure = |(trial, stored): (String, String)| {
-            let (reason, log) = stored.split_once('\n').unwrap_or((&stored, ""));
-            Self { trial, reason: reason.into(), log: log.into() }
-        };
-        listed.into_iter().map(failure).collect()
+    /// The store keeps a failure as one text, whose first line is the reason.
+    pub(super) fn new(trial: &Trial, stored: &str) -> Self {
+        let (reason, log) = stored.split_once('\n').unwrap_or((stored, ""));
+        Self { trial: trial.to_string(), reason: reason.into(), log: log.into() }
     }
 }
 

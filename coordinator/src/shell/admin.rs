@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use latentsweep_common::{Campaign, NUMERICS, Source};
 use latentsweep_store::{CampaignState, StoredCampaign};
-use tokio::task::spawn_blocking;
+use tokio::task::{block_in_place, spawn_blocking};
 
+use super::loading::drop_aside;
 use crate::{
     CampaignStatus, Coordinator, Error, GridChange, Result, Status,
     queries::{campaigns, datasets},
-    scheduler::{Grid, Scheduler},
+    scheduler::{Demand, Retired, Scheduler},
 };
+
+/// Other campaigns may have computed trials of a cancelled one. `status NAME` counts one of up to this size again.
+const RECOUNTED_TRIALS: u64 = 100_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Submission {
@@ -24,7 +28,7 @@ pub struct Submission {
 #[derive(Clone, Debug)]
 pub struct Submitted {
     pub campaign: CampaignStatus,
-    /// `None` if the name was free.
+    /// `None` if the name was free, or held a campaign that could not be read.
     pub change: Option<GridChange>,
 }
 
@@ -57,48 +61,21 @@ impl Coordinator {
             min_numerics: if recompute { NUMERICS } else { 0 },
             name: name.clone(),
         };
-        // Resuming a large campaign should not expand it a second time.
-        let is_unchanged =
-            |old: &StoredCampaign| old.source == stored.source && old.min_numerics == stored.min_numerics;
-        let mut scheduler = self.scheduler().await?;
-        let grid = if scheduler.demand(&name).is_some_and(|old| is_unchanged(&old.stored)) {
-            None
-        } else {
-            drop(scheduler);
-            let shard = self.config.shard;
-            let grid = spawn_blocking(move || Grid::expand(campaign).within(shard)).await?;
-            scheduler = self.scheduler().await?;
-            Some(grid)
+        let _turn = self.turns.take(&name).await;
+        let old = match self.find(&name).await {
+            Ok(_) if only_if_new.is_some() => {
+                let campaign = self.status_of(&name).await?;
+                return Ok(Submitted { campaign, change: Some(GridChange::default()) });
+            }
+            Err(Error::NotFound(_)) => None,
+            Err(Error::Invalid(_)) if only_if_new.is_none() => None,
+            old => Some(old?),
         };
-
-        for &id in stored.source.datasets.values() {
-            self.store().dataset(id).await?.ok_or_else(|| datasets::absent(id))?;
-        }
-        let old = scheduler.demand(&name);
-        if old.is_some() && only_if_new.is_some() {
-            return Ok(Submitted {
-                campaign: status_of(&scheduler, &name)?,
-                change: Some(GridChange::default()),
-            });
-        }
-        if old.is_some_and(|old| old.stored.state == CampaignState::Paused) {
+        if old.as_ref().is_some_and(|old| old.state == CampaignState::Paused) {
             stored.state = CampaignState::Paused;
         }
-        let mut change = old.map(|_| GridChange::default());
-        // The scheduler stays locked through the lookup, so that no outcome can slip in between.
-        match grid {
-            Some(grid) => {
-                let demand = campaigns::demand(self.store(), stored, grid).await?;
-                change = old.map(|old| demand.change_from(old));
-                self.writer.put_campaign(&demand.stored).await?;
-                scheduler.install(demand);
-            }
-            None => {
-                self.writer.put_campaign(&stored).await?;
-                scheduler.amend(stored);
-            }
-        }
-        let campaign = status_of(&scheduler, &name)?;
+        let change = self.replace(old, stored, campaign).await?;
+        let campaign = self.status_of(&name).await?;
         tracing::info!(
             campaign = name,
             trials = campaign.total,
@@ -108,46 +85,133 @@ impl Coordinator {
         Ok(Submitted { campaign, change })
     }
 
+    /// The scheduler stays unlocked through all that is slow, so that workers and `status` are answered meanwhile.
+    async fn replace(
+        &self,
+        old: Option<StoredCampaign>,
+        stored: StoredCampaign,
+        campaign: Arc<Campaign>,
+    ) -> Result<Option<GridChange>> {
+        let _loading = self.loads.read().await;
+        for &id in stored.source.datasets.values() {
+            self.store().dataset(id).await?.ok_or_else(|| datasets::absent(id))?;
+        }
+        let is_unchanged = old
+            .as_ref()
+            .is_some_and(|old| old.source == stored.source && old.min_numerics == stored.min_numerics);
+        // A retired campaign is counted again, which finds any outcome of its own that has been damaged since.
+        if is_unchanged && self.scheduler().await?.demand(&stored.name).is_some() {
+            self.amend(stored).await?;
+            return Ok(Some(GridChange::default()));
+        }
+        let loaded = self.load(stored, campaign).await?;
+        let change = match old {
+            None => None,
+            Some(_) if is_unchanged => Some(GridChange::default()),
+            Some(old) => self.change_from(old, &loaded.demand).await?,
+        };
+        self.writer.put_campaign(&loaded.demand.stored).await?;
+        self.install(loaded).await?;
+        Ok(change)
+    }
+
+    /// `None` if the old campaign no longer parses.
+    async fn change_from(&self, old: StoredCampaign, new: &Demand) -> Result<Option<GridChange>> {
+        if let Some(old) = self.scheduler().await?.demand(&old.name) {
+            return Ok(Some(block_in_place(|| new.change_from(old))));
+        }
+        match campaigns::expand(self.store(), old, self.config.shard).await {
+            Ok(old) => Ok(Some(block_in_place(move || new.change_from(&old)))),
+            Err(Error::Invalid(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Returns the status after the action, or for a deletion before it.
     pub(crate) async fn control(&self, name: &str, action: Action) -> Result<CampaignStatus> {
         self.must_serve(Some(name))?;
-        let mut scheduler = self.scheduler().await?;
-        let demand =
-            scheduler.demand(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))?;
-        let state = match action {
-            Action::Pause | Action::Resume if demand.stored.state == CampaignState::Cancelled => {
+        let _turn = self.turns.take(name).await;
+        let stored = match self.find(name).await {
+            Err(Error::Invalid(_)) if action == Action::Delete => {
+                return self.delete(CampaignStatus::empty(name, CampaignState::Cancelled)).await;
+            }
+            stored => stored?,
+        };
+        match action {
+            Action::Pause | Action::Resume if stored.state == CampaignState::Cancelled => {
                 return Err(Error::Refused(format!(
                     "campaign {name:?} is cancelled; submit it again to revive it"
                 )));
             }
-            Action::Pause => CampaignState::Paused,
-            Action::Resume => CampaignState::Active,
-            Action::Cancel => CampaignState::Cancelled,
-            Action::Retry => {
-                let failed: Vec<_> =
-                    scheduler.failed().filter(|&key| demand.grid.find(key).is_some()).collect();
-                self.writer.delete_failures(&failed).await?;
-                failed.into_iter().for_each(|key| scheduler.forgive(key));
-                return status_of(&scheduler, name);
+            Action::Pause => self.amend(StoredCampaign { state: CampaignState::Paused, ..stored }).await?,
+            Action::Resume => self.amend(StoredCampaign { state: CampaignState::Active, ..stored }).await?,
+            Action::Cancel => {
+                self.amend(StoredCampaign { state: CampaignState::Cancelled, ..stored }).await?
             }
-            Action::Delete => {
-                let status = status_of(&scheduler, name)?;
-                self.writer.delete_campaign(name).await?;
-                scheduler.remove(name);
-                return Ok(status);
-            }
-        };
-        let stored = StoredCampaign { state, ..demand.stored.clone() };
+            Action::Retry => self.retry(name).await?,
+            Action::Delete => return self.delete(self.status_of(name).await?).await,
+        }
+        self.status_of(name).await
+    }
+
+    async fn amend(&self, stored: StoredCampaign) -> Result<()> {
         self.writer.put_campaign(&stored).await?;
+        let (name, mut scheduler) = (stored.name.clone(), self.scheduler().await?);
         scheduler.amend(stored);
-        status_of(&scheduler, name)
+        // Putting a campaign clears its summary.
+        if let Some(summary) = scheduler.retired(&name).map(Retired::summary) {
+            drop(scheduler);
+            self.writer.put_summaries(&[(name, summary)]).await?;
+        }
+        Ok(())
+    }
+
+    async fn retry(&self, name: &str) -> Result<()> {
+        if self.scheduler().await?.retired(name).is_some_and(|retired| !retired.failures().is_empty()) {
+            self.revive(name).await?;
+        }
+        let mut scheduler = self.scheduler().await?;
+        let Some(demand) = scheduler.demand(name) else { return Ok(()) };
+        let failed: Vec<_> = scheduler.failed().filter(|&key| demand.grid.find(key).is_some()).collect();
+        self.writer.delete_failures(&failed).await?;
+        failed.into_iter().for_each(|key| scheduler.forgive(key));
+        Ok(())
+    }
+
+    async fn delete(&self, status: CampaignStatus) -> Result<CampaignStatus> {
+        self.writer.delete_campaign(&status.name).await?;
+        drop_aside(self.scheduler().await?.remove(&status.name));
+        Ok(status)
     }
 
     pub(crate) async fn status(&self, name: Option<&str>, counts_only: bool) -> Result<Status> {
-        name.map_or(Ok(()), |name| self.must_serve(Some(name)))?;
+        if let Some(name) = name {
+            self.must_serve(Some(name))?;
+            let status = self.status_of(name).await?;
+            let may_be_stale = !counts_only && status.done < status.total && status.total <= RECOUNTED_TRIALS;
+            if may_be_stale
+                && self.scheduler().await?.retired(name).is_some()
+                && let Some(_turn) = self.turns.try_take(name)
+            {
+                self.revive(name).await?;
+            }
+        }
         let scheduler = self.scheduler().await?;
         name.map(|name| status_of(&scheduler, name)).transpose()?;
         Ok(scheduler.status(name, counts_only))
+    }
+
+    async fn status_of(&self, name: &str) -> Result<CampaignStatus> {
+        status_of(&*self.scheduler().await?, name)
+    }
+
+    /// Makes sure that the scheduler knows a stored campaign. One that cannot be read is [`Error::Invalid`].
+    async fn find(&self, name: &str) -> Result<StoredCampaign> {
+        if self.scheduler().await?.stored(name).is_none() {
+            self.revive(name).await?;
+        }
+        let scheduler = self.scheduler().await?;
+        scheduler.stored(name).cloned().ok_or_else(|| absent(&scheduler, name))
     }
 
     /// Refuses a campaign that this coordinator has not loaded. `None` asks for all of them.
@@ -161,6 +225,13 @@ impl Coordinator {
     }
 }
 
-fn status_of(scheduler: &Scheduler, name: &str) -> Result<CampaignStatus> {
-    scheduler.campaign_status(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))
+pub(crate) fn status_of(scheduler: &Scheduler, name: &str) -> Result<CampaignStatus> {
+    scheduler.campaign_status(name).ok_or_else(|| absent(scheduler, name))
+}
+
+fn absent(scheduler: &Scheduler, name: &str) -> Error {
+    match scheduler.why_unreadable(name) {
+        Some(reason) => Error::Invalid(reason.clone()),
+        None => Error::unknown("campaign", name, scheduler.names()),
+    }
 }

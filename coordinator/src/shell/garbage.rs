@@ -3,8 +3,10 @@
 use std::fmt;
 
 use latentsweep_common::{DatasetId, Key, counted};
+use latentsweep_store::StoredCampaign;
+use tokio::task::block_in_place;
 
-use crate::{Coordinator, Error, Result, scheduler::Scheduler};
+use crate::{Coordinator, Error, Result, queries::campaigns, scheduler::Scheduler};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Garbage {
@@ -42,21 +44,24 @@ impl Coordinator {
         Ok(garbage)
     }
 
-    /// Locks the scheduler a page at a time, so that workers are still heard and no submission is overtaken.
+    /// Holds off the loading of campaigns a page at a time, so that no submission is overtaken or kept waiting long.
     async fn drop_unused(&self, dry_run: bool, garbage: &mut Garbage) -> Result<()> {
         const PAGE: u16 = 1000;
+        drop(self.scheduler().await?);
+        let _collection = self.collection.lock().await;
+        let used = self.used_keys().await?;
         let unused = |scheduler: &Scheduler, mut keys: Vec<Key>| {
-            keys.retain(|&key| !scheduler.uses(key));
+            keys.retain(|key| used.binary_search(key).is_err() && !scheduler.uses(*key));
             keys
         };
         let mut page = self.store().keys_after(None, PAGE).await?;
         while let Some(&last) = page.last() {
-            let scheduler = self.scheduler().await?;
-            let keys = unused(&scheduler, page);
+            let no_loads = self.loads.write().await;
+            let keys = unused(&*self.scheduler().await?, page);
             if !dry_run {
                 self.writer.delete_outcomes(&keys).await?;
             }
-            drop(scheduler);
+            drop(no_loads);
             garbage.outcomes += keys.len() as u64;
             if !dry_run && !keys.is_empty() {
                 self.writer.empty_log().await?;
@@ -64,9 +69,10 @@ impl Coordinator {
             page = self.store().keys_after(Some(last), PAGE).await?;
         }
 
+        let _no_loads = self.loads.write().await;
         let mut scheduler = self.scheduler().await?;
         let checkpoints = unused(&scheduler, self.store().checkpoint_keys().await?);
-        let datasets = self.unused_datasets(&scheduler).await?;
+        let datasets = self.unused_datasets().await?;
         if !dry_run {
             for &id in &datasets {
                 self.writer.delete_dataset(id).await?;
@@ -81,10 +87,29 @@ impl Coordinator {
         Ok(())
     }
 
-    async fn unused_datasets(&self, scheduler: &Scheduler) -> Result<Vec<DatasetId>> {
+    /// In order, every trial that a stored campaign has or could come to want. The scheduler knows only some of them.
+    async fn used_keys(&self) -> Result<Vec<Key>> {
+        let mut keys = Vec::new();
+        for stored in self.stored_campaigns().await? {
+            let campaign = campaigns::parse(&stored).await.map_err(refusal)?;
+            let grid = campaigns::grid(campaign, None).await?;
+            block_in_place(|| keys.extend((0..grid.len()).map(|slot| grid.key(slot))));
+        }
+        block_in_place(|| keys.sort());
+        Ok(keys)
+    }
+
+    async fn stored_campaigns(&self) -> Result<Vec<StoredCampaign>> {
+        self.store().campaigns().await?.into_iter().map(|listed| listed.campaign.map_err(refusal)).collect()
+    }
+
+    async fn unused_datasets(&self) -> Result<Vec<DatasetId>> {
         let mut used: Vec<_> = self.store().catalog().await?.into_values().collect();
-        let demands = scheduler.names().filter_map(|name| scheduler.demand(name));
-        used.extend(demands.flat_map(|demand| demand.stored.source.datasets.values()));
+        used.extend(self.stored_campaigns().await?.iter().flat_map(|stored| stored.source.datasets.values()));
         Ok(self.store().dataset_ids().await?.into_iter().filter(|id| !used.contains(id)).collect())
     }
+}
+
+fn refusal(unreadable: impl fmt::Display) -> Error {
+    Error::Refused(format!("`gc` cannot tell which outcomes are in use, since {unreadable}"))
 }

@@ -3,7 +3,9 @@
 mod admin;
 mod counters;
 mod garbage;
+mod loading;
 mod recorder;
+mod turns;
 
 use std::{
     collections::BTreeSet,
@@ -13,16 +15,16 @@ use std::{
 };
 
 use latentsweep_proto::Backoff;
-use latentsweep_store::{Location, Store, StoreError, Writer};
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
+use latentsweep_store::{CampaignState, Location, Store, StoreError, StoredCampaign, Writer};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, RwLock, watch};
 
-pub(crate) use self::counters::Counters;
-use self::recorder::Recorder;
+pub(crate) use self::{admin::status_of, counters::Counters};
 pub use self::{
     admin::{Action, Submission, Submitted},
     garbage::Garbage,
 };
-use crate::{Error, Policy, Result, Shard, queries::campaigns, scheduler::Scheduler};
+use self::{recorder::Recorder, turns::Turns};
+use crate::{Error, Policy, Result, Shard, scheduler::Scheduler};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A longer gap between ticks means that the coordinator was busy or suspended. It does not count against
@@ -46,6 +48,13 @@ pub struct Config {
     pub stands_by: bool,
 }
 
+impl Config {
+    /// A coordinator that only serves one command's change to a store reads just the campaigns that it names.
+    fn has_workers(&self) -> bool {
+        self.expects_workers || self.only.is_some()
+    }
+}
+
 /// A coordinator, as its request handlers share it.
 pub struct Coordinator {
     pub(crate) config: Config,
@@ -55,6 +64,11 @@ pub struct Coordinator {
     /// The scheduler, or why there is none.
     scheduler: Mutex<Result<Scheduler>>,
     active: watch::Sender<bool>,
+    turns: Turns,
+    /// Shared while campaigns are read and installed, so that `gc` drops no outcome that one of them has counted.
+    loads: RwLock<()>,
+    /// Held throughout a `gc`, which relies on the campaigns submitted meanwhile not being retired.
+    collection: Mutex<()>,
 }
 
 impl Coordinator {
@@ -69,6 +83,9 @@ impl Coordinator {
             counters: Counters::default(),
             scheduler: Mutex::new(Err(Error::Unavailable("the coordinator is starting".into()))),
             active: watch::Sender::new(false),
+            turns: Turns::default(),
+            loads: RwLock::default(),
+            collection: Mutex::default(),
             config,
         });
         tokio::spawn(keep_claim_alive(Arc::downgrade(&coordinator)));
@@ -97,6 +114,8 @@ impl Coordinator {
 
     /// Releases the store. Call it once `supervise` and the listeners have stopped.
     pub async fn close(&self) {
+        // Without its summary, a campaign is only counted again.
+        self.retire_campaigns().await.ok();
         self.writer.close().await;
     }
 
@@ -124,8 +143,17 @@ impl Coordinator {
 
     pub(crate) async fn store_failures(&self, scheduler: &mut Scheduler) -> Result<()> {
         let failures = scheduler.take_failures();
-        if !failures.is_empty() {
-            self.writer.add_failures(&failures).await?;
+        if failures.is_empty() {
+            return Ok(());
+        }
+        self.writer.add_failures(&failures).await?;
+        for stored in scheduler.failing_from_the_start(&failures) {
+            // A user who is changing the campaign at this moment has the last word.
+            let Some(_turn) = self.turns.try_take(&stored.name) else { continue };
+            tracing::warn!(campaign = stored.name, "paused a campaign, since its first trials all failed");
+            let stored = StoredCampaign { state: CampaignState::Paused, ..stored };
+            self.writer.put_campaign(&stored).await?;
+            scheduler.amend(stored);
         }
         Ok(())
     }
@@ -137,18 +165,24 @@ impl Coordinator {
         loop {
             tokio::time::sleep(TICK).await;
             let mut scheduler = self.scheduler().await?;
+            self.recorder.waiting_workers().into_iter().for_each(|id| scheduler.keep_waiting(id));
             scheduler.advance(std::mem::replace(&mut ticked_at, Instant::now()).elapsed().min(LONGEST_TICK));
             self.store_failures(&mut scheduler).await?;
             if published_at.elapsed() >= STORE_VISIT {
                 published_at = Instant::now();
                 let running = scheduler.running();
                 drop(scheduler);
-                if running != published {
-                    // Detached, since a stop that cut this write short would lose the claim and not end it.
-                    let (this, keys) = (Arc::clone(self), Vec::from_iter(running.iter().copied()));
-                    tokio::spawn(async move { this.writer.publish_running(&keys).await }).await??;
-                    published = running;
-                }
+                let keys = (running != published).then(|| Vec::from_iter(running.iter().copied()));
+                // Detached, since a stop that cut a write short would lose the claim and not end it.
+                let this = Arc::clone(self);
+                let visit = async move {
+                    if let Some(keys) = keys {
+                        this.writer.publish_running(&keys).await?;
+                    }
+                    this.retire_campaigns().await
+                };
+                tokio::spawn(visit).await??;
+                published = running;
             }
         }
     }
@@ -177,10 +211,11 @@ impl Coordinator {
         let epoch = self.writer.claim(silence).await.map_err(|error| Error::from_store(location, error))?;
         // Requests wait here for the load, which is sooner than a refusal would bring them back.
         let mut slot = self.scheduler.lock().await;
-        let mut scheduler = load_scheduler(self.store(), &self.config).await?;
+        let mut scheduler = loading::scheduler(self.store(), &self.config).await?;
         if *expects_workers {
             scheduler.allow_grace(GRACE.min(policy.lease));
         }
+        scheduler.unreadable().for_each(|reason| tracing::warn!("{reason}"));
         *slot = Ok(scheduler);
         self.active.send_replace(true);
         tracing::info!(store = %location, epoch, "the coordinator is active");
@@ -206,15 +241,4 @@ async fn keep_claim_alive(coordinator: Weak<Coordinator>) {
             tracing::warn!("{}: {error}", coordinator.config.location);
         }
     }
-}
-
-/// Builds a scheduler from what the store holds.
-async fn load_scheduler(store: &Store, config: &Config) -> Result<Scheduler> {
-    let only = config.only.as_deref();
-    let checkpoints = store.checkpoint_keys().await?.into_iter().collect();
-    let mut scheduler = Scheduler::new(config.policy.clone(), store.failures().await?, checkpoints);
-    for name in store.campaign_names().await?.iter().filter(|name| only.is_none_or(|only| only == *name)) {
-        scheduler.install(campaigns::stored_demand(store, name, config.shard).await?);
-    }
-    Ok(scheduler)
 }

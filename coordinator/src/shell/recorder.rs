@@ -1,11 +1,11 @@
 //! Storing outcomes, many requests to a transaction.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use latentsweep_common::{Record, Verdict};
 use tokio::sync::oneshot;
 
-use crate::{Coordinator, Error, Result};
+use crate::{Coordinator, Error, Result, scheduler::WorkerId};
 
 type Answer = oneshot::Sender<Result<Vec<Verdict>>>;
 
@@ -14,9 +14,32 @@ type Answer = oneshot::Sender<Result<Vec<Verdict>>>;
 pub(crate) struct Recorder {
     waiting: Mutex<Vec<(Vec<Record>, Answer)>>,
     turn: tokio::sync::Mutex<()>,
+    /// An entry is alive while a request of that worker waits here.
+    workers: Mutex<Vec<Weak<WorkerId>>>,
+}
+
+impl Recorder {
+    /// These cannot call again until they are answered, so their silence is not their own.
+    pub(super) fn waiting_workers(&self) -> Vec<WorkerId> {
+        let workers = self.workers.lock().unwrap_or_else(PoisonError::into_inner);
+        workers.iter().filter_map(Weak::upgrade).map(|id| *id).collect()
+    }
+
+    fn note_waiting(&self, worker: &Arc<WorkerId>) {
+        let mut workers = self.workers.lock().unwrap_or_else(PoisonError::into_inner);
+        workers.retain(|worker| worker.strong_count() > 0);
+        workers.push(Arc::downgrade(worker));
+    }
 }
 
 impl Coordinator {
+    /// As [`Coordinator::record`], and keeps the worker's leases from ending however long that takes.
+    pub(crate) async fn record_from(&self, worker: WorkerId, records: Vec<Record>) -> Result<Vec<Verdict>> {
+        let worker = Arc::new(worker);
+        self.recorder.note_waiting(&worker);
+        self.record(records).await
+    }
+
     /// Returns once `records` are durable. The scheduler hears of them only then, so it is never ahead of the store.
     pub(crate) async fn record(&self, records: Vec<Record>) -> Result<Vec<Verdict>> {
         if records.is_empty() {

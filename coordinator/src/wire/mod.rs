@@ -217,19 +217,38 @@ impl TryFrom<v1::SubmitResponse> for Submitted {
 }
 
 impl From<WorkerStatus> for v1::WorkerStatus {
-    fn from(WorkerStatus { info, running, running_on_gpus, done }: WorkerStatus) -> Self {
+    fn from(WorkerStatus { info, running, running_on_gpus, done, silent_seconds }: WorkerStatus) -> Self {
         let (threads, memory, simd) = (info.threads(), info.memory(), info.simd().to_owned());
         let WorkerInfo { id, host, version, capacity } = info;
         let capacity = Some(capacity.into());
-        Self { id, host, threads, memory, simd, version, running, done, capacity, running_on_gpus }
+        Self {
+            id,
+            host,
+            threads,
+            memory,
+            simd,
+            version,
+            running,
+            done,
+            capacity,
+            running_on_gpus,
+            silent_seconds,
+        }
     }
 }
 
 impl From<v1::WorkerStatus> for WorkerStatus {
     fn from(status: v1::WorkerStatus) -> Self {
-        let v1::WorkerStatus { id, host, version, running, done, running_on_gpus, .. } = status;
+        let v1::WorkerStatus { id, host, version, running, done, running_on_gpus, silent_seconds, .. } =
+            status;
         let capacity = read_capacity(status.capacity, status.threads, status.memory, &status.simd);
-        Self { info: WorkerInfo { id, host, version, capacity }, running, running_on_gpus, done }
+        Self {
+            info: WorkerInfo { id, host, version, capacity },
+            running,
+            running_on_gpus,
+            done,
+            silent_seconds,
+        }
     }
 }
 

@@ -24,6 +24,22 @@ fn a_shared_trial_runs_once_under_the_larger_budget() {
 }
 
 #[test]
+fn smaller_budgets_are_answered_while_a_larger_one_trains_on() {
+    let (mut cluster, mut worker) = (Cluster::with("seeds=1 max_samples=900"), Worker::new(1, "x", 2));
+    cluster.call(&mut worker);
+    worker.train(300);
+    cluster.submit("passed", "seeds=1 max_samples=100");
+    cluster.submit("ahead", "seeds=1 max_samples=500");
+    for (samples, expected) in [(0, [0, 1, 0]), (300, [0, 1, 1]), (300, [1, 1, 1])] {
+        worker.train(samples);
+        for _ in 0..3 {
+            assert!(cluster.call(&mut worker).grants.is_empty());
+        }
+        assert_eq!(["a", "passed", "ahead"].map(|name| cluster.counts(name)[2]), expected);
+    }
+}
+
+#[test]
 fn two_budgets_in_one_campaign_are_one_trial() {
     let mut cluster = Cluster::with("seeds=1 max_samples=500,800");
     assert_eq!(cluster.counts("a"), [1, 0, 0, 0]);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use latentsweep_common::{Campaign, Capacity, Fact, Key, Outcome, Source, Trial, Verdict};
-use latentsweep_statistics::plan_seeds;
+use latentsweep_statistics::{plan_seeds, search_of};
 use latentsweep_store::{CampaignState, StoredCampaign};
 
 use super::worker::{Request, Worker};
@@ -82,7 +82,7 @@ impl Store {
         let grid = Grid::expand(Arc::new(Campaign::parse(&campaign.source).unwrap()));
         if grid.campaign().has_precision() {
             let facts = (0..grid.len()).map(|slot| self.fact(campaign, grid.key(slot))).collect();
-            return Demand::with_precision(campaign.clone(), grid, facts);
+            return Demand::with_searches(campaign.clone(), grid, facts, search_of);
         }
         let done: Vec<_> = (0..grid.len()).map(|slot| self.has_settled(campaign, &grid, slot)).collect();
         Demand::new(campaign.clone(), grid, &done)
@@ -143,10 +143,9 @@ impl Cluster {
         let checkpoints = self.store.checkpoints.keys().copied().collect();
         self.scheduler =
             Scheduler::new(self.scheduler.policy.clone(), self.store.failures.clone(), checkpoints);
-        self.store
-            .campaigns
-            .values()
-            .for_each(|campaign| self.scheduler.install(self.store.demand(campaign)));
+        for campaign in self.store.campaigns.values() {
+            self.scheduler.install(self.store.demand(campaign));
+        }
         self.scheduler.allow_grace(grace);
     }
 

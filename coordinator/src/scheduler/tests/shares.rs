@@ -150,6 +150,34 @@ fn throughput_and_time_left_follow_the_pace_and_ignore_pauses() {
 }
 
 #[test]
+fn a_silent_worker_is_shown_at_once_and_leaves_the_time_left_true() {
+    let mut cluster = Cluster::with("seeds=1000");
+    let mut workers = [1, 2].map(|id| Worker::new(id, "x", 1));
+    // Each worker finishes a trial a second.
+    let run = |cluster: &mut Cluster, workers: &mut [Worker], seconds| {
+        for _ in 0..seconds {
+            for worker in workers.iter_mut() {
+                worker.finish_all();
+                cluster.call(worker);
+            }
+            cluster.advance(SECOND);
+        }
+        let silences: Vec<_> =
+            cluster.scheduler.worker_statuses().map(|worker| worker.silent_seconds).collect();
+        let status = cluster.status("a");
+        (silences, status.seconds_left.map(|seconds| seconds / (status.total - status.done) as f64))
+    };
+    let is_near = |value: Option<f64>, expected: f64| (value.unwrap() / expected - 1.0).abs() < 0.1;
+    let (silences, seconds_a_trial) = run(&mut cluster, &mut workers, 60);
+    assert!(silences == [None, None] && is_near(seconds_a_trial, 0.5), "{seconds_a_trial:?}");
+    let (silences, seconds_a_trial) = run(&mut cluster, &mut workers[..1], 4);
+    assert!(silences == [None, Some(5)] && is_near(seconds_a_trial, 1.0), "{silences:?} {seconds_a_trial:?}");
+    assert_eq!(run(&mut cluster, &mut [], 5).1, None);
+    let (_, seconds_a_trial) = run(&mut cluster, &mut workers, 2);
+    assert!(is_near(seconds_a_trial, 0.5), "{seconds_a_trial:?}");
+}
+
+#[test]
 fn there_is_no_estimate_before_any_time_has_passed() {
     let mut contest = Contest::new(1, SHORT_STEP, [1, 1]);
     contest.enter("a", 1, 100);

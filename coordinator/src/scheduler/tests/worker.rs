@@ -112,6 +112,10 @@ impl Worker {
                 self.jobs.entry(key).and_modify(|job| job.order = Some(order));
             }
         }
+        for &(key, budget) in &reply.inquiries {
+            let has_survived = self.jobs.get(&key).is_some_and(|job| job.samples > budget);
+            self.outcomes.extend(has_survived.then(|| (key, true_outcome(key, budget))));
+        }
         for grant in &reply.grants {
             let samples = checkpoints.get(&grant.key).copied().filter(|_| grant.has_checkpoint).unwrap_or(0);
             self.jobs.insert(

@@ -13,7 +13,7 @@ use super::{
     reports::Revision,
     view::{self, Page},
 };
-use crate::{CampaignStatus, Error, Failure, Result};
+use crate::{CampaignStatus, Error, Failure, Result, shell::status_of};
 
 const FAILURES_SHOWN: usize = 50;
 
@@ -53,12 +53,13 @@ impl Dashboard {
     pub(super) async fn campaign(&self, name: &str) -> Result<CampaignView> {
         self.coordinator.must_serve(Some(name))?;
         let scheduler = self.coordinator.scheduler().await?;
-        let found = scheduler.demand(name).zip(scheduler.campaign_status(name));
-        let (demand, status) = found.ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))?;
+        let status = status_of(&scheduler, name)?;
+        let stored =
+            scheduler.stored(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))?;
         Ok(CampaignView {
-            revision: Revision::new(&demand.stored, &status),
-            failures: scheduler.some_failures(demand, FAILURES_SHOWN),
-            has_workers: scheduler.worker_count() > 0,
+            revision: Revision::new(stored, &status),
+            failures: scheduler.some_failures(name, FAILURES_SHOWN),
+            has_workers: scheduler.answering_slots() > 0,
             status,
         })
     }

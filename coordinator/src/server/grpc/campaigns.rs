@@ -41,11 +41,13 @@ impl Campaigns for Service {
         let mut campaigns = status.campaigns.into_iter().map(Into::into);
         let mut workers = status.workers.into_iter().map(Into::into);
         let mut failures = status.failures.into_iter().map(Into::into);
+        let mut unreadable = status.unreadable.into_iter();
         let pages = std::iter::from_fn(move || {
             let page = v1::StatusPage {
                 campaigns: campaigns.by_ref().take(STATUS_PAGE).collect(),
                 workers: workers.by_ref().take(STATUS_PAGE).collect(),
                 failures: failures.by_ref().take(STATUS_PAGE).collect(),
+                unreadable: unreadable.by_ref().take(STATUS_PAGE).collect(),
             };
             (page != v1::StatusPage::default()).then_some(Ok(page))
         });

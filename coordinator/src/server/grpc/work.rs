@@ -7,6 +7,7 @@ use latentsweep_proto::{
     MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, printable, read_capacity, v1,
     v1::work_server::Work,
 };
+use tokio::task::block_in_place;
 use tonic::{Request, Response, Streaming};
 
 use super::{Answer, Items, Service, checkpoints};
@@ -72,9 +73,11 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
             report.crashes.push(Crash::new(trial.key(), format!("its outcome was rejected: {reason}")));
         }
     }
-    let keys: Vec<_> =
-        records.iter().map(|record| (record.trial.key(), record.trial.cell.command.is_some())).collect();
-    let verdicts = keys.into_iter().zip(coordinator.record(records).await?);
+    // The first key of a large target takes milliseconds.
+    let keys =
+        || records.iter().map(|record| (record.trial.key(), record.trial.cell.command.is_some())).collect();
+    let keys: Vec<_> = if records.is_empty() { Vec::new() } else { block_in_place(keys) };
+    let verdicts = keys.into_iter().zip(coordinator.record_from(report.worker.id, records).await?);
     let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
     report.crashes.extend(contradicted.map(|((key, is_command), _)| match is_command {
         true => Crash::new(key, "the program is not repeatable: it ended where an earlier run had gone on"),
@@ -82,7 +85,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     }));
 
     let mut scheduler = coordinator.scheduler().await?;
-    let Reply { orders, grants, idle } = scheduler.exchange(&report);
+    let Reply { orders, grants, inquiries, idle } = scheduler.exchange(&report);
     coordinator.store_failures(&mut scheduler).await?;
     let policy = &coordinator.config.policy;
     let poll = (POLL_PER_WORKER * scheduler.worker_count() as u32).max(SHORTEST_POLL).min(policy.lease / 4);
@@ -99,6 +102,10 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         rejections,
         orders: orders.into_iter().map(order).collect(),
         leases: leases.collect(),
+        inquiries: inquiries
+            .into_iter()
+            .map(|(key, samples)| v1::Inquiry { key: key.0.to_vec(), samples })
+            .collect(),
         idle,
         poll_millis: poll.as_millis() as u32,
         costly_millis: policy.checkpoint_interval.as_millis() as u64,

@@ -4,8 +4,8 @@ use bytesize::ByteSize;
 use latentsweep_common::{counted, with_separators};
 use maud::{Markup, html};
 
-use super::{Page, progress};
-use crate::{CampaignStatus, Status, WorkerStatus, server::dashboard::address};
+use super::{Page, progress, sentence};
+use crate::{CampaignStatus, Status, WorkerStatus, duration, server::dashboard::address};
 
 const CAMPAIGNS_A_PAGE: usize = 20;
 const WORKERS_A_PAGE: usize = 50;
@@ -25,14 +25,16 @@ pub(in crate::server::dashboard) fn overview(
     let workers = Slice::of(&status.workers, WORKERS_A_PAGE, worker_page);
     let link = |campaigns: usize, workers: usize| format!("?campaigns={campaigns}&workers={workers}");
     let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads())).sum();
+    let silent = status.workers.iter().filter(|worker| worker.silent_seconds.is_some()).count();
     let content = html! {
         section #campaigns {
             div.heading {
                 h1 { "Campaigns" }
-                a.hint href="#workers" { "on " (counted(status.workers.len(), "worker")) }
+                a.hint href="#workers" { "on " (counted(status.workers.len() - silent, "worker")) }
                 (campaigns.pager(|page| link(page, workers.page)))
             }
-            div #cards { @for campaign in campaigns.items { (card(campaign, !status.workers.is_empty())) } }
+            @for reason in &status.unreadable { p.warning.unreadable { (sentence(reason)) } }
+            div #cards { @for campaign in campaigns.items { (card(campaign, silent < status.workers.len())) } }
             @if campaigns.items.is_empty() {
                 p.card.empty { "No campaigns yet. Hand one in with " code { "latentsweep submit" } "." }
             }
@@ -41,7 +43,7 @@ pub(in crate::server::dashboard) fn overview(
             div.heading {
                 h2 { "Workers" }
                 @if threads > 0 {
-                    span.hint { (counted(status.workers.len(), "worker")) ", " (counted(threads, "thread")) }
+                    span.hint { (counted(status.workers.len(), "worker")) ", " (counted(threads, "thread")) @if silent > 0 { "; " (counted(silent, "worker")) " silent" } }
                 }
                 (workers.pager(|page| link(campaigns.page, page) + "#workers"))
             }
@@ -84,8 +86,14 @@ fn worker_table(workers: &[WorkerStatus]) -> Markup {
                 } }
                 tbody {
                     @for worker @ WorkerStatus { info, running, done, .. } in workers {
-                        tr {
-                            td.host { (info.host) (gpu_list(worker)) }
+                        tr.silent[worker.silent_seconds.is_some()] {
+                            td.host {
+                                (info.host)
+                                @if let Some(seconds) = worker.silent_seconds {
+                                    span.badge.silent { "silent for " (duration(seconds as f64)) }
+                                }
+                                (gpu_list(worker))
+                            }
                             td.wide { code { (info.label()) } }
                             td.wide { (info.simd()) }
                             td.wide { (info.version) }
