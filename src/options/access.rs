@@ -2,6 +2,7 @@
 
 use std::{net::ToSocketAddrs, path::PathBuf};
 
+use latentsweep_common::decode_text;
 use latentsweep_coordinator::Listener;
 use latentsweep_proto::Token;
 
@@ -34,17 +35,16 @@ pub(crate) struct ListenArgs {
 impl TokenArgs {
     pub(crate) fn token(&self) -> Result<Option<Token>> {
         let (origin, text) = match &self.token_file {
-            Some(path) => (path.display().to_string(), Some(decode(read_small(path)?))),
-            None => ("LATENTSWEEP_TOKEN".into(), variable("LATENTSWEEP_TOKEN")?),
+            Some(path) => (path.display().to_string(), Some(read_small(path)?)),
+            None => {
+                // The variable is often filled from a file, with whatever an editor put before the token.
+                let text = variable("LATENTSWEEP_TOKEN")?.map(|text| decode_text(text.as_bytes()));
+                ("LATENTSWEEP_TOKEN".into(), text.transpose().map_err(Exit::bad_input)?)
+            }
         };
         text.map(|text| text.parse().map_err(|error| Exit::BadInput(format!("{origin}: {error}"))))
             .transpose()
     }
-}
-
-/// What is not text becomes the empty token, which is then refused.
-fn decode(bytes: Vec<u8>) -> String {
-    latentsweep_common::decode_campaign_file(&bytes).unwrap_or_default()
 }
 
 impl ListenArgs {
@@ -64,7 +64,7 @@ impl ListenArgs {
         let Some((cert, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else {
             return Ok(listener);
         };
-        listener.with_tls(read_small(cert)?, read_small(key)?).await.map_err(|error| {
+        listener.with_tls(read_small(cert)?.into(), read_small(key)?.into()).await.map_err(|error| {
             Exit::BadInput(format!(
                 "{} and {} are not a PEM certificate and its key: {error}",
                 cert.display(),

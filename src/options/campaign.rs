@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use latentsweep_analysis::threshold_warning;
-use latentsweep_common::{Campaign, Source, decode_campaign_file, parameter_help, printable};
+use latentsweep_common::{Campaign, Source, parameter_help, printable};
 
 use super::{Target, read_small};
 use crate::{
@@ -85,8 +85,7 @@ impl CampaignArgs {
                 let path = Path::new(file);
                 source.file_name = printable(file);
                 source.default_name = path.file_stem().map(|stem| stem.to_string_lossy().into_owned());
-                source.text = decode_campaign_file(&read_small(path)?)
-                    .map_err(|error| Exit::BadInput(format!("{}: {error}", source.file_name)))?;
+                source.text = read_small(path)?;
             }
             [first, second, ..] => {
                 return Err(Exit::BadInput(format!(

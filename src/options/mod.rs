@@ -12,6 +12,8 @@ mod training;
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
 
+use latentsweep_common::decode_text;
+
 pub(crate) use self::{
     access::{ListenArgs, TokenArgs},
     campaign::{CampaignArgs, ReadCampaign},
@@ -36,12 +38,12 @@ pub(crate) fn variable(name: &str) -> Result<Option<String>> {
         .transpose()
 }
 
-/// Reads a file of at most 1 MiB, and no more than that of any other.
-fn read_small(path: &Path) -> Result<Vec<u8>> {
+/// The text of a file of at most 1 MiB. No more than that is read of a larger one.
+fn read_small(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     match read {
-        Ok(size) if size <= MAX_FILE_BYTES => Ok(bytes),
+        Ok(size) if size <= MAX_FILE_BYTES => decode_text(&bytes).map_err(Exit::bad_input),
         Ok(_) => Err(Exit::BadInput(format!("{}: the file must be at most 1 MiB", path.display()))),
         Err(error) => Err(Exit::BadInput(format!("cannot read {}: {error}", path.display()))),
     }

@@ -113,7 +113,7 @@ impl StoreArgs {
 impl ConnectArgs {
     pub(crate) fn connector(&self) -> Result<Connector> {
         let urls = self.urls()?.unwrap_or(DEFAULT_COORDINATOR.into());
-        let authority = self.tls_ca.as_deref().map(read_small).transpose()?;
+        let authority = self.tls_ca.as_deref().map(read_small).transpose()?.map(Vec::from);
         Connector::new(&urls, self.token.token()?, authority).map_err(Exit::bad_input)
     }
 
