@@ -9,16 +9,17 @@ use crate::{MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, printable, v1};
 
 const MAX_CURVE_POINTS: usize = 4096;
 
-/// Leaves a worker's holdings and crashes room in the 4 MiB of a message.
-const OUTCOME_BYTES_PER_REQUEST: usize = 2 << 20;
+/// Two seconds' worth on a link of 1 Mbit/s, where a keep-alive ping would time out behind much more.
+const OUTCOME_BYTES_PER_REQUEST: usize = 256 << 10;
 
-/// How many of the leading `outcomes` fit in one request.
+/// How many of the leading `outcomes` fit in one request. The first always does.
 pub fn outcomes_in_one_request(outcomes: &[v1::Outcome]) -> usize {
     let sizes = outcomes.iter().scan(0, |total, outcome| {
         *total += outcome.encoded_len();
         Some(*total)
     });
-    sizes.take(MAX_HOLDINGS).take_while(|&total| total <= OUTCOME_BYTES_PER_REQUEST).count()
+    let fitting = sizes.take(MAX_HOLDINGS).take_while(|&total| total <= OUTCOME_BYTES_PER_REQUEST).count();
+    fitting.max(1).min(outcomes.len())
 }
 
 impl From<Record> for v1::Outcome {

@@ -55,7 +55,7 @@ impl From<sqlx::Error> for StoreError {
                     None => from_postgres(&code, message),
                 }
             }
-            sqlx::Error::ColumnDecode { .. } => Self::Damaged(error.to_string()),
+            sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) => Self::Damaged(error.to_string()),
             sqlx::Error::Configuration(cause) => Self::Location(cause.to_string()),
             _ => match certificate_fault(&error.to_string()) {
                 Some(fault) => Self::Location(fault),

@@ -1,6 +1,8 @@
 //! Opening a store to read it.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
+
+use tokio::sync::OnceCell;
 
 use crate::{
     Location, Result, StoreError,
@@ -18,6 +20,7 @@ pub struct Store {
     pool: Pool,
     pub(crate) format: usize,
     pub(crate) noticed: Noticed,
+    outcomes_checked: Arc<OnceCell<()>>,
 }
 
 impl Store {
@@ -54,7 +57,13 @@ impl Store {
 
     pub(crate) fn unchecked(location: &Location, access: Access, format: usize) -> Result<Self> {
         let pool = location.options(access)?.pool();
-        Ok(Self { location: location.clone(), pool, format, noticed: Noticed::default() })
+        Ok(Self {
+            location: location.clone(),
+            pool,
+            format,
+            noticed: Noticed::default(),
+            outcomes_checked: Arc::default(),
+        })
     }
 
     pub fn location(&self) -> &Location {
@@ -79,6 +88,11 @@ impl Store {
     /// Verifies every page and index of a file, however large.
     pub async fn check_thoroughly(&self) -> Result<()> {
         self.check_to(Depth::Thorough).await
+    }
+
+    /// Verifies, once, the pages that list the outcomes, since a damaged page can hide sound rows.
+    pub(crate) async fn check_outcome_pages(&self) -> Result<()> {
+        self.outcomes_checked.get_or_try_init(|| self.check_to(Depth::Outcomes)).await.copied()
     }
 
     async fn check_to(&self, depth: Depth) -> Result<()> {

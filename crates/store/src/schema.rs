@@ -18,6 +18,8 @@ const FULL_CHECK_BYTES: u64 = 128 << 20;
 /// How much of a SQLite file's structure to check.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Depth {
+    /// As much as a reader can afford: the table of outcomes, unless the file is large.
+    Outcomes,
     /// As much as every start can afford.
     Quick,
     /// Every page, and every index against its table.
@@ -82,12 +84,16 @@ pub(crate) async fn check_length(connection: &mut Connection, path: &Path) -> Re
 
 /// Has SQLite verify the file's pages, since writing to a damaged file spreads the damage.
 pub(crate) async fn check_file(connection: &mut Connection, path: &Path, depth: Depth) -> Result<()> {
-    let checks: &[&str] = if depth == Depth::Thorough {
-        &["PRAGMA integrity_check(1)"]
-    } else if path.metadata()?.len() <= FULL_CHECK_BYTES {
-        &["PRAGMA quick_check(1)"]
-    } else {
-        &["PRAGMA quick_check(campaigns)", "PRAGMA quick_check(outcomes)", "PRAGMA quick_check(checkpoints)"]
+    let checks: &[&str] = match (depth, path.metadata()?.len() <= FULL_CHECK_BYTES) {
+        (Depth::Thorough, _) => &["PRAGMA integrity_check(1)"],
+        (Depth::Quick, true) => &["PRAGMA quick_check(1)"],
+        (Depth::Quick, false) => &[
+            "PRAGMA quick_check(campaigns)",
+            "PRAGMA quick_check(outcomes)",
+            "PRAGMA quick_check(checkpoints)",
+        ],
+        (Depth::Outcomes, true) => &["PRAGMA quick_check(outcomes)"],
+        (Depth::Outcomes, false) => &[],
     };
     for &check in checks {
         let report: String = sqlx::query_scalar(check).fetch_one(&mut *connection).await?;

@@ -66,6 +66,18 @@ fn each_of_300_flipped_bits_gives_the_right_rows_or_is_named() {
 }
 
 #[test]
+fn a_page_that_miscounts_its_outcomes_is_named() {
+    let lab = Lab::new();
+    lab.ok(&format!("run {TRIVIAL}"));
+    let page = sql(&lab, STORE, "SELECT rootpage FROM sqlite_master WHERE name = 'outcomes'").unwrap();
+    let mut file = fs::read(lab.path(STORE)).unwrap();
+    // Ten rows become eight.
+    file[(page as usize - 1) * PAGE + 4] ^= 2;
+    lab.write(STORE, file);
+    lab.run("results adhoc").exited(2).says("damaged");
+}
+
+#[test]
 fn a_damaged_outcome_is_reported_and_computed_again() {
     let lab = Lab::new();
     let run = format!("run {SMALL} --trials --format csv");

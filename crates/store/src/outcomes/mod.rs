@@ -86,6 +86,7 @@ impl Store {
     /// beside it. Only one gap is examined, which is enough for a campaign that had none before.
     async fn refuse_damaged_keys(&self, absent: HashSet<Key>) -> Result<()> {
         let Some(&gap) = absent.iter().min().filter(|_| self.has_checksums()) else { return Ok(()) };
+        self.check_outcome_pages().await?;
         let mut around = self.read(async |connection| queries::neighbours(connection, gap).await).await?;
         // A sound row that was not found has either just been added, or cannot be found by its key.
         let unfound: Vec<_> =
