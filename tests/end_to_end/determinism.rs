@@ -1,5 +1,7 @@
 //! The same campaign gives the same bytes, however it is run.
 
+mod gpus;
+
 use latentsweep_engine::Simd;
 use nix::sys::signal::Signal;
 
