@@ -63,8 +63,7 @@ impl Progress {
             if self.latest.state == CampaignState::Cancelled {
                 return Err(Exit::Unfinished(format!("campaign {:?} was cancelled", self.latest.name)));
             }
-            if self.latest.state == CampaignState::Paused && self.latest.done == 0 && self.latest.failed >= 5
-            {
+            if self.latest.has_stopped_early() {
                 self.show_a_failure(client).await;
                 return Err(Exit::Unfinished(format!(
                     "the first {} of {:?} all failed, so it has been paused; `logs` shows more, a changed file \

@@ -2,17 +2,19 @@
 
 use bytesize::ByteSize;
 use latentsweep_common::{ExecutorKind, counted, printable, with_separators};
-use latentsweep_coordinator::{CampaignStatus, Client, Failure, Status, WorkerStatus, duration, read_status};
+use latentsweep_coordinator::{CampaignStatus, Failure, Status, WorkerStatus, duration};
 use serde_json::{Value, json};
 
 use crate::{
     console::{self, SummaryFormat},
     exit::Result,
-    options::{Target, TargetArgs, open_store},
+    failures,
+    options::TargetArgs,
     progress::unfit_warning,
 };
 
 const FAILURES_SHOWN: usize = 10;
+const LOG_LINES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,15 +28,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let name = args.name.as_deref();
-    let status = match args.target.target()? {
-        Target::Coordinator(connector) => Client::new(connector).status(name, false).await?,
-        Target::Store(location) => {
-            let store = open_store(&location).await?;
-            let status = read_status(&store, name).await;
-            store.close().await;
-            status?
-        }
-    };
+    let status = args.target.target()?.status(name).await?;
     match args.format {
         SummaryFormat::Table => console::print_table(lines(&status)),
         SummaryFormat::Json => console::print_json(&json(&status, name.is_some())),
@@ -68,6 +62,10 @@ fn lines(status: &Status) -> Vec<String> {
     }
     if let Some(more @ 1..) = status.failures.len().checked_sub(FAILURES_SHOWN) {
         lines.push(format!("and {} more, which --format json lists", with_separators(more as u64)));
+    }
+    if let Some(Failure { trial, log, .. }) = status.failures.iter().find(|failure| !failure.log.is_empty()) {
+        let end = failures::indented(log, LOG_LINES_SHOWN);
+        lines.push(format!("\nThe log of {trial} ends as follows, and `logs NAME` prints more.{end}"));
     }
     lines
 }

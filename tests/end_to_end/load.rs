@@ -6,7 +6,7 @@ use latentsweep_common::NUMERICS;
 use latentsweep_proto::v1;
 use sqlx::{Connection, Executor, SqliteConnection};
 
-use crate::support::{Lab, Process, Puppet, TRIVIAL, http, until};
+use crate::support::{ENDLESS, Lab, Process, Puppet, TRIVIAL, http, until};
 
 #[test]
 fn silent_connections_cannot_use_up_the_coordinators_files() {
@@ -82,4 +82,19 @@ fn the_coordinator_answers_while_it_computes_slow_rows() {
         thread::sleep(Duration::from_millis(50));
     }
     assert!(results.is_alive(), "the rows were done before the coordinator answered");
+}
+
+#[test]
+fn a_small_budget_does_not_wait_for_a_large_one_on_the_same_trial() {
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit name=large {ENDLESS} seeds=1"));
+    let _worker = coordinator.worker("");
+    until("a lease", || coordinator.metric("leases_total") == 1);
+    for budget in ["1000", "64000"] {
+        let small = format!("name=small {} seeds=1 --curves --format csv", ENDLESS.replace("1e15", budget));
+        let rows = coordinator.ok(&format!("submit {small} --wait")).stdout;
+        assert_eq!(rows, Lab::new().ok(&format!("run {small}")).stdout);
+    }
+    assert_eq!((coordinator.metric("leases_total"), &coordinator.status("large")["running"]), (1, &1.into()));
 }

@@ -9,6 +9,7 @@ mod access;
 mod bad_input;
 mod campaigns;
 mod checkpoints;
+mod commands;
 mod curves;
 mod dashboard;
 mod dataset_report;

@@ -6,14 +6,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{Capacity, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial};
+use latentsweep_common::{Capacity, Fact, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial};
 use latentsweep_proto::{Connector, MAX_REASON_BYTES, end_of_log, outcomes_in_one_request, printable, v1};
 use tokio::task::{self, JoinError, JoinSet};
 
 use crate::{
     Worker,
     downloads::Downloads,
-    executors::{Crash, Ended, Signals},
+    executors::{Crash, Ended, Signals, Survival},
     job::Job,
     prefetch::Prefetch,
 };
@@ -35,15 +35,15 @@ pub(crate) struct Holdings {
     /// Trials that were abandoned in training and have not stopped yet, and since when.
     stopping: Vec<(Arc<Signals>, Instant)>,
     outcomes: Vec<v1::Outcome>,
-    /// For each of `outcomes`, how to list it while it waits for room in a request.
-    waiting: Vec<v1::Holding>,
+    /// For each of `outcomes`, how to list it while it waits for room in a request, unless its trial is still leased.
+    waiting: Vec<Option<v1::Holding>>,
     crashes: Vec<v1::Crash>,
     declined: Vec<Vec<u8>>,
     prefetch: Prefetch,
 }
 
 struct Lease {
-    budget: u64,
+    trial: Trial,
     gpus: Vec<u32>,
     signals: Arc<Signals>,
     /// `None` unless it was fetched ahead, when no thread was free.
@@ -91,7 +91,7 @@ impl Holdings {
         let sent = outcomes_in_one_request(&self.outcomes);
         let leases = self.leases.iter().map(|(key, lease)| v1::Holding {
             key: key.0.to_vec(),
-            budget: lease.budget,
+            budget: lease.trial.cell.max_samples,
             progress: lease.signals.progress(),
             gpus: lease.gpus.clone(),
         });
@@ -100,7 +100,7 @@ impl Holdings {
         let room = if takes_more { self.room(&capacity, ahead) } else { Room::default() };
         v1::ExchangeRequest {
             worker: Some(v1::WorkerInfo { capacity: Some(capacity.into()), ..self.worker.info.clone() }),
-            holdings: leases.chain(self.waiting[sent..].iter().cloned()).collect(),
+            holdings: leases.chain(self.waiting[sent..].iter().flatten().cloned()).collect(),
             outcomes: self.outcomes[..sent].to_vec(),
             // Sent once only: a crash that goes unreported will recur, but one reported twice costs two attempts.
             crashes: std::mem::take(&mut self.crashes).into_iter().take(CRASHES_PER_REQUEST).collect(),
@@ -124,6 +124,7 @@ impl Holdings {
             );
         }
         reply.orders.iter().for_each(|order| self.obey(order));
+        reply.inquiries.iter().for_each(|inquiry| self.inquire(inquiry));
         self.return_stale();
         let mut room = self.room(&self.worker.capacity(), 0);
         for lease in reply.leases {
@@ -198,10 +199,12 @@ impl Holdings {
         room.take(&needs, &gpus);
         self.downloads.fit_cache_into(room);
 
-        let (budget, signals) = (trial.cell.max_samples, Arc::new(Signals::new(costly)));
+        let signals = Arc::new(Signals::new(costly));
         self.abandon(key);
-        self.leases
-            .insert(key, Lease { budget, gpus: gpus.clone(), signals: Arc::clone(&signals), queued_at });
+        self.leases.insert(
+            key,
+            Lease { trial: trial.clone(), gpus: gpus.clone(), signals: Arc::clone(&signals), queued_at },
+        );
         let downloads = Arc::clone(&self.downloads);
         let job =
             Job { key, trial, gpus, has_checkpoint: lease.has_checkpoint, signals, executor, downloads };
@@ -224,23 +227,44 @@ impl Holdings {
         let key = job.key.0.to_vec();
         match ended {
             Ended::Finished { fact, metrics, curve, time } => {
-                let (seconds, info) = (time.as_secs_f64(), &self.worker.info);
+                let seconds = time.as_secs_f64();
                 tracing::debug!(trial = %job.trial, seconds, "finished a trial: {fact:?}");
                 if job.gpus.is_empty() {
                     self.prefetch.trial_took(seconds);
                 }
-                let gpu = job.gpus.first().map(|&position| &self.worker.devices.gpus[position as usize]);
-                let device = gpu.map_or("cpu", |gpu| &gpu.model).to_owned();
-                let provenance =
-                    Provenance { seconds, host: info.host.clone(), version: info.version.clone(), device };
+                let (outcome, provenance) =
+                    (Outcome { fact, metrics, numerics: NUMERICS }, self.provenance(&job.gpus, time));
                 let budget = job.trial.cell.max_samples;
-                self.waiting.push(v1::Holding { key, budget, progress: None, gpus: job.gpus });
-                let outcome = Outcome { fact, metrics, numerics: NUMERICS };
+                self.waiting.push(Some(v1::Holding { key, budget, progress: None, gpus: job.gpus }));
                 self.outcomes.push(Record { trial: job.trial, outcome, curve, provenance }.into());
             }
             Ended::Stopped | Ended::BadCheckpoint => {}
             Ended::Declined => self.declined.push(key),
             Ended::Crashed(crash) => self.crash(key, crash),
+        }
+    }
+
+    /// Collects the trial's answer to the last such inquiry, or else asks it.
+    fn inquire(&mut self, inquiry: &v1::Inquiry) {
+        let key = Key::try_from(inquiry.key.as_slice()).ok();
+        let Some(Lease { trial, gpus, signals, .. }) = key.and_then(|key| self.leases.get(&key)) else {
+            return;
+        };
+        let answer = signals.take_answer().filter(|answer| answer.samples == inquiry.samples);
+        let Some(Survival { samples, curve, time }) = answer else { return signals.inquire(inquiry.samples) };
+        let (outcome, provenance) = (Outcome::new(Fact::Survived { samples }), self.provenance(gpus, time));
+        self.outcomes.push(Record { trial: trial.clone(), outcome, curve, provenance }.into());
+        self.waiting.push(None);
+    }
+
+    fn provenance(&self, gpus: &[u32], time: Duration) -> Provenance {
+        let gpu = gpus.first().map(|&position| &self.worker.devices.gpus[position as usize]);
+        let (info, device) = (&self.worker.info, gpu.map_or("cpu", |gpu| &gpu.model).to_owned());
+        Provenance {
+            seconds: time.as_secs_f64(),
+            host: info.host.clone(),
+            version: info.version.clone(),
+            device,
         }
     }
 

@@ -52,6 +52,11 @@ impl<'a> Dialogue<'a> {
         self.progress.samples.unwrap_or(0)
     }
 
+    /// The learning curve so far.
+    pub fn curve(&self) -> Vec<CurvePoint> {
+        self.progress.curve()
+    }
+
     /// Whether waiting for the next report could bring a checkpoint.
     pub fn may_save(&self) -> bool {
         self.has_spoken && self.can_save

@@ -86,8 +86,11 @@ impl Progress {
         if let Some((name, _)) = metrics.iter().find(|(name, _)| shares_a_column(name, cell)) {
             return Err(format!("reported the metric `{name}`, whose column a param already has"));
         }
-        let point = |&(samples, loss): &(u64, u32)| CurvePoint { samples, loss: f32::from_bits(loss) };
-        Ok(Some(Ending { fact, metrics, curve: self.curve.iter().map(point).collect() }))
+        Ok(Some(Ending { fact, metrics, curve: self.curve() }))
+    }
+
+    pub(crate) fn curve(&self) -> Vec<CurvePoint> {
+        self.curve.iter().map(|&(samples, loss)| CurvePoint { samples, loss: f32::from_bits(loss) }).collect()
     }
 
     fn judge(&mut self, cell: &Cell, samples: u64, loss: Option<f64>) -> Option<Fact> {

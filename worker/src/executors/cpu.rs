@@ -65,6 +65,7 @@ fn train(mut task: Task, simd: Simd, data: Option<&Dataset>) -> Ended {
                 time: task.time(),
             };
         }
+        task.answer_inquiry(|| replica.curve().to_vec());
         let order = task.take_order(replica.step());
         if order.save {
             task.save(replica.step(), replica.checkpoint());

@@ -5,6 +5,7 @@
 //! - **How many at once.** [`Executor::offer`] enters the executor in the capacity that the worker reports.
 //! - **Start.** [`Executor::run`] gets a [`Task`], and says how it [`Ended`].
 //! - **Save and stop.** While it trains, the executor watches [`Task::has_order`] and obeys [`Task::take_order`].
+//! - **Smaller budgets.** Wherever it takes an order, it also calls [`Task::answer_inquiry`].
 //!
 //! Leases, heartbeats, retries, and the transfer of checkpoints and outcomes are the worker's business.
 
@@ -14,7 +15,7 @@ pub(crate) mod cuda;
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -85,6 +86,13 @@ pub(crate) struct Order {
     pub(crate) stop: bool,
 }
 
+/// What a trial in training would have found under a smaller budget.
+pub(crate) struct Survival {
+    pub(crate) samples: u64,
+    pub(crate) curve: Vec<CurvePoint>,
+    pub(crate) time: Duration,
+}
+
 /// What the worker and a running task tell each other.
 #[derive(Default)]
 pub(crate) struct Signals {
@@ -100,6 +108,9 @@ pub(crate) struct Signals {
     stop: AtomicBool,
     abandoned: AtomicBool,
     stop_ordered: Notify,
+    /// A smaller budget under which some campaign waits for this trial, or zero.
+    inquiry: AtomicU64,
+    answer: Mutex<Option<Survival>>,
 }
 
 impl Task {
@@ -148,7 +159,7 @@ impl Task {
 
     /// Cheap enough to ask before every step.
     pub(crate) fn has_order(&self) -> bool {
-        self.must_stop() || self.signals.checkpoint.load(Relaxed)
+        self.must_stop() || self.signals.checkpoint.load(Relaxed) || self.signals.inquiry.load(Relaxed) > 0
     }
 
     /// `step` says how far the trial has come, in any unit that only grows.
@@ -157,6 +168,17 @@ impl Task {
         let (is_due, stop) = (checkpoint.swap(false, Relaxed), self.must_stop());
         let is_wanted = if stop { !abandoned.load(Relaxed) } else { is_due && !uploading.load(Relaxed) };
         Order { save: is_wanted && step > self.saved_step, stop }
+    }
+
+    /// If the worker asks about a smaller budget, a point of the curve beyond it shows that the trial survived it.
+    pub(crate) fn answer_inquiry(&self, curve: impl FnOnce() -> Vec<CurvePoint>) {
+        let samples @ 1.. = self.signals.inquiry.swap(0, Relaxed) else { return };
+        let mut curve = curve();
+        if curve.last().is_some_and(|last| last.samples > samples) {
+            curve.retain(|point| point.samples <= samples);
+            let answer = Survival { samples, curve, time: self.time() };
+            *self.signals.answer.lock().unwrap_or_else(PoisonError::into_inner) = Some(answer);
+        }
     }
 
     /// Whether to [`Task::save`] a trial that has ended with `fact`, so that a larger budget can continue it.
@@ -202,6 +224,14 @@ impl Signals {
 
     pub(crate) fn order_checkpoint(&self) {
         self.checkpoint.store(true, Relaxed);
+    }
+
+    pub(crate) fn inquire(&self, samples: u64) {
+        self.inquiry.store(samples, Relaxed);
+    }
+
+    pub(crate) fn take_answer(&self) -> Option<Survival> {
+        self.answer.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     /// Orders the trial to save and stop.

@@ -185,6 +185,7 @@ async fn train(
             }
             return Ok(Ended::Finished { fact, metrics, curve, time: task.time() });
         }
+        task.answer_inquiry(|| dialogue.curve());
         let order = task.take_order(step);
         let state =
             if order.stop { dialogue.stop(order.save).await? } else { dialogue.go_on(order.save).await? };

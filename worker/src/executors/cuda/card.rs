@@ -210,6 +210,7 @@ impl<'a> OpenCard<'a> {
                 task.count_progress();
             }
             let step = self.card.step(id);
+            task.answer_inquiry(|| self.card.curve(id).to_vec());
             let order = task.take_order(step);
             if order.save {
                 task.save(step, self.card.checkpoint(id)?);
