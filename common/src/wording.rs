@@ -64,8 +64,25 @@ pub fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates
         .into_iter()
         .map(|candidate| (strsim::osa_distance(&text, candidate), candidate))
-        .filter(|(distance, candidate)| *distance <= candidate.len().max(text.len()).div_ceil(3))
+        // A slip in every four letters is allowed. Any more, and `depth` would be taken for `delta`.
+        .filter(|(distance, candidate)| *distance <= (candidate.len().max(text.len()) / 4).max(1))
         .filter(|(distance, candidate)| *distance < candidate.len())
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_slip_gets_a_suggestion_and_another_word_gets_none() {
+        let keys = ["d", "lr", "delta", "width", "batch", "seeds", "max_samples", "threshold"];
+        for (typed, meant) in
+            [("detla", "delta"), ("Widht", "width"), ("treshhold", "threshold"), ("maxsample", "max_samples")]
+        {
+            assert_eq!(super::nearest(typed, keys), Some(meant));
+        }
+        for other in ["depth", "beta", "decay", "steps", "n", "wd", "min_examples"] {
+            assert_eq!(super::nearest(other, keys), None, "{other}");
+        }
+    }
 }

@@ -1,13 +1,12 @@
 //! `compare`: the ratio of the samples that two settings need.
 
 use latentsweep_report::comparison_rows;
-use latentsweep_statistics::ComparisonChoice;
+use latentsweep_statistics::{ComparisonChoice, Filter};
 
-use super::fit::Question;
+use super::fit::{Question, selection::filter};
 use crate::{
     console,
     exit::{Exit, Result},
-    options::split_values,
 };
 
 #[derive(clap::Args)]
@@ -21,12 +20,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(Args { question, setting }: Args) -> Result {
-    let (key, values) = match setting.as_deref().and_then(|setting| setting.split_once('=')) {
-        Some((key, values)) => (Some(key.to_owned()), split_values(values)),
-        None => (setting, Vec::new()),
+    let (key, values) = match setting.as_deref().map(filter) {
+        Some(Ok(Filter { key, values })) => (Some(key), values),
+        _ => (setting, Vec::new()),
     };
     let findings = question.findings().await?;
-    let choice = ComparisonChoice { sweep: question.sweep.clone(), key, values };
+    let choice = ComparisonChoice { key, values };
     let comparisons = choice.comparisons(&findings).map_err(Exit::bad_input)?;
-    console::print(comparison_rows(&findings.campaign, &comparisons, question.format()))
+    console::print(comparison_rows(&findings.campaign, &comparisons, question.format()?))
 }

@@ -1,5 +1,8 @@
 //! `fit`: how the samples grow along an axis.
 
+pub(super) mod selection;
+
+use self::selection::SelectionArgs;
 use latentsweep_report::{Format, fit_rows};
 use latentsweep_statistics::{Findings, FitChoice};
 
@@ -29,9 +32,8 @@ pub(crate) struct Args {
 pub(super) struct Question {
     /// The campaign
     name: String,
-    /// Use this sweep only
-    #[arg(long, value_name = "NAME")]
-    pub(super) sweep: Option<String>,
+    #[command(flatten)]
+    selection: SelectionArgs,
     #[arg(long, value_enum, ignore_case = true, default_value = "table", help = "How to print the rows")]
     format: TextFormat,
     #[command(flatten)]
@@ -50,14 +52,15 @@ pub(crate) async fn execute(Args { question, along, from, to }: Args) -> Result 
         return Err(Exit::bad_input("--from must be less than --to"));
     }
     let findings = question.findings().await?;
-    let choice = FitChoice { sweep: question.sweep.clone(), along, from, to };
+    let choice = FitChoice { along, from, to };
     let fits = choice.fits(&findings).map_err(Exit::bad_input)?;
-    console::print(fit_rows(&findings.campaign, &fits, question.format()))
+    console::print(fit_rows(&findings.campaign, &fits, question.format()?))
 }
 
 impl Question {
     pub(super) async fn findings(&self) -> Result<Findings> {
-        let findings = self.target.target()?.findings(&self.name).await?;
+        let mut findings = self.target.target()?.findings(&self.name).await?;
+        findings.select(self.selection.selection()).map_err(Exit::bad_input)?;
         if findings.numerics.len() > 1 {
             notice(&format!("note: these trials mix numerics {:?}", findings.numerics));
         }
@@ -67,12 +70,12 @@ impl Question {
         Ok(findings)
     }
 
-    pub(super) fn format(&self) -> Format {
-        match self.format {
+    pub(super) fn format(&self) -> Result<Format> {
+        Ok(match self.format {
             TextFormat::Table => Format::Table,
             TextFormat::Csv => Format::Csv,
             TextFormat::Json => Format::Json,
-        }
+        })
     }
 }
 

@@ -49,16 +49,37 @@ fn the_answers_follow_from_the_rows_and_a_coordinator_gives_the_same() {
 }
 
 #[test]
-fn a_cell_that_cannot_learn_leaves_a_bound() {
+fn a_slow_cell_leaves_a_bound() {
     let lab = Lab::new();
-    lab.ok("run name=a d=24 delta=0.05,0.45 width=32 lr=0.05 test_size=256 seeds=3 max_samples=1e5");
+    lab.ok("run name=a d=24 delta=0.05,0.11 width=32 lr=0.05 test_size=256 seeds=3 max_samples=1e5");
     let fitted = lab.ok("fit a --format csv");
     assert_eq!(
         ["never_reached", "exponent", "exponent_hi"].map(|name| fitted.column(name).concat()),
         ["3", "", "inf"]
     );
     assert!(fitted.column("sentence")[0].contains("in 1/(1-2δ) is at least"));
-    assert_eq!(lab.ok("compare a delta=0.45 --format csv").column("ratio_lo"), ["0.0"]);
+    assert_eq!(lab.ok("compare a delta=0.11 --format csv").column("ratio_lo"), ["0.0"]);
+}
+
+#[test]
+fn a_diverged_cell_is_not_taken_for_a_slow_one() {
+    let lab = Lab::new();
+    let table = lab
+        .ok("run name=a d=24 delta=0.02 width=32 lr=0.02,0.05,3 test_size=256 seeds=3 max_samples=1e5")
+        .stdout;
+    assert!(table.lines().last().unwrap().contains(" diverged ") && !table.contains("> budget"), "{table}");
+    assert_eq!(lab.ok("results a --format csv").column("diverged"), ["0", "0", "3"]);
+
+    let fitted = lab.ok("fit a --format csv");
+    assert_eq!(
+        ["diverged", "exponent_lo", "constant"].map(|name| fitted.column(name).concat()),
+        ["3", "", ""]
+    );
+    let sentence = &fitted.column("sentence")[0];
+    let advice = sentence.split_once("can be fitted, with ").unwrap().1.trim_end_matches('.');
+    let rest = lab.ok(&format!("fit a {advice} --format csv"));
+    assert!(numbers(&rest, "exponent_hi")[0] < 0.0);
+    assert_eq!(lab.ok("fit a --where lr=0.02,5e-2 --format csv").stdout, rest.stdout);
 }
 
 #[test]

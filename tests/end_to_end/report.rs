@@ -69,8 +69,7 @@ fn names_stay_text_and_a_coordinator_gives_the_same_files() {
     assert!(links.len() == 6 * 4 + 3 && links.iter().all(|&link| files.contains_key(link)), "{links:?}");
     assert!(text(&lab, "report/2-1-1-samples-by-target.csv").contains("\n,'-s1,"));
     assert!(
-        text(&lab, "report/1-script-x-input-y-samples-by-d-and-delta.csv")
-            .contains("30,0.45,beyond_budget,6400.0")
+        text(&lab, "report/1-script-x-input-y-samples-by-d-and-delta.csv").contains("30,0.45,below_bayes,,")
     );
     assert_eq!(text(&lab, "report/campaign.toml"), AWKWARD);
 
@@ -127,8 +126,8 @@ fn bad_choices_are_refused_before_anything_is_written() {
     lab.ok(&format!("run {SMALL} name=a"));
     for (options, cause) in [
         ("b", "no campaign"),
-        ("a --sweep other", "it has \"main\""),
-        ("a --x delta", "those are: d, model"),
+        ("a --sweep other", "it has `main`"),
+        ("a --x delta", "the axes are `d`, `model`"),
         ("a --x d --by D", "different keys"),
         ("a --where d", "such as d=300,600"),
         ("a --where d=31", "no cell with d = 31"),

@@ -1,20 +1,23 @@
 //! A campaign's result rows, read from the store a page at a time.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
-use latentsweep_common::{Campaign, Key};
-use latentsweep_report::{RowOptions, RowWriter};
+use latentsweep_common::{Key, TrialStatus};
+use latentsweep_report::{RowOptions, RowRequest, RowWriter, TrialRow};
 use latentsweep_store::Store;
 use tokio::{sync::mpsc, task::block_in_place};
 
-use super::{
-    findings::read_curves,
-    trials::{ListedTrial, TrialReader},
-};
-use crate::Result;
+use super::{findings::read_curves, trials::TrialReader};
+use crate::{Error, Result};
 
 /// A curve can make thousands of rows.
 const CURVES_AT_ONCE: usize = 32;
+/// Rows of trials need the curve of each that is exhausted.
+const TRIALS_AT_ONCE: usize = 500;
+const MAX_METRIC_NAMES: usize = 256;
 
 /// The next bytes of the rows. The last chunk says which versions of the arithmetic they drew on.
 #[derive(Debug, Default)]
@@ -30,7 +33,7 @@ pub fn read_results(store: &Store, name: &str, options: RowOptions) -> Results {
     let (store, name) = (store.clone(), name.to_owned());
     let (sender, receiver) = mpsc::channel(2);
     tokio::spawn(async move {
-        if let Err(error) = export(&store, &name, options, &sender).await {
+        if let Err(error) = export(&store, &name, options.into(), &sender).await {
             sender.send(Err(error)).await.ok();
         }
     });
@@ -40,21 +43,39 @@ pub fn read_results(store: &Store, name: &str, options: RowOptions) -> Results {
 async fn export(
     store: &Store,
     name: &str,
-    options: RowOptions,
+    options: RowRequest,
     sender: &mpsc::Sender<Result<ResultsChunk>>,
 ) -> Result<()> {
     let mut reader = TrialReader::start(store, name).await?;
-    let mut rows = RowWriter::new(&reader.campaign, options);
+    let campaign = Arc::clone(&reader.campaign);
+    let has_own_metrics = campaign.has_commands() && !options.curves;
+    let reported = if has_own_metrics { metric_names(store, name, &options).await? } else { BTreeSet::new() };
+    let mut rows = block_in_place(|| RowWriter::new(&campaign, options.clone(), &reported))
+        .map_err(|error| Error::Invalid(error.to_string()))?;
+
     while let Some(page) = reader.next_page().await? {
-        for trials in page.chunks(if options.curves { CURVES_AT_ONCE } else { page.len() }) {
-            if options.curves {
-                push_curves(store, &reader.campaign, trials, &mut rows).await?;
-            } else {
-                push_trials(store, &reader.campaign, trials, options.timing, &mut rows, || {
-                    sender.is_closed()
-                })
-                .await?;
-            }
+        for trials in page.chunks(if options.curves { CURVES_AT_ONCE } else { TRIALS_AT_ONCE }) {
+            let keys = |is_wanted: &dyn Fn(TrialStatus) -> bool| -> Vec<Key> {
+                trials.iter().filter(|listed| is_wanted(listed.status)).map(|listed| listed.key).collect()
+            };
+            let timed = keys(&|status| options.timing && status.samples().is_some());
+            let curved = keys(&|status| options.needs_curve(status));
+            let provenances =
+                if timed.is_empty() { HashMap::new() } else { store.provenances(&timed).await? };
+            let curves = if curved.is_empty() { HashMap::new() } else { read_curves(store, &curved).await? };
+            // The Bayes loss of one cell can take a good part of a second.
+            block_in_place(|| {
+                for listed in trials.iter().take_while(|_| !sender.is_closed()) {
+                    rows.push(TrialRow {
+                        sweep: &campaign.sweeps()[listed.sweep],
+                        trial: &listed.trial,
+                        status: listed.status,
+                        metrics: &listed.metrics,
+                        provenance: listed.status.samples().and(provenances.get(&listed.key)),
+                        curve: curves.get(&listed.key).map_or(&[], Vec::as_slice),
+                    });
+                }
+            });
             if sender.send(Ok(ResultsChunk { data: rows.take(), numerics: Vec::new() })).await.is_err() {
                 return Ok(());
             }
@@ -65,50 +86,19 @@ async fn export(
     Ok(())
 }
 
-async fn push_trials(
-    store: &Store,
-    campaign: &Campaign,
-    trials: &[ListedTrial],
-    timing: bool,
-    rows: &mut RowWriter,
-    is_unwanted: impl Fn() -> bool,
-) -> Result<()> {
-    let provenances = if timing { store.provenances(&finished(trials)).await? } else { HashMap::new() };
-    // The Bayes loss of one cell can take a good part of a second.
-    block_in_place(|| {
-        for ListedTrial { sweep, trial, key, status, metrics, .. } in
-            trials.iter().take_while(|_| !is_unwanted())
-        {
-            rows.push(
-                &campaign.sweeps()[*sweep],
-                trial,
-                *status,
-                metrics,
-                status.samples().and(provenances.get(key)),
-            );
+/// A first pass over the trials, since the header must name every metric that a user's program reported.
+async fn metric_names(store: &Store, name: &str, options: &RowRequest) -> Result<BTreeSet<&'static str>> {
+    let (mut reader, mut names) = (TrialReader::start(store, name).await?, BTreeSet::new());
+    while let Some(page) = reader.next_page().await? {
+        names.extend(page.iter().flat_map(|listed| listed.metrics.iter()).map(|(name, _)| name));
+        if names.len() > MAX_METRIC_NAMES {
+            if options.columns.is_empty() {
+                return Err(Error::Invalid(format!(
+                    "the trials have more than {MAX_METRIC_NAMES} different metrics; choose some with --columns"
+                )));
+            }
+            names.retain(|name| options.columns.iter().any(|column| column.starts_with(name)));
         }
-    });
-    Ok(())
-}
-
-async fn push_curves(
-    store: &Store,
-    campaign: &Campaign,
-    trials: &[ListedTrial],
-    rows: &mut RowWriter,
-) -> Result<()> {
-    let curves = read_curves(store, &finished(trials)).await?;
-    for ListedTrial { sweep, trial, key, status, .. } in trials {
-        rows.push_curve(
-            &campaign.sweeps()[*sweep],
-            trial,
-            *status,
-            curves.get(key).map_or(&[], Vec::as_slice),
-        );
     }
-    Ok(())
-}
-
-fn finished(trials: &[ListedTrial]) -> Vec<Key> {
-    trials.iter().filter(|listed| listed.status.samples().is_some()).map(|listed| listed.key).collect()
+    Ok(names)
 }

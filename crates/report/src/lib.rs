@@ -5,15 +5,17 @@
 //! - [`DatasetReport`] maps a dataset's examples, and measures how its features are correlated.
 //!
 //! ```
-//! use latentsweep_common::{Campaign, Source, TrialStatus};
-//! use latentsweep_report::{Format, RowOptions, RowWriter};
+//! use latentsweep_common::{Campaign, Metrics, Source, TrialStatus};
+//! use latentsweep_report::{Format, RowRequest, RowWriter, TrialRow};
 //!
 //! let overrides = ["name=a", "d=60", "seeds=2"].map(String::from).to_vec();
 //! let campaign = Campaign::parse(&Source { overrides, ..Source::default() })?;
-//! let mut rows = RowWriter::new(&campaign, RowOptions { format: Format::Csv, ..RowOptions::default() });
-//! let sweep = &campaign.sweeps()[0];
+//! let options = RowRequest { format: Format::Csv, ..RowRequest::default() };
+//! let mut rows = RowWriter::new(&campaign, options, &Default::default())?;
+//! let (sweep, metrics) = (&campaign.sweeps()[0], &Metrics::default());
+//! let status = TrialStatus::Reached { samples: 640, loss: 0.04 };
 //! for trial in sweep.trials() {
-//!     rows.push(sweep, &trial, TrialStatus::Reached { samples: 640, loss: 0.04 }, &Default::default(), None);
+//!     rows.push(TrialRow { sweep, trial: &trial, status, metrics, provenance: None, curve: &[] });
 //! }
 //! assert!(String::from_utf8(rows.finish())?.contains(",2,2,2,640.0,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -22,8 +24,23 @@
 mod campaign;
 mod dataset;
 mod rows;
-mod spreadsheet;
 
-pub use campaign::{BadChoice, CampaignReport, Chart, Choices, Scale as AxisScale, Section, report_files};
+pub use campaign::{CampaignReport, Chart, Choices, Scale as AxisScale, Section, report_files};
 pub use dataset::{DatasetReport, Names, Snr};
-pub use rows::{Format, RowOptions, RowWriter, comparison_rows, fit_rows};
+pub use rows::{Format, RowRequest, RowWriter, TrialRow, comparison_rows, fit_rows};
+
+/// The part of a [`RowRequest`] that a coordinator takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowOptions {
+    pub format: Format,
+    pub trials: bool,
+    pub curves: bool,
+    pub timing: bool,
+    pub all_parameters: bool,
+}
+
+impl From<RowOptions> for RowRequest {
+    fn from(RowOptions { format, trials, curves, timing, all_parameters }: RowOptions) -> Self {
+        Self { format, trials, curves, timing, all_parameters, ..Self::default() }
+    }
+}

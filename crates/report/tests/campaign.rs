@@ -2,25 +2,68 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, Cell, CurvePoint, Model, Source, TrialStatus};
+use latentsweep_common::{Campaign, Cell, CurvePoint, DatasetId, Metrics, Model, Source, TrialStatus};
 use latentsweep_plot::Style;
-use latentsweep_report::{CampaignReport, Chart, Choices, Format, comparison_rows, fit_rows};
-use latentsweep_statistics::{Curves, Findings, comparisons, fits};
+use latentsweep_report::{CampaignReport, Chart, Choices, Format, comparison_rows, fit_rows, report_files};
+use latentsweep_statistics::{Curves, Filter, Findings, Selection, comparisons, fits};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 fn findings(text: &str, mut status: impl FnMut(&Cell, u64) -> TrialStatus) -> Findings {
-    let source = Source { default_name: Some("made-up".into()), text: text.into(), ..Source::default() };
+    findings_with_metrics(text, |cell, seed| (status(cell, seed), Metrics::default()))
+}
+
+fn findings_with_metrics(
+    text: &str,
+    mut trial: impl FnMut(&Cell, u64) -> (TrialStatus, Metrics),
+) -> Findings {
+    let datasets = [
+        ("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000])),
+        ("[command] 1".to_owned(), DatasetId::of_archive(b"")),
+    ]
+    .into();
+    let source =
+        Source { default_name: Some("made-up".into()), text: text.into(), datasets, ..Source::default() };
     let campaign = Campaign::parse(&source).expect("the campaign is valid");
     let mut findings = Findings::new(source, Arc::new(campaign));
     for found in &mut findings.sweeps {
         for (position, cell) in found.sweep.cells() {
-            (0..found.sweep.seed_count())
-                .for_each(|seed| found.push(position, status(&cell, seed), Default::default()));
+            for seed in 0..found.sweep.seed_count() {
+                let (status, metrics) = trial(&cell, seed);
+                found.push(position, status, metrics);
+            }
         }
     }
     findings
+}
+
+fn completed(metrics: &str) -> (TrialStatus, Metrics) {
+    (TrialStatus::Completed { samples: 100 }, metrics.parse().expect("they are metrics"))
+}
+
+fn sentences(findings: &Findings) -> Vec<String> {
+    let report =
+        CampaignReport::new(findings, &Curves::new(), &Choices::default()).expect("there is no choice");
+    report.sections.into_iter().flat_map(|section| section.sentences).collect()
+}
+
+/// The texts that the figure has, in the order of their drawing.
+fn texts(chart: &Chart) -> Vec<String> {
+    let image = chart.figure.draw(&Style::default()).svg();
+    image
+        .lines()
+        .filter_map(|line| line.strip_suffix("</text>")?.rsplit('>').next())
+        .map(str::to_owned)
+        .collect()
+}
+
+fn file(findings: &Findings, name: &str) -> String {
+    let style = Style { width: 20.0, height: 20.0, ..Style::default() };
+    let files =
+        report_files(findings, &Curves::new(), &Choices::default(), &style).expect("there is no choice");
+    let (_, bytes) = files.into_iter().find(|(file, _)| file == name).expect("the report has it");
+    String::from_utf8(bytes).expect("it is text")
 }
 
 fn reached(samples: u64) -> TrialStatus {
@@ -55,14 +98,16 @@ fn cell_rows(chart: &Chart) -> Vec<&str> {
 fn axes_are_picked_from_the_sweep_unless_they_are_chosen() {
     let default = Choices::default();
     let along_model = Choices { x: Some("model".into()), ..Choices::default() };
-    let one_delta = Choices { filters: vec![("delta".into(), vec!["1e-1".into()])], ..Choices::default() };
     let plane = "d = [30, 60, 90]\ndelta = [0.1, 0.2]";
     for (text, choices, expected) in [
         ("d = 30", &default, &["samples", "curves"][..]),
-        ("d = [30, 60]\nmodel = ['bsc', 'gaussian']", &default, &["samples-by-d", "curves-by-d"]),
+        ("d = [30, 60]\nmodel = ['bsc', 'gaussian']", &default, &["samples-by-d", "curves-by-d-model-bsc"]),
         ("model = ['bsc', 'gaussian']", &default, &["samples-by-model", "curves-by-model"]),
-        (plane, &default, &["samples-by-d", "samples-by-delta", "samples-by-d-and-delta", "curves-by-d"]),
-        (plane, &one_delta, &["samples-by-d", "curves-by-d"]),
+        (
+            plane,
+            &default,
+            &["samples-by-d", "samples-by-delta", "samples-by-d-and-delta", "curves-by-d-delta-0.1"],
+        ),
         (
             "d = [30, 30]\ndelta = [0.1, 0.2]\nzip = ['d', 'delta']",
             &default,
@@ -71,7 +116,7 @@ fn axes_are_picked_from_the_sweep_unless_they_are_chosen() {
         (
             "d = [30, 60]\nmodel = ['bsc', 'gaussian']",
             &along_model,
-            &["samples-by-model", "samples-by-model-and-d", "curves-by-model"],
+            &["samples-by-model", "samples-by-model-and-d", "curves-by-model-d-30"],
         ),
     ] {
         assert_eq!(names(&charts(&findings(text, |_, _| reached(64)), choices)), expected, "{text}");
@@ -80,7 +125,7 @@ fn axes_are_picked_from_the_sweep_unless_they_are_chosen() {
 
 #[test]
 fn one_trial_that_never_reached_turns_the_figure_to_medians() {
-    let text = "d = [90, 30, 60]\nseeds = 3\nmax_samples = 5000";
+    let text = "d = [90, 30, 60]\nseeds = 3\nmax_samples = 5000\ndelta = 0";
     let samples = |seed: u64| reached([100, 200, 600][seed as usize]);
     let chart = charts(&findings(text, |_, seed| samples(seed)), &Choices::default()).remove(0);
     assert!(cell_rows(&chart).iter().all(|row| row.contains(",mean,300.0,")), "{}", chart.csv);
@@ -103,7 +148,7 @@ fn one_trial_that_never_reached_turns_the_figure_to_medians() {
         chart.caption
     );
     let image = chart.figure.draw(&Style::default()).svg();
-    assert!(image.contains(">Median samples to threshold<") && image.contains(">not reached<"));
+    assert!(image.contains(">Median samples to threshold<") && image.contains(">out of budget<"));
 }
 
 #[test]
@@ -204,7 +249,7 @@ fn rows_spell_a_bound_with_an_open_end() {
     let fitted = text(fit_rows(&findings.campaign, &fits(&findings.sweeps[0]), Format::Csv));
     assert!(fitted.starts_with(
         "sweep,model,d,delta,along,from,to,cells,planned,n,never_reached,exponent,exponent_lo,exponent_hi,\
-         constant,logarithmic,power,sentence\n"
+         constant,logarithmic,power,sentence,diverged,below_bayes,monotone\n"
     ));
     assert!(
         fitted.contains(",bsc,,0.2,d,10.0,1000.0,2,2,2,2,,0.99") && fitted.contains(",inf,rejected,,,"),
@@ -216,4 +261,146 @@ fn rows_spell_a_bound_with_an_open_end() {
     assert!(rows[1]["ratio"].is_null() && rows[1]["ratio_lo"] == 0.0 && rows[1]["d"] == 1000);
     assert!((0.01..0.0102).contains(&rows[1]["ratio_hi"].as_f64().unwrap()));
     assert!(rows[2]["d"].is_null() && rows[2]["scope"] == "pooled" && rows[2]["baseline"] == "bsc");
+}
+
+#[test]
+fn figures_and_tables_tell_the_three_shortfalls_apart() {
+    let status = |cell: &Cell, seed| match (cell.d, seed) {
+        (3 | 300, _) => TrialStatus::Exhausted { samples: 5000 },
+        (600, _) | (900, 0) => TrialStatus::Diverged { samples: 64 },
+        _ => reached(640),
+    };
+    let findings = findings("d = [3, 300, 600, 900]\nseeds = 3\nmax_samples = 5000", status);
+    let chart = charts(&findings, &Choices::default()).remove(0);
+    let expected = [
+        ",3,,below_bayes,,,,3,3",
+        ",300,,beyond_budget,5000.0,,,3,3",
+        ",600,,diverged,,,,3,3",
+        ",900,,median,640.0,640.0,inf,3,3",
+    ];
+    assert_eq!(cell_rows(&chart), expected);
+    assert_eq!(texts(&chart)[..3], ["out of budget", "unreachable", "diverged"]);
+
+    let table = file(&findings, "1-main-table.tex");
+    let medians: Vec<_> =
+        table.lines().filter_map(|line| line.strip_suffix("} \\\\")?.rsplit('{').next()).collect();
+    assert_eq!(
+        medians,
+        ["median samples (75\\% interval)", "unreachable", "$>$ budget", "diverged", "640 (640 to diverged)"]
+    );
+}
+
+#[test]
+fn a_table_keeps_a_negative_limit_and_states_the_coverage() {
+    let findings = findings("seeds = 2", |_, seed| reached(1000 + 2000 * seed));
+    let table = file(&findings, "1-main-table.tex");
+    assert!(
+        table.contains("{2,000 (-10,706 to 14,706)}") && table.contains("{median samples (50\\% interval)}"),
+        "{table}"
+    );
+}
+
+#[test]
+fn siblings_share_their_statistic_and_scale_and_are_named_by_their_settings() {
+    let text = "model = ['bsc', 'gaussian']\nd = [300, 400, 500, 600]\nwidth = [1, 2, 3, 4]\nseeds = 3";
+    let status = |cell: &Cell, seed| match (cell.model, seed) {
+        (Model::Bsc, _) => reached(1000 + cell.d as u64),
+        (_, 0) => TrialStatus::Exhausted { samples: cell.max_samples },
+        _ => reached(1000 * cell.d as u64),
+    };
+    let findings = findings(text, status);
+    let recipes: serde_json::Value = serde_json::from_str(&file(&findings, "figures.json")).unwrap();
+    for (kind, axis) in [("by-d", "y"), ("by-d-and-width", "colour")] {
+        let [bsc, gaussian] = ["bsc", "gaussian"]
+            .map(|model| &recipes["figures"][format!("1-main-samples-{kind}-model-{model}")][axis]);
+        assert!(
+            bsc == gaussian && bsc["scale"] == "log" && bsc["label"] == "Median samples to threshold",
+            "{bsc} {gaussian}"
+        );
+    }
+    let charts = charts(&findings, &Choices::default());
+    assert!(charts[..2].iter().all(|chart| texts(chart).contains(&"10⁷".to_owned())));
+}
+
+#[test]
+fn the_cap_on_sentences_drops_withheld_fits_first() {
+    let text = "d = [300, 600]\nwidth = { from = 1, to = 12, step = 1 }\nseeds = 2";
+    let status = |cell: &Cell, seed| match cell.width {
+        2 | 5 | 6 => reached(cell.d as u64 * (10 + seed)),
+        _ => TrialStatus::Diverged { samples: 64 },
+    };
+    let sentences = sentences(&findings(text, status));
+    assert_eq!(sentences.iter().filter(|sentence| sentence.contains("lies between")).count(), 3);
+    assert!(sentences[8].starts_with("Those are 8 of 14 results"), "{sentences:?}");
+}
+
+#[test]
+fn a_report_on_some_cells_counts_those_and_says_how_to_draw_them() {
+    let mut findings = findings("d = [30, 60, 90]\nseeds = 2", |_, _| reached(64));
+    let filters = vec![Filter { key: "d".into(), values: vec!["30".into(), "90".into()] }];
+    findings.select(Selection { sweep: None, filters }).unwrap();
+    let page = file(&findings, "index.html");
+    assert!(page.contains("only the cells with d = 30 or 90. 4 trials: 4 reached"), "{page}");
+    assert!(page.contains("<pre>latentsweep report made-up --out=report --where=d=30,90</pre>"));
+}
+
+#[test]
+fn a_zipped_axis_shows_both_keys() {
+    let text = "d = [30, 60]\nwidth = [8, 16]\nzip = ['d', 'width']\nseeds = 1";
+    let chart = charts(&findings(text, |_, _| reached(64)), &Choices::default()).remove(0);
+    assert_eq!(texts(&chart)[..3], ["30 (8)", "60 (16)", "Number of features d (with width)"]);
+    assert!(
+        chart.csv.starts_with("series,d,seed,kind,samples,lo,hi,n,planned,width\n,30,,mean,64.0,,,1,1,8\n")
+    );
+}
+
+#[test]
+fn a_figure_with_no_findings_has_no_scale() {
+    let chart = charts(&findings("d = [30, 60]", |_, _| TrialStatus::Pending), &Choices::default()).remove(0);
+    assert_eq!(
+        texts(&chart),
+        ["30", "60", "Number of features d", "Mean samples to threshold", "No trial has finished yet"]
+    );
+}
+
+#[test]
+fn the_training_size_needed_is_stated_and_marked() {
+    let text = "trainer = 'adam'\ndataset = 'cells'\nd = [5, 9]\ntrain_size = [10, 1000]\ntarget_accuracy = 0.9\nseeds = 2";
+    let findings = findings_with_metrics(text, |cell, seed| {
+        let mean = if (cell.d, cell.train_size) == (9, Some(1000)) { 0.95 } else { 0.85 };
+        completed(&format!("accuracy={} balanced_accuracy=0.5", mean + [0.001, -0.001][seed as usize]))
+    });
+    let needs = "the training size that a mean accuracy of 0.9 needs is";
+    assert_eq!(
+        sentences(&findings),
+        [
+            format!("At d = 5, {needs} more than the largest tried, 1,000 (95% interval: more than 1,000)."),
+            format!("At d = 9, {needs} about 100 (95% interval: 10 to 1,000)."),
+        ]
+    );
+    assert!(charts(&findings, &Choices::default())[0].caption.contains("An upright line marks"));
+}
+
+#[test]
+fn each_metric_of_a_program_is_drawn_against_its_own_keys() {
+    let text = "trainer = 'command'\nseeds = 2\n[command]\nrun = ['true']\n[params]\ndelta = [-1, 2]";
+    let findings = findings_with_metrics(text, |cell, seed| {
+        match cell.params.get("delta").and_then(|delta| delta.number()) {
+            Some(2.0) if seed == 1 => completed("kind=-5"),
+            _ => completed(&format!("kind=-{} val/f1=7", 5 + seed)),
+        }
+    });
+    let charts = charts(&findings, &Choices::default());
+    assert_eq!(names(&charts), ["kind-by-delta", "val-f1-by-delta", "curves-by-delta"]);
+    assert!(
+        charts[0].csv.starts_with("series,delta,seed,kind,kind_,lo,hi,n,planned\n,-1,,mean,-5.5,-11.85"),
+        "{}",
+        charts[0].csv
+    );
+    assert_eq!(cell_rows(&charts[1]), [",-1,,mean,7.0,7.0,7.0,2,2", ",2,,unreported,,,,2,2"]);
+    assert!(
+        ["delta", "Mean val/f1", "not reported"]
+            .iter()
+            .all(|&text| texts(&charts[1]).contains(&text.to_owned()))
+    );
 }

@@ -2,7 +2,7 @@
 
 use latentsweep_common::TrialStatus::{self, Exhausted, Failed, Pending, Reached};
 use latentsweep_common::{Campaign, Source, Trial};
-use latentsweep_report::{Format, RowOptions, RowWriter};
+use latentsweep_report::{Format, RowRequest as RowOptions, RowWriter, TrialRow};
 use latentsweep_statistics::plan_seeds;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -26,12 +26,14 @@ fn rows<const N: usize>(
     let campaign = Campaign::parse(&source).expect("a valid campaign");
     let sweep = &campaign.sweeps()[0];
     let trial = Trial { cell: sweep.cell(0), seed: 0 };
-    let mut writer = RowWriter::new(&campaign, RowOptions { format: Format::Csv, ..RowOptions::default() });
+    let options = RowOptions { format: Format::Csv, ..RowOptions::default() };
+    let mut writer = RowWriter::new(&campaign, options, &Default::default()).expect("it has no selection");
     for _ in 0..cells {
         let statuses: Vec<_> = (0..sweep.most_seeds()).map(|_| draw()).collect();
         let plan = sweep.precision().map(|precision| plan_seeds(precision, statuses.iter().copied()));
         for &status in &statuses[..plan.map_or(statuses.len(), |plan| plan.planned as usize)] {
-            writer.push(sweep, &trial, status, &Default::default(), None);
+            let metrics = &Default::default();
+            writer.push(TrialRow { sweep, trial: &trial, status, metrics, provenance: None, curve: &[] });
         }
     }
     let bytes = writer.finish();

@@ -1,8 +1,9 @@
 //! The bytes of result rows.
 
 use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
-use latentsweep_common::{Campaign, DatasetId, Metrics, Provenance, Source, Trial, TrialStatus};
-use latentsweep_report::{Format, RowOptions, RowWriter};
+use latentsweep_common::{Campaign, CurvePoint, DatasetId, Metrics, Provenance, Source, Trial, TrialStatus};
+use latentsweep_report::{Format, RowRequest as RowOptions, RowWriter, TrialRow};
+use latentsweep_statistics::{Filter, Selection};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 
@@ -22,7 +23,11 @@ fn trials(format: Format) -> RowOptions {
 
 /// What `take` gave, and then what `finish` gave. The statuses repeat as often as needed.
 fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Vec<u8>; 2] {
-    let datasets = [("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000]))].into();
+    let datasets = [
+        ("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000])),
+        ("[command] 1".to_owned(), DatasetId::of_archive(b"")),
+    ]
+    .into();
     let source = Source {
         default_name: Some("test".to_owned()),
         text: text.to_owned(),
@@ -36,14 +41,17 @@ fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Ve
         version: "0.1.0".to_owned(),
         device: "=GPU".to_owned(),
     };
-    let mut writer = RowWriter::new(&campaign, options);
+    let reported = if campaign.has_commands() { ["accuracy", "lr"].into() } else { Default::default() };
+    let mut writer = RowWriter::new(&campaign, options, &reported).expect("valid choices");
+    let curve = &[(64, 1.0), (4992, 0.3), (5056, 0.2)].map(|(samples, loss)| CurvePoint { samples, loss });
     let (mut statuses, mut taken) = (statuses.iter().cycle(), Vec::new());
     for sweep in campaign.sweeps() {
         for (_, cell) in sweep.cells() {
             for (index, &status) in (0..sweep.seed_count()).zip(&mut statuses) {
                 let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
                 let (status, metrics) = with_metrics(status);
-                writer.push(sweep, &trial, status, &metrics, status.samples().and(Some(&provenance)));
+                let provenance = status.samples().and(Some(&provenance));
+                writer.push(TrialRow { sweep, trial: &trial, status, metrics: &metrics, provenance, curve });
                 taken.extend(writer.take());
             }
         }
@@ -63,7 +71,8 @@ fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
 fn all_parameters_adds_the_defaults_of_the_campaigns_trainers() {
     let options = RowOptions { all_parameters: true, ..trials(Format::Json) };
     let text = "trainer = ['sgd', 'spectral']\nseeds = 1";
-    let found: serde_json::Value = serde_json::from_str(&rows(text, options, &[Pending])).expect("JSON");
+    let found: serde_json::Value =
+        serde_json::from_str(&rows(text, options.clone(), &[Pending])).expect("JSON");
     assert_eq!([&found[0]["width"], &found[0]["batch"], &found[1]["batch"]], [1000, 64, 1]);
     assert!(found[1]["width"].is_null() && found[0].get("epochs").is_none(), "{found}");
     assert!(
@@ -74,8 +83,7 @@ fn all_parameters_adds_the_defaults_of_the_campaigns_trainers() {
 
 #[test]
 fn cell_rows_follow_the_rules_for_each_statistic() {
-    let header =
-        "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert,bayes_loss";
+    let header = "planned,n,reached,mean,mean_lo,mean_hi,median,median_lo,median_hi,median_coverage,ert,bayes_loss,diverged";
     let two = "150.0,-485.310236809,785.310236809,150.0,100.0,200.0,0.5,150.0";
     for (statuses, expected) in [
         (&[reached(200), reached(100)][..], &*format!("2,2,2,{two}")),
@@ -87,9 +95,10 @@ fn cell_rows_follow_the_rules_for_each_statistic() {
         (&[reached(100), Failed, EXHAUSTED], "3,2,1,,,,100.0,,,,100.0"),
         (&[Pending, reached(100)], "2,1,1,,,,,,,,"),
     ] {
+        let diverged = statuses.iter().filter(|status| matches!(status, Diverged { .. })).count();
         assert_eq!(
             rows(&format!("delta = 0.5\nseeds = {}", statuses.len()), cells(Format::Csv), statuses),
-            format!("sweep,model,d,delta,{header}\nmain,bsc,300,0.5,{expected},1.0\n")
+            format!("sweep,model,d,delta,{header}\nmain,bsc,300,0.5,{expected},1.0,{diverged}\n")
         );
     }
 }
@@ -98,11 +107,11 @@ fn cell_rows_follow_the_rules_for_each_statistic() {
 fn trial_rows_show_the_keys_set_and_reals_with_a_point() {
     let statuses = [reached(64), EXHAUSTED, Diverged { samples: 128 }, Pending];
     let expected = "\
-sweep,model,d,delta,width,lr,seed,status,samples,loss
-main,bsc,300,0.0,8,0.0000001,7,reached,64,0.04999999999999999
-main,bsc,300,0.0,8,0.0000001,3,exhausted,5000,
-main,bsc,300,0.0,8,1000000.0,7,diverged,128,
-main,bsc,300,0.0,8,1000000.0,3,pending,,
+sweep,model,d,delta,width,lr,seed,status,samples,loss,last_loss
+main,bsc,300,0.0,8,0.0000001,7,reached,64,0.04999999999999999,
+main,bsc,300,0.0,8,0.0000001,3,exhausted,5000,,0.3
+main,bsc,300,0.0,8,1000000.0,7,diverged,128,,
+main,bsc,300,0.0,8,1000000.0,3,pending,,,
 ";
     assert_eq!(
         rows("lr = [1e-7, 1e6]\nwidth = 8\ndelta = 0\nseed = [7, 3]", trials(Format::Csv), &statuses),
@@ -116,7 +125,7 @@ fn json_keeps_column_order_and_spells_infinite_and_withheld() {
         "[\n  {",
         r#""sweep": "=\"a\"", "model": "bsc", "d": 300, "delta": 0.2, "planned": 1, "n": 1, "reached": 0, "#,
         r#""mean": null, "mean_lo": null, "mean_hi": null, "median": "inf", "median_lo": null, "#,
-        r#""median_hi": null, "median_coverage": null, "ert": "inf", "bayes_loss": 0.000000000107947264472"#,
+        r#""median_hi": null, "median_coverage": null, "ert": "inf", "bayes_loss": 0.000000000107947264472, "diverged": 0"#,
         "}\n]\n",
     );
     assert_eq!(rows("seeds = 1\n[[sweep]]\nname = '=\"a\"'", cells(Format::Json), &[EXHAUSTED]), expected);
@@ -127,10 +136,10 @@ fn tables_align_and_mark_partial_cells() {
     let text = "seeds = 2\n[[sweep]]\nname = '次元'\nd = [90, 300, 1200]";
     let statuses = [reached(1000), reached(3000), reached(1000), EXHAUSTED, Pending, Pending];
     let expected = "\
-sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi    median  median_lo  median_hi  median_coverage      ert  bayes_loss
-次元   bsc       90  0.2          2   2        2  2,000.0  -10,706.2  14,706.2   2,000.0    1,000.0    3,000.0           0.5000  2,000.0      0.0011
-次元   bsc      300  0.2          2   2        1        -          -         -  > budget    1,000.0   > budget           0.5000  6,000.0      0.0000
-次元   bsc    1,200  0.2          2  *0        0        -          -         -         -          -          -                -        -      0.0000
+sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi    median  median_lo  median_hi  median_coverage      ert  bayes_loss  diverged
+次元   bsc       90  0.2          2   2        2  2,000.0  -10,706.2  14,706.2   2,000.0    1,000.0    3,000.0           0.5000  2,000.0      0.0011         0
+次元   bsc      300  0.2          2   2        1        -          -         -  > budget    1,000.0   > budget           0.5000  6,000.0      0.0000         0
+次元   bsc    1,200  0.2          2  *0        0        -          -         -         -          -          -                -        -      0.0000         0
 
 * partial: statistics use only the seeds before the first unfinished one
 ";
@@ -146,18 +155,23 @@ fn timing_adds_columns_and_text_stays_text() {
     assert_eq!(
         by_trial.lines().take(2).collect::<Vec<_>>(),
         [
-            "sweep,model,d,delta,seed,status,samples,loss,seconds,host,version,device",
-            "\"'=1+1, too\",bsc,300,0.2,0,exhausted,5000,,1.5,'@host\u{fffd},0.1.0,'=GPU",
+            "sweep,model,d,delta,seed,status,samples,loss,seconds,host,version,device,last_loss",
+            "\"'=1+1, too\",bsc,300,0.2,0,exhausted,5000,,1.5,'@host\u{fffd},0.1.0,'=GPU,0.3",
         ]
     );
     let by_cell = timed(cells(Format::Csv));
-    assert!(by_cell.contains(",ert,bayes_loss,seconds\n") && by_cell.ends_with(",3.0\n"), "{by_cell}");
+    assert!(
+        by_cell.contains(",ert,bayes_loss,seconds,diverged\n") && by_cell.ends_with(",3.0,0\n"),
+        "{by_cell}"
+    );
     assert!(!timed(trials(Format::Table)).contains('\u{1b}'));
 }
 
 #[test]
 fn every_format_streams() {
-    for (format, extra_lines) in [(Format::Table, 1), (Format::Csv, 1), (Format::Json, 2)] {
+    for (format, extra_lines) in
+        [(Format::Table, 1), (Format::Terminal, 1), (Format::Csv, 1), (Format::Json, 2)]
+    {
         let [taken, rest] = write("seeds = 10_000", trials(format), &[reached(64)]);
         assert!(rest.len() < taken.len() / 4, "{format:?}");
         let whole = taken + &rest;
@@ -172,10 +186,10 @@ fn parameters_are_empty_where_they_do_not_apply() {
         "seeds = 1\nv_sum = 48\ntrainer = ['sgd', 'spectral']\nlr = [1, 2]\nactivation = { poly = [0, 1] }";
     assert_eq!(
         rows(text, trials(Format::Csv), &[Pending]),
-        "sweep,model,d,delta,v_sum,trainer,activation,lr,seed,status,samples,loss\n\
-         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",1.0,0,pending,,\n\
-         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",2.0,0,pending,,\n\
-         main,bsc,300,0.3,48.0,spectral,,,0,pending,,\n"
+        "sweep,model,d,delta,v_sum,trainer,activation,lr,seed,status,samples,loss,last_loss\n\
+         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",1.0,0,pending,,,\n\
+         main,bsc,300,0.3,48.0,sgd,\"{poly=[0,1]}\",2.0,0,pending,,,\n\
+         main,bsc,300,0.3,48.0,spectral,,,0,pending,,,\n"
     );
 }
 
@@ -196,11 +210,11 @@ fn with_metrics(status: TrialStatus) -> (TrialStatus, Metrics) {
     )
 }
 
-/// The last `count` entries of each line.
+/// The `count` entries of each line that come before the last, which is `diverged` or `last_loss`.
 fn endings(csv: &str, count: usize) -> Vec<String> {
     let ending = |line: &str| {
         let entries: Vec<_> = line.split(',').collect();
-        entries[entries.len() - count..].join(",")
+        entries[entries.len() - 1 - count..entries.len() - 1].join(",")
     };
     csv.lines().map(ending).collect()
 }
@@ -225,7 +239,7 @@ fn cells_on_real_data_have_accuracies_and_no_statistics_of_samples() {
     ] {
         let csv = rows(&format!("{REAL_DATA}seeds = 3"), cells(Format::Csv), &statuses);
         assert!(csv.contains(
-            ",bayes_loss,accuracy_mean,accuracy_sd,accuracy_lo,accuracy_hi,balanced_accuracy_mean\n"
+            ",bayes_loss,accuracy_mean,accuracy_sd,accuracy_lo,accuracy_hi,balanced_accuracy_mean,diverged\n"
         ));
         assert_eq!(endings(&csv, 17)[1], expected);
     }
@@ -263,7 +277,7 @@ fn csv_spares_readers_what_they_would_misread() {
     for (name, entry) in [("NA", "'NA"), ("1e3", "'1e3"), ("True", "'True"), ("-1", "'-1"), ("1st", "1st")] {
         let text = format!("seeds = 1\nlr = 1e-20\nthreshold = 1.25e-16\n[[sweep]]\nname = '{name}'");
         let csv = rows(&text, trials(Format::Csv), &[Pending]);
-        assert_eq!(csv.lines().nth(1), Some(&*format!("{entry},bsc,300,0.2,1.0e-20,1.25e-16,0,pending,,")));
+        assert_eq!(csv.lines().nth(1), Some(&*format!("{entry},bsc,300,0.2,1.0e-20,1.25e-16,0,pending,,,")));
     }
     assert!(
         rows("mean = 0.5", cells(Format::Csv), &[Pending])
@@ -332,4 +346,73 @@ fn parquet_streams_in_row_groups() {
     let last = reader.get_row_group(reader.num_row_groups() - 1).unwrap();
     let row = last.get_row_iter(None).unwrap().last().unwrap().unwrap();
     assert!(reader.num_row_groups() > 2 && row.to_string().contains("seed: 299999"), "{row}");
+}
+
+#[test]
+fn tables_say_why_a_median_is_infinite() {
+    const DIVERGED: TrialStatus = Diverged { samples: 64 };
+    let columns = ["median_lo", "median", "median_hi", "ert", "diverged"].map(String::from).to_vec();
+    for (d, statuses, expected) in [
+        (300, [DIVERGED; 3], "diverged diverged diverged diverged 3"),
+        (300, [EXHAUSTED, DIVERGED, EXHAUSTED], "> budget > budget diverged > budget 1"),
+        (300, [DIVERGED, reached(64), DIVERGED], "64.0 diverged diverged 192.0 2"),
+        (3, [EXHAUSTED; 3], "unreachable unreachable unreachable unreachable 0"),
+    ] {
+        let options = RowOptions { columns: columns.clone(), ..cells(Format::Table) };
+        let table = rows(&format!("d = {d}\nseeds = 3"), options, &statuses);
+        assert_eq!(table.split_whitespace().skip(columns.len()).collect::<Vec<_>>().join(" "), expected);
+    }
+    let stopped = rows("seeds = 8\nprecision = 0.1", cells(Format::Csv), &[DIVERGED]);
+    assert_eq!(endings(&stopped, 1), ["stopped", "diverged"]);
+}
+
+#[test]
+fn a_terminal_folds_constant_columns_and_joins_intervals() {
+    let statuses =
+        [reached(388_000), reached(404_192), EXHAUSTED, EXHAUSTED, reached(900), Diverged { samples: 64 }];
+    let expected = "\
+sweep=main  model=bsc  delta=0.2  planned=2  n=2
+
+  d  reached  mean (95% interval)  median (50% interval)       ert          bayes_loss  diverged
+ 90        2  396k (293k to 499k)  396k (388k to 404k)         396k         0.001135           0
+  3        0  -                    unreachable                 unreachable  0.9533             0
+300        1  -                    diverged (900 to diverged)  964          1.079e-10          1
+
+unreachable: the threshold is below the Bayes loss, so no budget would reach it
+";
+    assert_eq!(rows("d = [90, 3, 300]\nseeds = 2", cells(Format::Terminal), &statuses), expected);
+}
+
+#[test]
+fn a_selection_drops_rows_and_changes_none() {
+    let text = format!("{REAL_DATA}seeds = 1\ntrain_size = [10, 1000]\ntarget_accuracy = 0.9");
+    let statuses = [0.85, 0.95].map(completed);
+    let filters = vec![Filter { key: "train_size".into(), values: vec!["1e3".into()] }];
+    let selection = Selection { sweep: None, filters };
+    for options in [cells(Format::Csv), trials(Format::Csv)] {
+        let whole = rows(&text, options.clone(), &statuses);
+        let part = rows(&text, RowOptions { selection: selection.clone(), ..options }, &statuses);
+        assert!(part.lines().eq(whole.lines().step_by(2)), "{part}");
+    }
+}
+
+#[test]
+fn a_programs_params_keep_their_types_and_its_metrics_get_columns() {
+    let text = "trainer = 'command'\nseeds = 2\n[command]\nrun = ['true']\n[params]\nlr = [-1, 0.5]\nflag = true\nword = 'NA'";
+    let statuses = [completed(0.1), completed(0.9)];
+    let json: serde_json::Value = serde_json::from_str(&rows(text, cells(Format::Json), &statuses)).unwrap();
+    assert!(json[0]["flag"] == true && json[0]["lr"] == -1 && json[0]["lr__mean"].is_null(), "{json}");
+    assert!(json[0]["accuracy_mean"] == 0.5 && json[0]["accuracy_lo"].as_f64().unwrap() < -4.0, "{json}");
+
+    let named = |format| RowOptions {
+        columns: ["word", "flag", "lr", "accuracy"].map(String::from).to_vec(),
+        ..trials(format)
+    };
+    assert!(
+        rows(text, named(Format::Csv), &statuses).starts_with("word,flag,lr,accuracy\n'NA,TRUE,-1,0.1\n")
+    );
+    let reader = read_parquet(write_bytes(text, named(Format::Parquet), &statuses).concat());
+    let first = reader.get_row_iter(None).unwrap().next().unwrap().unwrap();
+    assert_eq!(first.to_string(), r#"{word: "NA", flag: true, lr: -1E0, accuracy: 0.1}"#);
+    assert!(!rows(text, cells(Format::Table), &statuses).contains("median"));
 }

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, CurvePoint, Key, Metrics, Source, Sweep, SweepAxis, TrialStatus};
+use latentsweep_common::{Campaign, Cell, CurvePoint, Key, Metrics, Source, Sweep, SweepAxis, TrialStatus};
 
-use crate::summary::Summary;
+use crate::mean::mean_and_sd;
+use crate::selection::Selection;
+use crate::summary::{Estimate, Summary};
 
 pub type Curves = HashMap<Key, Vec<CurvePoint>>;
 
@@ -16,6 +18,8 @@ pub struct Findings {
     pub sweeps: Vec<SweepFindings>,
     /// Each version of the arithmetic that they draw on.
     pub numerics: BTreeSet<u32>,
+    /// The part of the campaign that `sweeps` holds.
+    pub selection: Selection,
 }
 
 #[derive(Clone, Debug)]
@@ -25,7 +29,7 @@ pub struct SweepFindings {
     pub cells: Vec<CellFindings>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellFindings {
     /// For [`Sweep::cell`], which makes the cell when it is needed: a million of them would fill the memory.
     pub position: u64,
@@ -33,6 +37,13 @@ pub struct CellFindings {
     pub trials: Vec<TrialStatus>,
     /// Those of each trial, up to the last that has any.
     pub metrics: Vec<Metrics>,
+}
+
+/// One metric of a cell, over its seeds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MetricSummary {
+    pub mean: Estimate,
+    pub sd: Option<f64>,
 }
 
 impl Findings {
@@ -44,6 +55,7 @@ impl Findings {
             sweeps: campaign.sweeps().iter().map(empty).collect(),
             campaign,
             numerics: BTreeSet::new(),
+            selection: Selection::default(),
         }
     }
 }
@@ -52,12 +64,8 @@ impl SweepFindings {
     /// Adds the next trial in row order.
     pub fn push(&mut self, position: u64, status: TrialStatus, metrics: Metrics) {
         let cell = self.cells.pop_if(|cell| cell.position == position);
-        let mut cell = cell.unwrap_or(CellFindings { position, trials: Vec::new(), metrics: Vec::new() });
-        if !metrics.is_empty() {
-            cell.metrics.resize(cell.trials.len(), Metrics::default());
-            cell.metrics.push(metrics);
-        }
-        cell.trials.push(status);
+        let mut cell = cell.unwrap_or(CellFindings { position, ..CellFindings::default() });
+        cell.push(status, metrics);
         self.cells.push(cell);
     }
 
@@ -72,6 +80,35 @@ impl SweepFindings {
 }
 
 impl CellFindings {
+    /// Adds the trial of the next seed.
+    pub fn push(&mut self, status: TrialStatus, metrics: Metrics) {
+        if !metrics.is_empty() {
+            self.metrics.resize(self.trials.len(), Metrics::default());
+            self.metrics.push(metrics);
+        }
+        self.trials.push(status);
+    }
+
+    /// Of the trials before the first without a finding. `None` if there are none, or if any finished trial lacks the
+    /// metric, since the mean of the others would flatter the cell.
+    pub fn metric_summary(&self, cell: &Cell, name: &str) -> Option<MetricSummary> {
+        let values = (0..self.trials.len()).map(|index| self.metric(index, name));
+        if values
+            .clone()
+            .zip(&self.trials)
+            .any(|(value, status)| value.is_none() && status.samples().is_some())
+        {
+            return None;
+        }
+        let (mean, sd) = mean_and_sd(&values.map_while(|value| value).collect::<Vec<_>>())?;
+        // The metrics of real data are shares of the test examples.
+        let possible = |end: f64| if cell.uses_dataset() { end.clamp(0.0, 1.0) } else { end };
+        Some(MetricSummary {
+            mean: Estimate { interval: mean.interval.map(|ends| ends.map(possible)), ..mean },
+            sd,
+        })
+    }
+
     /// The metric of the trial at `index`, if it has it.
     pub fn metric(&self, index: usize, name: &str) -> Option<f64> {
         self.metrics.get(index)?.get(name)

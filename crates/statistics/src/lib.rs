@@ -3,6 +3,7 @@
 //! - [`Summary`] holds a cell's mean and median samples, each as an [`Estimate`] with its interval.
 //! - A [`Search`], such as `precision`, decides which trials are wanted, for the scheduler and the rows alike.
 //! - [`Findings`] holds the status of every trial of a campaign. [`Fit`] and [`Comparison`] are made from it.
+//! - A [`Selection`] picks some of its sweeps and cells.
 //! - [`Explanation`] and [`BayesLosses`] give what theory says of a cell before any training.
 //!
 //! ```
@@ -16,25 +17,29 @@
 //!
 //! All of it uses basic arithmetic and `libm` alone, so results have the same bits on every platform.
 
-mod accuracy;
 mod digits;
 mod findings;
 mod mean;
 mod median;
 mod scaling;
 mod search;
+mod selection;
+mod shortfall;
+mod size_needed;
 mod stopping;
 mod summary;
 mod theory;
 
-pub use accuracy::{Accuracy, Crossing, SizeNeeded};
-pub use digits::{four_digits, with_point};
-pub use findings::{CellFindings, Curves, Findings, SweepFindings};
+pub use digits::{four_digits, percent, three_digits, with_point};
+pub use findings::{CellFindings, Curves, Findings, MetricSummary, SweepFindings};
 pub use scaling::{
-    Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope, Unanswerable,
-    comparisons, fits,
+    Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope, comparisons,
+    fits,
 };
 pub use search::{GroupFacts, Search, Wanted, search_of};
+pub use selection::{BadChoice, Filter, Selection, Selector, listed};
+pub use shortfall::Shortfall;
+pub use size_needed::{Crossing, SizeNeeded};
 pub use stopping::{SeedPlan, Stop, plan_seeds};
-pub use summary::{Estimate, Summary, Tally};
+pub use summary::{Estimate, Summary};
 pub use theory::{BayesLosses, Bound, Explanation, Scale, Signal, Smoothing, Term, threshold_warning};

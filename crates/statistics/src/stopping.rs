@@ -3,6 +3,7 @@
 use latentsweep_common::{Cell, Precision, TrialStatus};
 
 use crate::median::{lower_rank, median};
+use crate::shortfall::Shortfall;
 use crate::summary::Estimate;
 
 /// How many seeds a cell has, given its findings so far.
@@ -74,15 +75,15 @@ pub(crate) fn coverage(precision: Precision, horizon: u64) -> f64 {
 }
 
 impl Stop {
-    /// The word for it in rows.
-    pub fn name(self, precision: Precision, cell: &Cell) -> &'static str {
+    /// The word for it in rows. `shortfall` is that of the interval's lower end, if that never reached.
+    pub fn name(self, precision: Precision, cell: &Cell, shortfall: Shortfall) -> &'static str {
         match self {
             // Trials end only on whole steps, so these tie as those under a coarse `resolution` would.
             Self::Precise { median } if 2.0 * step_ending_at(median, cell) > precision.share * median => {
                 "coarse"
             }
             Self::Precise { .. } => "precise",
-            Self::BeyondBudget => "beyond_budget",
+            Self::BeyondBudget => shortfall.name(),
             Self::MaxSeeds => "max_seeds",
         }
     }

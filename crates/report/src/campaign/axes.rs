@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Cell, Parameter, SweepAxis, Value};
+use latentsweep_common::{Cell, Nouns, Parameter, SweepAxis, Value};
 use latentsweep_plot::Axis;
 use latentsweep_statistics::SweepFindings;
+use serde_json::json;
 
 use super::choices::Scale;
+use super::thinning::spread;
+use crate::rows::Field;
 
 /// Up to this many values each get a tick.
 const MAX_TICKED: usize = 8;
@@ -27,9 +30,11 @@ pub(super) struct Stop {
     pub(super) index: u64,
     /// The number, or the place among the names.
     pub(super) at: f64,
-    /// For people, and for programs.
+    /// For people. A number has those of its companions after it, in brackets.
     pub(super) label: String,
-    pub(super) plain: String,
+    /// For a figure's CSV: its own entry, and one for each companion.
+    pub(super) field: Field,
+    pub(super) companions: Vec<Field>,
 }
 
 impl Direction {
@@ -58,12 +63,21 @@ impl Direction {
         let led = axis.parameters.iter().position(|parameter| Some(parameter.name()) == lead);
         let numeric = led.into_iter().chain(0..axis.parameters.len()).find_map(distinct_numbers);
         let stop = |(place, (&index, row)): (usize, (&u64, &Vec<Option<Value>>))| {
-            let shown = numeric.as_ref().map_or(&row[..], |&(column, _)| &row[column..=column]);
-            let spelt = |spell: fn(&Value) -> String| {
-                shown.iter().flatten().map(spell).collect::<Vec<_>>().join(", ")
+            let spelt = |values: &[Option<Value>], spell: fn(&Value) -> String| {
+                values.iter().flatten().map(spell).collect::<Vec<_>>().join(", ")
             };
-            let at = numeric.as_ref().map_or(place as f64, |(_, numbers)| numbers[place]);
-            Stop { index, at, label: spelt(Value::readable), plain: spelt(Value::label) }
+            let Some((column, numbers)) = &numeric else {
+                let (label, field) = (spelt(row, Value::readable), Field::Text(spelt(row, Value::label)));
+                return Stop { index, at: place as f64, label, field, companions: Vec::new() };
+            };
+            let mut others = row.clone();
+            let own = others.remove(*column);
+            let mut label = own.as_ref().map(Value::readable).unwrap_or_default();
+            if !others.is_empty() {
+                label += &format!(" ({})", spelt(&others, Value::readable));
+            }
+            let companions = others.into_iter().map(Field::from).collect();
+            Stop { index, at: numbers[place], label, field: own.into(), companions }
         };
         let mut stops: Vec<_> = values.iter().enumerate().map(stop).collect();
         stops.sort_by(|one, other| one.at.total_cmp(&other.at));
@@ -85,15 +99,23 @@ impl Direction {
         if self.is_numeric { symbol(self.parameter).to_owned() } else { self.symbols().join(", ") }
     }
 
+    /// The other keys that are zipped with a number.
+    pub(super) fn companions(&self) -> impl Iterator<Item = &'static Parameter> {
+        self.axis.parameters.iter().copied().filter(|other| self.is_numeric && *other != self.parameter)
+    }
+
     /// As on an axis.
-    pub(super) fn title(&self, is_real_data: bool) -> String {
-        let own = title(self.parameter, is_real_data);
-        let others: Vec<_> =
-            self.symbols().into_iter().filter(|&other| other != symbol(self.parameter)).collect();
-        match (others.is_empty(), self.is_numeric) {
-            (true, _) => own.to_owned(),
-            (false, true) => format!("{own}, with {}", others.join(", ")),
-            (false, false) => self.symbol(),
+    pub(super) fn title(&self, nouns: Option<Nouns>) -> String {
+        let own = match (self.parameter.name(), nouns) {
+            ("d", Some(nouns)) => format!("Number of {}s d", nouns.feature),
+            ("train_size", Some(nouns)) => format!("Training {}s", nouns.example),
+            _ => title(self.parameter).to_owned(),
+        };
+        let others: Vec<_> = self.companions().map(symbol).collect();
+        match (self.axis.parameters.len(), self.is_numeric) {
+            (1, _) => own,
+            (_, true) => format!("{own} (with {})", others.join(", ")),
+            (_, false) => self.symbol(),
         }
     }
 
@@ -112,24 +134,60 @@ impl Direction {
     }
 }
 
-/// An axis for `stops`, which are names if there is no `scale`.
-pub(super) fn axis_of(title: String, scale: Option<Scale>, stops: &[Stop]) -> Axis {
-    match scale {
-        None => Axis::categories(title, stops.iter().map(|stop| stop.label.clone())),
-        Some(scale) if stops.len() <= MAX_TICKED => {
-            scale.axis(title).ticks_at(stops.iter().map(|stop| stop.at))
-        }
-        Some(scale) => scale.axis(title),
-    }
+/// An axis along which cells lie, as a figure draws it and as `redraw.py` is told of it.
+pub(super) struct CellAxis {
+    title: String,
+    /// `None` for names, and for the tiles of a heat map.
+    pub(super) scale: Option<Scale>,
+    pub(super) stops: Vec<Stop>,
 }
 
-impl Scale {
-    pub(super) fn axis(self, title: String) -> Axis {
-        if self == Self::Log { Axis::log(title) } else { Axis::linear(title) }
+impl CellAxis {
+    /// With at most `limit` of the direction's stops.
+    pub(super) fn along(
+        direction: &Direction,
+        nouns: Option<Nouns>,
+        scale: Option<Scale>,
+        limit: usize,
+    ) -> Self {
+        let stops = spread(direction.stops.iter().collect(), limit).into_iter().cloned().collect();
+        Self { title: direction.title(nouns), scale, stops }
     }
 
-    pub(super) fn name(self) -> &'static str {
-        if self == Self::Log { "log" } else { "linear" }
+    /// For a sweep of one cell.
+    pub(super) fn named(name: &str) -> Self {
+        let (label, field) = (name.to_owned(), Field::Text(name.to_owned()));
+        let stops = vec![Stop { index: 0, at: 0.0, label, field, companions: Vec::new() }];
+        Self { title: String::new(), scale: None, stops }
+    }
+
+    pub(super) fn axis(&self) -> Axis {
+        let title = self.title.clone();
+        let Some(scale) = self.scale else {
+            return Axis::categories(title, self.stops.iter().map(|stop| stop.label.clone()));
+        };
+        match self.ticks() {
+            Some(ticks) if self.is_zipped() => scale.axis(title).labelled(ticks),
+            Some(ticks) => scale.axis(title).ticks_at(ticks.into_iter().map(|(at, _)| at)),
+            None => scale.axis(title),
+        }
+    }
+
+    pub(super) fn recipe(&self, column: &str) -> serde_json::Value {
+        json!({ "column": column, "label": self.title, "scale": self.scale.map(Scale::name), "ticks": self.ticks() })
+    }
+
+    /// `None` where round numbers serve better than the stops.
+    fn ticks(&self) -> Option<Vec<(f64, String)>> {
+        let place = |(place, stop): (usize, &Stop)| {
+            (self.scale.map_or(place as f64, |_| stop.at), stop.label.clone())
+        };
+        let is_ticked = self.scale.is_none() || self.stops.len() <= MAX_TICKED || self.is_zipped();
+        is_ticked.then(|| self.stops.iter().enumerate().map(place).collect())
+    }
+
+    fn is_zipped(&self) -> bool {
+        !self.stops[0].companions.is_empty()
     }
 }
 
@@ -141,7 +199,8 @@ pub(super) fn describe<'a>(cell: &Cell, directions: impl IntoIterator<Item = &'a
 pub(super) fn settings(cell: &Cell, parameters: impl Iterator<Item = &'static Parameter>) -> String {
     let setting = |parameter: &'static Parameter| {
         let value = parameter.shown(cell)?.readable();
-        let speaks_for_itself = matches!(parameter.name(), "model" | "trainer" | "dataset");
+        let speaks_for_itself =
+            parameter.is_built_in() && matches!(parameter.name(), "model" | "trainer" | "dataset");
         Some(if speaks_for_itself { value } else { format!("{} = {value}", symbol(parameter)) })
     };
     parameters.filter_map(setting).collect::<Vec<_>>().join(", ")
@@ -149,18 +208,19 @@ pub(super) fn settings(cell: &Cell, parameters: impl Iterator<Item = &'static Pa
 
 pub(super) fn symbol(parameter: &Parameter) -> &'static str {
     match parameter.name() {
+        own if !parameter.is_built_in() => own,
         "delta" => "δ",
         "tau" => "τ",
         "gamma1" => "γ₁",
         "gamma2" => "γ₂",
-        "train_size" => "training cells",
+        "train_size" => "training size",
         name => name,
     }
 }
 
-fn title(parameter: &Parameter, is_real_data: bool) -> &'static str {
+fn title(parameter: &Parameter) -> &'static str {
     match parameter.name() {
-        "d" if is_real_data => "Number of genes d",
+        own if !parameter.is_built_in() => own,
         "d" => "Number of features d",
         "delta" => "Noise level δ",
         "model" => "Data model",
@@ -184,20 +244,9 @@ fn title(parameter: &Parameter, is_real_data: bool) -> &'static str {
         "first_batch" => "Size of the first batch",
         "batch" => "Batch size",
         "epochs" => "Epochs",
-        "train_size" => "Training cells",
         "threshold" => "Threshold",
         "test_size" => "Size of the test set",
         "max_samples" => "Budget of samples",
         name => name,
     }
-}
-
-/// At most `limit` of `items`, evenly spread and with both ends.
-pub(super) fn spread<T>(items: Vec<T>, limit: usize) -> Vec<T> {
-    let count = items.len();
-    if count <= limit {
-        return items;
-    }
-    let mut wanted = (0..limit).map(|step| step * (count - 1) / (limit - 1).max(1)).peekable();
-    (0..).zip(items).filter_map(|(index, item)| wanted.next_if_eq(&index).map(|_| item)).collect()
 }

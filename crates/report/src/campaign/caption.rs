@@ -3,6 +3,7 @@
 use latentsweep_common::{counted, with_separators};
 
 use super::reading::{Reading, Statistic};
+use super::view::View;
 
 /// With fewer seeds, no pair of them encloses the median 95% of the time.
 const SEEDS_FOR_A_MEDIAN: usize = 6;
@@ -10,10 +11,10 @@ const SEEDS_FOR_A_MEDIAN: usize = 6;
 pub(super) struct Caption(Vec<String>);
 
 impl Caption {
-    pub(super) fn new(statistic: Statistic, against: Option<String>, settings: &str) -> Self {
+    pub(super) fn new(view: &View, statistic: Statistic, against: Option<String>, settings: &str) -> Self {
         let subject = match statistic {
-            Statistic::Accuracy => "Accuracy on the test cells",
-            Statistic::Mean | Statistic::Median => "Samples needed to reach the threshold",
+            Statistic::Metric(_) => statistic.title(view.nouns.is_some()),
+            _ => "Samples needed to reach the threshold".to_owned(),
         };
         let against = against.map(|axes| format!(" against {axes}")).unwrap_or_default();
         Self::about(&format!("{subject}{against}"), settings)
@@ -40,11 +41,11 @@ impl Caption {
         self.seeds("Points", statistic, readings.clone());
         let counts = readings.map(|reading| reading.seeds.len()).filter(|&count| count > 1);
         self.add(counts.min().map(|fewest| match statistic {
-            Statistic::Median if fewest < SEEDS_FOR_A_MEDIAN => format!(
+            Statistic::MedianSamples if fewest < SEEDS_FOR_A_MEDIAN => format!(
                 "{shape} are distribution-free 95% intervals, but under {SEEDS_FOR_A_MEDIAN} seeds their range, which covers less."
             ),
-            Statistic::Median => format!("{shape} are distribution-free 95% intervals."),
-            Statistic::Mean | Statistic::Accuracy => format!("{shape} are 95% Student-t intervals."),
+            Statistic::MedianSamples => format!("{shape} are distribution-free 95% intervals."),
+            Statistic::MeanSamples | Statistic::Metric(_) => format!("{shape} are 95% Student-t intervals."),
         }));
     }
 
@@ -66,10 +67,9 @@ impl Caption {
         let count = |test: fn(&Reading) -> bool| readings.clone().filter(|reading| test(reading)).count();
         let of_all = |part: usize| format!("{part} of {}", counted(readings.clone().count(), "cell"));
         let partial = count(|reading| reading.is_partial() && !reading.seeds.is_empty());
-        let (absent, diverged) = (count(|reading| reading.seeds.is_empty()), count(Reading::has_diverged));
+        let absent = count(|reading| reading.seeds.is_empty());
         self.add((partial > 0).then(|| format!("Partial, from the first seeds alone: {}.", of_all(partial))));
         self.add((absent > 0).then(|| format!("No result yet: {}.", of_all(absent))));
-        self.add((diverged > 0).then(|| format!("No accuracy, as a trial diverged: {}.", of_all(diverged))));
     }
 
     pub(super) fn thinned(&mut self, shown: usize, all: usize, what: &str) {

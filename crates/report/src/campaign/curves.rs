@@ -1,17 +1,19 @@
 //! Learning curves of a few cells along one axis, with the threshold and the least possible loss.
 
 use latentsweep_common::{Key, Trial};
-use latentsweep_plot::{Axis, Colour, Figure, Mark};
+use latentsweep_plot::{Colour, Figure, Mark};
 use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits};
 use serde_json::json;
 
-use super::Chart;
-use super::axes::{Direction, describe, spread};
+use super::axes::{Direction, describe};
 use super::caption::Caption;
+use super::chart::Chart;
 use super::choices::Scale;
-use super::reading::real;
+use super::reading::if_finite;
+use super::thinning::spread;
+use super::value_axis::range;
 use super::view::{Panel, View};
-use crate::spreadsheet::as_text;
+use crate::rows::{self, Field};
 
 const MAX_CURVES: usize = 6;
 /// A Bayes loss further below the threshold would squeeze the curves into a corner.
@@ -51,12 +53,12 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let mut bayes_losses = BayesLosses::default();
     let curve = |trial: &Trial| {
         // The store may hold a longer run, from a campaign with a larger budget.
-        let is_within = |samples: u64| view.is_real_data || samples <= trial.cell.max_samples;
+        let is_within = |samples: u64| trial.cell.uses_dataset() || samples <= trial.cell.max_samples;
         let points = stored.get(&trial.key())?.iter().filter(|point| is_within(point.samples));
         Some(Curve {
             label: describe(&trial.cell, x),
             points: points.map(|point| [point.samples as f64, f64::from(point.loss)]).collect(),
-            threshold: (!view.is_real_data).then_some(trial.cell.threshold),
+            threshold: trial.cell.has_threshold().then_some(trial.cell.threshold),
             bayes_loss: bayes_losses.of(&trial.cell),
         })
     };
@@ -65,8 +67,9 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let (shortest, longest) = (ends().reduce(f64::min)?, ends().reduce(f64::max)?);
     let scale = if longest > 8.0 * shortest { Scale::Log } else { Scale::Linear };
     let x_limits = [if scale == Scale::Log { shortest / 30.0 } else { 0.0 }, 1.03 * longest];
-    let y_limits = loss_limits(&curves);
-    let x_title = if view.is_real_data { "Training cells seen" } else { "Samples used" };
+    let (y_scale, y_limits) = loss_axis(&curves);
+    let x_title =
+        view.nouns.map_or("Samples used".to_owned(), |nouns| format!("Training {}s seen", nouns.example));
     let first = trials[0].cell.trainer.curve_title;
     let y_title = if trials.iter().all(|trial| trial.cell.trainer.curve_title == first) {
         first
@@ -74,8 +77,8 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
         "Each trainer's loss"
     };
 
-    let x_axis = scale.axis(x_title.to_owned()).between(x_limits[0], x_limits[1]);
-    let mut figure = Figure::new(x_axis, Axis::log(y_title).between(y_limits[0], y_limits[1]));
+    let x_axis = scale.axis(x_title.clone()).between(x_limits[0], x_limits[1]);
+    let mut figure = Figure::new(x_axis, y_scale.axis(y_title.to_owned()).between(y_limits[0], y_limits[1]));
     figure.title.clone_from(&panel.title);
     draw(&curves, y_limits[0], &mut figure);
     let mut caption = Caption::about(&format!("Learning curves of seed {}", trials[0].seed), &panel.settings);
@@ -84,19 +87,31 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     ));
     caption.add(bayes_sentence(&curves, y_limits[0]));
     Some(Chart {
-        name: x.map_or("curves".to_owned(), |x| format!("curves-by-{}", x.parameter.name())),
+        name: x.map_or("curves".to_owned(), |x| format!("curves by {} {}", x.parameter.name(), panel.name)),
         caption: caption.into(),
         csv: csv(&curves),
         recipe: json!({
             "kind": "curves", "title": panel.title,
             "x": { "column": "samples", "label": x_title, "scale": scale.name(), "lim": x_limits },
-            "y": { "column": "loss", "label": y_title, "scale": "log", "lim": y_limits },
+            "y": { "column": "loss", "label": y_title, "scale": y_scale.name(), "lim": y_limits },
         }),
         figure,
     })
 }
 
-fn loss_limits(curves: &[Curve]) -> [f64; 2] {
+/// It is logarithmic, unless the losses go below zero or never above it, as those of a user's program can.
+fn loss_axis(curves: &[Curve]) -> (Scale, [f64; 2]) {
+    let losses = || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]);
+    match range(losses().chain(curves.iter().filter_map(|curve| curve.threshold))) {
+        Some([low, high]) if low < 0.0 || high == 0.0 => {
+            let margin = if low < high { 0.05 * (high - low) } else { 1.0 };
+            (Scale::Linear, [low - margin, high + margin])
+        }
+        _ => (Scale::Log, log_limits(curves)),
+    }
+}
+
+fn log_limits(curves: &[Curve]) -> [f64; 2] {
     let losses =
         || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]).filter(|&loss| loss > 0.0);
     let thresholds = || curves.iter().filter_map(|curve| curve.threshold);
@@ -149,19 +164,13 @@ fn bayes_sentence(curves: &[Curve], bottom: f64) -> Option<String> {
 }
 
 fn csv(curves: &[Curve]) -> String {
-    let header = ["series", "samples", "loss", "threshold", "bayes_loss"].map(str::to_owned).to_vec();
     let rows = curves.iter().flat_map(|curve| {
-        let [threshold, bayes_loss] =
-            [curve.threshold, curve.bayes_loss].map(|loss| real(loss.unwrap_or(f64::NAN)));
+        let floors = [curve.threshold, curve.bayes_loss].map(|loss| if_finite(loss.unwrap_or(f64::NAN)));
         curve.points.iter().map(move |&[samples, loss]| {
-            vec![
-                as_text(&curve.label),
-                samples.to_string(),
-                real(loss),
-                threshold.clone(),
-                bayes_loss.clone(),
-            ]
+            let point =
+                [Field::Text(curve.label.clone()), Field::Count(samples as u64), Field::from(loss as f32)];
+            [&point[..], &floors].concat()
         })
     });
-    super::csv(header, rows)
+    rows::csv(["series", "samples", "loss", "threshold", "bayes_loss"], rows)
 }

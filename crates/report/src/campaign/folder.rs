@@ -2,10 +2,12 @@
 
 use latentsweep_common::{Source, TrialStatus, counted, with_separators};
 use latentsweep_plot::{POINTS_PER_INCH, Page, Style};
-use latentsweep_statistics::{Curves, Findings};
+use latentsweep_statistics::{BadChoice, Curves, Findings, Selection};
 use serde_json::json;
 
-use super::{BadChoice, CampaignReport, Choices, Section, methods};
+use super::choices::Choices;
+use super::methods;
+use super::section::{CampaignReport, Section};
 
 const CAMPAIGN_FILE: &str = "campaign.toml";
 
@@ -32,12 +34,11 @@ pub fn report_files(
     }
 
     page.heading("Methods");
-    page.paragraph(&methods::paragraph(
-        findings,
-        choices.select(findings)?.iter().map(|(_, found)| &**found),
-    ));
+    page.paragraph(&methods::paragraph(findings, findings.sweeps.iter()));
     page.heading("Reproducing it");
     add_source(findings, &mut page, &mut files);
+    page.paragraph("This command then draws the figures of this report.");
+    page.preformatted(&report_command(findings, choices));
     page.paragraph("To restyle the figures, edit and run redraw.py, which draws them from their CSV files with matplotlib.");
     files.push(("redraw.py".to_owned(), include_bytes!("redraw.py").to_vec()));
     files.push(("figures.json".to_owned(), recipes(&report, style).into_bytes()));
@@ -63,8 +64,9 @@ fn progress(findings: &Findings) -> String {
     let sweeps = findings.sweeps.len();
     let is_finished = trials().all(|&status| TrialStatus::samples(status).is_some());
     format!(
-        "{}{}{}: {}.",
-        if is_finished { "" } else { "This campaign is unfinished, and its figures are partial. " },
+        "{}{}{}{}: {}.",
+        scope(&findings.selection),
+        if is_finished { "" } else { "Some trials are unfinished, so the figures are partial. " },
         counted(trials().count(), "trial"),
         if sweeps > 1 {
             format!(" in {sweeps} sweeps, where a shared trial counts in each")
@@ -73,6 +75,26 @@ fn progress(findings: &Findings) -> String {
         },
         parts.collect::<Vec<_>>().join(", ")
     )
+}
+
+/// Says so if the report is about a part of its campaign.
+fn scope(Selection { sweep, filters }: &Selection) -> String {
+    let filters = filters.iter().map(|filter| format!("{} = {}", filter.key, filter.values.join(" or ")));
+    let parts: Vec<_> = sweep.iter().map(|name| format!("sweep = {name}")).chain(filters).collect();
+    if parts.is_empty() {
+        String::new()
+    } else {
+        format!("This report has only the cells with {}. ", parts.join(" and "))
+    }
+}
+
+fn report_command(findings: &Findings, choices: &Choices) -> String {
+    let Selection { sweep, filters } = &findings.selection;
+    let mut words = vec![findings.campaign.name().to_owned(), "--out=report".to_owned()];
+    words.extend(sweep.iter().map(|name| format!("--sweep={name}")));
+    words.extend(filters.iter().map(|filter| format!("--where={}={}", filter.key, filter.values.join(","))));
+    words.extend(choices.arguments());
+    format!("latentsweep report {}", words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
 }
 
 fn add_section(section: &Section, style: &Style, page: &mut Page, files: &mut Files) {
@@ -99,8 +121,10 @@ fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
     let arguments: Vec<_> =
         file.iter().chain(kept).chain([&format!("name={name:?}")]).map(|word| quoted(word)).collect();
     page.paragraph(&format!(
-        "With latentsweep {}, this command gives the same rows on any machine.",
-        env!("CARGO_PKG_VERSION")
+        "With latentsweep {}, this command gives the rows of the whole campaign{}.",
+        env!("CARGO_PKG_VERSION"),
+        // A user's own program may not repeat itself exactly.
+        if findings.campaign.has_commands() { "" } else { ", the same on any machine" },
     ));
     page.preformatted(&format!("latentsweep run {}", arguments.join(" ")));
     for (name, id) in datasets {

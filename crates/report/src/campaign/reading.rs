@@ -1,85 +1,111 @@
-//! What a figure shows of one cell.
+//! What a figure or a table shows of one cell.
 
 use latentsweep_common::{Sweep, TrialStatus};
-use latentsweep_statistics::{Accuracy, CellFindings, Estimate, with_point};
+use latentsweep_statistics::{BayesLosses, CellFindings, Estimate, Shortfall};
 
-/// One for a whole figure, since a line through both means and medians would bend where they change.
+use crate::rows::Field;
+
+/// One for all the figures of a sweep, since means beside medians would show differences that are not there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Statistic {
-    Mean,
-    Median,
-    Accuracy,
+    MeanSamples,
+    MedianSamples,
+    /// The mean of the metric of this name.
+    Metric(&'static str),
 }
 
 pub(super) struct Reading {
-    /// `None` until the first seed has a finding. A median is infinite if it lies beyond the budget.
+    pub(super) statistic: Statistic,
+    /// `None` until the first seed has a finding, or if a mean is withheld. A median can be infinite.
     pub(super) estimate: Option<Estimate>,
-    pub(super) budget: f64,
-    /// The leading seeds that have findings, each with its samples or accuracy unless it never got there.
-    pub(super) seeds: Vec<(u64, Option<f64>)>,
+    /// Why the estimate, its lower limit and its upper limit are not finite, for those that are not.
+    pub(super) shortfalls: [Shortfall; 3],
+    /// The chance that a median's interval covers.
+    pub(super) coverage: Option<f64>,
+    budget: f64,
+    /// The leading seeds that have findings.
+    pub(super) seeds: Vec<(u64, Result<f64, Shortfall>)>,
     pub(super) planned: usize,
 }
 
 impl Statistic {
     pub(super) fn name(self) -> &'static str {
-        if self == Self::Median { "median" } else { "mean" }
+        if self == Self::MedianSamples { "median" } else { "mean" }
     }
 
-    /// The name of its column.
+    pub(super) fn is_metric(self) -> bool {
+        matches!(self, Self::Metric(_))
+    }
+
+    /// What it is a mean or a median of.
     pub(super) fn quantity(self) -> &'static str {
-        if self == Self::Accuracy { "accuracy" } else { "samples" }
+        if let Self::Metric(name) = self { name } else { "samples" }
     }
 
-    pub(super) fn title(self) -> &'static str {
+    pub(super) fn title(self, is_real_data: bool) -> String {
         match self {
-            Self::Mean => "Mean samples to threshold",
-            Self::Median => "Median samples to threshold",
-            Self::Accuracy => "Mean test accuracy",
+            Self::MeanSamples => "Mean samples to threshold".to_owned(),
+            Self::MedianSamples => "Median samples to threshold".to_owned(),
+            Self::Metric(name) if is_real_data => format!("Mean test {}", name.replace('_', " ")),
+            Self::Metric(name) => format!("Mean {name}"),
         }
     }
-}
-
-/// Whether some trial ended without reaching the threshold, so that its cell has no mean.
-pub(super) fn withholds_mean(cell: &CellFindings) -> bool {
-    cell.trials
-        .iter()
-        .any(|status| matches!(status, TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. }))
 }
 
 impl Reading {
-    pub(super) fn of(sweep: &Sweep, cell: &CellFindings, statistic: Statistic) -> Self {
-        let value = |(index, status): (usize, &TrialStatus)| match *status {
-            TrialStatus::Reached { samples, .. } => Some(Some(samples as f64)),
-            TrialStatus::Completed { .. } => Some(cell.metric(index, "accuracy")),
-            TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. } => Some(None),
-            TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => None,
+    pub(super) fn of(
+        sweep: &Sweep,
+        found: &CellFindings,
+        statistic: Statistic,
+        losses: &mut BayesLosses,
+    ) -> Self {
+        let cell = sweep.cell(found.position);
+        let is_exhausted = found.trials.iter().any(|status| matches!(status, TrialStatus::Exhausted { .. }));
+        let exhausted = Shortfall::when_exhausted(&cell, is_exhausted.then(|| losses.of(&cell)).flatten());
+        let value = |(index, status): (usize, &TrialStatus)| {
+            let metric = found.metric(index, statistic.quantity());
+            Some(match *status {
+                TrialStatus::Reached { samples, .. } => Ok(samples as f64),
+                TrialStatus::Completed { .. } => metric.ok_or(Shortfall::Unreported),
+                TrialStatus::Exhausted { .. } => metric.ok_or(exhausted),
+                TrialStatus::Diverged { .. } => metric.ok_or(Shortfall::Diverged),
+                TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => return None,
+            })
         };
-        let seeds = (0..sweep.most_seeds()).map(|index| sweep.seed(index));
-        Self {
-            estimate: match statistic {
-                Statistic::Mean => cell.summary(sweep).mean,
-                Statistic::Median => cell.summary(sweep).median,
-                Statistic::Accuracy => {
-                    Accuracy::of(&cell.trials, &cell.metrics).map(|accuracy| accuracy.mean)
-                }
-            },
-            budget: sweep.cell(cell.position).max_samples as f64,
-            seeds: seeds.zip(cell.trials.iter().enumerate().map_while(value)).collect(),
-            planned: cell.trials.len(),
-        }
+        let values = || found.trials.iter().enumerate().map(value);
+        let worst = values().flatten().filter_map(Result::err).max().unwrap_or(exhausted);
+        let (estimate, shortfalls, coverage) = match statistic {
+            Statistic::MeanSamples => (found.summary(sweep).mean, [worst; 3], None),
+            Statistic::Metric(name) => {
+                (found.metric_summary(&cell, name).map(|summary| summary.mean), [worst; 3], None)
+            }
+            Statistic::MedianSamples => {
+                let summary = found.summary(sweep);
+                (summary.median, summary.median_shortfalls(exhausted), summary.median_coverage)
+            }
+        };
+        let seeds = (0..).map(|index| sweep.seed(index));
+        let seeds = values().map_while(|value| value).zip(seeds).map(|(value, seed)| (seed, value)).collect();
+        let (budget, planned) = (cell.max_samples as f64, found.trials.len());
+        Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned }
     }
 
     pub(super) fn is_partial(&self) -> bool {
         self.seeds.len() < self.planned
     }
 
-    pub(super) fn is_beyond_budget(&self) -> bool {
-        self.estimate.is_some_and(|estimate| estimate.value.is_infinite())
+    /// Why it has findings and yet no finite estimate.
+    pub(super) fn shortfall(&self) -> Option<Shortfall> {
+        (!self.seeds.is_empty() && self.value().is_nan()).then_some(self.shortfalls[0])
     }
 
-    /// A cell on real data has no accuracy if one of its trials diverged.
-    pub(super) fn has_diverged(&self) -> bool {
-        self.estimate.is_none() && !self.seeds.is_empty()
+    /// Where a shortfall is marked. Only the budget is a true height, so the others lie on an edge of the plot.
+    pub(super) fn height_of(&self, shortfall: Shortfall) -> f64 {
+        match shortfall {
+            _ if self.statistic.is_metric() => f64::NEG_INFINITY,
+            Shortfall::Budget => self.budget,
+            _ => f64::INFINITY,
+        }
     }
 
     /// NaN, which leaves a gap, unless there is a finite estimate.
@@ -92,25 +118,24 @@ impl Reading {
         finite.and_then(|estimate| estimate.interval).unwrap_or([f64::NAN; 2])
     }
 
-    /// The columns that [`Self::columns`] fills.
-    pub(super) fn header(statistic: Statistic) -> Vec<String> {
-        ["kind", statistic.quantity(), "lo", "hi", "n", "planned"].map(str::to_owned).to_vec()
+    /// The columns that [`Self::fields`] fills.
+    pub(super) fn header(quantity: &str) -> [&str; 6] {
+        ["kind", quantity, "lo", "hi", "n", "planned"]
     }
 
-    pub(super) fn columns(&self, statistic: Statistic) -> Vec<String> {
-        let (kind, value) = match self.estimate {
-            None if self.has_diverged() => ("diverged", f64::NAN),
-            None => ("pending", f64::NAN),
-            Some(_) if self.is_beyond_budget() => ("beyond_budget", self.budget),
-            Some(estimate) => (statistic.name(), estimate.value),
+    pub(super) fn fields(&self) -> [Field; 6] {
+        let (kind, value) = match self.shortfall() {
+            _ if self.seeds.is_empty() => ("pending", f64::NAN),
+            Some(shortfall) => (shortfall.name(), self.height_of(shortfall)),
+            None => (self.statistic.name(), self.value()),
         };
-        let [low, high] = self.interval();
-        let [n, planned] = [self.seeds.len(), self.planned].map(|count| count.to_string());
-        vec![kind.to_owned(), real(value), real(low), real(high), n, planned]
+        let [low, high] =
+            self.interval().map(|end| if end.is_nan() { Field::Withheld } else { Field::Measure(end) });
+        let [n, planned] = [self.seeds.len(), self.planned].map(|count| Field::Count(count as u64));
+        [Field::Text(kind.to_owned()), if_finite(value), low, high, n, planned]
     }
 }
 
-/// As in result rows: with a decimal point, `inf`, or empty for NaN.
-pub(super) fn real(value: f64) -> String {
-    if value.is_nan() { String::new() } else { with_point(value) }
+pub(super) fn if_finite(value: f64) -> Field {
+    if value.is_finite() { Field::Measure(value) } else { Field::Withheld }
 }

@@ -12,7 +12,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 FOLDER = Path(__file__).resolve().parent
 COLOURS = [
@@ -26,6 +26,13 @@ COLOURS = [
 ]  # Okabe and Ito
 MARKERS = "os^Dv"
 ESTIMATES = ("mean", "median")
+# By the kind of a cell that has no value: the kind of such a seed, the marker and the legend.
+SHORTFALLS = {
+    "beyond_budget": ("seed_not_reached", "^", "out of budget"),
+    "below_bayes": ("seed_below_bayes", "s", "unreachable"),
+    "diverged": ("seed_diverged", "x", "diverged"),
+    "unreported": ("seed_unreported", "s", "not reported"),
+}
 
 Row = dict[str, str]
 Recipe = dict[str, Any]
@@ -52,10 +59,9 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
     x, y = recipe["x"]["column"], recipe["y"]["column"]
     has_names = recipe["x"]["scale"] is None
     names, labels = distinct(rows, x), distinct(rows, "series")
-    top = max(
-        (value for value in numbers(rows, y) + numbers(rows, "hi") if math.isfinite(value)),
-        default=1.0,
-    )
+    top = recipe["y"]["lim"][1] if recipe["y"]["lim"] else math.inf
+    # A shortfall with no height of its own lies on the edge that is worst.
+    edge = 1 if y == "samples" else 0
 
     def across(some: list[Row]) -> list[float]:
         if not has_names:
@@ -69,7 +75,7 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         own, colour = [row for row in rows if row["series"] == label], COLOURS[index]
         cells = [row for row in own if not row["seed"]]
         values = [float(row[y]) if row["kind"] in ESTIMATES else math.nan for row in cells]
-        low, high = numbers(cells, "lo"), [min(end, 1.2 * top) for end in numbers(cells, "hi")]
+        low, high = numbers(cells, "lo"), [min(end, top) for end in numbers(cells, "hi")]
         if has_names:
             axes.vlines(across(cells), low, high, color=colour)
         else:
@@ -88,50 +94,42 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         axes.scatter(across(seeds), numbers(seeds, y), s=5, color=colour, alpha=0.5, linewidths=0)
         partial = [row for row in of_kind(own, *ESTIMATES) if row["n"] != row["planned"]]
         axes.plot(across(partial), numbers(partial, y), "o", color=colour, mfc="white", ms=5)
-        # Triangles all stand at the budget, so each colour steps aside.
-        aside = offset_copy(
-            axes.transData, plt.gcf(), 7 * (index - (len(labels) - 1) / 2), units="points"
-        )
-        for some, size in [
-            (of_kind(own, "seed_not_reached"), 4),
-            (of_kind(own, "beyond_budget"), 7),
-        ]:
-            axes.plot(
-                across(some),
-                numbers(some, y),
-                "^",
-                color=colour,
-                mfc="white",
-                ms=size,
-                transform=aside,
-            )
-            axes.update_datalim(list(zip(across(some), numbers(some, y), strict=True)))
+        for kind, (seed_kind, marker, _) in SHORTFALLS.items():
+            for some, size in [(of_kind(own, seed_kind), 4), (of_kind(own, kind), 7)]:
+                has_height = kind == "beyond_budget" and y == "samples"
+                heights = numbers(some, y) if has_height else [edge] * len(some)
+                place = axes.transData if has_height else axes.get_xaxis_transform()
+                # Shortfalls of one kind all stand at one height, so each colour steps aside.
+                step = (index - (len(labels) - 1) / 2) / 10
+                aside = place + ScaledTranslation(step, 0, axes.figure.dpi_scale_trans)
+                style = {"color": colour, "mfc": "white", "ms": size, "clip_on": False}
+                axes.plot(across(some), heights, marker, transform=aside, **style)
+        if recipe["sizes_needed"][index] is not None:
+            axes.axvline(recipe["sizes_needed"][index], color=colour, ls=":")
+    for kind, (seed_kind, marker, legend) in SHORTFALLS.items():
+        if of_kind(rows, kind, seed_kind):
+            axes.plot([], [], marker, color="grey", mfc="white", label=legend)
     if recipe["target"] is not None:
         axes.axhline(recipe["target"], color="grey", ls=":", label="target")
-    if has_names:
-        axes.set_xticks(range(len(names)), names)
-    elif len(names) <= 8:
-        axes.set_xticks([float(name) for name in names], names)
-        axes.set_xticks([], minor=True)
-    if y == "samples" and recipe["y"]["scale"] == "linear":
-        axes.set_ylim(0, 1.1 * top)
 
 
 def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
-    x, y, colour = recipe["x"]["column"], recipe["y"]["column"], recipe["colour"]
-    columns, lines = distinct(rows, x), distinct(rows, y)
+    colour, width = recipe["colour"], len(recipe["x"]["ticks"])
     values = [
         float(row[colour["column"]]) if row["kind"] in ESTIMATES else math.nan for row in rows
     ]
-    grid = [values[start : start + len(columns)] for start in range(0, len(values), len(columns))]
-    norm = LogNorm() if colour["scale"] == "log" and of_kind(rows, *ESTIMATES) else Normalize()
+    grid = [values[start : start + width] for start in range(0, len(values), width)]
+    has_values = bool(of_kind(rows, *ESTIMATES))
+    norm = (LogNorm if colour["scale"] == "log" and has_values else Normalize)(*colour["lim"] or [])
     axes.set_facecolor("#e6e6e6")
-    plt.colorbar(axes.imshow(grid, norm=norm, origin="lower", aspect="auto"), label=colour["label"])
-    for row in of_kind(rows, "beyond_budget"):
-        axes.plot(columns.index(row[x]), lines.index(row[y]), "k^", markerfacecolor="none")
-    for axis, names in [(axes.xaxis, columns), (axes.yaxis, lines)]:
-        step = math.ceil(len(names) / 10)
-        axis.set_ticks(range(0, len(names), step), names[::step])
+    image = axes.imshow(grid, norm=norm, origin="lower", aspect="auto")
+    if has_values:
+        axes.figure.colorbar(image, ax=axes, label=as_typed(colour["label"]))
+    for kind, (_, marker, legend) in SHORTFALLS.items():
+        tiles = [index for index, row in enumerate(rows) if row["kind"] == kind]
+        if tiles:
+            columns, lines = [tile % width for tile in tiles], [tile // width for tile in tiles]
+            axes.plot(columns, lines, marker, color="black", mfc="none", label=legend)
 
 
 def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
@@ -144,15 +142,27 @@ def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         axes.axhline(float(threshold), color="black", ls="--", label="threshold")
 
 
-def redraw(name: str, recipe: Recipe) -> None:
+def draw(axes: Axes, name: str, recipe: Recipe) -> None:
+    """Draws one figure of the report on `axes`, with its labels and title."""
     with open(FOLDER / f"{name}.csv", newline="", encoding="utf-8") as file:
         rows = [{key: as_typed(text) for key, text in row.items()} for row in csv.DictReader(file)]
-    figure, axes = plt.subplots(layout="constrained")
     for side in "xy":
         given = recipe[side]
         axes.set(**{side + key: given[key] for key in ("label", "scale", "lim") if given.get(key)})
     axes.set_title(as_typed(recipe["title"] or ""), loc="left")
     {"trend": trend, "heat_map": heat_map, "curves": curves}[recipe["kind"]](axes, rows, recipe)
+    for side, axis in [("x", axes.xaxis), ("y", axes.yaxis)]:
+        if ticks := recipe[side].get("ticks"):
+            ticks = ticks[:: math.ceil(len(ticks) / 10)]
+            axis.set_ticks([at for at, _ in ticks], [as_typed(label) for _, label in ticks])
+            axis.set_ticks([], minor=True)
+    if recipe["kind"] == "trend" and not any(row[recipe["y"]["column"]] for row in rows):
+        axes.set_yticks([])
+
+
+def redraw(name: str, recipe: Recipe) -> None:
+    figure, axes = plt.subplots(layout="constrained")
+    draw(axes, name, recipe)
     if axes.get_legend_handles_labels()[1]:
         figure.legend(loc="outside upper center", ncols=3, frameon=False)
     for extension in ("pdf", "png"):

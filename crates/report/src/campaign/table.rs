@@ -1,13 +1,17 @@
 //! A sweep's cells as a table for people, and that table in LaTeX.
 
-use latentsweep_common::{printable, with_separators};
-use latentsweep_statistics::CellFindings;
+use std::collections::BTreeSet;
 
-use super::axes::{spread, symbol};
+use latentsweep_common::{printable, with_separators};
+use latentsweep_statistics::{CellFindings, Shortfall, four_digits, percent};
+
+use super::axes::symbol;
 use super::reading::{Reading, Statistic};
+use super::thinning::spread;
 use super::view::View;
 
 const MAX_ROWS: usize = 200;
+const NONE: &str = "–";
 
 #[derive(Clone, Debug)]
 pub(super) struct Table {
@@ -19,44 +23,64 @@ pub(super) struct Table {
 
 impl Table {
     pub(super) fn of(view: &View) -> Self {
-        let parameters = || view.directions.iter().flat_map(|direction| &direction.axis.parameters);
-        let (statistics, titles): (&[_], &[_]) = if view.is_real_data {
-            (&[Statistic::Accuracy], &["seeds", "mean accuracy (interval)"])
-        } else {
-            (
-                &[Statistic::Mean, Statistic::Median],
-                &["seeds", "reached", "mean samples (interval)", "median samples (interval)"],
-            )
-        };
-        let row = |found: &CellFindings| {
-            let cell = view.cell(found);
-            let setting = |parameter: &&latentsweep_common::Parameter| {
-                parameter.shown(&cell).map_or("–".to_owned(), |value| value.readable())
+        let cells: Vec<&CellFindings> = spread(view.found.cells.iter().collect(), MAX_ROWS);
+        let mut columns: Vec<(String, Vec<String>)> = Vec::new();
+        for parameter in view.directions.iter().flat_map(|direction| &direction.axis.parameters) {
+            let setting = |found: &&CellFindings| {
+                parameter.shown(&view.cell(found)).map_or(NONE.to_owned(), |value| value.readable())
             };
-            let readings: Vec<_> = statistics
-                .iter()
-                .map(|&statistic| Reading::of(&view.found.sweep, found, statistic))
-                .collect();
-            let Reading { seeds, planned, .. } = &readings[0];
-            let of_planned = if readings[0].is_partial() { format!(" of {planned}") } else { String::new() };
-            let reached = seeds.iter().filter(|(_, value)| value.is_some()).count();
-            let mut row: Vec<_> = parameters().map(setting).collect();
-            row.push(format!("{}{of_planned}", seeds.len()));
-            row.extend((!view.is_real_data).then(|| reached.to_string()));
-            row.extend(readings.iter().map(|reading| estimate(reading, view.is_real_data)));
-            row
+            columns.push((symbol(parameter).to_owned(), cells.iter().map(setting).collect()));
+        }
+        let read =
+            |statistic| -> Vec<Reading> { cells.iter().map(|found| view.read(found, statistic)).collect() };
+        let medians = read(Statistic::MedianSamples);
+        let mut add = |title: &str, readings: &[Reading], entry: &dyn Fn(&Reading) -> String| {
+            columns.push((title.to_owned(), readings.iter().map(entry).collect()));
         };
-        let count = view.found.cells.len();
-        let all = with_separators(count as u64);
+        add("seeds", &medians, &|reading| match reading.is_partial() {
+            true => format!("{} of {}", reading.seeds.len(), reading.planned),
+            false => reading.planned.to_string(),
+        });
+        let has_threshold = view.cell(cells[0]).has_threshold();
+        if has_threshold {
+            add("reached", &medians, &|reading| {
+                reading.seeds.iter().filter(|(_, value)| value.is_ok()).count().to_string()
+            });
+        }
+        let diverged = |reading: &Reading| {
+            reading.seeds.iter().filter(|(_, value)| *value == Err(Shortfall::Diverged)).count()
+        };
+        if medians.iter().any(|reading| diverged(reading) > 0) {
+            add("diverged", &medians, &|reading| diverged(reading).to_string());
+        }
+        let means = if has_threshold { &[Statistic::MeanSamples][..] } else { &view.statistics };
+        for &mean in means {
+            add(&format!("mean {} (95% interval)", mean.quantity()), &read(mean), &estimate);
+        }
+        if has_threshold {
+            // Under six seeds, no interval for a median covers 95%.
+            let coverages: BTreeSet<_> =
+                medians.iter().filter_map(|reading| reading.coverage).map(percent).collect();
+            let shared =
+                coverages.first().filter(|_| coverages.len() == 1).map(|coverage| format!("{coverage} "));
+            add(&format!("median samples ({}interval)", shared.unwrap_or_default()), &medians, &estimate);
+            if coverages.len() > 1 {
+                add("its coverage", &medians, &|reading| reading.coverage.map_or(NONE.to_owned(), percent));
+            }
+        }
+
+        let all = view.found.cells.len();
         Self {
-            header: parameters()
-                .map(|parameter| symbol(parameter))
-                .chain(titles.iter().copied())
-                .map(str::to_owned)
+            header: columns.iter().map(|(title, _)| title.clone()).collect(),
+            rows: (0..cells.len())
+                .map(|row| columns.iter().map(|(_, entries)| entries[row].clone()).collect())
                 .collect(),
-            rows: spread(view.found.cells.iter().collect(), MAX_ROWS).into_iter().map(row).collect(),
-            note: (count > MAX_ROWS)
-                .then(|| format!("These are {MAX_ROWS} of {all} cells; `latentsweep results` prints all.")),
+            note: (all > MAX_ROWS).then(|| {
+                format!(
+                    "These are {MAX_ROWS} of {} cells; `latentsweep results` prints all.",
+                    with_separators(all as u64)
+                )
+            }),
         }
     }
 
@@ -77,18 +101,19 @@ impl Table {
     }
 }
 
-fn estimate(reading: &Reading, is_accuracy: bool) -> String {
-    let spell = |value: f64| match value {
-        _ if is_accuracy => format!("{value:.3}"),
-        f64::INFINITY => "> budget".to_owned(),
+fn estimate(reading: &Reading) -> String {
+    let spell = |value: f64, part: usize| match value {
+        _ if reading.statistic.is_metric() => four_digits(value),
+        f64::INFINITY => reading.shortfalls[part].label().to_owned(),
+        ..=-0.5 => format!("-{}", with_separators(-value.round() as u64)),
         _ => with_separators(value.round() as u64),
     };
     match reading.estimate.map(|estimate| (estimate.value, estimate.interval)) {
-        None => "–".to_owned(),
+        None => NONE.to_owned(),
         Some((value, Some([low, high]))) if low.is_finite() => {
-            format!("{} ({} to {})", spell(value), spell(low), spell(high))
+            format!("{} ({} to {})", spell(value, 0), spell(low, 1), spell(high, 2))
         }
-        Some((value, _)) => spell(value),
+        Some((value, _)) => spell(value, 0),
     }
 }
 

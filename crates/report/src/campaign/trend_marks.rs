@@ -1,24 +1,77 @@
-//! The marks that draw a trend.
+//! The lines of a trend, and the marks that draw them.
+
+use std::collections::BTreeSet;
 
 use latentsweep_plot::{Colour, Figure, Mark, Marker};
+use latentsweep_statistics::Shortfall;
 
+use super::axes::{CellAxis, Stop};
 use super::choices::Scale;
 use super::reading::Reading;
-use super::trend::{Line, Trend};
+use super::shortfalls::{NOTHING_YET, legend, marker, points};
 
 /// Beyond this many on a line, markers would merge.
 const MAX_MARKED: usize = 60;
 /// The share of a name's room over which its colours are spread.
 const DODGE: f64 = 0.5;
-/// The share of a numeric axis between the triangles of two colours.
+/// The share of a numeric axis between the shortfalls of two colours.
 const STEP_ASIDE: f64 = 0.022;
+
+pub(super) struct Trend {
+    pub(super) lines: Vec<Line>,
+    pub(super) x: CellAxis,
+    /// How many single seeds of each cell are drawn.
+    pub(super) seeds_shown: usize,
+    pub(super) target: Option<f64>,
+}
+
+pub(super) struct Line {
+    pub(super) label: String,
+    pub(super) points: Vec<(Stop, Reading)>,
+    /// Where along the axis it reaches the target.
+    pub(super) size_needed: Option<f64>,
+}
+
+impl Trend {
+    pub(super) fn readings(&self) -> impl Iterator<Item = &Reading> + Clone {
+        self.lines.iter().flat_map(|line| &line.points).map(|(_, reading)| reading)
+    }
+
+    /// Those that are drawn.
+    pub(super) fn seeds<'a>(&self, reading: &'a Reading) -> &'a [(u64, Result<f64, Shortfall>)] {
+        &reading.seeds[..self.seeds_shown.min(reading.seeds.len())]
+    }
+
+    /// The kinds that are marked.
+    pub(super) fn shortfalls(&self) -> BTreeSet<Shortfall> {
+        self.readings().flat_map(|reading| self.marked(reading)).map(|(shortfall, _)| shortfall).collect()
+    }
+
+    /// Those of the estimates, the seeds and the target.
+    pub(super) fn heights(&self) -> impl Iterator<Item = f64> {
+        let heights = self.readings().flat_map(|reading| {
+            let seeds = self.seeds(reading).iter().filter_map(|(_, value)| value.ok());
+            let marks = self.marked(reading).map(|(shortfall, _)| reading.height_of(shortfall));
+            seeds.chain(marks).chain([reading.value()])
+        });
+        heights.chain(self.target)
+    }
+
+    /// Each kind of shortfall in a cell, and whether it is that of the whole cell or only of some seeds.
+    fn marked(&self, reading: &Reading) -> impl Iterator<Item = (Shortfall, bool)> + use<> {
+        let own = reading.shortfall();
+        let kinds: BTreeSet<_> =
+            self.seeds(reading).iter().filter_map(|(_, value)| value.err()).chain(own).collect();
+        kinds.into_iter().map(move |shortfall| (shortfall, Some(shortfall) == own))
+    }
+}
 
 pub(super) fn add(trend: &Trend, figure: &mut Figure) {
     let strokes: Vec<_> =
         trend.lines.iter().enumerate().map(|(index, line)| Stroke { trend, line, index }).collect();
     // In layers, so that no band or seed covers another colour's line.
     strokes.iter().for_each(|stroke| figure.add(stroke.intervals()));
-    strokes.iter().flat_map(Stroke::seeds).for_each(|mark| figure.add(mark));
+    strokes.iter().for_each(|stroke| figure.add(stroke.seeds()));
     for stroke in &strokes {
         if stroke.line.label.is_empty() {
             stroke.estimates().into_iter().for_each(|mark| figure.add(mark));
@@ -29,10 +82,13 @@ pub(super) fn add(trend: &Trend, figure: &mut Figure) {
     strokes.iter().flat_map(Stroke::exceptions).for_each(|mark| figure.add(mark));
 
     let key = |marker| [points(Vec::new(), Colour::GREY, marker, 1.0)];
-    let has_misses = |reading: &Reading| trend.seeds(reading).any(|(_, _, reached)| !reached);
-    if trend.readings().any(|reading| reading.is_beyond_budget() || has_misses(reading)) {
-        figure.add_series("not reached", key(Marker::Above));
+    for shortfall in trend.shortfalls() {
+        figure.add_series(legend(shortfall), key(marker(shortfall)));
     }
+    if let Some(y) = trend.target {
+        figure.add_series("target", [Mark::Horizontal { y, colour: Colour::GREY }]);
+    }
+    figure.note = trend.readings().all(|reading| reading.seeds.is_empty()).then(|| NOTHING_YET.to_owned());
     if trend.readings().any(|reading| reading.is_partial() && reading.value().is_finite()) {
         figure.add_series("partial", key(Marker::Ring));
     }
@@ -51,7 +107,7 @@ impl Stroke<'_> {
 
     fn placed(&self) -> impl Iterator<Item = (f64, &Reading)> {
         let share = (self.index as f64 + 0.5) / self.trend.lines.len() as f64;
-        let shift = if self.trend.x_scale.is_some() { 0.0 } else { DODGE * (share - 0.5) };
+        let shift = if self.trend.x.scale.is_some() { 0.0 } else { DODGE * (share - 0.5) };
         self.line.points.iter().map(move |(stop, reading)| (stop.at + shift, reading))
     }
 
@@ -62,40 +118,36 @@ impl Stroke<'_> {
     fn intervals(&self) -> Mark {
         let interval = |(x, reading): (f64, &Reading)| [x, reading.interval()[0], reading.interval()[1]];
         let (intervals, colour) = (self.placed().map(interval).collect(), self.colour());
-        if self.trend.x_scale.is_some() {
+        if self.trend.x.scale.is_some() {
             Mark::Band { intervals, colour }
         } else {
             Mark::Bars { intervals, colour }
         }
     }
 
-    /// Triangles all stand at the budget, so each colour steps aside, or the last would hide the others.
+    /// Shortfalls of one kind all stand at one height, so each colour steps aside, or the last would hide the others.
     fn aside(&self, x: f64) -> f64 {
         let share = STEP_ASIDE * (self.index as f64 - (self.trend.lines.len() - 1) as f64 / 2.0);
-        let [first, last] = self.trend.x_range;
-        match self.trend.x_scale {
+        let stops = &self.trend.x.stops;
+        let [first, last] = [stops[0].at, stops[stops.len() - 1].at];
+        match self.trend.x.scale {
             Some(Scale::Linear) => x + share * (last - first),
             Some(Scale::Log) => x * libm::pow(last / first, share),
             None => x,
         }
     }
 
-    fn seeds(&self) -> [Mark; 2] {
-        let (mut dots, mut misses) = (Vec::new(), Vec::new());
-        for (x, reading) in self.placed() {
-            for (_, y, has_reached) in self.trend.seeds(reading) {
-                if has_reached {
-                    dots.push([x, y]);
-                } else if !reading.is_beyond_budget() {
-                    misses.push([self.aside(x), y]);
-                }
-            }
+    fn seeds(&self) -> Mark {
+        let dots = self.placed().flat_map(|(x, reading)| {
+            self.trend.seeds(reading).iter().filter_map(move |(_, value)| Some([x, value.ok()?]))
+        });
+        Mark::Points {
+            points: dots.collect(),
+            colour: self.colour(),
+            marker: Marker::Circle,
+            size: 0.45,
+            opacity: 0.5,
         }
-        let colour = self.colour();
-        [
-            Mark::Points { points: dots, colour, marker: Marker::Circle, size: 0.45, opacity: 0.5 },
-            points(misses, colour, Marker::Above, 0.65),
-        ]
     }
 
     fn estimates(&self) -> Vec<Mark> {
@@ -104,24 +156,21 @@ impl Stroke<'_> {
         // Lines often coincide, and a dashed one lets the other show through.
         let dashed = self.index % 2 == 1;
         let line = Mark::Line { points: self.estimates_where(|_| true), colour: self.colour(), dashed };
-        let line = self.trend.x_scale.map(|_| line);
+        let line = self.trend.x.scale.map(|_| line);
         line.into_iter().chain([points(finished, self.colour(), Marker::series(self.index), size)]).collect()
     }
 
-    fn exceptions(&self) -> [Mark; 2] {
-        let beyond = self.placed().filter(|(_, reading)| reading.is_beyond_budget());
-        [
-            points(self.estimates_where(Reading::is_partial), self.colour(), Marker::Ring, 1.0),
-            points(
-                beyond.map(|(x, reading)| [self.aside(x), reading.budget]).collect(),
-                self.colour(),
-                Marker::Above,
-                1.15,
-            ),
-        ]
+    /// The marks of partial cells, of shortfalls, and of the size needed.
+    fn exceptions(&self) -> Vec<Mark> {
+        let colour = self.colour();
+        let mut marks = vec![points(self.estimates_where(Reading::is_partial), colour, Marker::Ring, 1.0)];
+        for (x, reading) in self.placed() {
+            for (shortfall, is_whole) in self.trend.marked(reading) {
+                let at = [self.aside(x), reading.height_of(shortfall)];
+                marks.push(points(vec![at], colour, marker(shortfall), if is_whole { 1.15 } else { 0.65 }));
+            }
+        }
+        marks.extend(self.line.size_needed.map(|x| Mark::Vertical { x, colour }));
+        marks
     }
-}
-
-pub(super) fn points(points: Vec<[f64; 2]>, colour: Colour, marker: Marker, size: f64) -> Mark {
-    Mark::Points { points, colour, marker, size, opacity: 1.0 }
 }

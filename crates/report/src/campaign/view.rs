@@ -1,24 +1,35 @@
 //! Which figures a sweep gets, and which of its cells go into each.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
-use latentsweep_common::{Cell, Parameter};
+use latentsweep_common::{Cell, Nouns, Parameter, TrialStatus};
 use latentsweep_plot::Colour;
-use latentsweep_statistics::{CellFindings, Findings, SweepFindings};
+use latentsweep_statistics::{BayesLosses, CellFindings, Findings, SweepFindings};
 
-use super::axes::{Direction, describe, settings, spread};
+use super::axes::{Direction, describe, settings};
 use super::choices::Choices;
-use super::reading::{Statistic, withholds_mean};
+use super::reading::{Reading, Statistic};
+use super::thinning::best;
 
 /// The most figures of one kind along one axis.
 const MAX_PANELS: usize = 4;
+const MAX_METRICS: usize = 8;
 
-/// Cells of one sweep that are all synthetic, or all on real data.
+/// Cells of one sweep that are alike in whether they have a threshold, and in whether they use real data.
 pub(super) struct View<'a> {
     pub(super) found: &'a SweepFindings,
     pub(super) choices: &'a Choices,
     pub(super) directions: Vec<Direction>,
-    pub(super) is_real_data: bool,
+    /// What the examples and features are called, if they are real data.
+    pub(super) nouns: Option<Nouns>,
+    /// What is drawn: one statistic of the samples, or with no threshold each of the first metrics.
+    pub(super) statistics: Vec<Statistic>,
+    /// How many metrics were too many to draw.
+    pub(super) metrics_left_out: usize,
+    /// Whether some trial never reached its threshold, so that its cell has no mean.
+    has_shortfalls: bool,
+    bayes_losses: RefCell<BayesLosses>,
     pub(super) target_accuracy: Option<f64>,
     columns: &'a [&'static Parameter],
 }
@@ -28,6 +39,8 @@ pub(super) struct Panel<'a> {
     pub(super) cells: Vec<&'a CellFindings>,
     /// What sets it apart from the other panels.
     pub(super) title: Option<String>,
+    /// The same with the keys' plain names, for the names of its files.
+    pub(super) name: String,
     /// What all its cells share.
     pub(super) settings: String,
     /// Says so if panels were left out.
@@ -37,12 +50,35 @@ pub(super) struct Panel<'a> {
 impl<'a> View<'a> {
     /// `found` has at least one cell.
     pub(super) fn new(findings: &'a Findings, found: &'a SweepFindings, choices: &'a Choices) -> Self {
+        let first = found.sweep.cell(found.cells[0].position);
+        let falls_short = |status: &TrialStatus| {
+            matches!(status, TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. })
+        };
+        let has_shortfalls =
+            first.has_threshold() && found.cells.iter().flat_map(|cell| &cell.trials).any(falls_short);
+        let mut statistics = if !first.has_threshold() {
+            let reported =
+                found.cells.iter().flat_map(|cell| &cell.metrics).flat_map(|metrics| metrics.iter());
+            let names: BTreeSet<_> =
+                reported.map(|(name, _)| name).chain(first.trainer.metrics.iter().copied()).collect();
+            names.into_iter().map(Statistic::Metric).collect()
+        } else if has_shortfalls || choices.prefers_median || found.sweep.precision().is_some() {
+            vec![Statistic::MedianSamples]
+        } else {
+            vec![Statistic::MeanSamples]
+        };
+        let metrics_left_out = statistics.len().saturating_sub(MAX_METRICS);
+        statistics.truncate(MAX_METRICS);
         Self {
             found,
             choices,
             directions: Direction::all(found, choices.x.as_deref()),
-            is_real_data: found.sweep.cell(found.cells[0].position).uses_dataset(),
-            target_accuracy: findings.campaign.target_accuracy(),
+            nouns: first.dataset.as_ref().map(|dataset| dataset.id.nouns()),
+            statistics,
+            metrics_left_out,
+            has_shortfalls,
+            bayes_losses: RefCell::default(),
+            target_accuracy: findings.campaign.target_accuracy().filter(|_| first.uses_dataset()),
             columns: findings.campaign.columns(),
         }
     }
@@ -51,9 +87,14 @@ impl<'a> View<'a> {
         self.found.sweep.cell(found.position)
     }
 
-    /// What goes on a horizontal axis, the most telling first. Names are better told apart by colour.
-    pub(super) fn horizontals(&self) -> Vec<&Direction> {
-        if let Some(chosen) = self.chosen(&self.choices.x) {
+    pub(super) fn read(&self, found: &CellFindings, statistic: Statistic) -> Reading {
+        Reading::of(&self.found.sweep, found, statistic, &mut self.bayes_losses.borrow_mut())
+    }
+
+    /// What goes on a horizontal axis, the most telling first, or `None` alone for a single cell.
+    /// Names are better told apart by colour.
+    pub(super) fn horizontals(&self) -> Vec<Option<&Direction>> {
+        if let chosen @ Some(_) = self.chosen(&self.choices.x) {
             return vec![chosen];
         }
         let free = || self.directions.iter().filter(|direction| !direction.has(self.choices.by.as_deref()));
@@ -61,9 +102,9 @@ impl<'a> View<'a> {
         numeric.sort_by_key(|direction| !direction.has(Some("train_size")));
         if numeric.is_empty() {
             let longest = |direction: &&Direction| direction.stops.len();
-            numeric.extend(free().max_by_key(longest).or(self.directions.first()));
+            return vec![free().max_by_key(longest).or(self.directions.first())];
         }
-        numeric
+        numeric.into_iter().map(Some).collect()
     }
 
     /// What colours tell apart in a figure along `x`: everything else, if there are enough of them.
@@ -104,29 +145,29 @@ impl<'a> View<'a> {
             |column: &&Parameter| !shown.iter().any(|direction| direction.has(Some(column.name())));
         let panel = |cells: Vec<&'a CellFindings>| {
             let first = self.cell(cells[0]);
+            let keys = others.iter().flat_map(|direction| &direction.axis.parameters);
+            let name = keys.filter_map(|key| Some(format!("{} {}", key.name(), key.shown(&first)?.label())));
             Panel {
+                name: name.collect::<Vec<_>>().join(" "),
                 title: Some(describe(&first, others.iter().copied())).filter(|title| !title.is_empty()),
                 settings: settings(&first, self.columns.iter().copied().filter(is_shared)),
                 note: note.clone(),
                 cells,
             }
         };
-        spread(groups, MAX_PANELS).into_iter().map(panel).collect()
+        let has_value = |status: &TrialStatus| {
+            matches!(status, TrialStatus::Reached { .. } | TrialStatus::Completed { .. })
+        };
+        let is_bare = |cells: &Vec<&CellFindings>| !cells.iter().flat_map(|cell| &cell.trials).any(has_value);
+        best(groups, MAX_PANELS, is_bare).into_iter().map(panel).collect()
     }
 
-    /// The statistic for a figure of `cells`, and why it is not the mean if that needs saying.
-    pub(super) fn statistic(&self, cells: &[&CellFindings]) -> (Statistic, Option<&'static str>) {
-        const WHY: &str = "Medians are drawn, as some trials never reached the threshold, \
-            and a mean of the others would make their cells look easier.";
-        if self.is_real_data {
-            (Statistic::Accuracy, None)
-        } else if cells.iter().any(|cell| withholds_mean(cell)) {
-            (Statistic::Median, Some(WHY))
-        } else if self.choices.prefers_median || self.found.sweep.precision().is_some() {
-            (Statistic::Median, None)
-        } else {
-            (Statistic::Mean, None)
-        }
+    /// Why the figures show medians, if the user did not ask for them.
+    pub(super) fn why_medians(&self) -> Option<&'static str> {
+        self.has_shortfalls.then_some(
+            "Medians are drawn, as some trials of this sweep never reached the threshold, \
+             and a mean of the others would make their cells look easier.",
+        )
     }
 
     fn chosen(&self, key: &Option<String>) -> Option<&Direction> {

@@ -5,7 +5,7 @@ use latentsweep_plot::{Axis, Colour, Figure, HeatMap, Mark, Marker, Page, Ramp, 
 
 use super::neighbours::perplexity;
 use super::{DatasetReport, Snr};
-use crate::spreadsheet::{as_text, csv};
+use crate::rows::{Field, csv};
 
 /// Up to so many genes are named on the axes.
 const MAX_NAMED_GENES: usize = 25;
@@ -43,8 +43,11 @@ impl DatasetReport {
             ),
         ] {
             let drawing = figure.draw(style);
-            let forms: Vec<_> =
-                drawing.files(stem).into_iter().chain([(format!("{stem}.csv"), table)]).collect();
+            let forms: Vec<_> = drawing
+                .files(stem)
+                .into_iter()
+                .chain([(format!("{stem}.csv"), table.into_bytes())])
+                .collect();
             page.heading(heading);
             page.figure(&drawing, &caption, &forms.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
             files.extend(forms);
@@ -56,12 +59,8 @@ impl DatasetReport {
              The factors are the principal components that stand above those of independent genes. \
              The last column is the share of the variance that lies between the classes.",
         );
-        page.table(
-            &["Top genes", "Factors", "SNR", "Between classes"],
-            self.snr.iter().map(|snr| snr_row(snr, 2)),
-        );
-        let header = ["genes", "factors", "snr", "between_classes"].map(str::to_owned).to_vec();
-        files.push(("snr.csv".to_owned(), csv(header, self.snr.iter().map(|snr| snr_row(snr, 4)))));
+        page.table(&["Top genes", "Factors", "SNR", "Between classes"], self.snr.iter().map(snr_row));
+        files.push(("snr.csv".to_owned(), self.snr_csv().into_bytes()));
         files.push(("index.html".to_owned(), page.html().into_bytes()));
         files
     }
@@ -125,14 +124,19 @@ impl DatasetReport {
         )
     }
 
-    fn map_csv(&self, names: &Names) -> Vec<u8> {
+    fn map_csv(&self, names: &Names) -> String {
         let mut order: Vec<usize> = (0..self.map.len()).collect();
         order.sort_by_key(|&index| self.examples[index]);
         let row = |index: usize| {
             let ([x, y], (class, _)) = (self.map[index], names.classes[usize::from(self.labels[index])]);
-            vec![self.examples[index].to_string(), as_text(class), format!("{x:.4}"), format!("{y:.4}")]
+            vec![
+                Field::Count(self.examples[index] as u64),
+                Field::Text(class.to_owned()),
+                four_decimals(x),
+                four_decimals(y),
+            ]
         };
-        csv(["cell", "class", "tsne_1", "tsne_2"].map(str::to_owned).to_vec(), order.into_iter().map(row))
+        csv(["cell", "class", "tsne_1", "tsne_2"], order.into_iter().map(row))
     }
 
     /// In hierarchical order. A gene that never varies has no correlation.
@@ -187,18 +191,31 @@ impl DatasetReport {
         caption
     }
 
-    fn correlation_csv(&self, names: &Names) -> Vec<u8> {
-        let name = |&gene: &usize| as_text(&names.genes[gene]);
-        let spell = |value: Option<f32>| value.map(|value| format!("{value:.4}")).unwrap_or_default();
-        let row = |gene: &usize| [name(gene)].into_iter().chain(self.ordered_row(*gene).map(spell)).collect();
-        let header = ["gene".to_owned()].into_iter().chain(self.gene_order.iter().map(name));
-        csv(header.collect(), self.gene_order.iter().map(row))
+    fn correlation_csv(&self, names: &Names) -> String {
+        let name = |&gene: &usize| names.genes[gene].as_str();
+        let row = |gene: &usize| {
+            let values = self.ordered_row(*gene).map(|value| value.map_or(Field::Withheld, four_decimals));
+            [Field::Text(name(gene).to_owned())].into_iter().chain(values).collect()
+        };
+        csv(["gene"].into_iter().chain(self.gene_order.iter().map(name)), self.gene_order.iter().map(row))
+    }
+
+    fn snr_csv(&self) -> String {
+        let row = |snr: &Snr| {
+            let counts = [snr.genes, snr.factors].map(|count| Field::Count(count as u64));
+            [counts, [snr.latent, snr.between_classes].map(four_decimals)].concat()
+        };
+        csv(["genes", "factors", "snr", "between_classes"], self.snr.iter().map(row))
     }
 }
 
-fn snr_row(snr: &Snr, decimals: usize) -> Vec<String> {
-    let [latent, between] = [snr.latent, snr.between_classes].map(|share| format!("{share:.decimals$}"));
+fn snr_row(snr: &Snr) -> Vec<String> {
+    let [latent, between] = [snr.latent, snr.between_classes].map(|share| format!("{share:.2}"));
     vec![snr.genes.to_string(), snr.factors.to_string(), latent, between]
+}
+
+fn four_decimals(real: impl Into<f64>) -> Field {
+    Field::Exact((real.into() * 1e4).round() / 1e4)
 }
 
 fn count(count: usize) -> String {

@@ -1,9 +1,12 @@
-//! Fits and comparisons as rows. A table leaves the sentences out of its rows, and gives them below.
+//! Fits and comparisons as rows. A table leaves the sentences out of its rows, and gives them apart.
 
 use latentsweep_common::{Campaign, printable};
 use latentsweep_statistics::{Answer, Comparison, Evidence, Fit, Scope};
 
-use super::{Column, Field, Format, encode};
+use super::encoder::Format;
+use super::field::{Column, Field};
+use super::formats::encode;
+use super::terminal::wrapped;
 
 pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
     let verdict = |rejected: Option<bool>| {
@@ -28,7 +31,9 @@ pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
             ("logarithmic", verdict(fit.rejected.logarithmic)),
             ("power", verdict(fit.rejected.power)),
         ]);
-        row.extend((format != Format::Table).then(|| ("sentence", Field::Text(fit.sentence()))));
+        row.extend((!format.is_table()).then(|| ("sentence", Field::Text(fit.sentence()))));
+        row.extend(shortfalls(fit.evidence));
+        row.push(("monotone", verdict(fit.rejected.monotone)));
         row
     });
     finish(format, rows, fits.iter().map(|fit| (&fit.scope, fit.sentence())))
@@ -46,7 +51,8 @@ pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: 
         row.push(("pairs", Field::Count(comparison.pairs() as u64)));
         row.extend(evidence(comparison.evidence));
         row.extend(["ratio", "ratio_lo", "ratio_hi"].into_iter().zip(answer(comparison.ratio, 0.0)));
-        row.extend((format != Format::Table).then(|| ("sentence", Field::Text(comparison.sentence()))));
+        row.extend((!format.is_table()).then(|| ("sentence", Field::Text(comparison.sentence()))));
+        row.extend(shortfalls(comparison.evidence));
         row
     });
     let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled());
@@ -58,22 +64,26 @@ fn finish<'a>(
     rows: impl Iterator<Item = Vec<Column>>,
     sentences: impl Iterator<Item = (&'a Scope, String)>,
 ) -> Vec<u8> {
-    let mut bytes = encode(format, rows);
-    if format == Format::Table {
-        for (scope, sentence) in sentences {
-            bytes
-                .extend(format!("\n{}\n", printable(&format!("{}: {sentence}", scope.sweep.name()))).bytes());
+    let rows = encode(format, rows);
+    let sentences =
+        sentences.map(|(scope, sentence)| printable(&format!("{}: {sentence}", scope.sweep.name())));
+    match format {
+        Format::Table => {
+            rows.into_iter().chain(sentences.flat_map(|line| format!("\n{line}\n").into_bytes())).collect()
         }
+        Format::Terminal => {
+            let paragraph = |line: String| wrapped(&line.split(' ').collect::<Vec<_>>(), " ") + "\n";
+            sentences.map(paragraph).flat_map(String::into_bytes).chain(rows).collect()
+        }
+        _ => rows,
     }
-    bytes
 }
 
 /// The columns that results start with. One whose value differs between the cells is empty.
 fn start(campaign: &Campaign, scope: &Scope) -> Vec<Column> {
     let values = campaign.columns().iter().zip(scope.shared(campaign.columns()));
-    let values =
-        values.map(|(parameter, value)| (parameter.name(), value.map_or(Field::Withheld, Field::from)));
-    [("sweep", text(scope.sweep.name()))].into_iter().chain(values).collect()
+    let values = values.map(|(parameter, value)| (parameter.name(), value.into()));
+    [("sweep", Field::Name(scope.sweep.name().to_owned()))].into_iter().chain(values).collect()
 }
 
 fn evidence(evidence: Evidence) -> [Column; 3] {
@@ -83,6 +93,11 @@ fn evidence(evidence: Evidence) -> [Column; 3] {
         ("n", seeds(evidence.seeds as u64)),
         ("never_reached", Field::Count(evidence.never_reached as u64)),
     ]
+}
+
+fn shortfalls(evidence: Evidence) -> [Column; 2] {
+    [("diverged", evidence.diverged), ("below_bayes", evidence.below_bayes)]
+        .map(|(name, count)| (name, Field::Count(count as u64)))
 }
 
 /// The value and its limits. `least` stands for no lower limit.

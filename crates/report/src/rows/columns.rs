@@ -1,15 +1,14 @@
 //! The columns that follow the parameters, each with its name and content in one place.
 
-use latentsweep_common::{CurvePoint, Metrics, Provenance, TrialStatus};
-use latentsweep_statistics::{Accuracy, Crossing, Estimate, SizeNeeded, Summary};
+use latentsweep_common::{CurvePoint, Provenance, TrialStatus};
+use latentsweep_statistics::{Crossing, Estimate, Shortfall, SizeNeeded, Summary};
 
-use super::field::Field;
+use super::field::{Column, Field};
 
-pub(crate) type Column = (&'static str, Field);
-
-/// The columns that say nothing of real data.
-pub(super) const THRESHOLD_COLUMNS: [&str; 11] = [
+/// The columns that say nothing of trials with no threshold.
+pub(super) const THRESHOLD_COLUMNS: [&str; 12] = [
     "loss",
+    "last_loss",
     "reached",
     "mean",
     "mean_lo",
@@ -37,22 +36,22 @@ pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
 
 pub(super) fn point_columns(seed: u64, status: TrialStatus, point: CurvePoint) -> [Column; 4] {
     let [seed, status, ..] = trial_columns(seed, status);
-    // By way of its shortest spelling, since widening it would add digits that mean nothing.
-    let loss = point.loss.to_string().parse().ok();
-    [seed, status, ("samples", Field::Count(point.samples)), ("loss", or_withheld(loss, Field::Exact))]
+    [seed, status, ("samples", Field::Count(point.samples)), ("loss", point.loss.into())]
 }
 
-pub(super) fn trial_accuracy_columns(metrics: &Metrics) -> [Column; 2] {
-    ["accuracy", "balanced_accuracy"].map(|name| (name, or_withheld(metrics.get(name), Field::Measure)))
+/// `curve` ends at the trial's budget.
+pub(super) fn last_loss_column(status: TrialStatus, curve: &[CurvePoint]) -> Column {
+    let last = curve.last().filter(|_| matches!(status, TrialStatus::Exhausted { .. }));
+    ("last_loss", or_withheld(last, |point| point.loss.into()))
 }
 
 pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 4] {
     let device = provenance.map(|provenance| provenance.device.clone()).filter(|device| !device.is_empty());
     [
         seconds_column(provenance.map(|provenance| provenance.seconds)),
-        ("host", or_withheld(provenance, |provenance| Field::Text(provenance.host.clone()))),
+        ("host", or_withheld(provenance, |provenance| Field::Name(provenance.host.clone()))),
         ("version", or_withheld(provenance, |provenance| Field::Text(provenance.version.clone()))),
-        ("device", or_withheld(device, Field::Text)),
+        ("device", or_withheld(device, Field::Name)),
     ]
 }
 
@@ -60,9 +59,18 @@ pub(super) fn seconds_column(seconds: Option<f64>) -> Column {
     ("seconds", or_withheld(seconds.filter(|seconds| seconds.is_finite()), Field::Measure))
 }
 
-pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Column; 12] {
+/// `shortfalls` says why the median and its two limits are infinite, if they are.
+pub(super) fn cell_columns(
+    summary: &Summary,
+    shortfalls: [Shortfall; 3],
+    bayes_loss: Option<f64>,
+) -> [Column; 12] {
     let findings = if summary.findings < summary.planned { Field::PartialCount } else { Field::Count };
     let [mean, mean_lo, mean_hi] = estimate_fields(summary.mean, Field::Samples);
+    let explained = |field, part: usize| match field {
+        Field::Samples(f64::INFINITY) => Field::Never(shortfalls[part]),
+        finite => finite,
+    };
     let [median, median_lo, median_hi] = estimate_fields(summary.median, Field::Samples);
     [
         ("planned", Field::Count(summary.planned)),
@@ -71,28 +79,17 @@ pub(super) fn cell_columns(summary: &Summary, bayes_loss: Option<f64>) -> [Colum
         ("mean", mean),
         ("mean_lo", mean_lo),
         ("mean_hi", mean_hi),
-        ("median", median),
-        ("median_lo", median_lo),
-        ("median_hi", median_hi),
+        ("median", explained(median, 0)),
+        ("median_lo", explained(median_lo, 1)),
+        ("median_hi", explained(median_hi, 2)),
         ("median_coverage", or_withheld(summary.median_coverage, Field::Measure)),
-        ("ert", or_withheld(summary.ert, Field::Samples)),
+        ("ert", explained(or_withheld(summary.ert, Field::Samples), 0)),
         ("bayes_loss", or_withheld(bayes_loss, Field::Measure)),
     ]
 }
 
 pub(super) fn stopped_column(stop: Option<&str>) -> Column {
     ("stopped", or_withheld(stop, |stop| Field::Text(stop.to_owned())))
-}
-
-pub(super) fn accuracy_columns(accuracy: Option<Accuracy>) -> [Column; 5] {
-    let [mean, low, high] = estimate_fields(accuracy.map(|accuracy| accuracy.mean), Field::Measure);
-    [
-        ("accuracy_mean", mean),
-        ("accuracy_sd", or_withheld(accuracy.and_then(|accuracy| accuracy.sd), Field::Measure)),
-        ("accuracy_lo", low),
-        ("accuracy_hi", high),
-        ("balanced_accuracy_mean", or_withheld(accuracy, |accuracy| Field::Measure(accuracy.balanced_mean))),
-    ]
 }
 
 pub(super) fn size_columns(needed: Option<SizeNeeded>) -> [Column; 4] {
@@ -111,7 +108,7 @@ pub(super) fn size_columns(needed: Option<SizeNeeded>) -> [Column; 4] {
     ]
 }
 
-fn estimate_fields(estimate: Option<Estimate>, field: fn(f64) -> Field) -> [Field; 3] {
+pub(super) fn estimate_fields(estimate: Option<Estimate>, field: fn(f64) -> Field) -> [Field; 3] {
     let bound = |side: usize| Some(estimate?.interval?[side]);
     [estimate.map(|estimate| estimate.value), bound(0), bound(1)].map(|real| or_withheld(real, field))
 }

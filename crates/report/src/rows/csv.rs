@@ -1,16 +1,14 @@
-//! Rows as CSV.
+//! CSV that pandas, polars and R read rightly, and that is safe to open in a spreadsheet.
 
 use std::mem;
 
 use csv::Writer;
+use latentsweep_common::printable;
 
-use super::Encoder;
-use super::columns::Column;
-use super::field::Field;
-use crate::spreadsheet::{INFALLIBLE, as_text};
+use super::encoder::Encoder;
+use super::field::{Column, Field};
 
-/// The columns of names that users choose.
-const NAMES: [&str; 4] = ["sweep", "dataset", "host", "device"];
+const INFALLIBLE: &str = "rows of equal length can always be written to memory";
 
 /// What pandas, polars or R reads as missing or as a truth value, besides what Rust reads as a number or as one.
 const RESERVED: [&str; 14] = [
@@ -26,22 +24,37 @@ pub(super) struct Csv {
     has_header: bool,
 }
 
+/// A whole table at once, such as the numbers of a figure.
+pub(crate) fn csv<'a>(
+    header: impl IntoIterator<Item = &'a str>,
+    rows: impl IntoIterator<Item = Vec<Field>>,
+) -> String {
+    let mut csv = Csv::new();
+    csv.write(header.into_iter().map(as_text));
+    rows.into_iter().for_each(|row| csv.write(row.into_iter().map(spell)));
+    String::from_utf8_lossy(&csv.finish()).into_owned()
+}
+
 impl Csv {
     pub(super) fn new() -> Self {
         Self { writer: Writer::from_writer(Vec::new()), has_header: false }
+    }
+
+    fn write(&mut self, entries: impl Iterator<Item = String>) {
+        self.writer.write_record(entries).expect(INFALLIBLE);
     }
 }
 
 impl Encoder for Csv {
     fn header(&mut self, row: &[Column]) {
         if !mem::replace(&mut self.has_header, true) {
-            self.writer.write_record(row.iter().map(|(name, _)| name)).expect(INFALLIBLE);
+            self.write(row.iter().map(|(name, _)| as_text(name)));
         }
     }
 
     fn row(&mut self, row: Vec<Column>) {
         self.header(&row);
-        self.writer.write_record(row.into_iter().map(spell)).expect(INFALLIBLE);
+        self.write(row.into_iter().map(|(_, field)| spell(field)));
     }
 
     fn take(&mut self) -> Vec<u8> {
@@ -54,16 +67,21 @@ impl Encoder for Csv {
     }
 }
 
-fn spell((name, field): Column) -> String {
+fn spell(field: Field) -> String {
     match field {
-        Field::Text(text) if NAMES.contains(&name) && passes_for_a_value(&text) && as_text(&text) == text => {
-            format!("'{text}")
-        }
+        Field::Name(text) if passes_for_a_value(&text) && as_text(&text) == text => format!("'{text}"),
         // R takes `true` for a word.
+        Field::Truth(truth) => truth.to_string().to_ascii_uppercase(),
         Field::Text(text) if text.parse::<bool>().is_ok() => text.to_ascii_uppercase(),
-        Field::Text(text) => as_text(&text),
+        Field::Text(text) | Field::Name(text) => as_text(&text),
         number => without_lost_digits(number.into_plain()),
     }
+}
+
+fn as_text(text: &str) -> String {
+    let text = printable(text);
+    // A spreadsheet would run this as a formula, even in quotes.
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
 fn passes_for_a_value(text: &str) -> bool {
@@ -74,7 +92,7 @@ fn passes_for_a_value(text: &str) -> bool {
 
 /// Gives a tiny number an exponent where its zeros would crowd out its digits.
 fn without_lost_digits(plain: String) -> String {
-    let is_crowded = plain.starts_with("0.0000") && plain.len() > DIGITS_READ + 1;
+    let is_crowded = plain.trim_start_matches('-').starts_with("0.0000") && plain.len() > DIGITS_READ + 1;
     let Some(real) = is_crowded.then(|| plain.parse::<f64>().ok()).flatten() else { return plain };
     let short = format!("{real:e}");
     if short.contains('.') { short } else { short.replace('e', ".0e") }

@@ -2,9 +2,8 @@
 
 use std::mem;
 
-use super::Encoder;
-use super::columns::Column;
-use super::field::Field;
+use super::encoder::Encoder;
+use super::field::{Column, Field};
 
 #[derive(Default)]
 pub(super) struct Json {
@@ -37,6 +36,7 @@ impl Encoder for Json {
 fn spell(field: Field) -> String {
     match field {
         Field::Withheld => "null".to_owned(),
+        Field::Truth(truth) => truth.to_string(),
         number if number.is_finite_number() => number.into_plain(),
         text => serde_json::Value::from(text.into_plain()).to_string(),
     }

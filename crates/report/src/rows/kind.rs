@@ -1,8 +1,13 @@
 //! The types of columns, for a format that must state them before the first row.
 
+use std::collections::HashMap;
+
 use latentsweep_common::{Campaign, Parameter, Value};
 
 use super::field::Field;
+
+/// By the name of the column.
+pub(super) type Kinds = HashMap<&'static str, Kind>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -13,11 +18,11 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// For a column that follows the parameters.
+    /// For a column of results that is no parameter.
     pub(super) fn of_result(name: &str) -> Self {
         match name {
-            "status" | "stopped" | "size_status" | "host" | "version" | "device" => Self::Text,
-            "seed" | "samples" | "planned" | "n" | "reached" => Self::Integer,
+            "sweep" | "status" | "stopped" | "size_status" | "host" | "version" | "device" => Self::Text,
+            "seed" | "samples" | "planned" | "n" | "reached" | "diverged" => Self::Integer,
             _ => Self::Real,
         }
     }
@@ -33,16 +38,24 @@ impl Kind {
     pub(super) fn of_field(field: &Field) -> Option<Self> {
         match field {
             Field::Withheld => None,
-            Field::Text(_) => Some(Self::Text),
+            Field::Text(_) | Field::Name(_) => Some(Self::Text),
+            Field::Truth(_) => Some(Self::Boolean),
             Field::Count(_) | Field::PartialCount(_) | Field::Seed(_) | Field::Negative(_) => {
                 Some(Self::Integer)
             }
-            Field::Exact(_) | Field::Samples(_) | Field::Measure(_) => Some(Self::Real),
+            Field::Exact(_) | Field::Samples(_) | Field::Never(_) | Field::Measure(_) | Field::Metric(_) => {
+                Some(Self::Real)
+            }
         }
     }
 
-    /// A mixture, such as of numbers and `auto`, is text.
+    /// A mixture of whole numbers and reals is real. Any other, such as of numbers and `auto`, is text.
     pub(super) fn for_all(kinds: impl Iterator<Item = Self>) -> Self {
-        kinds.reduce(|kind, other| if kind == other { kind } else { Self::Text }).unwrap_or(Self::Real)
+        let both = |kind, other| match (kind, other) {
+            _ if kind == other => kind,
+            (Self::Integer | Self::Real, Self::Integer | Self::Real) => Self::Real,
+            _ => Self::Text,
+        };
+        kinds.reduce(both).unwrap_or(Self::Real)
     }
 }

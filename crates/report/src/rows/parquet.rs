@@ -9,17 +9,17 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
 
-use super::Encoder;
-use super::columns::Column;
-use super::field::{Field, rounded};
-use super::kind::Kind;
+use super::encoder::Encoder;
+use super::field::{Column, Field, rounded};
+use super::kind::{Kind, Kinds};
 
 /// A row group ends when its entries take about this much memory.
 const GROUP_BYTES: usize = 16 << 20;
 const INFALLIBLE: &str = "flat columns of equal length can always be written to memory";
 
 pub(super) struct Parquet {
-    /// Those of the first columns. The others go by their names.
+    /// Those that the columns' names do not tell.
+    given: Kinds,
     kinds: Vec<Kind>,
     writer: Option<SerializedFileWriter<Vec<u8>>>,
     group: Vec<Entries>,
@@ -41,12 +41,14 @@ enum Values {
 }
 
 impl Parquet {
-    pub(super) fn new(kinds: Vec<Kind>) -> Self {
-        Self { kinds, writer: None, group: Vec::new(), group_bytes: 0 }
+    pub(super) fn new(given: Kinds) -> Self {
+        Self { given, kinds: Vec::new(), writer: None, group: Vec::new(), group_bytes: 0 }
     }
 
     fn open(&mut self, row: &[Column]) -> Result<()> {
-        self.kinds.extend(row.iter().skip(self.kinds.len()).map(|(name, _)| Kind::of_result(name)));
+        let kind =
+            |(name, _): &Column| self.given.get(name).copied().unwrap_or_else(|| Kind::of_result(name));
+        self.kinds = row.iter().map(kind).collect();
         let fields =
             row.iter().zip(&self.kinds).map(|((name, _), &kind)| field_type(name, kind).map(Arc::new));
         let schema = Type::group_type_builder("rows").with_fields(fields.collect::<Result<_>>()?).build()?;
@@ -113,7 +115,7 @@ impl Entries {
         self.levels.push(i16::from(!matches!(field, Field::Withheld)));
         match (&mut self.values, field) {
             (_, Field::Withheld) => {}
-            (Values::Booleans(values), Field::Text(word)) => values.push(word == "true"),
+            (Values::Booleans(values), field) => values.push(field.into_plain() == "true"),
             // No count or seed exceeds `i64::MAX`.
             (
                 Values::Integers(values),
@@ -122,8 +124,11 @@ impl Entries {
                 values.push(count as i64);
             }
             (Values::Integers(values), Field::Negative(integer)) => values.push(integer),
+            (Values::Reals(values), Field::Count(count)) => values.push(count as f64),
+            (Values::Reals(values), Field::Negative(integer)) => values.push(integer as f64),
+            (Values::Reals(values), Field::Never(_)) => values.push(f64::INFINITY),
             (Values::Reals(values), Field::Exact(real)) => values.push(real),
-            (Values::Reals(values), Field::Samples(real) | Field::Measure(real)) => {
+            (Values::Reals(values), Field::Samples(real) | Field::Measure(real) | Field::Metric(real)) => {
                 values.push(rounded(real))
             }
             (Values::Texts(values), field) => {

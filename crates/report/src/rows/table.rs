@@ -3,11 +3,11 @@
 use std::{iter, mem};
 
 use latentsweep_common::{printable, with_separators};
+use latentsweep_statistics::four_digits;
 use unicode_width::UnicodeWidthStr;
 
-use super::Encoder;
-use super::columns::Column;
-use super::field::Field;
+use super::encoder::Encoder;
+use super::field::{Column, Field};
 
 /// Rows are laid out this many at a time. A column can widen between two such pages, and never narrows.
 const PAGE_ROWS: usize = 2000;
@@ -40,7 +40,8 @@ impl Encoder for Table {
         self.header(&row);
         for (layout, (_, field)) in self.layouts.iter_mut().zip(&row) {
             // Exact reals vary in length after the point, so their left ends line up best.
-            layout.is_left_aligned |= matches!(field, Field::Text(_) | Field::Exact(_));
+            layout.is_left_aligned |=
+                matches!(field, Field::Text(_) | Field::Name(_) | Field::Truth(_) | Field::Exact(_));
             self.has_partial_cell |= matches!(field, Field::PartialCount(_));
         }
         self.page.push(row.into_iter().map(|(_, field)| spell(field)).collect());
@@ -84,19 +85,22 @@ impl Table {
     }
 }
 
-fn spell(field: Field) -> String {
+pub(super) fn spell(field: Field) -> String {
     match field {
         Field::Withheld => "-".to_owned(),
-        Field::Text(text) => printable(&text),
+        Field::Text(text) | Field::Name(text) => printable(&text),
         Field::Count(count) => with_separators(count),
         Field::PartialCount(count) => format!("*{}", with_separators(count)),
-        Field::Samples(samples) if samples.is_infinite() => "> budget".to_owned(),
-        Field::Samples(samples) => {
+        Field::Never(shortfall) => shortfall.label().to_owned(),
+        Field::Samples(samples) if samples.is_finite() => {
             let tenths = (samples.abs() * 10.0).round() as u64;
             let sign = if samples < 0.0 && tenths > 0 { "-" } else { "" };
             format!("{sign}{}.{}", with_separators(tenths / 10), tenths % 10)
         }
         Field::Measure(measure) => format!("{measure:.4}"),
-        Field::Seed(_) | Field::Negative(_) | Field::Exact(_) => field.into_plain(),
+        Field::Metric(metric) => four_digits(metric),
+        Field::Truth(_) | Field::Samples(_) | Field::Seed(_) | Field::Negative(_) | Field::Exact(_) => {
+            field.into_plain()
+        }
     }
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::{Value, counted};
 
-use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys, what_varies};
+use super::axes::{AxisKey, varying, with_thresholds};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
 use super::scope::{Scope, setting};
 use super::words::claim;
 use crate::findings::{Findings, SweepFindings};
+use crate::selection::{BadChoice, TypedValue};
+use crate::theory::BayesLosses;
 
 /// The geometric mean, over seeds and pairs of cells, of one setting's samples over a baseline's.
 #[derive(Clone, Debug)]
@@ -24,7 +26,6 @@ pub struct Comparison {
 /// Replaces the default, which is every axis that is not numeric, against its first value.
 #[derive(Clone, Debug, Default)]
 pub struct ComparisonChoice {
-    pub sweep: Option<String>,
     pub key: Option<String>,
     /// Values of `key`, as typed: the baseline if not its first, then those to compare with it if not all.
     pub values: Vec<String>,
@@ -34,44 +35,47 @@ pub struct ComparisonChoice {
 type Side<'a> = (u64, &'a Costs);
 
 /// For each value of each axis that is not numeric: each cell against the one that has the axis' first value
-/// instead, and then all those pairs pooled. Cells on real data have none.
+/// instead, and then all those pairs pooled. Cells with no threshold have none.
 pub fn comparisons(findings: &SweepFindings) -> Vec<Comparison> {
-    let (_, other) = Key::defaults(findings);
+    let (_, other) = AxisKey::defaults(findings);
     other.iter().flat_map(|key| across(findings, key, &[])).collect()
 }
 
 impl ComparisonChoice {
-    pub fn comparisons(&self, findings: &Findings) -> Result<Vec<Comparison>, Unanswerable> {
-        let sweeps = chosen_sweeps(findings, self.sweep.as_deref())?;
+    pub fn comparisons(&self, findings: &Findings) -> Result<Vec<Comparison>, BadChoice> {
+        let sweeps = with_thresholds(findings)?;
         let Some(name) = &self.key else {
             let found: Vec<_> = sweeps.iter().flat_map(|sweep| comparisons(sweep)).collect();
             return if found.is_empty() {
-                Err(Unanswerable::NothingToCompare(what_varies(&sweeps)))
+                Err(BadChoice::NothingToCompare(findings.what_varies()))
             } else {
                 Ok(found)
             };
         };
-        let keys = named_keys(&sweeps, name)?;
-        let parameter = keys[0].1.parameter;
+        let parameter = varying(findings, name)?;
+        let keys: Vec<_> =
+            sweeps.iter().filter_map(|&sweep| Some((sweep, AxisKey::of(sweep, parameter)?))).collect();
         let known: Vec<_> = keys.iter().flat_map(|(sweep, key)| key.values(sweep)).flatten().collect();
-        let read = |text: &String| match parameter.read(text) {
-            Ok(value) if known.contains(&value) => Ok(value),
-            Ok(value) => {
-                Err(Unanswerable::BadValue(parameter.name(), format!("is never {value} where it varies")))
-            }
-            Err(reason) => Err(Unanswerable::BadValue(parameter.name(), reason)),
+        let find = |typed: TypedValue| {
+            let value = known.iter().find(|value| typed.means(value)).cloned();
+            let never = |value| format!("is never {value} where it varies");
+            value.ok_or_else(|| {
+                BadChoice::BadValue(parameter.name(), typed.parsed.map_or_else(|reason| reason, never))
+            })
         };
-        let values = self.values.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let values =
+            TypedValue::all(parameter, &self.values).into_iter().map(find).collect::<Result<Vec<_>, _>>()?;
         let found: Vec<_> = keys.iter().flat_map(|(sweep, key)| across(sweep, key, &values)).collect();
-        if found.is_empty() { Err(Unanswerable::NoPair(parameter.name())) } else { Ok(found) }
+        if found.is_empty() { Err(BadChoice::NoPair(parameter.name())) } else { Ok(found) }
     }
 }
 
-fn across(findings: &SweepFindings, key: &Key, chosen: &[Value]) -> Vec<Comparison> {
+fn across(findings: &SweepFindings, key: &AxisKey, chosen: &[Value]) -> Vec<Comparison> {
     let values = key.values(findings);
+    let mut losses = BayesLosses::default();
     let costs = findings.cells.iter().filter_map(|found| {
         let cell = findings.sweep.cell(found.position);
-        cell.has_threshold().then(|| (found.position, Costs::of(&cell, &found.trials)))
+        cell.has_threshold().then(|| (found.position, Costs::of(&cell, &found.trials, &mut losses)))
     });
     let costs: BTreeMap<u64, Costs> = costs.collect();
     let sides = || costs.iter().map(|(&position, costs)| (position, costs));

@@ -13,9 +13,9 @@ pub enum Answer {
         low: f64,
         high: f64,
     },
-    /// Trials that never reached could only raise it.
+    /// Trials that ran out of budget could only raise it.
     AtLeast(f64),
-    /// Trials that never reached could only lower it.
+    /// Trials that ran out of budget could only lower it.
     AtMost(f64),
     /// The value from a single seed, which has no interval.
     OneSeed(f64),
@@ -27,10 +27,12 @@ pub enum Answer {
 pub enum Reason {
     TooFewValues,
     NoCommonSeed,
-    /// Trials that never reached could move the answer either way.
+    /// Trials that ran out of budget could move the answer either way.
     Unbounded,
     /// A bound takes two seeds.
     OneSeedNeverReached,
+    /// Some trials diverged or aim below the Bayes loss. Their budget says nothing of their cost.
+    NoFiniteCost,
 }
 
 pub(super) type Term<'a> = (f64, &'a Costs);
@@ -81,12 +83,15 @@ impl Contrast {
 impl Answer {
     /// For the weighted sum of the logarithms of the samples.
     ///
-    /// A trial that never reached counts at its budget, which is too low. If all such trials have weights of
+    /// A trial that ran out of budget counts at its budget, which is too low. If all such trials have weights of
     /// one sign, each seed's sum errs in a known direction, and one end of the interval still holds.
     pub(super) fn of(terms: &[Term<'_>], evidence: Evidence) -> Self {
         let Evidence { seeds, never_reached, .. } = evidence;
         if seeds == 0 {
             return Self::Withheld(Reason::NoCommonSeed);
+        }
+        if evidence.diverged + evidence.below_bayes > 0 {
+            return Self::Withheld(Reason::NoFiniteCost);
         }
         let contrast = Contrast::new(terms, seeds, libm::log);
         if seeds == 1 {
@@ -96,7 +101,7 @@ impl Answer {
             };
         }
         let [low, high] = contrast.interval();
-        let cut_short = || terms.iter().filter(|(_, costs)| costs.never_reached(seeds) > 0);
+        let cut_short = || terms.iter().filter(|(_, costs)| costs.shortfalls(seeds).next().is_some());
         if never_reached == 0 {
             Self::Within { value: contrast.mean, low, high }
         } else if cut_short().all(|&(weight, _)| weight > 0.0) {

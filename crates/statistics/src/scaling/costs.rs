@@ -2,6 +2,9 @@
 
 use latentsweep_common::{Cell, TrialStatus};
 
+use crate::shortfall::Shortfall;
+use crate::theory::BayesLosses;
+
 /// The trials of one cell that come before the first without a finding. Later ones would favour the quick.
 #[derive(Clone, Debug)]
 pub(super) struct Costs {
@@ -15,7 +18,7 @@ pub(super) struct Cost {
     pub(super) samples: f64,
     /// No more than the samples at the check before. The threshold was crossed somewhere in between.
     pub(super) earliest: f64,
-    pub(super) has_reached: bool,
+    shortfall: Option<Shortfall>,
 }
 
 /// The trials behind a result.
@@ -28,25 +31,30 @@ pub struct Evidence {
     pub planned: usize,
     /// The trials of those cells and seeds that were exhausted or diverged.
     pub never_reached: usize,
+    /// Those of them that diverged.
+    pub diverged: usize,
+    /// Those of them that were exhausted under a threshold below the Bayes loss.
+    pub below_bayes: usize,
 }
 
 impl Costs {
-    pub(super) fn of(cell: &Cell, statuses: &[TrialStatus]) -> Self {
+    pub(super) fn of(cell: &Cell, statuses: &[TrialStatus], losses: &mut BayesLosses) -> Self {
         let budget = cell.max_samples as f64;
+        let short = |shortfall| Some(Cost { samples: budget, earliest: budget, shortfall: Some(shortfall) });
         let trials = statuses.iter().map_while(|status| match *status {
             TrialStatus::Reached { samples, .. } => {
-                Some(Cost { samples: samples as f64, earliest: earliest(cell, samples), has_reached: true })
+                Some(Cost { samples: samples as f64, earliest: earliest(cell, samples), shortfall: None })
             }
-            TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. } => {
-                Some(Cost { samples: budget, earliest: budget, has_reached: false })
-            }
+            TrialStatus::Exhausted { .. } => short(Shortfall::when_exhausted(cell, losses.of(cell))),
+            TrialStatus::Diverged { .. } => short(Shortfall::Diverged),
             _ => None,
         });
         Self { trials: trials.collect(), planned: statuses.len() }
     }
 
-    pub(super) fn never_reached(&self, seeds: usize) -> usize {
-        self.trials[..seeds].iter().filter(|cost| !cost.has_reached).count()
+    /// One for each of the first `seeds` trials that never reached.
+    pub(super) fn shortfalls(&self, seeds: usize) -> impl Iterator<Item = Shortfall> {
+        self.trials[..seeds].iter().filter_map(|cost| cost.shortfall)
     }
 }
 
@@ -61,11 +69,15 @@ fn earliest(cell: &Cell, samples: u64) -> f64 {
 impl Evidence {
     pub(super) fn of<'a>(cells: impl Iterator<Item = &'a Costs> + Clone) -> Self {
         let seeds = cells.clone().map(|costs| costs.trials.len()).min().unwrap_or(0);
+        let shortfalls = || cells.clone().flat_map(|costs| costs.shortfalls(seeds));
+        let count = |wanted| shortfalls().filter(|&shortfall| shortfall == wanted).count();
         Self {
             cells: cells.clone().count(),
             seeds,
             planned: cells.clone().map(|costs| costs.planned).min().unwrap_or(0),
-            never_reached: cells.map(|costs| costs.never_reached(seeds)).sum(),
+            never_reached: shortfalls().count(),
+            diverged: count(Shortfall::Diverged),
+            below_bayes: count(Shortfall::BelowBayes),
         }
     }
 

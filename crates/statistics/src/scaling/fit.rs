@@ -2,13 +2,17 @@
 
 use latentsweep_common::{Parameter, Value, counted};
 
-use super::axes::{Key, Unanswerable, chosen_sweeps, named_keys};
+use super::axes::{AxisKey, varying, with_thresholds};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
 use super::growth::{Rejected, growth};
 use super::scope::Scope;
+use super::turn::turn;
 use super::words::{claim, verdict};
 use crate::findings::{CellFindings, Findings, SweepFindings};
+use crate::selection::BadChoice;
+use crate::shortfall::Shortfall;
+use crate::theory::BayesLosses;
 
 /// How the samples grow along one line of cells.
 #[derive(Clone, Debug)]
@@ -17,53 +21,75 @@ pub struct Fit {
     /// The least and the greatest value that it covers.
     pub range: Option<[Value; 2]>,
     /// The cells whose value has no place on a logarithmic axis, such as 0, `auto` or δ = 0.5.
-    pub left_out: usize,
+    left_out: usize,
     pub exponent: Answer,
     pub rejected: Rejected,
     pub evidence: Evidence,
+    /// The value at which the samples turn, and whether they are least there.
+    turn: Option<(Value, bool)>,
+    /// If some cells have no finite cost, the ends of the longest stretch of the others.
+    fittable: Option<[Value; 2]>,
+}
+
+/// One cell of a line.
+struct Point {
+    value: Value,
+    log: f64,
+    costs: Costs,
 }
 
 /// Narrows the fits of a campaign from the default, which is every line along every numeric axis.
 #[derive(Clone, Debug, Default)]
 pub struct FitChoice {
-    pub sweep: Option<String>,
     pub along: Option<String>,
     /// Only the cells whose value of `along` is at least this.
     pub from: Option<f64>,
     pub to: Option<f64>,
 }
 
-/// A fit for each line along each numeric axis. Cells on real data have none.
+/// A fit for each line along each numeric axis. Cells with no threshold have none.
 pub fn fits(findings: &SweepFindings) -> Vec<Fit> {
-    let (numeric, _) = Key::defaults(findings);
+    let (numeric, _) = AxisKey::defaults(findings);
     numeric.iter().flat_map(|key| FitChoice::default().along(findings, key)).collect()
 }
 
 impl FitChoice {
-    pub fn fits(&self, findings: &Findings) -> Result<Vec<Fit>, Unanswerable> {
-        let sweeps = chosen_sweeps(findings, self.sweep.as_deref())?;
+    pub fn fits(&self, findings: &Findings) -> Result<Vec<Fit>, BadChoice> {
+        let sweeps = with_thresholds(findings)?;
         let fits: Vec<_> = match &self.along {
             None => sweeps.into_iter().flat_map(fits).collect(),
             Some(name) => {
-                let mut keys = named_keys(&sweeps, name)?;
-                let name = keys[0].1.parameter.name();
-                keys.retain(|(sweep, key)| key.is_numeric(sweep));
+                let parameter = varying(findings, name)?;
+                let keys =
+                    sweeps.into_iter().filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter)?)));
+                let keys: Vec<_> = keys.filter(|(sweep, key)| key.is_numeric(sweep)).collect();
                 if keys.is_empty() {
-                    return Err(Unanswerable::NotNumeric(name));
+                    return Err(BadChoice::NotNumeric(parameter.name()));
                 }
                 keys.iter().flat_map(|(sweep, key)| self.along(sweep, key)).collect()
             }
         };
-        if fits.is_empty() { Err(Unanswerable::NothingToFit) } else { Ok(fits) }
+        if fits.is_empty() { Err(BadChoice::NothingToFit) } else { Ok(fits) }
     }
 
-    fn along(&self, findings: &SweepFindings, key: &Key) -> Vec<Fit> {
-        findings.lines(&key.axis).iter().filter_map(|line| self.of_line(findings, key, line)).collect()
+    fn along(&self, findings: &SweepFindings, key: &AxisKey) -> Vec<Fit> {
+        let mut losses = BayesLosses::default();
+        findings
+            .lines(&key.axis)
+            .iter()
+            .filter_map(|line| self.of_line(findings, key, line, &mut losses))
+            .collect()
     }
 
     /// `None` unless the key applies to two of the cells.
-    fn of_line(&self, findings: &SweepFindings, key: &Key, line: &[&CellFindings]) -> Option<Fit> {
-        let (mut points, mut values, mut positions) = (Vec::new(), Vec::new(), Vec::new());
+    fn of_line(
+        &self,
+        findings: &SweepFindings,
+        key: &AxisKey,
+        line: &[&CellFindings],
+        losses: &mut BayesLosses,
+    ) -> Option<Fit> {
+        let (mut points, mut positions) = (Vec::new(), Vec::new());
         let mut left_out = 0;
         for found in line {
             let cell = findings.sweep.cell(found.position);
@@ -74,8 +100,7 @@ impl FitChoice {
             }
             match logarithm(key.parameter, &value) {
                 Some(log) => {
-                    points.push((log, Costs::of(&cell, &found.trials)));
-                    values.push(value);
+                    points.push(Point { value, log, costs: Costs::of(&cell, &found.trials, losses) })
                 }
                 None => left_out += 1,
             }
@@ -83,12 +108,20 @@ impl FitChoice {
         if positions.len() < 2 {
             return None;
         }
-        let evidence = Evidence::of(points.iter().map(|(_, costs)| costs));
-        let (exponent, rejected) = growth(&points, evidence);
-        let range =
-            values.iter().min().zip(values.iter().max()).map(|(least, most)| [least.clone(), most.clone()]);
+        let evidence = Evidence::of(points.iter().map(|point| &point.costs));
+        let logs: Vec<_> = points.iter().map(|point| (point.log, &point.costs)).collect();
+        let (exponent, mut rejected) = growth(&logs, evidence);
+
+        points.sort_by(|one, other| one.log.total_cmp(&other.log));
+        let costs: Vec<_> = points.iter().map(|point| &point.costs).collect();
+        let tested = (evidence.seeds > 1 && points.len() > 2).then(|| turn(&costs, evidence.seeds));
+        rejected.monotone = tested.map(|turn| turn.is_some());
+        let turn = tested.flatten().map(|turn| (points[turn.index].value.clone(), turn.is_valley));
+
+        points.sort_by(|one, other| one.value.cmp(&other.value));
+        let (range, fittable) = (ends(&points), fittable(&points, evidence.seeds));
         let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
-        Some(Fit { scope, range, left_out, exponent, rejected, evidence })
+        Some(Fit { scope, range, left_out, exponent, rejected, evidence, turn, fittable })
     }
 
     fn admits(&self, number: f64) -> bool {
@@ -96,11 +129,27 @@ impl FitChoice {
     }
 }
 
+/// The ends of the longest stretch of `points` in which every trial reached, or would with a larger budget.
+fn fittable(points: &[Point], seeds: usize) -> Option<[Value; 2]> {
+    let has_no_cost =
+        |point: &Point| point.costs.shortfalls(seeds).any(|shortfall| shortfall != Shortfall::Budget);
+    let longest = points.split(has_no_cost).max_by_key(|stretch| stretch.len())?;
+    ends(longest).filter(|[from, to]| from != to && longest.len() < points.len())
+}
+
+fn ends(points: &[Point]) -> Option<[Value; 2]> {
+    Some([points.first()?.value.clone(), points.last()?.value.clone()])
+}
+
+/// A user's own param may be called `delta` too, and mean anything.
+fn is_noise(parameter: &Parameter) -> bool {
+    parameter.is_built_in() && parameter.name() == "delta"
+}
+
 /// Noise δ and 1 - δ differ only in the features' sign, so both are at 1/|1 - 2δ|.
 fn logarithm(parameter: &Parameter, value: &Value) -> Option<f64> {
     let number = value.number()?;
-    let log =
-        if parameter.name() == "delta" { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
+    let log = if is_noise(parameter) { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
     log.is_finite().then_some(log)
 }
 
@@ -110,17 +159,12 @@ impl Fit {
         self.scope.key.parameter.name()
     }
 
-    /// The positions of its line's cells in the sweep.
-    pub fn positions(&self) -> &[u64] {
-        &self.scope.positions
-    }
-
     /// What the samples are a power of.
-    pub fn variable(&self) -> &'static str {
-        match (self.axis(), &self.range) {
-            ("delta", Some([_, most])) if *most > Value::Real(0.5) => "1/|1-2δ|",
-            ("delta", _) => "1/(1-2δ)",
-            (name, _) => name,
+    fn variable(&self) -> &'static str {
+        match &self.range {
+            _ if !is_noise(self.scope.key.parameter) => self.axis(),
+            Some([_, most]) if *most > Value::Real(0.5) => "1/|1-2δ|",
+            _ => "1/(1-2δ)",
         }
     }
 
@@ -141,7 +185,22 @@ impl Fit {
         }
         let claim = claim(self.exponent, self.evidence, |_| 1.0);
         sentence += &format!(", the exponent of the samples in {} {claim}", self.variable());
-        sentence.extend(verdict(self.rejected, self.exponent).map(|verdict| format!("; {verdict}")));
+        let shape = match &self.turn {
+            Some((value, is_valley)) => Some(format!(
+                "the cost is not monotone, being {} at {axis} = {value} than on either side",
+                if *is_valley { "lower" } else { "higher" }
+            )),
+            None => verdict(self.rejected, self.exponent),
+        };
+        sentence.extend(shape.map(|shape| format!("; {shape}")));
+        if self.turn.is_some() && self.exponent.limits().is_some() {
+            sentence += ", so the exponent is only an average slope";
+        }
+        if let Some([from, to]) = &self.fittable {
+            sentence += &format!(
+                ". The range from {from} to {to} can be fitted, with --along {axis} --from {from} --to {to}"
+            );
+        }
         sentence + "."
     }
 }

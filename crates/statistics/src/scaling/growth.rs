@@ -18,10 +18,12 @@ pub struct Rejected {
     pub constant: Option<bool>,
     pub logarithmic: Option<bool>,
     pub power: Option<bool>,
+    /// That the samples only rise, or only fall.
+    pub monotone: Option<bool>,
 }
 
 /// The exponent and the verdicts, from each cell's log x and costs.
-pub(super) fn growth(points: &[(f64, Costs)], evidence: Evidence) -> (Answer, Rejected) {
+pub(super) fn growth(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, Rejected) {
     let logs: Vec<f64> = points.iter().map(|&(log, _)| log).collect();
     let polynomials = orthogonal_polynomials(&logs);
     let [slope, bends @ ..] = &polynomials[..] else {
@@ -29,7 +31,7 @@ pub(super) fn growth(points: &[(f64, Costs)], evidence: Evidence) -> (Answer, Re
     };
     let terms = |polynomial: &[f64]| -> Vec<Term<'_>> {
         let squares = dot(polynomial, polynomial);
-        polynomial.iter().zip(points).map(|(value, (_, costs))| (value / squares, costs)).collect()
+        polynomial.iter().zip(points).map(|(value, &(_, costs))| (value / squares, costs)).collect()
     };
     let exponent = Answer::of(&terms(slope), evidence);
     let slopes = exponent.limits().map(|[low, high]| low > 0.0 || high < 0.0);
@@ -49,7 +51,8 @@ pub(super) fn growth(points: &[(f64, Costs)], evidence: Evidence) -> (Answer, Re
     let curvature = Contrast::new(&terms(&bends[0]), evidence.seeds, libm::log);
     let bends_up = curvature.mean > 0.0 && curvature.differs_from_zero(BEND_CHANCES[0]);
     let logarithmic = constant && (bends_up || is_bent(|samples| samples));
-    (exponent, Rejected { constant: Some(constant), logarithmic: Some(logarithmic), power: Some(power) })
+    let [constant, logarithmic, power] = [constant, logarithmic, power].map(Some);
+    (exponent, Rejected { constant, logarithmic, power, monotone: None })
 }
 
 /// The values at `points` of the polynomials of degree 1 to 3, as far as the distinct points allow.

@@ -7,9 +7,9 @@ mod costs;
 mod fit;
 mod growth;
 mod scope;
+mod turn;
 mod words;
 
-pub use self::axes::Unanswerable;
 pub use self::compare::{Comparison, ComparisonChoice, comparisons};
 pub use self::contrast::{Answer, Reason};
 pub use self::costs::Evidence;

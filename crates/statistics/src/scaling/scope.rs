@@ -2,12 +2,12 @@
 
 use latentsweep_common::{Parameter, Sweep, Value};
 
-use super::axes::Key;
+use super::axes::AxisKey;
 
 #[derive(Clone, Debug)]
 pub struct Scope {
     pub sweep: Sweep,
-    pub(super) key: Key,
+    pub(super) key: AxisKey,
     pub(super) positions: Vec<u64>,
 }
 

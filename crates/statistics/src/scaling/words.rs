@@ -10,16 +10,14 @@ use crate::digits::four_digits;
 /// What follows the name of the quantity, as in "lies between 0.41 and 0.58 (estimate 0.50; …)".
 /// `size` gives the smallest difference that matters near a number.
 pub(super) fn claim(answer: Answer, evidence: Evidence, size: fn(f64) -> f64) -> String {
-    let Evidence { cells, seeds, planned, never_reached } = evidence;
+    let Evidence { cells, seeds, planned, never_reached, diverged, below_bayes } = evidence;
     let seeds_used = match evidence.is_partial() {
         true => format!("partial: {} of {}", with_separators(seeds as u64), counted(planned, "seed")),
         false => counted(seeds, "seed"),
     };
-    let cut_short = format!(
-        "{} of {} never reached the threshold",
-        with_separators(never_reached as u64),
-        counted(cells * seeds, "trial")
-    );
+    let of_all =
+        |part: usize| format!("{} of {}", with_separators(part as u64), counted(cells * seeds, "trial"));
+    let cut_short = format!("{} ran out of budget", of_all(never_reached));
     let bound = |side, limit: f64, round| {
         let limit = rounded(limit, size(limit), round);
         format!("is at {side} {limit} (a bound, since {cut_short}; 95% confidence, {seeds_used})")
@@ -46,6 +44,15 @@ pub(super) fn claim(answer: Answer, evidence: Evidence, size: fn(f64) -> f64) ->
         Answer::Withheld(Reason::OneSeedNeverReached) => {
             format!("is withheld, since {cut_short}, and a bound takes two seeds ({seeds_used})")
         }
+        Answer::Withheld(Reason::NoFiniteCost) => {
+            let causes = [(diverged, "diverged"), (below_bayes, "had a threshold below the Bayes loss")];
+            let causes = causes.iter().filter(|(count, _)| *count > 0);
+            let causes: Vec<_> = causes.map(|&(count, what)| format!("{} {what}", of_all(count))).collect();
+            format!(
+                "is withheld, since {}, which no budget would change ({seeds_used})",
+                causes.join(" and ")
+            )
+        }
     }
 }
 
@@ -56,7 +63,10 @@ pub(super) fn verdict(rejected: Rejected, exponent: Answer) -> Option<String> {
     Some(match (rejected.constant?, rejected.logarithmic.zip(rejected.power)) {
         (false, _) if exponent.value().is_none() => return None,
         (false, _) => "the data do not rule out a constant cost".to_owned(),
-        (true, None | Some((false, false))) => {
+        (true, None) => {
+            "the data reject a constant cost, and allow no test of the form of its change".to_owned()
+        }
+        (true, Some((false, false))) => {
             format!("the data reject a constant cost, and cannot tell {logarithmic} from a power law")
         }
         (true, Some((true, false))) => {
@@ -91,7 +101,8 @@ mod tests {
 
     #[test]
     fn limits_round_outwards_and_keep_their_sign() {
-        let evidence = Evidence { cells: 2, seeds: 5, planned: 5, never_reached: 0 };
+        let evidence =
+            Evidence { cells: 2, seeds: 5, planned: 5, never_reached: 0, diverged: 0, below_bayes: 0 };
         let spelt = |[low, value, high]: [f64; 3], size| {
             let claim = claim(Answer::Within { value, low, high }, evidence, size);
             claim.replace("lies between ", "").replace("; 95% interval, 5 seeds)", "")

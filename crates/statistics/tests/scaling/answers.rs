@@ -2,7 +2,8 @@
 
 use latentsweep_common::{Cell, Model, TrialStatus};
 use latentsweep_statistics::{
-    Answer, ComparisonChoice, Findings, Fit, FitChoice, Reason, Unanswerable, comparisons, fits,
+    Answer, BadChoice, ComparisonChoice, Filter, Findings, Fit, FitChoice, Reason, Selection, comparisons,
+    fits,
 };
 
 use crate::support::{campaign, covers, run};
@@ -54,9 +55,12 @@ fn each_shape_gets_its_verdict() {
     assert!(verdict(wide, |d| 100.0 / d.sqrt()).ends_with("and logarithmic decline, but not a power law."));
     assert!(verdict(wide, f64::ln).contains("and a power law, but not logarithmic growth"));
     assert!(verdict("d=100,110,120", f64::sqrt).contains("cannot tell"));
-    assert!(verdict("d=10,1000", f64::sqrt).contains("cannot tell"));
-    let valley: fn(f64) -> f64 = |d| 1.0 + (d / 100.0).ln().powi(2);
-    for cost in [valley, |d| 1.0 + 2000.0 / (d * d), |d| 4.0 + (d / 100.0).ln().powi(3) / 4.0] {
+    assert!(verdict("d=10,1000", f64::sqrt).contains("allow no test"));
+    let valley = verdict(wide, |d| 1.0 + (d / 100.0).ln().powi(2));
+    assert!(valley.starts_with("the cost is not monotone, being lower at d = 100 than on either side, so"));
+    let peak = verdict("d=300,10,1000,30", |d| 30.0 - (d / 30.0).ln().powi(2));
+    assert!(peak.starts_with("the cost is not monotone, being higher at d = 30 than"), "{peak}");
+    for cost in [|d: f64| 1.0 + 2000.0 / (d * d), |d: f64| 4.0 + (d / 100.0).ln().powi(3) / 4.0] {
         assert!(verdict(wide, cost).starts_with("neither a constant, a logarithm nor a power law fits"));
     }
 }
@@ -83,13 +87,14 @@ fn along_delta_it_is_a_power_of_the_inverse_signal() {
         "From delta = 0 to 0.8, without 1 cell that a log axis cannot hold, the exponent of the samples in 1/|1-2δ|"
     ));
     assert_eq!(only_fit(&made("delta=0.2,0.8", cost)).exponent, Answer::Withheld(Reason::TooFewValues));
-    assert_eq!(only_fit(&made("delta=0.1,0.2", cost)).variable(), "1/(1-2δ)");
+    assert_eq!(only_fit(&made("delta=0.1,0.2", cost)).sentence().matches(" in 1/(1-2δ) ").count(), 1);
 }
 
 #[test]
 fn trials_that_never_reached_give_a_bound_or_a_reason() {
     let beyond = |never: &[usize]| {
-        only_fit(&made("d=10,100,1000", |cell| if never.contains(&cell.d) { f64::INFINITY } else { 1e5 }))
+        let cost = |cell: &Cell| if never.contains(&cell.d) { f64::INFINITY } else { 1e5 };
+        only_fit(&made("d=10,100,1000 delta=0", cost))
     };
     // From 100,000 to the budget of 10,000,000 is an exponent of 1.
     assert!(matches!(beyond(&[1000]).exponent, Answer::AtLeast(low) if (0.8..1.0).contains(&low)));
@@ -97,13 +102,64 @@ fn trials_that_never_reached_give_a_bound_or_a_reason() {
     for never in [&[100][..], &[10, 1000], &[10, 100, 1000]] {
         assert_eq!(beyond(never).exponent, Answer::Withheld(Reason::Unbounded));
     }
-    assert!(
-        beyond(&[1000]).sentence().contains("(a bound, since 3 of 9 trials never reached the threshold;")
-    );
+    assert!(beyond(&[1000]).sentence().contains("(a bound, since 3 of 9 trials ran out of budget;"));
+}
 
-    let mut diverged = made("d=10,100,1000", |_| 1e5);
-    diverged.sweeps[0].cells[2].trials.fill(TrialStatus::Diverged { samples: 7 });
-    assert_eq!(only_fit(&diverged).exponent, beyond(&[1000]).exponent);
+#[test]
+fn a_diverged_cell_gives_no_bound_under_any_budget_and_the_rest_is_named() {
+    for budget in ["400000", "1e9"] {
+        let mut findings =
+            made(&format!("lr=0.3,0.01,0.03,0.1 max_samples={budget}"), |cell| 6400.0 / cell.lr.sqrt());
+        findings.sweeps[0].cells[0].trials.fill(TrialStatus::Diverged { samples: 7 });
+        let fit = only_fit(&findings);
+        assert_eq!((fit.exponent, fit.rejected.constant), (Answer::Withheld(Reason::NoFiniteCost), None));
+        assert_eq!(
+            fit.sentence(),
+            "From lr = 0.01 to 0.3, the exponent of the samples in lr is withheld, since 3 of 12 trials diverged, which \
+             no budget would change (3 seeds); the cost is not monotone, being lower at lr = 0.1 than on either side. \
+             The range from 0.01 to 0.1 can be fitted, with --along lr --from 0.01 --to 0.1."
+        );
+        let rest = FitChoice { along: Some("lr".to_owned()), from: Some(0.01), to: Some(0.1) };
+        assert!(covers(rest.fits(&findings).unwrap()[0].exponent, -0.5));
+
+        let against_first = ComparisonChoice { key: Some("lr".to_owned()), values: Vec::new() };
+        let ratios = against_first.comparisons(&findings).unwrap();
+        assert!(ratios.iter().all(|each| each.ratio == Answer::Withheld(Reason::NoFiniteCost)));
+    }
+}
+
+#[test]
+fn a_threshold_below_the_bayes_loss_gives_no_bound() {
+    let fit = only_fit(&made("d=3,300,600", |cell| if cell.d == 3 { f64::INFINITY } else { 1e5 }));
+    assert_eq!((fit.evidence.below_bayes, fit.exponent), (3, Answer::Withheld(Reason::NoFiniteCost)));
+    let sentence = fit.sentence();
+    assert!(
+        sentence.contains("below the Bayes loss") && sentence.ends_with("--from 300 --to 600."),
+        "{sentence}"
+    );
+}
+
+#[test]
+fn a_selection_takes_any_spelling_and_names_what_it_cannot_find() {
+    let whole = made("model=bsc,gaussian d=20,80,500 activation=relu,{poly=[0,1]}", root);
+    let cells = |sweep: Option<&str>, filters: &[(&str, &str)]| {
+        let filter = |&(key, values): &(&str, &str)| Filter {
+            key: key.into(),
+            values: values.split(';').map(String::from).collect(),
+        };
+        let selection =
+            Selection { sweep: sweep.map(String::from), filters: filters.iter().map(filter).collect() };
+        let mut findings = whole.clone();
+        findings.select(selection).map(|()| findings.sweeps[0].cells.len()).map_err(|error| error.to_string())
+    };
+    assert_eq!(cells(Some("main"), &[("D", "5e2; 20.0"), ("model", "Gaussian")]), Ok(4));
+    assert_eq!(cells(None, &[("activation", "{ poly = [0, 1.0] }"), ("delta", "2e-1")]), Ok(6));
+    assert_eq!(cells(Some("other"), &[]).unwrap_err(), "the campaign has no sweep `other`; it has `main`");
+    assert_eq!(
+        cells(None, &[("d", "20"), ("d", "80")]).unwrap_err(),
+        "--where leaves no cell with d = 20 and d = 80"
+    );
+    assert!(cells(None, &[("lr", "1")]).unwrap_err().contains("not `lr`; those are `model`, `d`"));
 }
 
 #[test]
@@ -137,15 +193,18 @@ fn a_budget_is_no_axis_and_zipped_keys_are_named() {
     assert!(comparisons(&findings.sweeps[0]).is_empty());
     let along = |key: &str| FitChoice { along: Some(key.to_owned()), ..FitChoice::default() }.fits(&findings);
     assert_eq!(along("width").unwrap()[0].axis(), "width");
-    assert_eq!(along("max_samples").unwrap_err(), Unanswerable::Budget);
-    assert_eq!(along("lr").unwrap_err().to_string(), "`lr` does not vary; the axes are `d`, `width`");
+    assert_eq!(along("max_samples").unwrap_err(), BadChoice::Budget);
+    assert_eq!(
+        along("lr").unwrap_err().to_string(),
+        "`lr` does not vary; the axes are `d`, `max_samples`, `width`"
+    );
 }
 
 #[test]
 fn a_range_leaves_out_the_other_cells() {
     let findings =
         made("d=10,100,300,1000,3000", |cell| if (100..=1000).contains(&cell.d) { root(cell) } else { 1e9 });
-    let choice = FitChoice { along: Some("d".to_owned()), from: Some(100.0), to: Some(1000.0), sweep: None };
+    let choice = FitChoice { along: Some("d".to_owned()), from: Some(100.0), to: Some(1000.0) };
     let [fit] = choice.fits(&findings).unwrap().try_into().unwrap();
     assert!(covers(fit.exponent, 0.5) && fit.sentence().starts_with("From d = 100 to 1000,"));
 }
@@ -154,8 +213,8 @@ fn a_range_leaves_out_the_other_cells() {
 fn real_data_have_no_samples_to_fit() {
     let findings = run(&campaign("trainer=adam dataset=cells d=10,20"), |_, _| 1.0);
     assert!(fits(&findings.sweeps[0]).is_empty());
-    assert_eq!(FitChoice::default().fits(&findings).unwrap_err(), Unanswerable::RealData);
-    assert_eq!(ComparisonChoice::default().comparisons(&findings).unwrap_err(), Unanswerable::RealData);
+    assert_eq!(FitChoice::default().fits(&findings).unwrap_err(), BadChoice::NoThreshold);
+    assert_eq!(ComparisonChoice::default().comparisons(&findings).unwrap_err(), BadChoice::NoThreshold);
 }
 
 #[test]
@@ -173,12 +232,12 @@ fn ratios_are_given_by_pair_and_pooled() {
 
     let chosen = |values: &[&str]| {
         let values = values.iter().map(|&value| value.to_owned()).collect();
-        ComparisonChoice { key: Some("d".to_owned()), values, sweep: None }.comparisons(&findings)
+        ComparisonChoice { key: Some("d".to_owned()), values }.comparisons(&findings)
     };
     let [backwards] = chosen(&["5e2", "20.0"]).unwrap().try_into().unwrap();
     assert!(backwards.is_pooled() && (backwards.ratio.value().unwrap() - 0.04).abs() < 1e-4);
     assert_eq!(chosen(&["80"]).unwrap().len(), 4);
-    assert_eq!(chosen(&["20", "20"]).unwrap_err(), Unanswerable::NoPair("d"));
+    assert_eq!(chosen(&["20", "20"]).unwrap_err(), BadChoice::NoPair("d"));
     assert_eq!(chosen(&["21"]).unwrap_err().to_string(), "`d` is never 21 where it varies");
 }
 

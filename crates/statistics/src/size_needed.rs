@@ -1,30 +1,6 @@
-//! The accuracy of a cell on real data, and the training size that a target accuracy needs.
+//! The training size that a target accuracy needs.
 
-use latentsweep_common::{Metrics, TrialStatus};
-
-use crate::mean::mean_and_sd;
 use crate::summary::Estimate;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Accuracy {
-    pub mean: Estimate,
-    pub sd: Option<f64>,
-    pub balanced_mean: f64,
-}
-
-impl Accuracy {
-    /// Of the trials before the first without a finding. `None` if there are none, or if any trial diverged.
-    pub fn of(trials: &[TrialStatus], metrics: &[Metrics]) -> Option<Self> {
-        if trials.iter().any(|status| matches!(status, TrialStatus::Diverged { .. })) {
-            return None;
-        }
-        let completed = |metrics: &Metrics| metrics.get("accuracy").zip(metrics.get("balanced_accuracy"));
-        let (plain, balanced): (Vec<f64>, Vec<f64>) = metrics.iter().map_while(completed).unzip();
-        let (mean, sd) = mean_and_sd(&plain)?;
-        let interval = mean.interval.map(|ends| ends.map(|end| end.clamp(0.0, 1.0)));
-        Some(Self { mean: Estimate { interval, ..mean }, sd, balanced_mean: mean_and_sd(&balanced)?.0.value })
-    }
-}
 
 /// Where the mean accuracy rises through a target for the last time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +53,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+    use crate::mean::mean_and_sd;
 
     #[test]
     fn the_interval_covers_the_true_size_even_on_a_fine_grid() {
@@ -85,7 +62,7 @@ mod tests {
         let (mut covered, mut bounded) = (0, 0);
         for _ in 0..1000 {
             let needed = random.random_range(60.0..300.0);
-            // A seed keeps its luck from size to size, as it keeps its test cells.
+            // A seed keeps its luck from size to size, as it keeps its test examples.
             let luck = [(); 5].map(|()| random.random_range(-0.005..0.005));
             let curve = (0..30).map(|step| {
                 let size = (30.0 * 1.13_f64.powi(step)).round();

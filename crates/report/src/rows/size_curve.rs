@@ -1,21 +1,22 @@
 //! The rows of cells that differ only in training size, held back until the size that they need is known.
 
 use latentsweep_common::{Cell, Sweep};
-use latentsweep_statistics::{Accuracy, Estimate, SizeNeeded};
+use latentsweep_statistics::{Estimate, MetricSummary, SizeNeeded};
 
-use super::columns::{Column, size_columns};
+use super::columns::size_columns;
+use super::field::Column;
 
-pub(super) struct Curve {
+pub(super) struct SizeCurve {
     sweep: String,
     /// Without its training size.
     cell: Cell,
     /// `None` once a cell has no mean accuracy.
     points: Option<Vec<(usize, Estimate)>>,
-    /// The columns before those of the size needed, and those after.
-    rows: Vec<(Vec<Column>, Option<Column>)>,
+    /// Those of the cells that are selected, with the size needed still withheld.
+    rows: Vec<Vec<Column>>,
 }
 
-impl Curve {
+impl SizeCurve {
     pub(super) fn through(sweep: &Sweep, cell: &Cell) -> Self {
         Self {
             sweep: sweep.name().to_owned(),
@@ -29,25 +30,21 @@ impl Curve {
         self.sweep == sweep.name() && self.cell == without_size(cell)
     }
 
-    pub(super) fn add(
-        &mut self,
-        cell: &Cell,
-        accuracy: Option<Accuracy>,
-        row: Vec<Column>,
-        last: Option<Column>,
-    ) {
+    pub(super) fn add(&mut self, cell: &Cell, accuracy: Option<MetricSummary>, row: Option<Vec<Column>>) {
         match (&mut self.points, accuracy) {
             (Some(points), Some(accuracy)) => points.push((cell.train_cells(), accuracy.mean)),
             _ => self.points = None,
         }
-        self.rows.push((row, last));
+        self.rows.extend(row);
     }
 
     pub(super) fn into_rows(self, target: f64) -> impl Iterator<Item = Vec<Column>> {
         let size = size_columns(self.points.map(|points| SizeNeeded::of(points, target)));
-        self.rows
-            .into_iter()
-            .map(move |(row, last)| row.into_iter().chain(size.clone()).chain(last).collect())
+        self.rows.into_iter().map(move |mut row| {
+            let blanks = row.iter_mut().skip_while(|(name, _)| *name != size[0].0);
+            blanks.zip(&size).for_each(|(blank, column)| blank.clone_from(column));
+            row
+        })
     }
 }
 

@@ -1,0 +1,169 @@
+//! A report's sections, one for each sweep.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+
+use latentsweep_common::{Cell, Key, counted};
+use latentsweep_statistics::{
+    Answer, BadChoice, Comparison, Curves, Findings, Fit, SweepFindings, comparisons, fits,
+};
+
+use super::chart::Chart;
+use super::choices::Choices;
+use super::table::Table;
+use super::thinning::{best, spread};
+use super::view::View;
+use super::{curves, heat, size_needed, trend};
+
+const MAX_SWEEPS: usize = 24;
+/// The most of each kind in a section: fits, comparisons and sizes needed.
+const MAX_SENTENCES: usize = 8;
+/// How much of a sweep's name, and of what a chart shows, goes into a file's name.
+const MAX_STEM_CHARS: usize = 40;
+const MAX_CHART_CHARS: usize = 100;
+
+#[derive(Clone, Debug)]
+pub struct CampaignReport {
+    pub sections: Vec<Section>,
+    /// How many sweeps were too many to draw.
+    pub sweeps_left_out: usize,
+}
+
+/// What is said and shown of one sweep.
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub title: String,
+    pub sentences: Vec<String>,
+    pub charts: Vec<Chart>,
+    /// The start of its files' names.
+    pub(super) stem: String,
+    pub(super) table: Table,
+}
+
+impl CampaignReport {
+    /// The trials whose learning curves [`CampaignReport::new`] would draw.
+    pub fn curves_wanted(findings: &Findings, choices: &Choices) -> Vec<Key> {
+        let Ok(choices) = choices.checked(findings) else { return Vec::new() };
+        let wanted = |(_, found): (String, Cow<SweepFindings>)| {
+            let view = View::new(findings, &found, &choices);
+            curves::wanted(&view, view.horizontals()[0])
+        };
+        parts(findings).flat_map(wanted).collect()
+    }
+
+    pub fn new(findings: &Findings, curves: &Curves, choices: &Choices) -> Result<Self, BadChoice> {
+        let choices = choices.checked(findings)?;
+        let section = |(stem, found): (String, Cow<SweepFindings>)| {
+            Section::new(&View::new(findings, &found, &choices), stem, curves)
+        };
+        Ok(Self {
+            sections: parts(findings).map(section).collect(),
+            sweeps_left_out: findings.sweeps.len().saturating_sub(MAX_SWEEPS),
+        })
+    }
+}
+
+impl Section {
+    fn new(view: &View, stem: String, curves: &Curves) -> Self {
+        let mut charts = Vec::new();
+        for &statistic in &view.statistics {
+            charts.extend(trend::charts(view, statistic));
+            charts.extend(heat::charts(view, statistic));
+        }
+        charts.extend(curves::chart(view, view.horizontals()[0], curves));
+        let mut taken = HashSet::new();
+        for chart in &mut charts {
+            let name = file_stem(&stem, &chart.name.replace(" -", " minus "), MAX_CHART_CHARS);
+            let mut copies = 1;
+            chart.name.clone_from(&name);
+            while !taken.insert(chart.name.clone()) {
+                copies += 1;
+                chart.name = format!("{name}-{copies}");
+            }
+        }
+        let title = view.found.sweep.name().to_owned();
+        Self { title, sentences: sentences(view), charts, stem, table: Table::of(view) }
+    }
+}
+
+/// Each fit, each comparison that pools its cells, and each training size needed.
+fn sentences(view: &View) -> Vec<String> {
+    let (mut fits, mut comparisons, sizes) =
+        (fits(view.found), comparisons(view.found), size_needed::sentences(view));
+    fits.retain(|fit| view.choices.x.as_deref().is_none_or(|x| x == fit.axis()));
+    comparisons.retain(Comparison::is_pooled);
+    let count = fits.len() + comparisons.len() + sizes.len();
+    let commands = if sizes.is_empty() {
+        "`latentsweep fit` and `compare` print"
+    } else {
+        "`latentsweep results` prints"
+    };
+
+    let mut sentences = spread(sizes, MAX_SENTENCES);
+    sentences.extend(best(fits, MAX_SENTENCES, |fit| vagueness(fit.exponent)).iter().map(Fit::sentence));
+    sentences.extend(
+        best(comparisons, MAX_SENTENCES, |each| vagueness(each.ratio)).iter().map(Comparison::sentence),
+    );
+    if sentences.len() < count {
+        sentences.push(format!(
+            "Those are {} of {}; {commands} them all.",
+            sentences.len(),
+            counted(count, "result")
+        ));
+    }
+    if view.statistics.is_empty() {
+        sentences.push("No trial has reported a metric yet.".to_owned());
+    }
+    if view.metrics_left_out > 0 {
+        let rest = counted(view.metrics_left_out, "further metric");
+        sentences.push(format!("Not drawn: {rest}. `latentsweep results` prints them all."));
+    }
+    sentences
+}
+
+fn vagueness(answer: Answer) -> u8 {
+    match answer {
+        Answer::Within { .. } => 0,
+        Answer::AtLeast(_) | Answer::AtMost(_) => 1,
+        Answer::OneSeed(_) => 2,
+        Answer::Withheld(_) => 3,
+    }
+}
+
+/// The first sweeps, each with a stem for its files. Cells that cannot share a figure go into separate parts.
+fn parts(findings: &Findings) -> impl Iterator<Item = (String, Cow<'_, SweepFindings>)> {
+    findings.sweeps.iter().take(MAX_SWEEPS).filter(|found| !found.cells.is_empty()).flat_map(|found| {
+        // The sweep's number keeps the stem unique, and keeps it from being a name that Windows reserves.
+        let before = findings.campaign.sweeps().iter().take_while(|sweep| sweep.name() != found.sweep.name());
+        let stem = file_stem(&(before.count() + 1).to_string(), found.sweep.name(), MAX_STEM_CHARS);
+        if found.sweep.cell_of_each_trainer().len() == 1 {
+            return vec![(stem, Cow::Borrowed(found))];
+        }
+        let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for cell in &found.cells {
+            kinds.entry(suffix(&found.sweep.cell(cell.position))).or_default().push(cell.clone());
+        }
+        let is_mixed = kinds.len() > 1;
+        let part = |(suffix, cells)| {
+            let stem = if is_mixed { format!("{stem}{suffix}") } else { stem.clone() };
+            (stem, Cow::Owned(SweepFindings { sweep: found.sweep.clone(), cells }))
+        };
+        kinds.into_iter().map(part).collect()
+    })
+}
+
+fn suffix(cell: &Cell) -> &'static str {
+    match (cell.has_threshold(), cell.uses_dataset()) {
+        (true, _) => "",
+        (false, true) => "-data",
+        (false, false) => "-metrics",
+    }
+}
+
+/// `start`, and then the words and numbers in the first `limit` characters of `text`, between hyphens.
+fn file_stem(start: &str, text: &str, limit: usize) -> String {
+    let text: String = text.chars().take(limit).collect();
+    let words = text.split(|character: char| !character.is_ascii_alphanumeric() && character != '.');
+    let words = words.map(|word| word.trim_matches('.')).filter(|word| !word.is_empty());
+    words.fold(start.to_owned(), |stem, word| format!("{stem}-{}", word.to_ascii_lowercase()))
+}

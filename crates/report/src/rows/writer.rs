@@ -1,0 +1,279 @@
+//! A campaign's trials as rows: one for each cell, each trial or each point of a curve.
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use latentsweep_common::{
+    Campaign, Cell, CurvePoint, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus,
+};
+use latentsweep_statistics::{
+    BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, listed, plan_seeds,
+};
+
+use super::columns::{
+    THRESHOLD_COLUMNS, cell_columns, last_loss_column, point_columns, provenance_columns, seconds_column,
+    size_columns, stopped_column, trial_columns,
+};
+use super::encoder::{Encoder, Format};
+use super::field::{Column, Field};
+use super::formats::encoder;
+use super::kind::Kind;
+use super::metrics::{ACCURACY, MetricColumns};
+use super::size_curve::SizeCurve;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RowRequest {
+    pub format: Format,
+    /// A row for each trial, not for each cell.
+    pub trials: bool,
+    /// A row for each point of each learning curve.
+    pub curves: bool,
+    /// Adds the columns that differ from run to run.
+    pub timing: bool,
+    /// Adds the parameters that the campaign leaves at their defaults.
+    pub all_parameters: bool,
+    /// The cells that get rows. It changes nothing within a row.
+    pub selection: Selection,
+    /// The columns to keep, in this order. Empty keeps them all.
+    pub columns: Vec<String>,
+}
+
+/// What is known of one trial.
+#[derive(Clone, Copy)]
+pub struct TrialRow<'a> {
+    pub sweep: &'a Sweep,
+    pub trial: &'a Trial,
+    pub status: TrialStatus,
+    pub metrics: &'a Metrics,
+    pub provenance: Option<&'a Provenance>,
+    /// What the store holds, under whatever budget. It is read only if [`RowRequest::needs_curve`].
+    pub curve: &'a [CurvePoint],
+}
+
+/// Turns a campaign's trials into rows. It holds one cell's trials, one size curve's rows and the bytes not yet taken.
+pub struct RowWriter {
+    options: RowRequest,
+    selector: Selector,
+    /// Each with the name of its column.
+    parameters: Vec<(&'static str, &'static Parameter)>,
+    metrics: Vec<MetricColumns>,
+    has_precision: bool,
+    target_accuracy: Option<f64>,
+    /// The indices of the columns that are written, unless that is all of them.
+    kept: Option<Vec<usize>>,
+    encoder: Box<dyn Encoder>,
+    bayes_losses: BayesLosses,
+    /// The trials of the present cell so far.
+    found: CellFindings,
+    cell_seconds: Option<f64>,
+    size_curve: Option<SizeCurve>,
+}
+
+impl RowRequest {
+    /// Whether the rows of a trial with this status show any of its learning curve.
+    pub fn needs_curve(&self, status: TrialStatus) -> bool {
+        match status {
+            TrialStatus::Exhausted { .. } => self.curves || self.trials,
+            _ => self.curves && status.samples().is_some(),
+        }
+    }
+}
+
+impl RowWriter {
+    /// `reported` names the metrics that users' programs gave in the campaign's trials.
+    pub fn new(
+        campaign: &Campaign,
+        options: RowRequest,
+        reported: &BTreeSet<&'static str>,
+    ) -> Result<Self, BadChoice> {
+        let parameters =
+            if options.all_parameters { campaign.all_columns() } else { campaign.columns().to_vec() };
+        let named = |parameter: &'static Parameter| match parameter.name() {
+            // In cell rows, the statistic has that name.
+            "mean" if !options.trials && !options.curves => ("noise_mean", parameter),
+            name => (name, parameter),
+        };
+        let parameters: Vec<_> = parameters.into_iter().map(named).collect();
+        let kinds =
+            parameters.iter().map(|&(name, parameter)| (name, Kind::of_parameter(parameter, campaign)));
+        let mut writer = Self {
+            selector: options.selection.of(campaign)?,
+            encoder: encoder(options.format, options.columns.is_empty(), || kinds.collect()),
+            options,
+            parameters,
+            metrics: MetricColumns::all(campaign, reported),
+            has_precision: campaign.has_precision(),
+            target_accuracy: campaign.target_accuracy(),
+            kept: None,
+            bayes_losses: BayesLosses::default(),
+            found: CellFindings::default(),
+            cell_seconds: None,
+            size_curve: None,
+        };
+        // The header is written even if there is no row.
+        let blank = writer.blank_row(&campaign.sweeps()[0]);
+        writer.kept = writer.kept_columns(campaign, &blank)?;
+        writer.encoder.header(&writer.narrowed(blank));
+        Ok(writer)
+    }
+
+    /// Call this for every trial, finished or not, in order of sweep, cell and seed. Under a precision,
+    /// the trials of a cell are those that [`plan_seeds`] gives it.
+    pub fn push(&mut self, known: TrialRow<'_>) {
+        let TrialRow { sweep, trial, status, .. } = known;
+        if !self.options.trials && !self.options.curves {
+            self.found.push(status, known.metrics.clone());
+            if let Some(provenance) = known.provenance {
+                *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
+            }
+            if self.has_whole_cell(sweep) {
+                self.end_cell(sweep, &trial.cell);
+            }
+        } else if self.selector.keeps(sweep, &trial.cell) {
+            if self.options.curves {
+                points_within(known).iter().for_each(|&point| self.write(self.point_row(known, point)));
+            } else {
+                self.write(self.trial_row(known));
+            }
+        }
+    }
+
+    /// The bytes that are ready, which may be none. Text ends on a character boundary.
+    pub fn take(&mut self) -> Vec<u8> {
+        self.encoder.take()
+    }
+
+    /// The rest of the bytes.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.end_size_curve();
+        self.encoder.finish()
+    }
+
+    fn has_whole_cell(&self, sweep: &Sweep) -> bool {
+        let seeds = self.found.trials.len() as u64;
+        sweep.precision().map_or(seeds == sweep.seed_count(), |precision| {
+            precision.looks().any(|look| look == seeds)
+                && plan_seeds(precision, self.found.trials.iter().copied()).planned == seeds
+        })
+    }
+
+    fn end_cell(&mut self, sweep: &Sweep, cell: &Cell) {
+        let (found, seconds) = (mem::take(&mut self.found), self.cell_seconds.take());
+        let row = self.selector.keeps(sweep, cell).then(|| {
+            let bayes_loss = self.bayes_losses.of(cell);
+            self.cell_row(sweep, cell, &found, bayes_loss, seconds)
+        });
+        if self.target_accuracy.is_none() {
+            return row.into_iter().for_each(|row| self.write(row));
+        }
+        if self.size_curve.as_ref().is_some_and(|curve| !curve.passes_through(sweep, cell)) {
+            self.end_size_curve();
+        }
+        let accuracy = found.metric_summary(cell, ACCURACY).filter(|_| cell.uses_dataset());
+        self.size_curve.get_or_insert_with(|| SizeCurve::through(sweep, cell)).add(cell, accuracy, row);
+    }
+
+    fn end_size_curve(&mut self) {
+        if let Some((curve, target)) = self.size_curve.take().zip(self.target_accuracy) {
+            curve.into_rows(target).for_each(|row| self.write(row));
+        }
+    }
+
+    fn start_row(&self, sweep: &Sweep, cell: &Cell) -> Vec<Column> {
+        let parameters =
+            self.parameters.iter().map(|&(name, parameter)| (name, Field::of_parameter(parameter, cell)));
+        [("sweep", Field::Name(sweep.name().to_owned()))].into_iter().chain(parameters).collect()
+    }
+
+    fn cell_row(
+        &self,
+        sweep: &Sweep,
+        cell: &Cell,
+        found: &CellFindings,
+        bayes_loss: Option<f64>,
+        seconds: Option<f64>,
+    ) -> Vec<Column> {
+        let summary = found.summary(sweep);
+        let summary = if cell.has_threshold() { summary } else { summary.without_samples() };
+        let shortfalls = summary.median_shortfalls(Shortfall::when_exhausted(cell, bayes_loss));
+        let stop = summary
+            .stop
+            .zip(sweep.precision())
+            .map(|(stop, precision)| stop.name(precision, cell, shortfalls[1]));
+
+        let mut row = self.start_row(sweep, cell);
+        row.extend(cell_columns(&summary, shortfalls, bayes_loss));
+        row.extend(self.has_precision.then(|| stopped_column(stop)));
+        row.extend(
+            self.metrics
+                .iter()
+                .flat_map(|columns| columns.of_cell(found.metric_summary(cell, columns.metric))),
+        );
+        row.extend(self.target_accuracy.iter().flat_map(|_| size_columns(None)));
+        row.extend(self.options.timing.then(|| seconds_column(seconds)));
+        row.push(("diverged", Field::Count(summary.diverged)));
+        row
+    }
+
+    fn trial_row(&self, known: TrialRow<'_>) -> Vec<Column> {
+        let mut row = self.start_row(known.sweep, &known.trial.cell);
+        row.extend(trial_columns(known.trial.seed, known.status));
+        row.extend(self.metrics.iter().map(|columns| columns.of_trial(known.metrics)));
+        row.extend(self.options.timing.then(|| provenance_columns(known.provenance)).into_iter().flatten());
+        row.push(last_loss_column(known.status, points_within(known)));
+        row
+    }
+
+    fn point_row(&self, known: TrialRow<'_>, point: CurvePoint) -> Vec<Column> {
+        let mut row = self.start_row(known.sweep, &known.trial.cell);
+        row.extend(point_columns(known.trial.seed, known.status, point));
+        row
+    }
+
+    /// A row that has every column.
+    fn blank_row(&self, sweep: &Sweep) -> Vec<Column> {
+        let (trial, metrics) = (&Trial { cell: Cell::default(), seed: 0 }, &Metrics::default());
+        let known =
+            TrialRow { sweep, trial, status: TrialStatus::Pending, metrics, provenance: None, curve: &[] };
+        match self.options {
+            RowRequest { curves: true, .. } => self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }),
+            RowRequest { trials: true, .. } => self.trial_row(known),
+            _ => self.cell_row(sweep, &trial.cell, &CellFindings::default(), None, None),
+        }
+    }
+
+    fn kept_columns(&self, campaign: &Campaign, row: &[Column]) -> Result<Option<Vec<usize>>, BadChoice> {
+        let RowRequest { format, curves, ref columns, .. } = self.options;
+        if columns.is_empty() {
+            let is_shown = |&index: &usize| !THRESHOLD_COLUMNS.contains(&row[index].0);
+            let hides_some = format.is_table() && !curves && !campaign.has_thresholds();
+            return Ok(hides_some.then(|| (0..row.len()).filter(is_shown).collect()));
+        }
+        let mut kept = Vec::new();
+        for wanted in columns {
+            let unknown = || BadChoice::NoColumn(wanted.clone(), listed(row.iter().map(|&(name, _)| name)));
+            let index = row.iter().position(|&(name, _)| name == wanted.trim()).ok_or_else(unknown)?;
+            kept.extend((!kept.contains(&index)).then_some(index));
+        }
+        Ok(Some(kept))
+    }
+
+    fn narrowed(&self, row: Vec<Column>) -> Vec<Column> {
+        match &self.kept {
+            Some(kept) => kept.iter().map(|&index| row[index].clone()).collect(),
+            None => row,
+        }
+    }
+
+    fn write(&mut self, row: Vec<Column>) {
+        self.encoder.row(self.narrowed(row));
+    }
+}
+
+/// The part of a trial's curve that the campaign's budget allows.
+fn points_within(known: TrialRow<'_>) -> &[CurvePoint] {
+    let Some(samples) = known.status.samples() else { return &[] };
+    // Real data has no budget, and its curve counts each example once an epoch.
+    let is_within = |point: &CurvePoint| known.trial.cell.uses_dataset() || point.samples <= samples;
+    &known.curve[..known.curve.partition_point(is_within)]
+}

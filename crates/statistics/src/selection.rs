@@ -1,0 +1,171 @@
+//! The one way in which `results`, `fit`, `compare` and `report` choose sweeps, cells and keys.
+
+use std::collections::BTreeSet;
+
+use latentsweep_common::{Campaign, Cell, Parameter, Sweep, Value, printable};
+
+use crate::findings::Findings;
+
+/// A part of a campaign, as `--sweep` and `--where` give it. The default is the whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub sweep: Option<String>,
+    /// A cell must pass them all.
+    pub filters: Vec<Filter>,
+}
+
+/// A key and some of its values, as they were typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+/// A [`Selection`] that has been checked against a campaign.
+pub struct Selector {
+    sweep: Option<String>,
+    filters: Vec<(&'static Parameter, Vec<TypedValue>)>,
+}
+
+/// A value of some key, as a user spelt it.
+pub(crate) struct TypedValue {
+    text: String,
+    /// What a campaign file would make of the text.
+    pub(crate) parsed: Result<Value, String>,
+}
+
+/// Why a campaign has no answer to what was asked of it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadChoice {
+    #[error("the campaign has no sweep `{}`; it has {}", printable(.0), .1)]
+    NoSweep(String, String),
+    #[error("--where needs a key that the campaign sets, not `{}`; those are {}", printable(.0), .1)]
+    NoKey(String, String),
+    #[error("--where leaves no cell with {}", printable(.0))]
+    NoCell(String),
+    #[error("the rows have no column `{}`; they have {}", printable(.0), .1)]
+    NoColumn(String, String),
+    #[error("`{}` does not vary; {}", printable(.0), .1)]
+    NoAxis(String, String),
+    #[error("--x and --by need different keys")]
+    SameAxis,
+    #[error(
+        "these trials have no threshold, so they have no samples to reach it; `results` gives their \
+         metrics, and with `target_accuracy` the training size that reaches it"
+    )]
+    NoThreshold,
+    #[error("`max_samples` only cuts the same trials short, and does not change the samples that they need")]
+    Budget,
+    #[error("`{0}` has fewer than two values that are numbers; `compare` takes any key")]
+    NotNumeric(&'static str),
+    #[error("no line of cells varies in a number; `compare` takes any key")]
+    NothingToFit,
+    #[error("only numbers vary, if anything; name the key to compare, as in `d` or `d=150,600`; {0}")]
+    NothingToCompare(String),
+    #[error("`{}` {}", .0, printable(.1))]
+    BadValue(&'static str, String),
+    #[error("no two cells differ only in those values of `{0}`")]
+    NoPair(&'static str),
+}
+
+impl Selection {
+    /// Fails unless it keeps at least one cell.
+    pub fn of(&self, campaign: &Campaign) -> Result<Selector, BadChoice> {
+        let mut selector = Selector { sweep: self.sweep.clone(), filters: Vec::new() };
+        if let Some(name) = &self.sweep
+            && campaign.sweeps().iter().all(|sweep| sweep.name() != name)
+        {
+            return Err(BadChoice::NoSweep(name.clone(), listed(campaign.sweeps().iter().map(Sweep::name))));
+        }
+        for Filter { key, values } in &self.filters {
+            let keys = || listed(campaign.columns().iter().map(|column| column.name()));
+            let parameter =
+                named(campaign.columns(), key).ok_or_else(|| BadChoice::NoKey(key.clone(), keys()))?;
+            selector.filters.push((parameter, TypedValue::all(parameter, values)));
+        }
+        let mut sweeps = campaign.sweeps().iter().filter(|sweep| selector.keeps_sweep(sweep));
+        if sweeps.any(|sweep| sweep.cells().any(|(_, cell)| selector.keeps(sweep, &cell))) {
+            return Ok(selector);
+        }
+        let wanted =
+            self.filters.iter().map(|Filter { key, values }| format!("{key} = {}", values.join(" or ")));
+        Err(BadChoice::NoCell(wanted.collect::<Vec<_>>().join(" and ")))
+    }
+}
+
+impl Selector {
+    pub fn keeps(&self, sweep: &Sweep, cell: &Cell) -> bool {
+        self.keeps_sweep(sweep)
+            && self.filters.iter().all(|(parameter, wanted)| {
+                parameter.shown(cell).is_some_and(|value| wanted.iter().any(|typed| typed.means(&value)))
+            })
+    }
+
+    fn keeps_sweep(&self, sweep: &Sweep) -> bool {
+        self.sweep.as_ref().is_none_or(|name| name == sweep.name())
+    }
+}
+
+impl TypedValue {
+    pub(crate) fn all(parameter: &Parameter, texts: &[String]) -> Vec<Self> {
+        texts
+            .iter()
+            .map(|text| Self { text: text.trim().to_owned(), parsed: parameter.read(text.trim()) })
+            .collect()
+    }
+
+    /// Takes any spelling that a campaign file takes, and the spelling that rows show.
+    pub(crate) fn means(&self, value: &Value) -> bool {
+        self.parsed.as_ref() == Ok(value)
+            || match value.number() {
+                Some(number) => self.text.parse() == Ok(number),
+                None => value.label() == self.text,
+            }
+    }
+}
+
+impl Findings {
+    /// Drops the cells that `selection` leaves out, and the sweeps that then have none.
+    pub fn select(&mut self, selection: Selection) -> Result<(), BadChoice> {
+        let selector = selection.of(&self.campaign)?;
+        self.sweeps.retain(|found| selector.keeps_sweep(&found.sweep));
+        if !selection.filters.is_empty() {
+            for found in &mut self.sweeps {
+                found.cells.retain(|cell| selector.keeps(&found.sweep, &found.sweep.cell(cell.position)));
+            }
+            self.sweeps.retain(|found| !found.cells.is_empty());
+        }
+        self.selection = selection;
+        Ok(())
+    }
+
+    /// The parameter of that `name`, if it lies on an axis of some sweep.
+    pub fn varying(&self, name: &str) -> Result<&'static Parameter, BadChoice> {
+        named(&self.axis_parameters(), name)
+            .ok_or_else(|| BadChoice::NoAxis(name.to_owned(), self.what_varies()))
+    }
+
+    pub(crate) fn what_varies(&self) -> String {
+        let names: BTreeSet<_> = self.axis_parameters().into_iter().map(Parameter::name).collect();
+        if names.is_empty() { "no key varies".to_owned() } else { format!("the axes are {}", listed(names)) }
+    }
+
+    fn axis_parameters(&self) -> Vec<&'static Parameter> {
+        self.sweeps.iter().flat_map(|found| found.sweep.axes()).flat_map(|axis| axis.parameters).collect()
+    }
+}
+
+/// Letter case matters only where it tells two keys apart.
+fn named(parameters: &[&'static Parameter], name: &str) -> Option<&'static Parameter> {
+    let name = name.trim();
+    let matching = parameters.iter().copied().filter(|parameter| parameter.name().eq_ignore_ascii_case(name));
+    matching.min_by_key(|parameter| parameter.name() != name)
+}
+
+/// The first few of `names`, for a message.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST: usize = 40;
+    let mut names = names.into_iter().map(|name| format!("`{}`", printable(name)));
+    let shown = names.by_ref().take(MOST).collect::<Vec<_>>().join(", ");
+    if names.next().is_some() { shown + " and more" } else { shown }
+}
