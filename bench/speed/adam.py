@@ -25,7 +25,7 @@ import scipy.io
 import torch
 from torch import Tensor
 
-from engine import build
+from engine import Engine
 from measuring import Report, median_ratio, on_one_core, positive, take_turns, tune_for_the_peers
 
 CLASSES = 3
@@ -48,6 +48,10 @@ class Case:
     def epochs(self) -> int:
         return max(1, min(100, MOST_STEPS // -(-self.train_size // BATCH)))
 
+    def write(self, table: Path) -> None:
+        """Write the table that the `classify` example reads."""
+        torch.column_stack([self.labels, self.values]).numpy().astype("<f4").tofile(table)
+
 
 def top_genes(matrix: Path, d: int) -> Tensor:
     """Return the log-normalised values of the `d` most dispersed genes, cells by genes."""
@@ -59,7 +63,7 @@ def top_genes(matrix: Path, d: int) -> Tensor:
     return torch.from_numpy(values[:, np.argsort(-dispersion)[:d]].toarray()).float().contiguous()
 
 
-def made_up_labels(values: Tensor) -> Tensor:
+def learnable_labels(values: Tensor) -> Tensor:
     """Return each cell's third by the sum of its first genes, which a network can learn."""
     ranks = values[:, :10].sum(dim=1).argsort().argsort()
     return ranks * CLASSES // len(values)
@@ -101,7 +105,7 @@ def our_trial(program: Path, table: Path, case: Case, simd: str | None) -> float
 
 def measure(report: Report, program: Path, case: Case, simd: str | None, rounds: int) -> None:
     with tempfile.NamedTemporaryFile() as table:
-        torch.column_stack([case.labels, case.values]).numpy().astype("<f4").tofile(table.name)
+        case.write(Path(table.name))
         sides: list[Callable[[], float]] = [
             partial(our_trial, program, Path(table.name), case, simd),
             partial(usual_trial, case, fused=False),
@@ -123,14 +127,11 @@ def main() -> int:
     parser.add_argument("--train-size", nargs="+", type=positive, default=[30, 300, 1000, 9000])
     parser.add_argument("--rounds", type=positive, default=5, help="turns a side")
     parser.add_argument("--simd", help="our instruction set, instead of the fastest")
-    parser.add_argument("--dense", action="store_true", help="centre the genes, leaving no zeros")
-    parser.add_argument("--program", type=Path, help="the `classify` example, if it is built")
+    parser.add_argument("--examples", type=Path, help="the engine's examples, if they are built")
     options = parser.parse_args()
-    program = options.program or build("--package=latentsweep-engine", "--example=classify")
+    program = Engine(options.examples).classify
     values = top_genes(options.matrix, max(options.d))
-    if options.dense:
-        values -= values.mean(dim=0)
-    labels = made_up_labels(values)
+    labels = learnable_labels(values)
 
     tune_for_the_peers()
     torch.set_num_threads(1)

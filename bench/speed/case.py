@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 LATENTS = 3
 BATCH = 64
@@ -17,6 +18,8 @@ class Shape:
     model: str
     d: int
     width: int
+    depth: int = 1
+    optimizer: str = "sgd"
 
     @property
     def lr(self) -> float:
@@ -24,9 +27,14 @@ class Shape:
         return min(0.001, 1.2 / self.d)
 
     @property
+    def sizes(self) -> list[tuple[int, int]]:
+        """Each layer's inputs and outputs."""
+        return list(pairwise([self.d, *[self.width] * self.depth, 1]))
+
+    @property
     def steps(self) -> int:
         """Those of one turn, which is about a tenth of a second of PyTorch."""
-        return max(3, min(300, 24_000_000 // (self.d * self.width)))
+        return max(3, min(300, 24_000_000 // sum(a * b for a, b in self.sizes)))
 
     @property
     def dense_operations(self) -> int:

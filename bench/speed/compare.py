@@ -137,9 +137,10 @@ def main() -> int:
     parser.add_argument("--width", nargs="+", type=positive, default=[1000, 128])
     parser.add_argument("--rounds", type=positive, default=5, help="turns a side")
     parser.add_argument("--binary", type=Path, help="for `threads`, instead of building one")
+    parser.add_argument("--examples", type=Path, help="the engine's examples, if they are built")
     options = parser.parse_args()
     tune_for_the_peers()
-    report, engine = Report(), Engine()
+    report, engine = Report(), Engine(options.examples)
 
     with on_one_core():
         if "steps" in options.only:

@@ -50,9 +50,12 @@ def settings(shape: Shape, delta: float) -> list[str]:
 
 
 class Engine:
-    def __init__(self) -> None:
-        self.throughput = build("--package=latentsweep-engine", "--example=throughput")
-        self.fma_peak = build("--package=latentsweep-engine", "--example=fma_peak")
+    def __init__(self, examples: Path | None = None) -> None:
+        """`examples` is a folder with the engine's examples, if they are built."""
+        folder = examples or build("--package=latentsweep-engine", "--examples").parent
+        self.throughput = folder / "throughput"
+        self.fma_peak = folder / "fma_peak"
+        self.classify = folder / "classify"
 
     def peak_operations(self) -> float:
         """Return the core's floating-point operations a second, at its best."""

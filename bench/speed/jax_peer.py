@@ -1,6 +1,7 @@
 """Training in JAX: a whole turn, sampling included, is one compiled scan."""
 
 import math
+from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
@@ -8,7 +9,10 @@ from jax import Array
 
 from case import BATCH, LATENTS, Shape, Train
 
-Parameters = tuple[Array, ...]
+# Each layer's weights and biases.
+Parameters = list[tuple[Array, Array]]
+# The parameters, Adam's two moments if it is used, and the steps done.
+State = tuple[Parameters, list[Parameters], Array]
 
 
 def draw(shape: Shape, key: Array, delta: Array) -> tuple[Array, Array]:
@@ -24,37 +28,79 @@ def draw(shape: Shape, key: Array, delta: Array) -> tuple[Array, Array]:
     return noise * bits[:, jnp.arange(shape.d) * LATENTS // shape.d], bits.prod(axis=1)
 
 
+def outputs(parameters: Parameters, features: Array) -> Array:
+    *hidden, (output_weights, output_biases) = parameters
+    for weights, biases in hidden:
+        features = jax.nn.relu(features @ weights + biases)
+    # One output is faster as a product with a vector.
+    return features @ output_weights.squeeze() + output_biases
+
+
 def loss(parameters: Parameters, features: Array, labels: Array) -> Array:
-    weights, biases, output_weights, output_bias = parameters
-    outputs = jax.nn.relu(features @ weights + biases) @ output_weights + output_bias
-    return jnp.mean((outputs - labels) ** 2)
+    return jnp.mean((outputs(parameters, features) - labels) ** 2)
 
 
-def initial(shape: Shape, key: Array) -> Parameters:
-    sizes = [(shape.d, shape.width), (shape.width,), (shape.width,), ()]
-    fan_ins = [shape.d, shape.d, shape.width, shape.width]
-    return tuple(
-        jax.random.uniform(part, size, minval=-1, maxval=1) / math.sqrt(fan_in)
-        for part, size, fan_in in zip(jax.random.split(key, 4), sizes, fan_ins, strict=True)
+def initial(sizes: list[tuple[int, int]], optimizer: str) -> State:
+    def uniform(fan_in: int, *size: int) -> Array:
+        return jax.random.uniform(next(keys), size, minval=-1, maxval=1) / math.sqrt(fan_in)
+
+    keys = iter(jax.random.split(jax.random.key(0), 2 * len(sizes)))
+    parameters = [(uniform(a, a, b), uniform(a, b)) for a, b in sizes]
+    count = {"sgd": 0, "adam": 2}[optimizer]
+    moments = [jax.tree.map(jnp.zeros_like, parameters) for _ in range(count)]
+    return parameters, moments, jnp.zeros(())
+
+
+def stepped(state: State, gradient: Parameters, lr: float) -> State:
+    parameters, moments, steps = state
+    steps += 1
+    if not moments:
+        return jax.tree.map(lambda p, g: p - lr * g, parameters, gradient), moments, steps
+    means = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, moments[0], gradient)
+    squares = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, moments[1], gradient)
+    of_mean, of_root = lr / (1 - 0.9**steps), (1 - 0.999**steps) ** -0.5
+    parameters = jax.tree.map(
+        lambda p, m, v: p - of_mean * m / (jnp.sqrt(v) * of_root + 1e-8), parameters, means, squares
     )
+    return parameters, [means, squares], steps
 
 
 def scanned(shape: Shape) -> Train:
-    def turn(parameters: Parameters, key: Array, delta: Array) -> tuple[Parameters, Array, Array]:
-        def step(parameters: Parameters, key: Array) -> tuple[Parameters, Array]:
-            value, gradient = jax.value_and_grad(loss)(parameters, *draw(shape, key, delta))
-            return jax.tree.map(lambda p, g: p - shape.lr * g, parameters, gradient), value
+    def turn(state: State, key: Array, delta: Array) -> tuple[State, Array, Array]:
+        def step(state: State, key: Array) -> tuple[State, Array]:
+            value, gradient = jax.value_and_grad(loss)(state[0], *draw(shape, key, delta))
+            return stepped(state, gradient, shape.lr), value
 
         keys = jax.random.split(key, shape.steps + 1)
-        parameters, losses = jax.lax.scan(step, parameters, keys[1:])
-        return parameters, keys[0], losses[-1]
+        state, losses = jax.lax.scan(step, state, keys[1:])
+        return state, keys[0], losses[-1]
 
     compiled = jax.jit(turn, donate_argnums=0)
-    parameters, key = initial(shape, jax.random.key(0)), jax.random.key(1)
+    state, key = initial(shape.sizes, shape.optimizer), jax.random.key(1)
 
     def train(delta: float) -> float:
-        nonlocal parameters, key
-        parameters, key, last_loss = compiled(parameters, key, delta)
+        nonlocal state, key
+        state, key, last_loss = compiled(state, key, delta)
         return float(last_loss)
 
     return train
+
+
+def classifier(
+    sizes: list[tuple[int, int]], lr: float, clip: float
+) -> Callable[[Array, Array, Array, Array], Array]:
+    """Return a whole trial of Adam on a table, which counts the test rows that it gets right."""
+
+    def cross_entropy(parameters: Parameters, values: Array, labels: Array) -> Array:
+        logs = jax.nn.log_softmax(outputs(parameters, values))
+        return -jnp.take_along_axis(logs, labels[:, None], axis=1).mean()
+
+    def trial(values: Array, labels: Array, batches: Array, test: Array) -> Array:
+        def step(state: State, batch: Array) -> tuple[State, None]:
+            gradient = jax.grad(cross_entropy)(state[0], values[batch], labels[batch])
+            return stepped(state, jax.tree.map(lambda g: g.clip(-clip, clip), gradient), lr), None
+
+        (parameters, _, _), _ = jax.lax.scan(step, initial(sizes, "adam"), batches)
+        return (outputs(parameters, values[test]).argmax(axis=1) == labels[test]).sum()
+
+    return jax.jit(trial)

@@ -42,12 +42,12 @@ class Source:
 class UsualLoop:
     """Modules, autograd and an optimiser."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, shape: Shape, fused: bool = False) -> None:
         self.source = Source(shape)
-        self.network = torch.nn.Sequential(
-            torch.nn.Linear(shape.d, shape.width), torch.nn.ReLU(), torch.nn.Linear(shape.width, 1)
-        )
-        self.optimizer = torch.optim.SGD(self.network.parameters(), lr=shape.lr)
+        layers = [(torch.nn.Linear(*size), torch.nn.ReLU()) for size in shape.sizes]
+        self.network = torch.nn.Sequential(*[module for pair in layers for module in pair][:-1])
+        kind = {"sgd": torch.optim.SGD, "adam": torch.optim.Adam}[shape.optimizer]
+        self.optimizer = kind(self.network.parameters(), lr=shape.lr, fused=fused)
 
     def loss(self, features: Tensor, labels: Tensor) -> Tensor:
         return torch.nn.functional.mse_loss(self.network(features).squeeze(1), labels)
@@ -61,7 +61,7 @@ class UsualLoop:
 
 
 class ByHand:
-    """No autograd, and the large update is one matrix product in place."""
+    """Plain SGD on one hidden layer, with no autograd. The large update is one product in place."""
 
     def __init__(self, shape: Shape, by_unit: bool) -> None:
         def uniform(fan_in: int, *size: int) -> Tensor:
@@ -88,8 +88,8 @@ class ByHand:
         return errors, hidden_pulls
 
 
-def usual(shape: Shape) -> Train:
-    loop = UsualLoop(shape)
+def usual(shape: Shape, *, fused: bool = False) -> Train:
+    loop = UsualLoop(shape, fused)
     return lambda delta: float([loop.step(delta) for _ in range(shape.steps)][-1])
 
 

@@ -13,7 +13,7 @@ use crate::features::{Profile, Sizes};
 use crate::parameter::Keyed::{Always, By, Never, UnlessDefault};
 use crate::parameter::{ParameterSet, parameters};
 use crate::target::Target;
-use crate::trainers::{DEFAULT_TRAINER, Trainer};
+use crate::trainers::{DEFAULT_TRAINER, Frozen, Loss, Metric, Optimizer, Trainer};
 use crate::value::{Value, words};
 
 pub(crate) const MAX_LATENTS: usize = 16;
@@ -41,6 +41,7 @@ const POSITIVE_OR_AUTO: Domain = Domain::Forms(&Forms::number_or(Positive, &["au
 const FROM_ZERO_OR_AUTO: Domain = Domain::Forms(&Forms::number_or(Domain::FROM_ZERO, &["auto"]));
 const COUNT_OR_ALL: Domain = Domain::Forms(&Forms::number_or(up_to(MAX_FEATURES), &["all"]));
 const CELLS_OR_ALL: Domain = Domain::Forms(&Forms::number_or(up_to(10_000_000), &["all"]));
+const COUNT_OR_NONE: Domain = Domain::Forms(&Forms::number_or(up_to(1 << 24), &["none"]));
 
 parameters! {
     /// The noise that multiplies a feature's latent bit: a flip of sign (`bsc`), or a normal,
@@ -79,7 +80,7 @@ parameters! {
     /// Whether the target is scaled to variance 1
     normalise: bool = false, Boolean, Never;
 
-    /// The learning algorithm: both layers at once (`sgd`), one after the other (`layerwise`), a
+    /// The learning algorithm: all layers at once (`sgd`), one after the other (`layerwise`), a
     /// baseline that only clusters the features, a classifier of real data (`adam`), or your own
     /// program (`command`)
     trainer: Trainer = DEFAULT_TRAINER, Trainer::DOMAIN, Always;
@@ -90,7 +91,7 @@ parameters! {
     /// The real data to classify
     dataset: Option<DatasetRef> = None, Domain::Dataset, By(|cell| Some(cell.dataset.as_ref()?.id.hash()));
 
-    /// Number of hidden units
+    /// Number of hidden units in a layer
     width: usize = 1000, up_to(100_000), UnlessDefault;
 
     /// How the weights start
@@ -127,7 +128,7 @@ parameters! {
     train_size: Option<usize> = None, CELLS_OR_ALL, By(Cell::train_size_identity),
         shown as |cell| Some(Value::Integer(cell.train_cells() as u64));
 
-    /// A trial ends when its mean squared error on the test set, a baseline's share of
+    /// A trial ends when its `metric` on the test set, a baseline's share of
     /// misplaced features, or the loss that a command reports falls below this
     threshold: f64 = 0.05, Positive, UnlessDefault,
         shown as |cell| cell.has_threshold().then_some(Value::Real(cell.threshold));
@@ -140,6 +141,33 @@ parameters! {
 
     /// The budget: a trial that has not reached the threshold by then is exhausted
     max_samples: u64 = 10_000_000, up_to(MAX_SAMPLES), Never;
+
+    /// Number of hidden layers, each of `width` units
+    depth: usize = 1, up_to(64), UnlessDefault;
+
+    /// The rule that turns gradients into steps, as in PyTorch
+    optimizer: Optimizer = Optimizer::Sgd, Optimizer::DOMAIN, UnlessDefault;
+
+    /// The share of each step's velocity that the next one keeps
+    momentum: f64 = 0.0, UnitInterval, UnlessDefault;
+
+    /// The multiple of each weight and bias that is added to its gradient; `adamw` subtracts `lr`
+    /// times that from the weight instead
+    weight_decay: f64 = 0.0, Domain::FROM_ZERO, UnlessDefault;
+
+    /// What training minimises; its column is `loss_function`
+    loss: Loss = Loss::Squared, Loss::DOMAIN, UnlessDefault;
+
+    /// What `threshold` applies to: the test `loss`, or `error`, the share of test samples whose
+    /// output lacks the sign of the label
+    metric: Metric = Metric::Loss, Metric::DOMAIN, UnlessDefault;
+
+    /// The layers that are not trained: the `hidden` ones (random features) or the `output`
+    frozen: Frozen = Frozen::None, Frozen::DOMAIN, UnlessDefault;
+
+    /// Size of a fixed training set, shuffled for each epoch, in place of fresh samples; each use
+    /// of a sample counts
+    fixed_samples: Option<u64> = None, COUNT_OR_NONE, UnlessDefault;
 }
 
 /// The parameters that the defaults of others depend on, in the order that they are settled.

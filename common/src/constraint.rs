@@ -11,7 +11,7 @@ use crate::wording::{listed, shortened};
 /// A rule that binds the cells to which all of its parameters apply.
 ///
 /// The numbers that a rule allows each parameter, given the others, form an interval. So a grid obeys
-/// it wherever the extremes of its numeric axes do.
+/// it wherever the extremes of its numeric axes do. Only `latents` is tried at every value.
 pub(crate) struct Constraint {
     /// Every parameter that `test` reads.
     pub(crate) names: &'static [&'static str],
@@ -36,6 +36,16 @@ pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
     require(&["batch", "width"], "`batch` × `width` must be at most 67,108,864", |cell| {
         fits(cell.batch, cell.width, 26)
     }),
+    require(
+        &["depth", "width", "d"],
+        "the weights, `width` × (`d` + (`depth` - 1) × `width`), must be at most 268,435,456",
+        |cell| cell.depth == 1 || fits(cell.d + (cell.depth - 1) * cell.width, cell.width, 28),
+    ),
+    require(
+        &["depth", "width", "batch"],
+        "`batch` × `width` × `depth` must be at most 67,108,864",
+        |cell| cell.depth == 1 || fits(cell.batch, cell.width * cell.depth, 26),
+    ),
     forbid(&["target", "latents"], "`target` must be a function of `latents` bits", |cell| {
         cell.target.misfit(cell.latents)
     }),

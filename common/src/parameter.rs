@@ -93,9 +93,19 @@ impl Parameter {
             .as_ref()
     }
 
-    /// The name of its column.
-    pub fn name(&self) -> &'static str {
+    /// Its key in a campaign.
+    pub(crate) fn key(&self) -> &'static str {
         self.path.strip_prefix(USER_PREFIX).unwrap_or(self.path)
+    }
+
+    /// The name of its column. That is its key, except where a result has that name.
+    pub fn name(&self) -> &'static str {
+        if self.path == "loss" { "loss_function" } else { self.key() }
+    }
+
+    /// Whether a user who names a parameter by its key or by its column means this one.
+    pub fn is_called(&self, name: &str) -> bool {
+        name == self.name() || name == self.key()
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -119,7 +129,11 @@ impl Parameter {
         if let Some(value) = cell.params.get(self.name()) {
             return Some(value.clone());
         }
-        let built_in = if self.is_built_in() { self } else { Self::named(self.name())? };
+        let built_in = if self.is_built_in() {
+            self
+        } else {
+            PARAMETERS.iter().find(|other| other.name() == self.name())?
+        };
         (built_in.field.as_ref().filter(|_| built_in.applies_to(cell.trainer))?.show)(cell)
     }
 

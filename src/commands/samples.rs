@@ -32,7 +32,13 @@ pub(crate) fn execute(Args { settings, skip, test }: Args) -> Result {
         return write_test_set(stream, trial.cell.test_size, trial.cell.d);
     }
     let mut stream = SampleStream::training(&trial, simd).map_err(Exit::unfinished)?;
-    write_shape(trial.cell.batch, trial.cell.d)?;
+    let batch = trial.cell.step_samples();
+    if trial.cell.fixed_samples.is_some_and(|count| !count.is_multiple_of(batch as u64)) {
+        return Err(Exit::bad_input(
+            "a stream's batches have one size, so `batch` must divide `fixed_samples`",
+        ));
+    }
+    write_shape(batch, trial.cell.d)?;
     (skip..=u64::MAX).try_for_each(|index| {
         let batch = stream.draw(index);
         write_floats(&batch.features)?;

@@ -2,6 +2,7 @@
 
 mod certificates;
 mod databases;
+mod links;
 mod slurm;
 
 use std::{

@@ -209,7 +209,7 @@ impl<'a> ScopeReader<'a> {
     }
 
     fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
-        let axis = self.axis((parameter.name(), parameter.domain), node);
+        let axis = self.axis((parameter.key(), parameter.domain), node);
         let items = node.items();
         if axis.is_none()
             && items.len() > 1
@@ -342,7 +342,7 @@ impl<'a> ScopeReader<'a> {
         });
         let term = |entry: &&Entry| {
             let parameter = self.parameter(&entry.written_key, entry.key_place)?;
-            Some((parameter, self.axis((parameter.name(), parameter.domain), &entry.value)?))
+            Some((parameter, self.axis((parameter.key(), parameter.domain), &entry.value)?))
         };
         let terms: Vec<_> = entries.iter().filter_map(term).collect();
         (terms.len() == entries.len()).then_some(Rule { place: node.place, terms })

@@ -31,7 +31,8 @@ fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) 
     let names = DECIDING.iter().chain(constraint.names.iter().filter(|name| !DECIDING.contains(name)));
     let parameters: Vec<_> = names.filter_map(|name| Parameter::named(name)).collect();
     let axes = parameters.iter().filter_map(|&parameter| Some((parameter, grid.coordinate(parameter.path)?)));
-    let corners = Grid::new(axes.map(|(parameter, at)| vec![(parameter, telling_values(at))]).collect());
+    let corners =
+        Grid::new(axes.map(|(parameter, at)| vec![(parameter, telling_values(parameter, at))]).collect());
     // Only zipped axes can have more corners than the grid has cells.
     if corners.size <= grid.size {
         let corner = first_violation(constraint, &parameters, &corners, 0..corners.size)?;
@@ -45,8 +46,10 @@ fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) 
 }
 
 /// The values of an axis that break a constraint if any does.
-fn telling_values(Coordinate { axis, .. }: Coordinate<'_>) -> Axis {
+fn telling_values(parameter: &Parameter, Coordinate { axis, .. }: Coordinate<'_>) -> Axis {
     match axis.extremes() {
+        // Whether a target's labels are ±1 can change with each bit.
+        _ if parameter.path == "latents" => axis.clone(),
         [least, most] if least.number().and(most.number()).is_some() && axis.len() > 2 => {
             Axis::listed(vec![least, most])
         }

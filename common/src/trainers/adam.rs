@@ -7,7 +7,17 @@ use crate::parameter::ParameterSet;
 
 pub const TRAINER: Trainer = Trainer(&Description {
     name: "adam",
-    parameters: ParameterSet::of(&["dataset", "d", "width", "lr", "batch", "epochs", "train_size"]),
+    parameters: ParameterSet::of(&[
+        "dataset",
+        "d",
+        "width",
+        "lr",
+        "batch",
+        "epochs",
+        "train_size",
+        "depth",
+        "weight_decay",
+    ]),
     defaults: |_| Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() },
     constraints: CONSTRAINTS,
     first_step: None,
@@ -37,14 +47,15 @@ const CONSTRAINTS: &[Constraint] = &[
 
 fn weights(cell: &Cell) -> f64 {
     let classes = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes);
-    (cell.d as u64 + 1 + classes) as f64 * cell.width as f64
+    (cell.d + 1 + (cell.depth - 1) * (cell.width + 1) + classes as usize) as f64 * cell.width as f64
 }
 
 fn methods(settings: &Settings) -> String {
-    settings.fill(
-        "Two-layer ReLU networks of width {width} were trained to classify the cells of {dataset} from their top {d} \
-         genes, by Adam on the cross-entropy (learning rate {lr}, batches of {batch}, {epochs} epochs). Each seed draws \
-         its own stratified 80/20 split, and {train_size} cells of the training part. Mean accuracies on the test part \
-         have 95% Student-t intervals.",
-    )
+    let (networks, decay) = (settings.networks("ReLU networks"), settings.extra("weight_decay"));
+    settings.fill(&format!(
+        "{networks} of width {{width}} were trained to classify the cells of {{dataset}} from their top {{d}} genes, \
+         by Adam on the cross-entropy (learning rate {{lr}}{decay}, batches of {{batch}}, {{epochs}} epochs). Each \
+         seed draws its own stratified 80/20 split, and {{train_size}} cells of the training part. Mean accuracies \
+         on the test part have 95% Student-t intervals.",
+    ))
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use super::learning::{Loss, Metric};
 use super::{ALL, Settings};
 use crate::cell::Cell;
 use crate::constraint::{Constraint, SHARED_CONSTRAINTS};
@@ -64,7 +65,22 @@ impl Trainer {
 
 impl Cell {
     pub fn first_step_samples(&self) -> usize {
-        self.trainer.first_step.map_or(self.batch, |samples| samples(self))
+        self.trainer.first_step.map_or(self.step_samples(), |samples| samples(self))
+    }
+
+    /// The samples in a later step, unless it is the short one that ends an epoch.
+    pub fn step_samples(&self) -> usize {
+        self.fixed_samples.map_or(self.batch, |count| self.batch.min(count as usize))
+    }
+
+    /// What its learning curve shows, as the title of an axis.
+    pub fn curve_title(&self) -> &'static str {
+        match (self.metric, self.fixed_samples) {
+            (Metric::Loss, None) => self.trainer.curve_title,
+            (Metric::Loss, Some(_)) => "Training loss",
+            (Metric::Error, None) => "Error on fresh batches",
+            (Metric::Error, Some(_)) => "Training error",
+        }
     }
 
     /// Whether it learns from real data, and not from a data model.
@@ -77,9 +93,9 @@ impl Cell {
         self.threshold > 0.0
     }
 
-    /// Whether it learns to predict the `target`, which is what the Bayes loss bounds.
-    pub fn predicts_target(&self) -> bool {
-        self.trainer.takes("target")
+    /// Whether its threshold is for the squared error in predicting the `target`, which the Bayes loss bounds.
+    pub fn has_bayes_loss(&self) -> bool {
+        self.trainer.takes("target") && (self.loss, self.metric) == (Loss::Squared, Metric::Loss)
     }
 
     /// How many numbers one sample meets. The time of a step is in proportion to it.

@@ -6,11 +6,13 @@ pub mod command;
 pub mod covariance;
 mod description;
 pub mod layerwise;
+mod learning;
 mod settings;
 pub mod sgd;
 pub mod spectral;
 
 pub use self::description::{Description, Trainer};
+pub use self::learning::{Frozen, Loss, Metric, Optimizer};
 pub use self::settings::Settings;
 
 pub(crate) const DEFAULT_TRAINER: Trainer = sgd::TRAINER;

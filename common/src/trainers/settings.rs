@@ -27,6 +27,25 @@ impl Settings {
         self.parameters.get(key).is_some_and(|values| !values.is_empty())
     }
 
+    /// Whether any cell has another value than `usual`.
+    pub(super) fn departs(&self, key: &str, usual: &str) -> bool {
+        self.has(key) && self.of(key) != usual
+    }
+
+    /// Such as "Two-layer ReLU networks", for networks of a `kind` such as "ReLU networks".
+    pub(super) fn networks(&self, kind: &str) -> String {
+        match self.departs("depth", "1") {
+            true => self.fill(&format!("Fully connected {kind} with {{depth}} hidden layers")),
+            false => format!("Two-layer {kind}"),
+        }
+    }
+
+    /// Such as ", weight decay 0.1", if any cell has some.
+    pub(super) fn extra(&self, key: &str) -> String {
+        let words = format!(", {} {}", key.replace('_', " "), self.of(key));
+        if self.departs(key, "0") { words } else { String::new() }
+    }
+
     /// Such as "0.1 or 0.2".
     pub(super) fn of(&self, key: &str) -> String {
         self.parameters.get(key).map(listed_values).unwrap_or_default()

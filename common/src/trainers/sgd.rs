@@ -1,29 +1,94 @@
-//! `sgd`: a network whose layers all learn at once, from a fresh batch at each step.
+//! `sgd`: a network whose layers all learn at once, from a fresh batch at each step or from a fixed set.
 
+use super::learning::{Loss, Metric, Optimizer};
 use super::{Description, Settings, Trainer};
 use crate::cell::{Cell, DATA_MODEL, NETWORK, STOPPING};
+use crate::constraint::{Constraint, fits, forbid, require};
 
 /// Roughly the samples that the default network needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 50_000.0;
 
 pub const TRAINER: Trainer = Trainer(&Description {
     name: "sgd",
-    parameters: DATA_MODEL.and(NETWORK).and(STOPPING).with(&["lr", "batch"]),
+    parameters: DATA_MODEL.and(NETWORK).and(STOPPING).with(&[
+        "lr",
+        "batch",
+        "depth",
+        "optimizer",
+        "momentum",
+        "weight_decay",
+        "loss",
+        "metric",
+        "frozen",
+        "fixed_samples",
+    ]),
     defaults: |_| Cell::default(),
-    constraints: &[],
+    constraints: CONSTRAINTS,
     first_step: None,
-    weights: |cell| (cell.d + 2) as f64 * cell.width as f64,
+    weights: |cell| (cell.d + 2 + (cell.depth - 1) * (cell.width + 1)) as f64 * cell.width as f64,
     typical_samples: |cell| cell.samples_under_noise(NOISELESS_SAMPLES),
     metrics: &[],
     curve_title: "Loss on fresh batches",
     methods,
 });
 
+const CONSTRAINTS: &[Constraint] = &[
+    require(
+        &["momentum", "optimizer"],
+        "`momentum` needs the `optimizer` `sgd`, since Adam has its own",
+        |cell| cell.momentum == 0.0 || cell.optimizer == Optimizer::Sgd,
+    ),
+    forbid(
+        &["target", "loss", "latents", "normalise"],
+        "`target` must have labels of ±1 under the `hinge` or `logistic` loss",
+        |cell| (cell.loss != Loss::Squared).then(|| label_where(cell, |label| label.abs() != 1.0))?,
+    ),
+    forbid(
+        &["target", "metric", "latents"],
+        "`target` must have no label of 0 under the `metric` `error`, which compares signs",
+        |cell| (cell.metric == Metric::Error).then(|| label_where(cell, |label| label == 0.0))?,
+    ),
+    require(
+        &["fixed_samples", "d"],
+        "`fixed_samples` × `d` must be at most 268,435,456, since the set is held in memory",
+        |cell| fits(cell.fixed_samples.unwrap_or(0) as usize, cell.d, 28),
+    ),
+];
+
+/// Names a label that `is_wrong`. A target that does not fit the latent bits has none, and breaks another rule.
+fn label_where(cell: &Cell, is_wrong: fn(f64) -> bool) -> Option<String> {
+    let labels = cell.target.misfit(cell.latents).is_none().then(|| cell.labels())?;
+    labels.into_iter().find(|&label| is_wrong(label)).map(|label| format!("has the label {}", label + 0.0))
+}
+
 fn methods(settings: &Settings) -> String {
-    let training = settings.fill(
-        "Two-layer networks (width {width}, activation {activation}) were trained to predict the target {target} of \
-         {latents} latent bits from {data}, by SGD on both layers (learning rate {lr}, a fresh batch of {batch} each \
-         step).",
+    let said =
+        |key, usual, if_usual, otherwise| if settings.departs(key, usual) { otherwise } else { if_usual };
+    let networks = settings.networks("networks");
+    let optimizer = settings.of("optimizer").replace("sgd", "SGD").replace("adam", "Adam").replace('w', "W");
+    let layers = said("depth", "1", "both layers", "all layers");
+    let layers = said("frozen", "none", layers, "the layers that were not frozen");
+    let loss = said("loss_function", "squared", "", "{loss_function} loss, ");
+    let extras = ["momentum", "weight_decay"].map(|key| settings.extra(key)).concat();
+    let frozen = said("frozen", "none", "", "; frozen: {frozen}");
+    let batches = said("fixed_samples", "none", "a fresh batch of {batch} each step", "batches of {batch}");
+    let fixed = said(
+        "fixed_samples",
+        "none",
+        "",
+        " The size of the fixed training set was {fixed_samples}. Such a set was shuffled for each epoch, and \
+         each use of a sample was counted.",
     );
-    format!("{training} {}", settings.cost("the mean squared error on a fixed test set of {test_size}"))
+    let training = settings.fill(&format!(
+        "{networks} (width {{width}}, activation {{activation}}) were trained to predict the target {{target}} of \
+         {{latents}} latent bits from {{data}}, by {optimizer} on {layers} ({loss}learning rate {{lr}}{extras}, \
+         {batches}{frozen}).{fixed}",
+    ));
+    let mean = said("loss_function", "squared", "the mean squared error", "the mean loss");
+    let measure = match settings.of("metric").as_str() {
+        "loss" => mean.to_owned(),
+        "error" => "the share of wrong signs".to_owned(),
+        _ => format!("{mean}, or under the metric error the share of wrong signs,"),
+    };
+    format!("{training} {}", settings.cost(&format!("{measure} on a fixed test set of {{test_size}}")))
 }

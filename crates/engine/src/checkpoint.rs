@@ -8,11 +8,11 @@ use latentsweep_common::{Cell, NUMERICS, Trial};
 
 use crate::check::Progress;
 use crate::curve::Curve;
-use crate::network::Network;
+use crate::network::{Network, Shape};
 use crate::pace::Pace;
 
 const MAGIC: [u8; 4] = *b"LSCP";
-const HEADER_BYTES: usize = 80;
+pub(crate) const HEADER_BYTES: usize = 80;
 
 /// Why some bytes cannot continue a trial.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -62,8 +62,7 @@ impl Saved<'_> {
 
     /// Its floats, as the parameters of the trial's network.
     pub(crate) fn network(self, trial: &Trial) -> Result<Network, CheckpointError> {
-        let cell = &trial.cell;
-        let mut floats = self.floats(Network::parameter_count(cell.d, cell.width))?;
+        let mut floats = self.floats(Shape::of(&trial.cell).parameter_count())?;
         Ok(Network::from_fn(trial, |_| floats.next().expect("the length was checked")))
     }
 }

@@ -1,4 +1,4 @@
-//! The learning curve: the losses of fresh batches, averaged over windows that grow with the step.
+//! The learning curve: the losses of the training batches, averaged over windows that grow with the step.
 
 use latentsweep_common::CurvePoint;
 
@@ -6,9 +6,6 @@ use crate::pace::Pace;
 
 /// Each window is longer than the steps before it divided by this.
 const GROWTH_DIVISOR: u64 = 64;
-
-/// More windows than end within any count of steps.
-const MAX_POINTS: usize = 2700;
 
 pub(crate) struct Curve {
     pace: Pace,
@@ -18,9 +15,13 @@ pub(crate) struct Curve {
 }
 
 impl Curve {
+    /// More windows than end within any count of steps.
+    pub(crate) const MAX_POINTS: usize = 2700;
+    pub(crate) const BYTES: usize = Self::MAX_POINTS * size_of::<CurvePoint>();
+
     /// A curve whose first windows have these mean `losses`.
     pub(crate) fn new(pace: Pace, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {
-        let mut points = Vec::with_capacity(MAX_POINTS);
+        let mut points = Vec::with_capacity(Self::MAX_POINTS);
         points.extend(
             losses
                 .into_iter()
@@ -65,12 +66,12 @@ mod tests {
 
     #[test]
     fn no_budget_outgrows_the_reserved_points() {
-        assert!(Curve::point_count_after(u64::MAX) <= MAX_POINTS);
+        assert!(Curve::point_count_after(u64::MAX) <= Curve::MAX_POINTS);
     }
 
     #[test]
     fn a_point_is_the_mean_since_the_previous_one() {
-        let mut curve = Curve::new(Pace { first: 10, later: 10 }, [], 0.0);
+        let mut curve = Curve::new(Pace::even(10), [], 0.0);
         for step in 1..=67 {
             curve.record(step, step as f64);
         }

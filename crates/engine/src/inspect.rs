@@ -1,19 +1,23 @@
 //! A trial's weights and samples as plain arrays, for looking at. Training never uses them.
 
+use std::ops::Range;
+
 use latentsweep_common::Trial;
 
-use crate::check::SLICE_SAMPLES;
-use crate::data::{Batch, Source};
+use crate::data::{Batch, Batches, SLICE_SAMPLES, Source};
 use crate::kernels::{Cpu, Simd, SimdError, TILE};
 use crate::network::Network;
 use crate::stream::Purpose;
 
-/// The network `output_weights·σ(input_weights·x + hidden_biases) + output_bias`.
+/// The network `output_weights·σ(input_weights·x + hidden_biases) + output_bias`, with any `later_layers`
+/// between the first σ and the output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
     /// Hidden units by features.
     pub input_weights: Vec<f32>,
     pub hidden_biases: Vec<f32>,
+    /// Each has weights, units by the units of the layer before, and biases.
+    pub later_layers: Vec<(Vec<f32>, Vec<f32>)>,
     pub output_weights: Vec<f32>,
     pub output_bias: f32,
 }
@@ -30,14 +34,22 @@ pub struct Samples {
 
 impl Weights {
     pub(crate) fn of(network: &Network) -> Self {
-        let (d, width) = network.shape();
-        let at = |unit: usize, row: usize| network.rows_of(unit / TILE)[row].0[unit % TILE];
-        let across_units = |row| (0..width).map(|unit| at(unit, row)).collect();
+        let shape = network.shape();
+        let by_unit = |rows_of: &dyn Fn(usize) -> Range<usize>| {
+            let of_unit = |unit| network.rows[rows_of(unit / TILE)].iter().map(move |row| row.0[unit % TILE]);
+            (0..shape.width).flat_map(of_unit).collect()
+        };
+        let layer = |layer| {
+            let biases = |tile| shape.biases(layer, tile)..shape.biases(layer, tile) + 1;
+            (by_unit(&|tile| shape.weights(layer, tile)), by_unit(&biases))
+        };
+        let (input_weights, hidden_biases) = layer(0);
         Self {
-            input_weights: (0..width * d).map(|index| at(index / d, index % d)).collect(),
-            hidden_biases: across_units(d),
-            output_weights: across_units(d + 1),
-            output_bias: network.output_bias,
+            input_weights,
+            hidden_biases,
+            later_layers: (1..shape.depth).map(layer).collect(),
+            output_weights: by_unit(&|tile| shape.output_weights(tile)),
+            output_bias: network.output_biases()[0],
         }
     }
 }
@@ -46,35 +58,46 @@ impl Weights {
 pub struct SampleStream {
     cpu: Cpu,
     source: Source,
-    purpose: Purpose,
-    batch: Batch,
+    samples: Origin,
     d: usize,
     latents: usize,
 }
 
+enum Origin {
+    Training(Batches),
+    Test(Batch),
+}
+
 impl SampleStream {
-    /// Batch `n` of this stream is what step `n` trains on, counting from 0, if its samples are fresh.
+    /// Batch `n` of this stream is what step `n` trains on, counting from 0, unless the first step is special.
     pub fn training(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, Purpose::Training, trial.cell.batch)
+        Self::new(trial, simd, |cpu, source| Origin::Training(Batches::new(cpu, trial, source)))
     }
 
     /// The test set is the first `test_size` samples of this stream.
     pub fn test(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, Purpose::Test, trial.cell.test_size.min(SLICE_SAMPLES))
+        Self::new(trial, simd, |_, source| {
+            Origin::Test(source.empty_batch(trial.cell.test_size.min(SLICE_SAMPLES)))
+        })
     }
 
-    fn new(trial: &Trial, simd: Simd, purpose: Purpose, samples: usize) -> Result<Self, SimdError> {
+    fn new(trial: &Trial, simd: Simd, origin: impl Fn(Cpu, &Source) -> Origin) -> Result<Self, SimdError> {
         let (cpu, source) = (Cpu::new(simd)?, Source::new(trial));
-        let batch = source.empty_batch(samples);
-        Ok(Self { cpu, source, purpose, batch, d: trial.cell.d, latents: trial.cell.latents })
+        Ok(Self { cpu, samples: origin(cpu, &source), source, d: trial.cell.d, latents: trial.cell.latents })
     }
 
     pub fn draw(&mut self, index: u64) -> Samples {
-        self.source.draw(self.cpu, self.purpose, index, &mut self.batch);
-        let labels = self.batch.labels.clone();
+        let batch = match &mut self.samples {
+            Origin::Training(batches) => batches.after(&self.source, index),
+            Origin::Test(slice) => {
+                self.source.draw(self.cpu, Purpose::Test, index, slice);
+                slice
+            }
+        };
+        let labels = batch.labels.clone();
         let mut features = vec![0.0; labels.len() * self.d];
-        self.source.dense(&self.batch, &mut features);
-        let latent = |at: usize| self.batch.latents.of(at % self.latents)[at / self.latents];
+        self.source.dense(batch, &mut features);
+        let latent = |at: usize| batch.latents.of(at % self.latents)[at / self.latents];
         let latents = (0..labels.len() * self.latents).map(latent).collect();
         Samples { features, latents, labels }
     }

@@ -1,6 +1,7 @@
 //! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
 //!
 //! - [`Replica`] is a trial in progress. It can be interrupted, saved and continued.
+//! - [`Footprint`] says how much memory it takes.
 //! - [`Simd`] names an instruction set, and [`self_test`] checks that it gives the known answers.
 //! - [`Recipe`] and [`Logbook`] let another device do the arithmetic of a trial.
 //! - [`Weights`], [`SampleStream`] and [`Directions`] show what a trial learns, and from what.
@@ -24,10 +25,12 @@ mod check;
 mod checkpoint;
 mod curve;
 mod data;
+mod footprint;
 mod inspect;
 mod kernels;
 mod learners;
 mod network;
+mod objective;
 mod online;
 mod pace;
 mod replica;
@@ -37,6 +40,7 @@ mod training;
 
 pub use alignment::Directions;
 pub use checkpoint::CheckpointError;
+pub use footprint::Footprint;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
 pub use learners::offload::{BlockRecipe, Due, Logbook, Recipe};

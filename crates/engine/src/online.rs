@@ -1,10 +1,11 @@
 //! A trial on fresh synthetic samples: steps and checks in turn, until there is a fact to report.
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Trial};
+use latentsweep_common::{Cell, CurvePoint, Fact, LabelledRows, Trial};
 
 use crate::check::{Checker, Score};
 use crate::checkpoint::{self, CheckpointError, Saved, State};
 use crate::data::Source;
+use crate::footprint::Footprint;
 use crate::kernels::Cpu;
 use crate::network::Network;
 use crate::pace::Pace;
@@ -14,6 +15,9 @@ use crate::training::{KnownAnswer, Training};
 pub(crate) trait Learner: Send + Sized {
     /// As [`Training::known_answers`]. Each has `latents=2 max_samples=400`.
     const KNOWN_ANSWERS: &[KnownAnswer];
+
+    /// What it holds and saves, leaving out the [`Source`].
+    fn footprint(cell: &Cell) -> Footprint;
 
     /// Starts afresh, or from what [`Self::save`] gave.
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError>;
@@ -67,6 +71,10 @@ impl<L: Learner> Training for Online<L> {
         let source = Source::new(trial);
         let learner = L::new(cpu, trial, &source, saved)?;
         Ok(Self { trial: trial.clone(), source, learner, checker: Checker::new(&trial.cell), state })
+    }
+
+    fn footprint(cell: &Cell) -> Footprint {
+        L::footprint(cell).and(Source::bytes(cell))
     }
 
     fn known_answers() -> &'static [KnownAnswer] {

@@ -1,7 +1,7 @@
 //! Random streams named by (seed, purpose, index), so that no generator's state is ever saved.
 
-use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
+use rand::{Rng, SeedableRng};
 
 /// What a stream is for. The numbers are part of every stored result.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub(crate) enum Purpose {
     Split = 5,
     /// One stream for each epoch, to shuffle the training examples.
     Epoch = 6,
+    /// One stream for each slice of a fixed training set.
+    FixedSet = 7,
 }
 
 pub(crate) type Stream = ChaCha8Rng;
@@ -38,9 +40,23 @@ pub(crate) fn symmetric_uniform(word: u32) -> f32 {
     ((word as i32 >> 7) | 1) as f32 / (1 << 24) as f32
 }
 
+/// Fisher and Yates's shuffle. It is spelt out because `rand` may change its own between versions.
+pub(crate) fn shuffle<T>(items: &mut [T], stream: &mut Stream) {
+    for last in (1..items.len()).rev() {
+        let chosen = (u128::from(stream.next_u64()) * (last as u128 + 1)) >> u64::BITS;
+        items.swap(last, chosen as usize);
+    }
+}
+
+/// Fills `order` with its own indices, in the order of epoch number `epoch`, counting from 0.
+pub(crate) fn shuffle_for_epoch(order: &mut [u32], seed: u64, epoch: u64) {
+    order.iter_mut().zip(0..).for_each(|(item, index)| *item = index);
+    shuffle(order, &mut stream(seed, Purpose::Epoch, epoch));
+}
+
 #[cfg(test)]
 mod tests {
-    use rand::Rng;
+    use std::collections::HashMap;
 
     use super::*;
 
@@ -68,5 +84,16 @@ mod tests {
         let largest = 1.0 - f32::EPSILON / 2.0;
         assert_eq!([0x7fff_ffff, 0x8000_0000].map(symmetric_uniform), [largest, -largest]);
         assert_eq!(symmetric_uniform(0), -symmetric_uniform(u32::MAX));
+    }
+
+    #[test]
+    fn every_order_is_equally_likely() {
+        let mut seen = HashMap::new();
+        for index in 0..6000 {
+            let mut items = [0, 1, 2];
+            shuffle(&mut items, &mut stream(0, Purpose::Split, index));
+            *seen.entry(items).or_insert(0) += 1;
+        }
+        assert!(seen.len() == 6 && seen.values().all(|count| (900..1100).contains(count)), "{seen:?}");
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! A learner on synthetic data implements the smaller [`crate::online::Learner`], and gets the rest from there.
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
+use latentsweep_common::{Cell, CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use crate::checkpoint::CheckpointError;
+use crate::footprint::Footprint;
 use crate::kernels::Cpu;
 use crate::network::Network;
 
@@ -17,6 +18,10 @@ pub(crate) trait Training: Send {
         data: Option<&dyn LabelledRows>,
         checkpoint: Option<&[u8]>,
     ) -> Result<Self, CheckpointError>
+    where
+        Self: Sized;
+
+    fn footprint(cell: &Cell) -> Footprint
     where
         Self: Sized;
 

@@ -1,15 +1,18 @@
 //! What a replica allocates, counted by the allocator.
 
 use latentsweep_common::{Cell, Trial};
-use latentsweep_engine::{Replica, Simd};
+use latentsweep_engine::{Footprint, Replica, Simd};
 
 /// Each model, and each way to step.
-fn kinds() -> [Cell; 4] {
+fn kinds() -> [Cell; 7] {
     let kinds = [
         "model=bsc",
         "model=gaussian",
         "model=uniform activation=tanh init=gaussian mean={spread=[0,1]}",
         "model=rademacher activation=exp8 informative=1",
+        "depth=2 optimizer=adam fixed_samples=5003 loss=logistic",
+        "model=gaussian depth=3 activation=tanh momentum=0.5 fixed_samples=100",
+        "model=gaussian weight_decay=0.1 frozen=output",
     ];
     kinds.map(|kind| format!("seed=0 {kind}").parse::<Trial>().expect("it is valid").cell)
 }
@@ -23,7 +26,7 @@ fn steps_checks_and_the_curve_allocate_nothing() {
             let counted = allocation_counter::measure(|| {
                 replica.run(&mut || true);
             });
-            assert_eq!((counted.count_total, replica.step()), (0, 100), "{cell:?} on {simd}");
+            assert!(counted.count_total == 0 && replica.step() >= 100, "{cell:?} on {simd}");
         }
     }
 }
@@ -42,6 +45,7 @@ fn the_estimates_are_close_upper_bounds() {
     ];
     for kind in kinds() {
         for (d, latents, width, batch, test_size) in sizes {
+            let width = if kind.depth > 1 { width.min(700) } else { width };
             let cell = Cell { d, latents, width, batch, test_size, ..kind.clone() };
             let trial = Trial { cell, seed: 0 };
             let mut saved = 0;
@@ -49,9 +53,8 @@ fn the_estimates_are_close_upper_bounds() {
                 saved = Replica::new(&trial, simd, None).checkpoint().len() as u64;
             });
             // A new trial's curve is empty, and the estimates allow for the longest.
-            for (used, bound) in
-                [(counted.bytes_max, trial.cell.memory_bytes()), (saved, trial.cell.checkpoint_bytes())]
-            {
+            let Footprint { memory, checkpoint } = Footprint::of(&trial.cell);
+            for (used, bound) in [(counted.bytes_max, memory), (saved, checkpoint)] {
                 assert!(
                     (used + 10_000..=used + used / 50 + 16_000).contains(&bound),
                     "{trial}: {used} of {bound}"

@@ -1,22 +1,30 @@
-//! The trainers besides `sgd` are pure functions too, and stay within their estimates of memory.
+//! The learners besides plain SGD are pure functions too, and stay within their estimates of memory.
 
 mod support;
 
 use latentsweep_common::{Fact, Trial};
-use latentsweep_engine::{CheckpointError, Replica, Simd};
+use latentsweep_engine::{CheckpointError, Footprint, Replica, Simd};
 
 use self::support::{fastest, finish, run, run_a_little, with_budget};
 
 const NETWORK: &str = "trainer=layerwise width=67 first_batch=203 batch=11 test_size=130 threshold=0.4";
 
+const SGD: &str = "latents=2 delta=0.1 width=67 batch=13 test_size=100 threshold=0.4";
+
 /// Each reaches its threshold after several checks, and none of its sizes is round.
-fn small_trials() -> [Trial; 5] {
+fn small_trials() -> [Trial; 9] {
     [
         &format!("{NETWORK} latents=2"),
         &format!("{NETWORK} init=constant target=majority model=gaussian"),
         "trainer=spectral",
         "trainer=spectral model=gaussian batch=3",
         "trainer=covariance batch=7",
+        &format!("{SGD} depth=3 optimizer=adamw lr=0.003 weight_decay=0.1"),
+        &format!(
+            "{SGD} depth=2 model=gaussian activation=tanh lr=0.03 momentum=0.7 loss=logistic metric=error"
+        ),
+        &format!("{SGD} fixed_samples=149 lr=0.05 loss=hinge weight_decay=0.001"),
+        &format!("{SGD} fixed_samples=7 model=uniform optimizer=adam frozen=hidden target=s1"),
     ]
     .map(|settings| parse(&format!("d=131 resolution=0.03 max_samples=20000 {settings}")))
 }
@@ -119,8 +127,8 @@ fn the_estimates_of_memory_are_close_upper_bounds() {
     ] {
         let (trial, mut saved) = (parse(settings), 0);
         let counted = allocation_counter::measure(|| saved = run(&trial).1.checkpoint().len() as u64);
-        let cell = &trial.cell;
-        for (used, bound) in [(counted.bytes_max, cell.memory_bytes()), (saved, cell.checkpoint_bytes())] {
+        let Footprint { memory, checkpoint } = Footprint::of(&trial.cell);
+        for (used, bound) in [(counted.bytes_max, memory), (saved, checkpoint)] {
             assert!((used..=used + used / 8 + 16_000).contains(&bound), "{settings}: {used} of {bound}");
         }
     }

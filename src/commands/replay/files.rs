@@ -16,16 +16,20 @@ pub(super) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Res
     folder.array("clusters", &[cell.d], &clusters)?;
     folder.array("means", &[cell.d], &of_each_feature().map(|run| run.mean).collect::<Vec<_>>())?;
 
-    let batch = folder.subfolder("batch")?;
-    batch.array("features", &[cell.batch, cell.d], &samples.features)?;
-    batch.array("latents", &[cell.batch, cell.latents], &samples.latents)?;
-    batch.array("labels", &[cell.batch], &samples.labels)
+    let (batch, size) = (folder.subfolder("batch")?, samples.labels.len());
+    batch.array("features", &[size, cell.d], &samples.features)?;
+    batch.array("latents", &[size, cell.latents], &samples.latents)?;
+    batch.array("labels", &[size], &samples.labels)
 }
 
 pub(super) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result {
     let folder = folder.subfolder(&format!("step-{step}"))?;
     folder.array("input_weights", &[cell.width, cell.d], &weights.input_weights)?;
     folder.array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
+    for (layer, (weights, biases)) in (2..).zip(&weights.later_layers) {
+        folder.array(&format!("layer_{layer}_weights"), &[cell.width, cell.width], weights)?;
+        folder.array(&format!("layer_{layer}_biases"), &[cell.width], biases)?;
+    }
     folder.array("output_weights", &[cell.width], &weights.output_weights)?;
     folder.array("output_bias", &[], &[weights.output_bias])
 }

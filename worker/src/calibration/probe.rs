@@ -15,6 +15,9 @@ const LEAST_ROUNDS: usize = 3;
 
 const MAX_WEIGHTS: usize = 1 << 21;
 const MAX_BATCH: usize = 256;
+const MAX_DEPTH: usize = 3;
+/// Keeps the later layers of a deep network within [`MAX_WEIGHTS`].
+const MAX_DEEP_WIDTH: usize = 1024;
 const MAX_CLASSES: usize = 64;
 const MAX_BASELINE_FEATURES: usize = 512;
 /// Wide enough for the kernels of wide networks.
@@ -78,21 +81,26 @@ fn undisturbed(mut seconds: Vec<f64>) -> f64 {
 /// A cell of bounded size that never ends, and in which steps and single slices of the test take turns.
 fn shrunk(cell: &Cell) -> Cell {
     let width = cell.width.min((MAX_WEIGHTS / cell.d).max(LEAST_WIDTH));
+    let width = if cell.depth > 1 { width.min(MAX_DEEP_WIDTH) } else { width };
     let most = if cell.trainer.takes("width") { MAX_WEIGHTS / width } else { MAX_BASELINE_FEATURES };
     let d = cell.d.min(most.min(MAX_FEATURES));
     // What describes single features would not fit another number of them.
     let features = if d == cell.d {
         cell.clone()
     } else {
-        let Cell { model, latents, .. } = *cell;
+        let Cell { model, latents, optimizer, momentum, weight_decay, loss, frozen, .. } = *cell;
         let plain = Cell::for_trainer(cell.trainer);
         let delta = cell.uniform_delta().unwrap_or(plain.delta);
-        Cell { model, latents, delta, activation: cell.activation.clone(), ..plain }
+        let activation = cell.activation.clone();
+        Cell { model, latents, delta, activation, optimizer, momentum, weight_decay, loss, frozen, ..plain }
     };
+    let batch = shape::batch(cell).min(MAX_BATCH);
     Cell {
         d,
         width,
-        batch: shape::batch(cell).min(MAX_BATCH),
+        depth: cell.depth.min(MAX_DEPTH),
+        batch,
+        fixed_samples: cell.fixed_samples.map(|_| batch as u64),
         first_batch: cell.first_batch.min(SLICE_SAMPLES),
         lr: 1e-9,
         tau: None,

@@ -2,6 +2,7 @@
 
 use std::mem::{Discriminant, discriminant};
 
+use latentsweep_common::trainers::{Frozen, Optimizer};
 use latentsweep_common::{Activation, Cell, DatasetId, Model, Trainer};
 use latentsweep_engine::TILE;
 
@@ -11,6 +12,8 @@ const OTHER_KERNEL: f32 = 8.0;
 pub(super) struct Shape {
     trainer: Trainer,
     kernel: (Model, Discriminant<Activation>),
+    /// The optimiser, the layers that it leaves alone, and whether there are several hidden ones.
+    learner: (Optimizer, Frozen, bool),
     logs: [f32; 4],
 }
 
@@ -24,7 +27,8 @@ impl Shape {
         };
         let sizes = [cell.d as f64, weights(cell) / cell.d as f64, batch(cell) as f64, filled + 0.1];
         let kernel = (cell.model, discriminant(&cell.activation));
-        Self { trainer: cell.trainer, kernel, logs: sizes.map(|size| size.ln() as f32) }
+        let learner = (cell.optimizer, cell.frozen, cell.depth > 1);
+        Self { trainer: cell.trainer, kernel, learner, logs: sizes.map(|size| size.ln() as f32) }
     }
 
     /// Infinite between trainers.
@@ -33,7 +37,11 @@ impl Shape {
             return f32::INFINITY;
         }
         let sizes: f32 = self.logs.iter().zip(&other.logs).map(|(a, b)| (a - b).abs()).sum();
-        if self.kernel == other.kernel { sizes } else { sizes + OTHER_KERNEL }
+        if (self.kernel, self.learner) == (other.kernel, other.learner) {
+            sizes
+        } else {
+            sizes + OTHER_KERNEL
+        }
     }
 }
 
@@ -44,7 +52,7 @@ pub(super) fn weights(cell: &Cell) -> f64 {
 
 /// The samples in a full step.
 pub(super) fn batch(cell: &Cell) -> usize {
-    if cell.uses_dataset() { cell.batch.min(cell.train_cells()) } else { cell.batch }
+    if cell.uses_dataset() { cell.batch.min(cell.train_cells()) } else { cell.step_samples() }
 }
 
 /// The share of a dataset's values that are not zero, from its size at eight bytes for each.

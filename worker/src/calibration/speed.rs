@@ -53,7 +53,7 @@ impl Speed {
             // An epoch's short last batch still updates every weight.
             return Seconds { likely: seconds(steps.midpoint(most)), most: seconds(most) };
         }
-        let (first, batch) = (cell.first_step_samples() as f64, cell.batch as f64);
+        let (first, batch) = (cell.first_step_samples() as f64, cell.step_samples() as f64);
         if samples < first {
             return Seconds { likely: self.setup, most: self.setup };
         }

@@ -1,14 +1,15 @@
 //! When the test loss is checked, and the verdict, which is reached a slice of the test set at a time.
 
 mod ranked;
+mod slice;
 mod test_set;
 
 use latentsweep_common::Cell;
 
+use self::ranked::Ranked;
 pub(crate) use self::test_set::TestSet;
+use crate::data::SLICE_SAMPLES;
 use crate::pace::Pace;
-
-pub(crate) const SLICE_SAMPLES: usize = 64;
 
 /// Where the checks stand: all that a checkpoint needs of them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,7 +38,7 @@ pub(crate) struct Checker {
 impl Progress {
     /// Whether a trial of `cell` can be here after `steps` steps.
     pub(crate) fn is_possible(&self, cell: &Cell, steps: u64) -> bool {
-        let slices = if cell.keeps_test_set() { 1 } else { cell.test_size.div_ceil(SLICE_SAMPLES) };
+        let slices = if Ranked::suits(cell) { 1 } else { cell.test_size.div_ceil(SLICE_SAMPLES) };
         self.failed_at <= steps && self.slices < slices as u64 && (0.0..f64::INFINITY).contains(&self.errors)
     }
 }

@@ -8,13 +8,19 @@ use std::iter::from_fn;
 
 use latentsweep_common::Cell;
 
-use super::SLICE_SAMPLES;
-use super::test_set::Slice;
-use crate::data::Source;
-use crate::network::Network;
+use super::slice::Slice;
+use crate::data::{HeldSamples, SLICE_SAMPLES, Source};
+use crate::kernels::{Cpu, TILE};
+use crate::network::{Network, Shape};
+use crate::stream::Purpose;
 
 /// More than any two orders of one sum can differ by.
 const ROUNDING: f64 = 1e-9;
+/// The most that is kept, counting each sample's features and [`BYTES_PER_SAMPLE`].
+const MAX_BYTES: usize = 48 << 20;
+const BYTES_PER_SAMPLE: usize = 28;
+/// A kept set is scored without a pause, so it may take only a fraction of a second.
+const MAX_PRODUCTS: usize = 1 << 34;
 
 /// The bits of a sample's last error as an `f32`, which order as it does, above its index.
 type Rank = u64;
@@ -22,11 +28,8 @@ type Rank = u64;
 pub(super) struct Ranked {
     /// A sum of errors that rules out the threshold, in whatever order it was taken.
     too_much: f64,
-    /// So many words for each sample.
-    packed: Vec<u32>,
-    stride: usize,
-    labels: Vec<f64>,
-    /// Each sample's squared error when it was last scored.
+    samples: HeldSamples,
+    /// Each sample's error when it was last scored.
     errors: Vec<f64>,
     /// Errors fall, so a sample that has not been scored for long comes to the top again.
     hardest: BinaryHeap<Rank>,
@@ -35,27 +38,33 @@ pub(super) struct Ranked {
 }
 
 impl Ranked {
-    pub(super) fn new(cell: &Cell, source: &Source, slice: &mut Slice) -> Self {
-        let (size, stride) = (cell.test_size, slice.batch.features.packed_words(source.blocks()));
-        let (mut packed, mut labels) = (vec![0; size * stride], vec![0.0; size]);
-        let slices = packed.chunks_mut(SLICE_SAMPLES * stride).zip(labels.chunks_mut(SLICE_SAMPLES));
-        for (index, (packed, labels)) in (0..).zip(slices) {
-            slice.draw(source, index);
-            slice.batch.features.pack(source.blocks(), packed);
-            labels.copy_from_slice(&slice.batch.labels[..labels.len()]);
-        }
+    /// Whether the test set is small enough to keep, and large enough to gain by that. A checkpoint from the
+    /// middle of a check is valid only where this is false, so no released cell's answer may change.
+    pub(super) fn suits(cell: &Cell) -> bool {
+        let Shape { d, width, depth, .. } = Shape::of(cell);
+        let products = cell.test_size.saturating_mul((d + TILE + (depth - 1) * width) * width);
+        let bytes = cell.test_size * (Source::packed_bytes(cell) + BYTES_PER_SAMPLE);
+        cell.test_size > 2 * SLICE_SAMPLES && bytes <= MAX_BYTES && products <= MAX_PRODUCTS
+    }
+
+    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source) -> Self {
+        let size = cell.test_size;
         Self {
             too_much: cell.threshold * size as f64 * (1.0 + ROUNDING),
-            packed,
-            stride,
-            labels,
+            samples: HeldSamples::draw(cpu, source, Purpose::Test, size),
             errors: vec![f64::INFINITY; size],
             hardest: BinaryHeap::with_capacity(size),
             scored: (0..size as u32).collect(),
         }
     }
 
-    /// The sum of the squared errors, as slices in their own order give it, or any sum that is too much.
+    /// What [`Self::new`] keeps.
+    pub(super) fn bytes(cell: &Cell) -> usize {
+        let per_sample = size_of::<f64>() + size_of::<Rank>() + size_of::<u32>();
+        HeldSamples::bytes(cell, cell.test_size) + cell.test_size * per_sample
+    }
+
+    /// The sum of the errors, as slices in their own order give it, or any sum that is too much.
     pub(super) fn errors(&mut self, source: &Source, network: &mut Network, slice: &mut Slice) -> f64 {
         let rank = |sample: u32| {
             u64::from((self.errors[sample as usize] as f32).to_bits()) << 32 | u64::from(sample)
@@ -66,13 +75,8 @@ impl Ranked {
             let first = self.scored.len();
             self.scored.extend(from_fn(|| self.hardest.pop()).take(SLICE_SAMPLES).map(|rank| rank as u32));
             let samples = &self.scored[first..];
-            let mut rows = [&self.packed[..self.stride]; SLICE_SAMPLES];
-            for ((row, label), &sample) in rows.iter_mut().zip(&mut slice.batch.labels).zip(samples) {
-                *row = &self.packed[sample as usize * self.stride..][..self.stride];
-                *label = self.labels[sample as usize];
-            }
-            slice.batch.features.unpack(source.blocks(), &rows);
-            for (error, &sample) in slice.squared_errors(source, network).zip(samples) {
+            self.samples.load(source, samples, &mut slice.batch);
+            for (error, &sample) in slice.errors(source, network).zip(samples) {
                 self.errors[sample as usize] = error;
                 sum += error;
             }

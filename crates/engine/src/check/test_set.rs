@@ -2,76 +2,42 @@
 
 use latentsweep_common::Cell;
 
+use super::Score;
 use super::ranked::Ranked;
-use super::{SLICE_SAMPLES, Score};
-use crate::data::{Batch, Source};
-use crate::kernels::units::PartialOutput;
-use crate::kernels::{Cpu, Row};
+use super::slice::Slice;
+use crate::data::{SLICE_SAMPLES, Source};
+use crate::kernels::Cpu;
 use crate::network::Network;
 use crate::stream::Purpose;
 
 /// A small one is kept and ranked. Otherwise each slice is drawn afresh from its stream, and takes no memory.
 pub(crate) struct TestSet {
     size: usize,
-    slice: Slice,
     ranked: Option<Ranked>,
-}
-
-/// Room to put some samples through a network.
-pub(super) struct Slice {
-    cpu: Cpu,
-    pub(super) batch: Batch,
-    preactivations: Vec<Row>,
-    outputs: Vec<PartialOutput>,
+    slice: Slice,
 }
 
 impl TestSet {
-    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source) -> Self {
-        let samples = cell.test_size.min(SLICE_SAMPLES);
-        let mut slice = Slice {
-            cpu,
-            batch: source.empty_batch(samples),
-            preactivations: vec![Row::ZERO; samples],
-            outputs: vec![PartialOutput::default(); samples],
-        };
-        let ranked = cell.keeps_test_set().then(|| Ranked::new(cell, source, &mut slice));
-        Self { size: cell.test_size, slice, ranked }
+    pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: &Network) -> Self {
+        let ranked = Ranked::suits(cell).then(|| Ranked::new(cpu, cell, source));
+        Self { size: cell.test_size, ranked, slice: Slice::new(cpu, cell, source, network) }
     }
 
-    /// The squared errors of `network` on one slice. A ranked set is scored all at once, as slice 0.
+    /// What [`Self::new`] allocates.
+    pub(crate) fn bytes(cell: &Cell) -> usize {
+        Slice::bytes(cell) + if Ranked::suits(cell) { Ranked::bytes(cell) } else { 0 }
+    }
+
+    /// The errors of `network` on one slice. A ranked set is scored all at once, as slice 0.
     pub(crate) fn score(&mut self, source: &Source, network: &mut Network, index: u64) -> Score {
         if let Some(ranked) = &mut self.ranked {
-            return Score {
-                errors: ranked.errors(source, network, &mut self.slice),
-                cases: self.size,
-                is_last: true,
-            };
+            let errors = ranked.errors(source, network, &mut self.slice);
+            return Score { errors, cases: self.size, is_last: true };
         }
         let remaining = self.size - index as usize * SLICE_SAMPLES;
-        self.slice.draw(source, index);
-        let errors = self.slice.squared_errors(source, network).take(remaining).sum();
+        source.draw(self.slice.cpu, Purpose::Test, index, &mut self.slice.batch);
+        let errors = self.slice.errors(source, network).take(remaining).sum();
         Score { errors, cases: self.size, is_last: remaining <= SLICE_SAMPLES }
-    }
-}
-
-impl Slice {
-    pub(super) fn draw(&mut self, source: &Source, index: u64) {
-        source.draw(self.cpu, Purpose::Test, index, &mut self.batch);
-    }
-
-    /// Each has the same bits whatever its neighbours in the slice are.
-    pub(super) fn squared_errors(
-        &mut self,
-        source: &Source,
-        network: &mut Network,
-    ) -> impl Iterator<Item = f64> {
-        let Self { cpu, batch, preactivations, outputs } = self;
-        outputs.fill(PartialOutput::default());
-        for index in 0..network.tile_count() {
-            network.tile(index).forward(*cpu, source.blocks(), batch, preactivations, outputs, |_, _| {});
-        }
-        let errors = outputs.iter().zip(&batch.labels).map(|(&output, &label)| network.error(output, label));
-        errors.map(|error| error * error)
     }
 }
 
@@ -100,6 +66,7 @@ mod tests {
             ("model=bsc delta=0.1 lr=0.02", true),
             ("model=bsc delta=0.9 lr=0.02", true),
             ("model=gaussian delta=0.1 lr=0.02", true),
+            ("model=bsc delta=0.1 lr=0.1 depth=2 loss=hinge", true),
             ("model=uniform delta=0.1 lr=0.5", false),
         ] {
             let trial: Trial =
@@ -110,8 +77,9 @@ mod tests {
             let unending =
                 Trial { cell: Cell { threshold: 1e-30, resolution: 1.0, ..cell.clone() }, seed: 3 };
             let mut replica = Replica::new(&unending, Simd::choose(None).unwrap(), None);
-            let mut ranked = TestSet::new(cpu, cell, source);
-            let mut drawn = TestSet { ranked: None, ..TestSet::new(cpu, cell, source) };
+            let start = Network::initial(&trial);
+            let mut ranked = TestSet::new(cpu, cell, source, &start);
+            let mut drawn = TestSet { ranked: None, ..TestSet::new(cpu, cell, source, &start) };
             assert!(ranked.ranked.is_some());
             let (mut passed, mut failed) = (0, 0);
             for _ in 0..600 {

@@ -10,7 +10,7 @@ use crate::kernels::{Cpu, Row};
 use crate::stream::Stream;
 
 /// A packed line is its flips and its sign.
-const LINE_WORDS: usize = 3;
+pub(super) const LINE_WORDS: usize = 3;
 
 pub(super) struct Flips {
     /// For each block.
@@ -37,6 +37,13 @@ impl Flips {
             signed_cluster: 0,
             pull_totals: vec![Row::ZERO; samples.div_ceil(LINE_LENGTH)],
         }
+    }
+
+    pub(super) fn bytes(d: usize, blocks: usize, samples: usize) -> usize {
+        let groups = samples.div_ceil(LINE_LENGTH);
+        (blocks * samples + groups * d) * size_of::<Line>()
+            + blocks * size_of::<Odds>()
+            + groups * size_of::<Row>()
     }
 
     /// Multiplies the pulls by the block's latent bits, and takes out those of the cluster before.
@@ -68,14 +75,23 @@ impl Features for Flips {
             for (sample, (line, bit)) in by_sample.iter_mut().zip(latents.of(block.cluster)).enumerate() {
                 *line = Line::new(sample, odds.polarity * bit, line.flips);
             }
-            let groups = by_sample.chunks_mut(LINE_LENGTH);
-            for (group, by_feature) in groups.zip(self.by_feature.chunks_exact_mut(self.d)) {
+            by_sample.chunks_mut(LINE_LENGTH).for_each(sparse::sort_by_work);
+        }
+        self.prepare_update(blocks);
+    }
+
+    fn prepare_update(&mut self, blocks: &[Block]) {
+        for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact(self.samples)) {
+            let polarity = self.odds[block.index].polarity;
+            for (group, by_feature) in
+                by_sample.chunks(LINE_LENGTH).zip(self.by_feature.chunks_exact_mut(self.d))
+            {
+                let mut flips = [0; LINE_LENGTH];
+                group.iter().for_each(|line| flips[usize::from(line.index) % LINE_LENGTH] = line.flips);
                 let by_feature = &mut by_feature[block.features.clone()];
-                let flips = group.iter().map(|line| line.flips);
                 for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(flips)).enumerate() {
-                    *line = Line::new(feature, odds.polarity, flips);
+                    *line = Line::new(feature, polarity, flips);
                 }
-                sparse::sort_by_work(group);
                 sparse::sort_by_work(by_feature);
             }
         }
@@ -122,10 +138,10 @@ impl Features for Flips {
         }
     }
 
-    fn unpack(&mut self, _: &[Block], rows: &[&[u32]]) {
+    fn unpack<'a>(&mut self, _: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
         for (block, lines) in self.by_sample.chunks_exact_mut(self.samples).enumerate() {
-            for (sample, (line, row)) in lines.iter_mut().zip(rows).enumerate() {
-                let [low, high, sign] = row.as_chunks::<LINE_WORDS>().0[block];
+            for (sample, line) in lines.iter_mut().enumerate() {
+                let [low, high, sign] = packed(sample).as_chunks::<LINE_WORDS>().0[block];
                 *line = Line::new(sample, f32::from_bits(sign), u64::from(high) << 32 | u64::from(low));
             }
             lines.chunks_mut(LINE_LENGTH).for_each(sparse::sort_by_work);
@@ -179,7 +195,7 @@ impl Odds {
 
 /// Up to 64 `words` as a 64×64 matrix of bits, transposed by swapping ever smaller off-diagonal squares.
 #[inline(always)]
-fn transposed(words: impl Iterator<Item = u64>) -> [u64; LINE_LENGTH] {
+fn transposed(words: impl IntoIterator<Item = u64>) -> [u64; LINE_LENGTH] {
     let mut bits = [0; LINE_LENGTH];
     for (slot, word) in bits.iter_mut().zip(words) {
         *slot = word;

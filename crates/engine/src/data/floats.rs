@@ -31,6 +31,10 @@ impl Values {
         }
     }
 
+    pub(super) fn bytes(d: usize, samples: usize) -> usize {
+        (samples + 2) * d * size_of::<f32>()
+    }
+
     fn span(&self, block: &Block) -> Range<usize> {
         block.features.start * self.samples..block.features.end * self.samples
     }
@@ -74,12 +78,12 @@ impl Features for Values {
         }
     }
 
-    fn unpack(&mut self, blocks: &[Block], rows: &[&[u32]]) {
+    fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
         for block in blocks {
             let span = self.span(block);
             let lines = self.runs.as_flattened_mut()[span].chunks_exact_mut(block.features.len());
-            for (line, row) in lines.zip(rows) {
-                line.copy_from_slice(bytemuck::cast_slice(&row[block.features.clone()]));
+            for (sample, line) in lines.enumerate() {
+                line.copy_from_slice(bytemuck::cast_slice(&packed(sample)[block.features.clone()]));
             }
         }
     }

@@ -1,7 +1,9 @@
 //! Drawing batches: latent bits, the labels they decide, and the features they are seen through.
 
+mod batches;
 mod bsc;
 mod floats;
+mod held;
 mod rademacher;
 #[cfg(test)]
 mod tests;
@@ -10,10 +12,12 @@ mod uniform;
 
 use std::ops::Range;
 
-use latentsweep_common::{FeatureRun, Model, Trial};
+use latentsweep_common::{Cell, FeatureRun, Model, Sizes, Trial};
 use rand::Rng;
 
+pub(crate) use self::batches::Batches;
 pub(crate) use self::bsc::Odds;
+pub(crate) use self::held::{HeldSamples, SLICE_SAMPLES};
 pub(crate) use self::toy_dataset::ToyDataset;
 use crate::kernels::{Cpu, Row, normal, sparse};
 use crate::stream::{Purpose, Stream, stream};
@@ -49,8 +53,11 @@ pub(crate) trait Features: Send {
     /// Writes as many of the samples as `packed` has room for, one after another.
     fn pack(&self, blocks: &[Block], packed: &mut [u32]);
 
-    /// Takes a packed row for each sample, as far as [`Self::forward`] needs it.
-    fn unpack(&mut self, blocks: &[Block], rows: &[&[u32]]);
+    /// Takes the `packed` form of each sample, as far as [`Self::forward`] needs it.
+    fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]);
+
+    /// After [`Self::unpack`], does the rest that [`Self::update`] needs.
+    fn prepare_update(&mut self, _: &[Block]) {}
 
     /// For each block in turn, a matrix of samples by features, if that is how they are held.
     fn floats(&self) -> Option<&[f32]> {
@@ -133,14 +140,19 @@ impl Source {
     /// Fills `batch` from the stream that `purpose` and `index` name.
     pub(crate) fn draw(&self, cpu: Cpu, purpose: Purpose, index: u64, batch: &mut Batch) {
         let mut stream = stream(self.seed, purpose, index);
-        for (sample, label) in batch.labels.iter_mut().enumerate() {
-            let bits = stream.next_u32() as usize % self.truth_table.len();
-            *label = self.truth_table[bits];
-            for (cluster, signs) in batch.latents.signs.chunks_exact_mut(batch.latents.samples).enumerate() {
-                signs[sample] = if bits >> cluster & 1 == 1 { -1.0 } else { 1.0 };
-            }
+        for sample in 0..batch.labels.len() {
+            self.set_latents(batch, sample, stream.next_u32() as usize % self.truth_table.len());
         }
         batch.features.draw(cpu, &self.blocks, &batch.latents, &mut stream);
+    }
+
+    /// Gives a sample of `batch` these latent `bits`, and the label that they decide.
+    fn set_latents(&self, batch: &mut Batch, sample: usize, bits: usize) {
+        batch.labels[sample] = self.truth_table[bits];
+        for cluster in 0..self.clusters {
+            let sign = if bits >> cluster & 1 == 1 { -1.0 } else { 1.0 };
+            batch.latents.signs[cluster * batch.latents.samples + sample] = sign;
+        }
     }
 
     /// Writes the features of `batch` to a `matrix` of samples by features.
@@ -150,6 +162,35 @@ impl Source {
             batch.features.write(block, matrix);
         }
     }
+}
+
+/// Bounds on memory, found without visiting the features.
+impl Source {
+    /// What [`Self::new`] keeps.
+    pub(crate) fn bytes(cell: &Cell) -> usize {
+        let moments = cell.d * (size_of::<f64>() + size_of::<f32>());
+        most_blocks(cell) * size_of::<Block>() + moments + (size_of::<f64>() << cell.latents)
+    }
+
+    /// What [`Self::empty_batch`] allocates.
+    pub(crate) fn batch_bytes(cell: &Cell, samples: usize) -> usize {
+        let features = match cell.model {
+            Model::Bsc => bsc::Flips::bytes(cell.d, most_blocks(cell), samples),
+            _ => floats::Values::bytes(cell.d, samples),
+        };
+        features + samples * (size_of::<f64>() + cell.latents * size_of::<f32>())
+    }
+
+    /// What [`Features::pack`] writes for one sample.
+    pub(crate) fn packed_bytes(cell: &Cell) -> usize {
+        size_of::<u32>() * if cell.model == Model::Bsc { bsc::LINE_WORDS * most_blocks(cell) } else { cell.d }
+    }
+}
+
+fn most_blocks(cell: &Cell) -> usize {
+    let if_equal = cell.latents * cell.d.div_ceil(cell.latents).div_ceil(sparse::LINE_LENGTH);
+    let always = cell.d / sparse::LINE_LENGTH + cell.latents;
+    if cell.sizes == Sizes::Equal { always.min(if_equal) } else { always }
 }
 
 /// Cuts each cluster into blocks.

@@ -12,27 +12,30 @@ pub(crate) struct ToyDataset {
 }
 
 impl ToyDataset {
-    /// Classes of these `sizes`. The genes take turns to mark a class, in which they are detected more often.
-    pub(crate) fn new(sizes: &[u64], genes: u32) -> Self {
+    /// Classes of these `sizes`. The features take turns to mark a class, in which they are detected more often.
+    pub(crate) fn new(sizes: &[u64], features: u32) -> Self {
         let labels: Vec<u16> =
             (0..).zip(sizes).flat_map(|(class, &size)| vec![class; size as usize]).collect();
         let mut stream = stream(0, Purpose::Training, 0);
         let mut row = |label: u16| {
-            let entries = (0..genes).filter_map(|gene| {
-                let is_marker = gene as usize % sizes.len() == usize::from(label);
+            let entries = (0..features).filter_map(|feature| {
+                let is_marker = feature as usize % sizes.len() == usize::from(label);
                 let value = symmetric_uniform(stream.next_u32()) - if is_marker { 0.25 } else { 0.6 };
-                (value > 0.0).then_some((gene, 3.0 * value))
+                (value > 0.0).then_some((feature, 3.0 * value))
             });
             entries.unzip()
         };
         let rows: Vec<(Vec<_>, _)> = labels.iter().map(|&label| row(label)).collect();
-        let bytes = rows.iter().map(|(genes, _)| (genes.len() * size_of::<(u32, f32)>() + 1) as u64).sum();
-        Self { id: DatasetId { bytes, ..DatasetId::new(&[], genes.into(), sizes) }, labels, rows }
+        Self { id: DatasetId::new(&[], features.into(), sizes), labels, rows }
     }
 
     /// The trial on this dataset that has these `settings`.
     pub(crate) fn trial(&self, settings: &str) -> Trial {
-        format!("dataset={} {settings}", self.id).parse().expect("the settings are valid")
+        let bytes =
+            self.rows.iter().map(|(features, _)| (features.len() * size_of::<(u32, f32)>() + 1) as u64).sum();
+        format!("dataset={} {settings}", DatasetId { bytes, ..self.id })
+            .parse()
+            .expect("the settings are valid")
     }
 }
 
@@ -41,8 +44,8 @@ impl LabelledRows for ToyDataset {
         &self.labels
     }
 
-    fn row(&self, cell: usize) -> (&[u32], &[f32]) {
-        let (genes, values) = &self.rows[cell];
-        (genes, values)
+    fn row(&self, example: usize) -> (&[u32], &[f32]) {
+        let (features, values) = &self.rows[example];
+        (features, values)
     }
 }

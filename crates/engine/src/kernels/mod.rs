@@ -1,6 +1,6 @@
 //! The inner loops, each written once for every instruction set.
 //!
-//! A vector's lanes are always different hidden units, so no sum's order depends on a vector's width.
+//! A vector's lanes always belong to different sums, so no sum's order depends on a vector's width.
 //! Whatever a kernel calls is `#[inline(always)]`: only inlined code is compiled for the chosen set.
 
 /// Evaluates `$body` with `$simd` bound to `$cpu`'s token, compiled for that instruction set.
@@ -21,16 +21,18 @@ macro_rules! dispatch {
     };
 }
 
-pub(crate) mod bands;
 pub(crate) mod dense;
-pub(crate) mod moments;
+pub(crate) mod entries;
+pub(crate) mod layers;
 pub(crate) mod nonlinear;
 pub(crate) mod normal;
 mod row;
 mod simd;
 pub(crate) mod sparse;
 pub(crate) mod tables;
+mod transpose;
 pub(crate) mod units;
+pub(crate) mod updates;
 
 pub(crate) use row::Row;
 pub use row::TILE;

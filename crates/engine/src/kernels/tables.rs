@@ -1,195 +1,160 @@
-//! The step of the input weights under ReLU, at one look-up and one multiply-add for every four samples.
+//! The step of the input weights under ReLU, at one addition for every four samples.
 //!
 //! A unit with output weight a steps its weight for a feature by a·Σ v over the samples where it is active,
 //! with v = pull·feature. That is ½a·(Σ v + Σ ±v), with + where it is active. A group of four samples has
-//! eight sums v₀ ± v₁ ± v₂ ± v₃ and their opposites. All units share them, and they fit in registers.
+//! sixteen sums ±v₀ ± v₁ ± v₂ ± v₃, and all units share them. Here alone the lanes of a vector are features,
+//! so that a unit takes its sum for a whole span of them with one load.
 
-use bytemuck::cast;
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip, TILE, prefetch_following};
+use super::row::{Row, TILE, prefetch_following};
+use super::transpose::{COLUMNS, ROWS, Transpose};
 
 /// The samples that share a table.
 pub(crate) const GROUP: usize = 4;
-const ENTRIES: usize = 1 << (GROUP - 1);
+/// The features that share a table: few enough that the tables of 64 samples stay in the L1 cache.
+pub(crate) const SPAN: usize = 16;
+const ENTRIES: usize = 1 << GROUP;
 
-/// For one feature and one group. Bit `k` of an entry's index says that sample `k + 1` is subtracted.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
-pub(crate) struct Table([f32; ENTRIES]);
+/// A value for each feature of a span.
+pub(crate) type Span = [f32; SPAN];
 
-/// For one group, the entry that each unit of a tile takes, and with which sign.
+/// For one span and one group. Bit `k` of an entry's index says that sample `k` is subtracted.
+///
+/// It has a spare entry, so that a span can be read from any offset that fits a byte, with no bounds check.
 #[derive(Clone, Copy)]
-pub(crate) struct Choice {
-    /// The bits of [`Lookup::selector`]s, not floats.
-    selectors: Row,
-    signs: Row,
+#[repr(C, align(64))]
+pub(crate) struct Table([Span; ENTRIES + 1]);
+
+/// For one group, the offset in its table of the entry that each unit of a tile takes.
+pub(crate) type Choice = [u8; TILE];
+
+impl Table {
+    pub(crate) const ZERO: Self = Self([[0.0; SPAN]; ENTRIES + 1]);
 }
 
-impl Choice {
-    pub(crate) const NONE: Self = Self { selectors: Row::ZERO, signs: Row::ZERO };
-}
-
-/// Fills each feature's `tables`, one a group, and its total Σ v, from a `matrix` of samples by features.
-pub(crate) fn fill(cpu: Cpu, tables: &mut [Table], totals: &mut [f32], matrix: &[f32], pulls: &[f32]) {
-    let (features, groups) = (totals.len(), pulls.len().div_ceil(GROUP));
-    totals.fill(0.0);
+/// Fills a table for each group, for the span from `first` on of a `matrix` of samples by features. Gives Σ v.
+pub(crate) fn fill(cpu: Cpu, tables: &mut [Table], matrix: &[f32], first: usize, pulls: &[f32]) -> Span {
+    let (all_samples, stride) = (pulls.len(), matrix.len() / pulls.len());
     dispatch!(cpu, |_| {
-        for (group, pulls) in pulls.chunks(GROUP).enumerate() {
-            // A short group is made up with samples that have no pull.
-            let mut lines = [&matrix[..features]; GROUP];
-            let mut factors = [[0.0; ENTRIES]; GROUP];
+        let mut totals = [0.0; SPAN];
+        for (group, (Table(entries), pulls)) in tables.iter_mut().zip(pulls.chunks(GROUP)).enumerate() {
+            prefetch_following(matrix, first * all_samples + group * GROUP * SPAN, GROUP * SPAN);
+            entries[0] = [0.0; SPAN];
+            // Each sample doubles the entries. Those that a short group lacks are never chosen.
             for (k, &pull) in pulls.iter().enumerate() {
-                lines[k] = &matrix[(group * GROUP + k) * features..][..features];
-                for (entry, factor) in factors[k].iter_mut().enumerate() {
-                    *factor = if (entry << 1) >> k & 1 == 1 { -pull } else { pull };
+                let values = span_of(&matrix[(group * GROUP + k) * stride + first..]);
+                for entry in 0..1 << k {
+                    let sums = entries[entry];
+                    entries[entry] = add_multiple(sums, pull, values);
+                    entries[entry + (1 << k)] = add_multiple(sums, -pull, values);
                 }
             }
-            for (feature, total) in totals.iter_mut().enumerate() {
-                let mut sums = [0.0; ENTRIES];
-                for (line, factors) in lines.iter().zip(&factors) {
-                    for (sum, factor) in sums.iter_mut().zip(factors) {
-                        *sum = factor.mul_add(line[feature], *sum);
-                    }
-                }
-                tables[feature * groups + group] = Table(sums);
-                *total += sums[0];
-            }
+            totals = add_multiple(totals, 1.0, entries[0]);
         }
-    });
+        totals
+    })
+}
+
+/// The first `values`. Beyond the end of a short span come others, or zeros, whose sums are never used.
+#[inline(always)]
+fn span_of(values: &[f32]) -> Span {
+    values.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0.0; SPAN];
+        padded[..values.len()].copy_from_slice(values);
+        padded
+    })
+}
+
+#[inline(always)]
+fn add_multiple<const N: usize>(mut sums: [f32; N], factor: f32, values: [f32; N]) -> [f32; N] {
+    for i in 0..N {
+        sums[i] = factor.mul_add(values[i], sums[i]);
+    }
+    sums
 }
 
 /// Makes a tile's choice for each group, from a row of `preactivations` for each sample.
 pub(crate) fn choose(cpu: Cpu, choices: &mut [Choice], preactivations: &[Row]) {
-    dispatch!(cpu, |simd| {
+    dispatch!(cpu, |_| {
         for (choice, rows) in choices.iter_mut().zip(preactivations.chunks(GROUP)) {
-            let first = &rows[0].0;
-            let mut entries = [0; TILE];
-            for (k, row) in rows[1..].iter().enumerate() {
-                for unit in 0..TILE {
-                    entries[unit] |= u32::from((row.0[unit] <= 0.0) != (first[unit] <= 0.0)) << k;
+            let mut offsets = [0; TILE];
+            for (k, row) in rows.iter().enumerate() {
+                for (offset, &value) in offsets.iter_mut().zip(&row.0) {
+                    *offset |= if value <= 0.0 { (SPAN as u32) << k } else { 0 };
                 }
             }
             for unit in 0..TILE {
-                choice.selectors.0[unit] = f32::from_bits(simd.selector(entries[unit]));
-                choice.signs.0[unit] = if first[unit] <= 0.0 { -1.0 } else { 1.0 };
+                choice[unit] = offsets[unit] as u8;
             }
         }
     });
 }
 
-/// What a tile's step for some neighbouring features is made from.
+/// What a tile's step for one span is made from.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {
     pub(crate) tables: &'a [Table],
-    pub(crate) totals: &'a [f32],
+    pub(crate) totals: &'a Span,
     pub(crate) choices: &'a [Choice],
-    pub(crate) output_weights: &'a Row,
+    /// Half of each unit's output weight.
+    pub(crate) halves: &'a Row,
 }
 
-/// `weights[feature] += ½·output_weights·(totals[feature] + Σ chosen entries of its tables)`.
+/// `weights[feature] += halves·(totals[feature] + Σ chosen entries of the tables)`, for at most a span.
 pub(crate) fn add_step(cpu: Cpu, weights: &mut [Row], step: Step) {
-    dispatch!(cpu, |simd| panels(simd, weights, step));
+    dispatch!(cpu, |simd| match size_of_register(simd) {
+        16 => step_span::<_, 1, 8>(simd, weights, step),
+        8 if weights.len() <= 8 => step_span::<_, 1, 8>(simd, weights, step),
+        8 => step_span::<_, 2, 4>(simd, weights, step),
+        4 => step_span::<_, 4, 4>(simd, weights, step),
+        _ => step_span::<_, SPAN, 1>(simd, weights, step),
+    });
 }
 
 #[inline(always)]
-fn panels<S: Lookup>(simd: S, weights: &mut [Row], step: Step) {
-    let mut first = 0;
-    while first < weights.len() {
-        first += match (weights.len() - first, S::REGISTER_COUNT) {
-            (4.., 32..) => panel::<S, 4, 4>(simd, weights, first, step),
-            (4.., _) => panel::<S, 2, 4>(simd, weights, first, step),
-            _ => panel::<S, 4, 1>(simd, weights, first, step),
-        };
-    }
+fn size_of_register<S: Simd>(_: S) -> usize {
+    S::F32_LANES
 }
 
-/// Steps `HEIGHT` rows of `weights` from `first` on, and returns `HEIGHT`.
+/// It sums `N` registers of features for `UNITS` units at a time, which gives enough independent additions.
 #[inline(always)]
-fn panel<S: Lookup, const N: usize, const HEIGHT: usize>(
-    simd: S,
-    weights: &mut [Row],
-    first: usize,
-    Step { tables, totals, choices, output_weights }: Step,
-) -> usize {
-    let mut lines = [&tables[..0]; HEIGHT];
-    for (i, line) in lines.iter_mut().enumerate() {
-        *line = &tables[(first + i) * choices.len()..][..choices.len()];
-    }
-    prefetch_following(weights, first, HEIGHT);
-    for strip in 0..Strip::<S, N>::PER_ROW {
-        let mut sums = [Strip::<S, N>::splat(simd, 0.0); HEIGHT];
-        for group in 0..choices.len() {
-            if strip == 0 {
-                prefetch_following(tables, first * choices.len() + group * HEIGHT, HEIGHT);
-            }
-            let selectors = Strip::<S, N>::load(simd, &choices[group].selectors, strip);
-            let signs = Strip::load(simd, &choices[group].signs, strip);
-            for i in 0..HEIGHT {
-                let mut entries = selectors;
-                for register in &mut entries.registers {
-                    *register = simd.look_up(&lines[i][group], *register);
+fn step_span<S: Transpose, const N: usize, const UNITS: usize>(simd: S, weights: &mut [Row], step: Step) {
+    for part in 0..TILE / ROWS {
+        let mut doubled = [[0.0; SPAN]; ROWS];
+        for (index, doubled) in doubled.as_chunks_mut::<UNITS>().0.iter_mut().enumerate() {
+            let mut sums = [[simd.splat_f32s(0.0); N]; UNITS];
+            for (Table(entries), choice) in step.tables.iter().zip(step.choices) {
+                // One load for all of the offsets, because loads are what limits this loop.
+                let offsets = u64::from_le_bytes(choice.as_chunks().0[part]);
+                for (unit, sums) in sums.iter_mut().enumerate() {
+                    let offset = (offsets >> (u8::BITS as usize * (index * UNITS + unit))) as u8;
+                    add_registers(simd, sums, &entries.as_flattened()[offset.into()..]);
                 }
-                sums[i] = sums[i].add_product(signs, entries);
+            }
+            for (doubled, mut sums) in doubled.iter_mut().zip(sums) {
+                add_registers(simd, &mut sums, step.totals);
+                doubled[..N * S::F32_LANES].copy_from_slice(bytemuck::cast_slice(&sums));
             }
         }
-        let halves = Strip::load(simd, output_weights, strip).mul(Strip::splat(simd, 0.5));
-        for ((row, &total), sum) in
-            weights[first..][..HEIGHT].iter_mut().zip(&totals[first..][..HEIGHT]).zip(sums)
-        {
-            let doubled = sum.add(Strip::splat(simd, total));
-            Strip::load(simd, row, strip).add_product(halves, doubled).store(row, strip);
+        let halves = step.halves.0.as_chunks().0[part];
+        for index in 0..N * S::F32_LANES / COLUMNS {
+            let columns = simd.columns(std::array::from_fn(|unit| &doubled[unit].as_chunks().0[index]));
+            for (i, column) in columns.into_iter().enumerate() {
+                if let Some(row) = weights.get_mut(index * COLUMNS + i) {
+                    let weights = &mut row.0.as_chunks_mut().0[part];
+                    *weights = simd.mul_add_column(halves, column, *weights);
+                }
+            }
         }
     }
-    HEIGHT
 }
 
-/// The one instruction that `pulp` has no portable name for: each lane takes an entry of a table.
-trait Lookup: Simd {
-    /// What a lane holds to ask for an entry.
-    #[inline(always)]
-    fn selector(self, entry: u32) -> u32 {
-        entry
-    }
-
-    fn look_up(self, table: &Table, selectors: Self::f32s) -> Self::f32s;
-}
-
-impl Lookup for pulp::Scalar {
-    #[inline(always)]
-    fn look_up(self, table: &Table, selector: f32) -> f32 {
-        table.0[cast::<f32, u32>(selector) as usize % ENTRIES]
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Lookup for pulp::x86::V3 {
-    #[inline(always)]
-    fn look_up(self, table: &Table, selectors: Self::f32s) -> Self::f32s {
-        cast(self.avx2._mm256_permutevar8x32_ps(cast(table.0), cast(selectors)))
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Lookup for pulp::x86::V4 {
-    #[inline(always)]
-    fn look_up(self, table: &Table, selectors: Self::f32s) -> Self::f32s {
-        cast(self.avx512f._mm512_permutexvar_ps(cast(selectors), cast([table.0; 2])))
-    }
-}
-
-#[cfg(target_arch = "aarch64")]
-impl Lookup for pulp::aarch64::Neon {
-    /// NEON looks up bytes, so a lane names the four of its entry.
-    #[inline(always)]
-    fn selector(self, entry: u32) -> u32 {
-        0x0302_0100 + 0x0404_0404 * entry
-    }
-
-    #[inline(always)]
-    fn look_up(self, table: &Table, selectors: Self::f32s) -> Self::f32s {
-        let [low, high] = cast(table.0);
-        cast(self.neon.vqtbl2q_u8(std::arch::aarch64::uint8x16x2_t(low, high), cast(selectors)))
+#[inline(always)]
+fn add_registers<S: Simd, const N: usize>(simd: S, sums: &mut [S::f32s; N], values: &[f32]) {
+    for (i, sum) in sums.iter_mut().enumerate() {
+        let values = bytemuck::cast_slice(&values[i * S::F32_LANES..][..S::F32_LANES]);
+        *sum = simd.add_f32s(*sum, bytemuck::pod_read_unaligned(values));
     }
 }

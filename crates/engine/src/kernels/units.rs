@@ -14,7 +14,21 @@ const LOGICAL_LANES: usize = 16;
 pub(crate) struct PartialOutput([f32; LOGICAL_LANES]);
 
 impl PartialOutput {
+    /// Adds each unit's `weight·value`, or `weight·relu(value)`.
+    #[inline(always)]
+    pub(super) fn add<S: Simd, const RELU: bool>(&mut self, simd: S, values: &Row, weights: &Row) {
+        let sums: &mut [S::f32s] = bytemuck::cast_slice_mut(std::slice::from_mut(self));
+        for register in 0..Strip::<S, 1>::PER_ROW {
+            let value = Strip::<S, 1>::load(simd, values, register);
+            let [activation] = if RELU { value.gated_by(value) } else { value }.registers;
+            let [weight] = Strip::load(simd, weights, register).registers;
+            let sum = &mut sums[register % sums.len()];
+            *sum = simd.mul_add_f32s(weight, activation, *sum);
+        }
+    }
+
     /// Folds the upper half of the lanes onto the lower until one is left.
+    #[inline(always)]
     pub(crate) fn total(mut self) -> f32 {
         for half in [8, 4, 2, 1] {
             for lane in 0..half {
@@ -74,14 +88,7 @@ pub(crate) fn start_at_biases(cpu: Cpu, preactivations: &mut [Row], biases: &Row
 fn forward<S: Simd, const RELU: bool>(simd: S, outputs: &mut [PartialOutput], rows: &[Row], weights: &Row) {
     for (output, row) in outputs.iter_mut().zip(rows) {
         let mut partial = *output;
-        let sums: &mut [S::f32s] = bytemuck::cast_slice_mut(std::slice::from_mut(&mut partial));
-        for register in 0..Strip::<S, 1>::PER_ROW {
-            let value = Strip::<S, 1>::load(simd, row, register);
-            let [activation] = if RELU { value.gated_by(value) } else { value }.registers;
-            let [weight] = Strip::load(simd, weights, register).registers;
-            let sum = &mut sums[register % sums.len()];
-            *sum = simd.mul_add_f32s(weight, activation, *sum);
-        }
+        partial.add::<S, RELU>(simd, row, weights);
         *output = partial;
     }
 }

@@ -5,10 +5,11 @@ mod clustering;
 mod layerwise;
 mod sgd;
 
-use latentsweep_common::{LabelledRows, Trainer, Trial, trainers};
+use latentsweep_common::{Cell, LabelledRows, Trainer, Trial, trainers};
 
 pub(crate) use self::sgd::offload;
 use crate::checkpoint::CheckpointError;
+use crate::footprint::Footprint;
 use crate::kernels::Cpu;
 use crate::online::Online;
 use crate::training::{KnownAnswer, Training};
@@ -28,6 +29,7 @@ type Start = fn(Cpu, &Trial, Option<&dyn LabelledRows>, Option<&[u8]>) -> Starte
 pub(crate) struct Entry {
     pub(crate) trainer: Trainer,
     pub(crate) start: Start,
+    footprint: fn(&Cell) -> Footprint,
     pub(crate) known_answers: fn() -> &'static [KnownAnswer],
 }
 
@@ -35,10 +37,18 @@ const fn register<T: Training + 'static>(trainer: Trainer) -> Entry {
     Entry {
         trainer,
         start: |cpu, trial, data, checkpoint| Ok(Box::new(T::start(cpu, trial, data, checkpoint)?)),
+        footprint: T::footprint,
         known_answers: T::known_answers,
     }
 }
 
 pub(crate) fn entry(trainer: Trainer) -> Option<&'static Entry> {
     LEARNERS.iter().find(|entry| entry.trainer == trainer)
+}
+
+impl Footprint {
+    /// That of a trial of `cell`. It is zero if the engine has no learner for the cell's trainer.
+    pub fn of(cell: &Cell) -> Self {
+        entry(cell.trainer).map_or_else(Self::default, |entry| (entry.footprint)(cell))
+    }
 }

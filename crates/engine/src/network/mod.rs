@@ -1,27 +1,34 @@
-//! The parameters of a two-layer network, stored tile by tile.
+//! A network: its parameters, a batch's way through it, and the optimisers that step it.
 
 mod activation;
 mod init;
+mod inputs;
+mod optimizer;
+mod pass;
+#[cfg(test)]
+pub(crate) mod reference;
+mod shape;
 
 use latentsweep_common::Trial;
 
 pub(crate) use self::activation::ActivationFn;
+pub(crate) use self::inputs::{Inputs, MAX_BLOCK, zeroed};
+pub(crate) use self::optimizer::{Optimizer, Rule};
+pub(crate) use self::pass::Pass;
+pub(crate) use self::shape::{Part, Shape};
 use crate::data::{Batch, Block};
 use crate::kernels::units::{self, PartialOutput};
-use crate::kernels::{Cpu, Row, TILE};
+use crate::kernels::{Cpu, Row};
 
-/// Each tile is `d` rows of input weights, a row of hidden biases and a row of output weights.
-///
-/// The last tile is padded with units whose parameters are zero. With no output weight, they stay so.
+/// The last tile of a layer is padded with units whose parameters are zero. Nothing reads them, so they stay so.
 pub(crate) struct Network {
-    d: usize,
-    width: usize,
+    shape: Shape,
     activation: ActivationFn,
-    rows: Vec<Row>,
-    pub(crate) output_bias: f32,
+    /// As [`Shape`] lays them out.
+    pub(crate) rows: Vec<Row>,
 }
 
-/// The parameters of up to [`TILE`] hidden units.
+/// The parameters of a tile of hidden units, in a network with one hidden layer and one output.
 pub(crate) struct Tile<'a> {
     pub(crate) input_weights: &'a mut [Row],
     pub(crate) biases: &'a mut Row,
@@ -83,65 +90,60 @@ impl Tile<'_> {
 }
 
 impl Network {
+    pub(crate) fn new(shape: Shape, activation: ActivationFn, rows: Vec<Row>) -> Self {
+        Self { shape, activation, rows }
+    }
+
+    /// Where a trial on synthetic data starts.
     pub(crate) fn initial(trial: &Trial) -> Self {
         Self::from_fn(trial, init::parameters(trial))
     }
 
-    /// Asks for each parameter in the order of [`Self::parameters`], giving its row within its tile.
-    /// The output bias counts as the row after the last.
-    pub(crate) fn from_fn(trial: &Trial, mut parameter: impl FnMut(usize) -> f32) -> Self {
-        let (d, width) = (trial.cell.d, trial.cell.width);
-        let mut rows = vec![Row::ZERO; width.div_ceil(TILE) * (d + 2)];
-        for (tile, units) in rows.chunks_exact_mut(d + 2).zip(units_per_tile(width)) {
-            for (index, row) in tile.iter_mut().enumerate() {
-                row.0[..units].fill_with(|| parameter(index));
-            }
-        }
-        Self { d, width, activation: ActivationFn::new(trial), rows, output_bias: parameter(d + 2) }
+    /// Asks for each parameter in the order of [`Self::parameters`].
+    pub(crate) fn from_fn(trial: &Trial, parameter: impl FnMut(Part) -> f32) -> Self {
+        let shape = Shape::of(&trial.cell);
+        let mut rows = vec![Row::ZERO; shape.rows()];
+        shape.fill(&mut rows, parameter);
+        Self::new(shape, ActivationFn::new(trial), rows)
     }
 
-    pub(crate) fn parameter_count(d: usize, width: usize) -> usize {
-        (d + 2) * width + 1
-    }
-
-    /// Every parameter in storage order, without the padding, and last the output bias.
+    /// Every parameter in storage order, without the padding.
     pub(crate) fn parameters(&self) -> impl Iterator<Item = f32> {
-        let tiles = self.rows.chunks_exact(self.d + 2).zip(units_per_tile(self.width));
-        let rows = tiles.flat_map(|(tile, units)| tile.iter().map(move |row| &row.0[..units]));
-        rows.flatten().copied().chain([self.output_bias])
+        self.shape.values(&self.rows)
     }
 
-    /// The features and the hidden units.
-    pub(crate) fn shape(&self) -> (usize, usize) {
-        (self.d, self.width)
-    }
-
-    pub(crate) fn rows_of(&self, tile: usize) -> &[Row] {
-        &self.rows[tile * (self.d + 2)..][..self.d + 2]
+    pub(crate) fn shape(&self) -> Shape {
+        self.shape
     }
 
     pub(crate) fn tile_count(&self) -> usize {
-        self.width.div_ceil(TILE)
+        self.shape.tiles()
     }
 
     pub(crate) fn tile(&mut self, index: usize) -> Tile<'_> {
-        let (input_weights, rest) = self.rows[index * (self.d + 2)..].split_at_mut(self.d);
+        let (input_weights, rest) =
+            self.rows[self.shape.weights(0, index).start..].split_at_mut(self.shape.d);
         let (biases, rest) = rest.split_at_mut(1);
         Tile {
             input_weights,
             biases: &mut biases[0],
             output_weights: &mut rest[0],
-            units: TILE.min(self.width - index * TILE),
+            units: self.shape.units(index),
             activation: &self.activation,
         }
     }
 
-    /// ŷ - y for a sample to whose `output` every tile has added.
-    pub(crate) fn error(&self, output: PartialOutput, label: f64) -> f64 {
-        f64::from(output.total() + self.output_bias) - label
+    pub(crate) fn output_biases(&self) -> &[f32] {
+        &bytemuck::cast_slice(&self.rows[self.shape.output_biases()])[..self.shape.outputs]
     }
-}
 
-pub(crate) fn units_per_tile(width: usize) -> impl Iterator<Item = usize> {
-    (0..width).step_by(TILE).map(move |first| TILE.min(width - first))
+    /// The bias of the first output.
+    pub(crate) fn output_bias(&mut self) -> &mut f32 {
+        &mut self.rows[self.shape.output_biases().start].0[0]
+    }
+
+    /// ŷ for a sample to whose `output` every tile has added. The last row holds the one output's bias.
+    pub(crate) fn prediction(&self, output: PartialOutput) -> f32 {
+        output.total() + self.rows[self.rows.len() - 1].0[0]
+    }
 }

@@ -18,9 +18,9 @@ pub struct BayesLosses {
 }
 
 impl BayesLosses {
-    /// `None` for a trainer that predicts no label.
+    /// `None` unless the threshold is for the squared error in predicting a label.
     pub fn of(&mut self, cell: &Cell) -> Option<f64> {
-        if !cell.predicts_target() {
+        if !cell.has_bayes_loss() {
             return None;
         }
         let errors = self.bit_errors(cell).to_vec();
@@ -118,6 +118,7 @@ fn features_alone(cell: &Cell) -> Cell {
     }
     without! {
         target, normalise, trainer, width, init, activation, lr, tau, gamma1, gamma2, bias_range, first_batch,
-        batch, threshold, test_size, resolution, max_samples
+        batch, threshold, test_size, resolution, max_samples, depth, optimizer, momentum, weight_decay,
+        frozen, fixed_samples
     }
 }

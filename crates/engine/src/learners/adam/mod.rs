@@ -1,90 +1,61 @@
-//! The `adam` trainer: a classifier of a dataset's cells, trained for a fixed number of epochs.
+//! The `adam` trainer: a classifier of a dataset's examples, trained for a fixed number of epochs.
 
-mod cells;
-mod layout;
-mod pass;
-#[cfg(test)]
-mod reference;
+mod examples;
+mod lines;
 mod saving;
+mod softmax;
 mod split;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
+use std::ops::Range;
 
-use self::cells::Cells;
-use self::layout::Layout;
-use self::pass::{Pass, prediction};
-use self::split::{Split, shuffle};
+use latentsweep_common::trainers::Frozen;
+use latentsweep_common::{Cell, CurvePoint, Fact, LabelledRows, Metrics, Trial};
+
+use self::examples::Examples;
+use self::softmax::{cross_entropy, prediction};
+use self::split::Split;
 use crate::checkpoint::CheckpointError;
 use crate::curve::Curve;
+use crate::footprint::Footprint;
 use crate::kernels::Cpu;
-use crate::kernels::bands::Band;
-use crate::kernels::moments::{self, Moments, Rate};
+use crate::network::{ActivationFn, Network, Optimizer, Pass, Rule, Shape};
 use crate::pace::Pace;
-use crate::stream::{Purpose, stream};
+use crate::stream::shuffle_for_epoch;
 use crate::training::{Answer, KnownAnswer, Training};
 
-/// The sizes and rates of a trial, as the trainer uses them.
-#[derive(Clone, Copy, Debug)]
-struct Settings {
-    layout: Layout,
-    train_cells: usize,
-    batch: usize,
-    epochs: u64,
-    lr: f64,
-    seed: u64,
-}
-
-impl Settings {
-    fn of(Trial { cell, seed }: &Trial) -> Self {
-        let classes = cell.dataset.as_ref().expect("`adam` has a dataset").id.classes as usize;
-        Self {
-            layout: Layout { d: cell.d, width: cell.width, classes },
-            train_cells: cell.train_cells(),
-            batch: cell.batch,
-            epochs: cell.epochs as u64,
-            lr: cell.lr,
-            seed: *seed,
-        }
-    }
-
-    fn steps_per_epoch(self) -> u64 {
-        self.train_cells.div_ceil(self.batch) as u64
-    }
-
-    fn steps(self) -> u64 {
-        self.epochs * self.steps_per_epoch()
-    }
-
-    /// The curve takes an epoch as one step.
-    fn pace(self) -> Pace {
-        Pace { first: self.train_cells as u64, later: self.train_cells as u64 }
-    }
-}
+/// The largest size of a gradient, as in the paper's appendix G.
+const CLIP: f32 = 5.0;
+/// What is held for each example of the dataset while the split is drawn, at most.
+const SPLIT_BYTES: usize = 56;
 
 pub(crate) struct Classifier {
     trial: Trial,
-    cpu: Cpu,
-    settings: Settings,
-    /// The training cells, and then the test cells.
-    cells: Cells,
-    /// Indices into `cells`. The training cells are in the order of the current epoch.
-    order: Vec<usize>,
+    /// The training examples, and then the test examples.
+    examples: Examples,
+    train_size: usize,
+    /// Indices into `examples`. The training examples are in the order of the current epoch.
+    order: Vec<u32>,
+    network: Network,
     pass: Pass,
-    parameters: Vec<Band>,
-    moments: Vec<Moments>,
+    optimizer: Optimizer,
     steps: u64,
-    /// The sum of the losses of the current epoch's cells so far.
+    /// The sum of the losses of the current epoch's examples so far.
     epoch_loss: f64,
+    /// It takes an epoch as one step.
     curve: Curve,
-    /// The test cells that have been classified, and for each class how many of them rightly.
+    /// The test examples that have been classified, and for each class how many of them rightly.
     tested: usize,
     hits: Vec<u64>,
 }
 
-/// A loss or a test cell's logit is not finite. The state is as it was, so asking again gives this again.
+/// A loss or a test example's logit is not finite. The state is as it was, so asking again gives this again.
 struct NotFinite;
+
+fn rule(cell: &Cell) -> Rule {
+    Rule { kind: latentsweep_common::trainers::Optimizer::Adam, clip: CLIP, ..Rule::of(cell) }
+}
 
 impl Training for Classifier {
     fn start(
@@ -100,20 +71,40 @@ impl Training for Classifier {
         }
     }
 
-    /// Two bands, two blocks of genes and a short batch.
+    fn footprint(cell: &Cell) -> Footprint {
+        let Some(dataset) = cell.dataset.as_ref().map(|dataset| dataset.id) else {
+            return Footprint::new(0, 0);
+        };
+        let used = cell.train_cells() + (dataset.cells - dataset.train_cells) as usize;
+        let (shape, batch) = (Shape::of(cell), cell.batch.min(used));
+        let order = used * (size_of::<usize>() + size_of::<u32>());
+        let examples = Examples::bytes(dataset, used, cell.d, batch) + order;
+        let examples = examples.max(dataset.cells as usize * SPLIT_BYTES);
+        // Each parameter has two moments, and each class a count of hits that is the size of two floats.
+        let (copies, hits) = (1 + rule(cell).moment_count(), 2 * shape.outputs);
+        let bytes = examples + copies * shape.bytes() + Pass::bytes(shape, true, batch);
+        Footprint::new(bytes, copies * shape.parameter_count() + hits)
+    }
+
+    /// An odd number of tiles, and a short batch.
     fn known_answers() -> &'static [KnownAnswer] {
-        &[("d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01", Answer::State(0xb64e_e901_0c15_4861))]
+        &[
+            ("d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01", Answer::State(0xb64e_e901_0c15_4861)),
+            (
+                "d=70 width=70 train_size=12 batch=8 epochs=2 lr=0.01 depth=2 weight_decay=0.1",
+                Answer::State(0xc3ff_a089_a0ab_210d),
+            ),
+        ]
     }
 
     /// Trains, and then tests. `keep_going` is asked before each batch of either.
     fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
-        let samples = self.settings.train_cells as u64;
+        let samples = self.train_size as u64;
         while self.tested < self.test_labels().len() {
             if !keep_going() {
                 return None;
             }
-            let done =
-                if self.steps < self.settings.steps() { self.train_batch() } else { self.test_batch() };
+            let done = if self.steps < self.last_step() { self.train_batch() } else { self.test_batch() };
             if let Err(NotFinite) = done {
                 return Some(Fact::Diverged { samples });
             }
@@ -134,9 +125,8 @@ impl Training for Classifier {
         self.steps
     }
 
-    /// The cells trained on, each counted once an epoch.
     fn samples(&self) -> u64 {
-        self.epochs_done() * self.settings.train_cells as u64 + self.place_in_epoch() as u64
+        Pace::Epochs { size: self.train_size as u64, batch: self.trial.cell.batch as u64 }.samples(self.steps)
     }
 
     fn curve(&self) -> &[CurvePoint] {
@@ -150,89 +140,109 @@ impl Training for Classifier {
 
 impl Classifier {
     fn new(trial: &Trial, cpu: Cpu, data: &dyn LabelledRows) -> Self {
-        let settings = Settings::of(trial);
-        let Settings { layout, train_cells, batch, seed, .. } = settings;
-        let cells = {
-            let Split { train, test } = Split::new(data.labels(), layout.classes, seed);
-            Cells::new(data, &[&train[..train_cells], &test].concat(), layout.d)
+        let Trial { cell, seed } = trial;
+        let (shape, train_size) = (Shape::of(cell), cell.train_cells());
+        let used = {
+            let Split { train, test } = Split::new(data.labels(), shape.outputs, *seed);
+            [&train[..train_size], &test].concat()
         };
+        let batch = cell.batch.min(used.len());
+        let network = Network::new(shape, ActivationFn::Relu, lines::initial_parameters(cpu, shape, *seed));
         Self {
             trial: trial.clone(),
-            cpu,
-            settings,
-            order: (0..cells.labels.len()).collect(),
-            pass: Pass::new(cpu, layout, batch.min(cells.labels.len())),
-            cells,
-            parameters: layout.initial_parameters(cpu, seed),
-            moments: vec![Moments::ZERO; layout.lines()],
+            examples: Examples::new(data, &used, cell.d, batch, cell.lr),
+            train_size,
+            order: (0..used.len() as u32).collect(),
+            pass: Pass::new(cpu, &network, batch),
+            network,
+            optimizer: Optimizer::new(cpu, rule(cell), shape),
             steps: 0,
             epoch_loss: 0.0,
-            curve: Curve::new(settings.pace(), [], 0.0),
+            curve: Curve::new(Pace::even(train_size as u64), [], 0.0),
             tested: 0,
-            hits: vec![0; layout.classes],
+            hits: vec![0; shape.outputs],
         }
     }
 
+    fn steps_per_epoch(&self) -> u64 {
+        self.train_size.div_ceil(self.trial.cell.batch) as u64
+    }
+
+    fn last_step(&self) -> u64 {
+        self.trial.cell.epochs as u64 * self.steps_per_epoch()
+    }
+
     fn epochs_done(&self) -> u64 {
-        self.steps / self.settings.steps_per_epoch()
+        self.steps / self.steps_per_epoch()
     }
 
     fn place_in_epoch(&self) -> usize {
-        (self.steps % self.settings.steps_per_epoch()) as usize * self.settings.batch
+        (self.steps % self.steps_per_epoch()) as usize * self.trial.cell.batch
     }
 
     fn test_labels(&self) -> &[u16] {
-        &self.cells.labels[self.settings.train_cells..]
+        &self.examples.labels[self.train_size..]
     }
 
     fn shuffle_epoch(&mut self) {
-        let mut stream = stream(self.settings.seed, Purpose::Epoch, self.epochs_done());
-        let order = &mut self.order[..self.settings.train_cells];
-        order.iter_mut().enumerate().for_each(|(place, cell)| *cell = place);
-        shuffle(order, &mut stream);
+        let epoch = self.epochs_done();
+        shuffle_for_epoch(&mut self.order[..self.train_size], self.trial.seed, epoch);
+    }
+
+    /// Puts the examples at these `places` of the order through the network. Gives each one's logits and label.
+    fn forward(&mut self, places: Range<usize>) -> impl Iterator<Item = (&mut [f32], usize)> {
+        let batch = &self.order[places];
+        self.examples.choose(batch);
+        let logits = self.pass.forward(&self.network, &mut self.examples);
+        let labels = batch.iter().map(|&example| self.examples.labels[example as usize].into());
+        logits.chunks_exact_mut(self.hits.len()).zip(labels)
     }
 
     fn train_batch(&mut self) -> Result<(), NotFinite> {
-        let Settings { train_cells, batch, lr, .. } = self.settings;
         let first = self.place_in_epoch();
         if first == 0 {
             self.shuffle_epoch();
         }
-        let batch = &self.order[first..train_cells.min(first + batch)];
-        self.pass.forward(&self.parameters, &self.cells, batch);
-        let loss = self.pass.loss(&self.cells, batch);
+        let places = first..self.train_size.min(first + self.trial.cell.batch);
+        let share = 1.0 / places.len() as f32;
+        let losses =
+            self.forward(places).map(|(logits, label)| f64::from(cross_entropy(logits, label, share)));
+        let loss: f64 = losses.sum();
         if !loss.is_finite() {
             return Err(NotFinite);
         }
         self.steps += 1;
-        let rate = Rate::new(lr, self.steps);
-        self.pass.backward(&mut self.parameters, &self.cells, batch, |first, lines, gradient| {
-            moments::update(self.cpu, lines, &mut self.moments[first..], gradient, rate);
-        });
+        self.pass.backward(
+            &mut self.network,
+            &mut self.examples,
+            Frozen::None,
+            self.optimizer.step(self.steps),
+        );
         self.epoch_loss += loss;
         if self.place_in_epoch() == 0 {
-            self.curve.record(self.epochs_done(), self.epoch_loss / train_cells as f64);
+            self.curve.record(self.epochs_done(), self.epoch_loss / self.train_size as f64);
             self.epoch_loss = 0.0;
         }
         Ok(())
     }
 
     fn test_batch(&mut self) -> Result<(), NotFinite> {
-        let untested = &self.order[self.settings.train_cells + self.tested..];
-        let batch = &untested[..untested.len().min(self.settings.batch)];
-        let logits = self.pass.forward(&self.parameters, &self.cells, batch);
+        let first = self.train_size + self.tested;
+        let batch = &self.order[first..self.order.len().min(first + self.trial.cell.batch)];
+        self.examples.choose(batch);
+        let logits = self.pass.forward(&self.network, &mut self.examples);
         if !logits.iter().all(|logit| logit.is_finite()) {
             return Err(NotFinite);
         }
-        for (logits, &cell) in logits.chunks_exact(self.hits.len()).zip(batch) {
-            let label = usize::from(self.cells.labels[cell]);
+        for (logits, &example) in logits.chunks_exact(self.hits.len()).zip(batch) {
+            let label = usize::from(self.examples.labels[example as usize]);
             self.hits[label] += u64::from(prediction(logits) == label);
         }
         self.tested += batch.len();
         Ok(())
     }
 
-    /// The number of test cells in each class. They are stored class by class.
+    /// The number of test examples in each class. They are stored class by class.
     fn test_sizes(&self) -> impl Iterator<Item = u64> {
         self.test_labels().chunk_by(|a, b| a == b).map(|class| class.len() as u64)
     }

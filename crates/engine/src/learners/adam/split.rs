@@ -1,13 +1,12 @@
-//! Which cells are held out, and the order in which the others join a training set.
+//! Which examples are held out, and the order in which the others join a training set.
 
 use latentsweep_common::test_cells;
-use rand::Rng;
 
-use crate::stream::{Purpose, Stream, stream};
+use crate::stream::{Purpose, shuffle, stream};
 
-/// Depends on the labels and the seed alone, so all trials of a seed are tested on the same cells.
+/// Depends on the labels and the seed alone, so all trials of a seed are tested on the same examples.
 pub(super) struct Split {
-    /// It starts with one cell of each class, and every prefix is a stratified sample.
+    /// It starts with one example of each class, and every prefix is a stratified sample.
     pub(super) train: Vec<usize>,
     /// Class by class.
     pub(super) test: Vec<usize>,
@@ -16,48 +15,38 @@ pub(super) struct Split {
 impl Split {
     pub(super) fn new(labels: &[u16], classes: usize, seed: u64) -> Self {
         let mut members = vec![Vec::new(); classes];
-        for (cell, &label) in labels.iter().enumerate() {
-            members[usize::from(label)].push(cell);
+        for (example, &label) in labels.iter().enumerate() {
+            members[usize::from(label)].push(example);
         }
         let (mut queue, mut test) = (Vec::with_capacity(labels.len()), Vec::new());
-        for (class, cells) in members.iter_mut().enumerate() {
-            shuffle(cells, &mut stream(seed, Purpose::Split, class as u64));
-            let (held_out, rest) = cells.split_at(test_cells(cells.len() as u64) as usize);
+        for (class, examples) in members.iter_mut().enumerate() {
+            shuffle(examples, &mut stream(seed, Purpose::Split, class as u64));
+            let (held_out, rest) = examples.split_at(test_cells(examples.len() as u64) as usize);
             test.extend(held_out);
-            queue.extend(rest.iter().enumerate().map(|(rank, &cell)| (turn(rank, rest.len()), cell)));
+            queue.extend(rest.iter().enumerate().map(|(rank, &example)| (turn(rank, rest.len()), example)));
         }
         queue.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-        Self { train: queue.into_iter().map(|(_, cell)| cell).collect(), test }
+        Self { train: queue.into_iter().map(|(_, example)| example).collect(), test }
     }
 }
 
-/// The share of the training split at which a class of `size` is due its cell number `rank`, from 0.
+/// The share of the training split at which a class of `size` is due its example number `rank`, from 0.
 ///
-/// This is Webster's apportionment, under which a larger total never takes a cell away from a class.
+/// This is Webster's apportionment, under which a larger total never takes an example away from a class.
 fn turn(rank: usize, size: usize) -> f64 {
     if rank == 0 { 0.0 } else { (rank as f64 + 0.5) / size as f64 }
 }
 
-/// Fisher and Yates's shuffle. It is spelt out because `rand` may change its own between versions.
-pub(super) fn shuffle(items: &mut [usize], stream: &mut Stream) {
-    for last in (1..items.len()).rev() {
-        let chosen = (u128::from(stream.next_u64()) * (last as u128 + 1)) >> u64::BITS;
-        items.swap(last, chosen as usize);
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
 
     fn labels(sizes: [usize; 3]) -> Vec<u16> {
         (0..3).flat_map(|class| vec![class; sizes[usize::from(class)]]).collect()
     }
 
-    fn counts(labels: &[u16], cells: &[usize]) -> [usize; 3] {
-        [0, 1, 2].map(|class| cells.iter().filter(|&&cell| labels[cell] == class).count())
+    fn counts(labels: &[u16], examples: &[usize]) -> [usize; 3] {
+        [0, 1, 2].map(|class| examples.iter().filter(|&&example| labels[example] == class).count())
     }
 
     #[test]
@@ -83,16 +72,5 @@ mod tests {
                 assert!(found >= 1 && (found as f64 - share).abs() < 1.0, "{found} of {size}");
             }
         }
-    }
-
-    #[test]
-    fn every_order_is_equally_likely() {
-        let mut seen = HashMap::new();
-        for index in 0..6000 {
-            let mut items = [0, 1, 2];
-            shuffle(&mut items, &mut stream(0, Purpose::Split, index));
-            *seen.entry(items).or_insert(0) += 1;
-        }
-        assert!(seen.len() == 6 && seen.values().all(|count| (900..1100).contains(count)), "{seen:?}");
     }
 }

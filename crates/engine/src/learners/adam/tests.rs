@@ -1,12 +1,13 @@
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
-use super::reference::{self, Adam, Parameters};
 use super::*;
 use crate::checkpoint;
 use crate::data::ToyDataset;
-use crate::kernels::bands::BAND;
+use crate::kernels::{Row, TILE};
+use crate::network::reference::{Reference, arrays, largest};
+use crate::stream::{Purpose, shuffle, stream};
 
-/// Two bands, three blocks of genes and two batches an epoch, the last of each being short.
+/// Three tiles, two blocks of features and two batches an epoch, the last of each being short.
 const SETTINGS: &str = "seed=3 d=150 width=140 train_size=27 batch=16 epochs=4 lr=0.002";
 
 fn data() -> ToyDataset {
@@ -26,89 +27,104 @@ fn run_once(classifier: &mut Classifier) -> Option<Fact> {
     classifier.run(&mut || std::mem::take(&mut allowed))
 }
 
-fn plain(layout: Layout, lines: &[Band]) -> Parameters {
-    let Layout { d, width, classes } = layout;
-    let at = |line: usize, index: usize| f64::from(lines[line].0[index % BAND]);
-    [
-        Array2::from_shape_fn((d, width), |(gene, h)| at(layout.input_weights(h / BAND).start + gene, h)),
-        Array2::from_shape_fn((1, width), |(_, h)| at(layout.hidden_biases(h / BAND), h)),
-        Array2::from_shape_fn((width, classes), |(h, class)| {
-            at(layout.output_weights(h / BAND).start + class, h)
-        }),
-        Array2::from_shape_fn((1, classes), |(_, class)| {
-            at(layout.output_biases().start + class / BAND, class)
-        }),
-    ]
+/// The same with a value in all places but a few.
+fn dense_data() -> ToyDataset {
+    let mut data = data();
+    for (example, (features, values)) in data.rows.iter_mut().enumerate() {
+        let value = |feature| features.binary_search(&feature).map_or(-0.3, |index| values[index]);
+        let kept = (0..170).filter(|feature| (example as u32 + feature) % 11 != 0);
+        (*features, *values) = kept.map(|feature| (feature, value(feature))).unzip();
+    }
+    data
 }
 
-/// The values and the one-hot labels of the `chosen` cells.
-fn dense(data: &ToyDataset, layout: Layout, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
-    let value = |(row, gene): (usize, usize)| {
-        let (genes, values) = data.row(chosen[row]);
-        genes.binary_search(&(gene as u32)).map_or(0.0, |index| values[index].into())
+/// The values and the one-hot labels of the `chosen` examples.
+fn matrices(data: &ToyDataset, shape: Shape, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
+    let value = |(row, feature): (usize, usize)| {
+        let (features, values) = data.row(chosen[row]);
+        features.binary_search(&(feature as u32)).map_or(0.0, |index| values[index].into())
     };
     let is_label = |(row, class): (usize, usize)| f64::from(usize::from(data.labels()[chosen[row]]) == class);
-    let cells = chosen.len();
-    (
-        Array2::from_shape_fn((cells, layout.d), value),
-        Array2::from_shape_fn((cells, layout.classes), is_label),
-    )
+    let rows = chosen.len();
+    (Array2::from_shape_fn((rows, shape.d), value), Array2::from_shape_fn((rows, shape.outputs), is_label))
 }
 
-fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().map(f64::abs).max_by(f64::total_cmp).unwrap()
+fn mean_cross_entropy(y: &Array2<f64>) -> impl Fn(&Array2<f64>) -> (f64, Array2<f64>) {
+    move |logits| {
+        let probabilities = logits.exp() / logits.exp().sum_axis(Axis(1)).insert_axis(Axis(1));
+        (-(probabilities.ln() * y).sum() / y.nrows() as f64, (probabilities - y) / y.nrows() as f64)
+    }
 }
 
 /// Trains beside the reference, and returns the largest slope that it met before clipping.
 fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     let mut ours = start(settings, data);
-    let Settings { layout, train_cells, batch, epochs, lr, seed } = ours.settings;
-    let mut theirs = plain(layout, &ours.parameters);
-    let (mut adam, mut steepest) = (Adam::new(&theirs, lr), 0.0f64);
+    let (Trial { cell, seed }, shape, train_size) =
+        (ours.trial.clone(), ours.network.shape(), ours.train_size);
+    let (mut theirs, mut steepest) = (Reference::new(&ours.trial, &ours.network.rows), 0.0_f64);
     let fact = ours.run(&mut || true);
 
-    let Split { train, test } = Split::new(data.labels(), layout.classes, seed);
-    for epoch in 0..epochs {
-        let (mut order, mut mean_loss) = (train[..train_cells].to_vec(), 0.0);
-        shuffle(&mut order, &mut stream(seed, Purpose::Epoch, epoch));
-        for batch in order.chunks(batch) {
-            let (x, y) = dense(data, layout, batch);
-            let (loss, gradient) = reference::loss_and_gradient(&theirs, &x, &y);
-            adam.step(&mut theirs, &gradient);
-            mean_loss += loss * batch.len() as f64 / train_cells as f64;
+    let Split { train, test } = Split::new(data.labels(), shape.outputs, seed);
+    for epoch in 0..cell.epochs {
+        let (mut order, mut mean_loss) = (train[..train_size].to_vec(), 0.0);
+        shuffle(&mut order, &mut stream(seed, Purpose::Epoch, epoch as u64));
+        for batch in order.chunks(cell.batch) {
+            let (x, y) = matrices(data, shape, batch);
+            let (loss, gradient) = theirs.loss_and_gradient(&x, &mean_cross_entropy(&y));
+            theirs.step(&gradient, rule(&cell), Frozen::None);
+            mean_loss += loss * batch.len() as f64 / train_size as f64;
             steepest = steepest.max(largest(gradient.into_iter().flatten()));
         }
-        let point = ours.curve()[epoch as usize];
-        assert_eq!(point.samples, (epoch + 1) * train_cells as u64);
+        let point = ours.curve()[epoch];
+        assert_eq!(point.samples, ((epoch + 1) * train_size) as u64);
         assert!((f64::from(point.loss) / mean_loss - 1.0).abs() < 1e-4, "{point:?} is not {mean_loss}");
     }
-    for (ours, theirs) in plain(layout, &ours.parameters).iter().zip(&theirs) {
-        let error = largest(ours - theirs);
-        assert!(error < lr / 100.0, "{error} with {settings}");
-    }
+    let distance = theirs.distance(shape, &ours.network.rows);
+    assert!(distance < cell.lr / 100.0, "{distance} with {settings}");
 
-    let (x, y) = dense(data, layout, &test);
-    let mut hits = reference::forward(&theirs, &x).1;
+    let (x, y) = matrices(data, shape, &test);
+    let mut hits = theirs.outputs(&x);
     for mut logits in hits.rows_mut() {
         let best = logits.fold(f64::MIN, |best, &logit| best.max(logit));
         logits.mapv_inplace(|logit| f64::from(logit == best));
     }
     hits *= &y;
-    let recalls = hits.columns().into_iter().zip(y.columns()).map(|(hits, cells)| hits.sum() / cells.sum());
-    let (accuracy, balanced_accuracy) = (hits.sum() / y.sum(), recalls.sum::<f64>() / layout.classes as f64);
-    assert_eq!(fact, Some(Fact::Completed { samples: train_cells as u64 }));
-    let metrics: Vec<_> = ours.metrics().iter().collect();
-    assert_eq!(metrics, [("accuracy", accuracy), ("balanced_accuracy", balanced_accuracy)]);
+    let recalls = hits.columns().into_iter().zip(y.columns()).map(|(hits, size)| hits.sum() / size.sum());
+    let (accuracy, balanced_accuracy) = (hits.sum() / y.sum(), recalls.sum::<f64>() / shape.outputs as f64);
+    assert_eq!(fact, Some(Fact::Completed { samples: train_size as u64 }));
+    let metrics = Metrics::new([("accuracy", accuracy), ("balanced_accuracy", balanced_accuracy)]);
+    assert_eq!(ours.metrics(), metrics.unwrap());
     steepest
 }
 
 #[test]
 fn a_trial_agrees_with_the_reference() {
-    assert_agrees_with_the_reference(SETTINGS, &data());
+    for data in [data(), dense_data()] {
+        assert_agrees_with_the_reference(SETTINGS, &data);
+        let deep = "seed=3 d=150 width=67 train_size=71 batch=67 epochs=10 depth=3 weight_decay=0.1";
+        assert_agrees_with_the_reference(deep, &data);
+    }
 }
 
 #[test]
-fn so_do_the_smallest_network_and_one_with_more_classes_than_a_band() {
+fn a_table_gives_the_bits_of_lists() {
+    let data = dense_data();
+    for settings in [SETTINGS, "seed=1 d=170 width=67 batch=71 epochs=3 depth=2"] {
+        let [mut table, mut lists] = [(); 2].map(|()| start(settings, &data));
+        let Trial { cell, seed } = &lists.trial;
+        let Split { train, test } = Split::new(data.labels(), 3, *seed);
+        let used = [&train[..lists.train_size], &test].concat();
+        lists.examples = Examples::new(&data, &used, cell.d, cell.batch, f64::MAX);
+        let is_table =
+            |classifier: &Classifier| matches!(classifier.examples.form, examples::Form::Table { .. });
+        assert!(is_table(&table) && !is_table(&lists));
+        assert_eq!(table.run(&mut || true), lists.run(&mut || true));
+        assert!(table.checkpoint() == lists.checkpoint(), "{settings}");
+    }
+}
+
+#[test]
+fn so_do_the_smallest_network_and_one_with_more_classes_than_two_tiles() {
     assert_agrees_with_the_reference("seed=3 d=1 width=1 batch=1 epochs=4", &ToyDataset::new(&[2, 2], 1));
     assert_agrees_with_the_reference(
         "seed=3 d=64 batch=1000 epochs=4 lr=0.002",
@@ -126,49 +142,46 @@ fn steep_gradients_are_clipped_as_in_the_reference() {
 
 #[test]
 fn the_gradient_agrees_with_finite_differences() {
-    const NUDGE: f64 = 1e-6;
     let (data, batch) = (data(), [0, 1, 2, 3, 4, 5, 6]);
-    let mut classifier = start("seed=3 d=66 width=6 epochs=4", &data);
-    // After some training the biases are no longer zero.
-    classifier.run(&mut || true);
-    let Classifier { mut pass, mut parameters, cells, settings: Settings { layout, seed, .. }, .. } =
-        classifier;
-    let mut gradient = vec![Band([f32::NAN; BAND]); layout.lines()];
-    pass.forward(&parameters, &cells, &batch);
-    pass.loss(&cells, &batch);
-    pass.backward(&mut parameters, &cells, &batch, |first, _, lines| {
-        gradient[first..][..lines.len()].copy_from_slice(lines);
-    });
-
-    let (x, y) = dense(&data, layout, &Split::new(data.labels(), 3, seed).train[..batch.len()]);
-    for (layer, slopes) in plain(layout, &gradient).iter().enumerate() {
-        for (index, slope) in slopes.indexed_iter() {
-            let [below, above] = [-NUDGE, NUDGE].map(|nudge| {
-                let mut nudged = plain(layout, &parameters);
-                nudged[layer][index] += nudge;
-                reference::loss_and_gradient(&nudged, &x, &y).0
-            });
-            let estimate = (above - below) / (2.0 * NUDGE);
-            assert!((estimate - slope).abs() < 1e-6, "layer {layer} at {index:?}: {slope}, {estimate}");
+    for settings in ["seed=3 d=66 width=6 epochs=4", "seed=3 d=131 width=67 epochs=4 depth=2"] {
+        let mut classifier = start(settings, &data);
+        // After some training the biases are no longer zero.
+        classifier.run(&mut || true);
+        let Classifier { trial, mut pass, mut network, mut examples, .. } = classifier;
+        examples.choose(&batch);
+        for (logits, &label) in pass.forward(&network, &mut examples).chunks_mut(3).zip(&examples.labels) {
+            cross_entropy(logits, label.into(), 1.0 / batch.len() as f32);
         }
+        let (shape, mut gradient) = (network.shape(), vec![Row([f32::NAN; TILE]); network.rows.len()]);
+        pass.backward(&mut network, &mut examples, Frozen::None, |first, _, rows| {
+            gradient[first..][..rows.len()].copy_from_slice(rows);
+        });
+
+        let (x, y) = matrices(&data, shape, &Split::new(data.labels(), 3, trial.seed).train[..batch.len()]);
+        let reference = Reference::new(&trial, &network.rows);
+        reference.assert_gradient(&arrays(shape, &gradient), &x, &mean_cross_entropy(&y), settings);
     }
 }
 
 #[test]
 fn weights_start_with_variance_one_over_fan_in_and_biases_at_zero() {
-    let layout = Layout { d: 40, width: 1000, classes: 30 };
-    let [w1, b1, w2, b2] = plain(layout, &layout.initial_parameters(Cpu::fastest(), 0));
-    for (weights, fan_in) in [(w1, 40.0), (w2, 1000.0)] {
-        let moment = |power| (&weights * f64::sqrt(fan_in)).powi(power).mean().unwrap();
+    let shape = Shape { d: 40, width: 1000, depth: 2, outputs: 30 };
+    let parameters = arrays(shape, &lines::initial_parameters(Cpu::fastest(), shape, 0));
+    for [weights, biases] in parameters.as_chunks().0 {
+        let moment = |power| (weights * (weights.nrows() as f64).sqrt()).powi(power).mean().unwrap();
         assert!(moment(1).abs() < 0.02 && (moment(2) - 1.0).abs() < 0.03 && (moment(4) - 3.0).abs() < 0.2);
+        assert!(biases.iter().all(|&bias| bias == 0.0));
     }
-    assert_eq!(largest(b1.into_iter().chain(b2)), 0.0);
 }
 
 #[test]
 fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
-    let data = data();
-    let trial = trial_on(&data, SETTINGS);
+    assert_moving_changes_no_bit(SETTINGS, data());
+    assert_moving_changes_no_bit(&format!("{SETTINGS} depth=2 weight_decay=0.1"), dense_data());
+}
+
+fn assert_moving_changes_no_bit(settings: &str, data: ToyDataset) {
+    let trial = trial_on(&data, settings);
     let mut unbroken = Classifier::new(&trial, Cpu::all()[0], &data);
     let expected = unbroken.run(&mut || true);
     for cpus in Cpu::all().chunks(1).chain([&Cpu::all()[..]]) {
@@ -228,14 +241,14 @@ fn a_state_that_no_run_gives_is_refused() {
 
 #[test]
 fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
-    let cases: [(&[u64], _); 4] = [
-        (&[20, 35, 70], SETTINGS),
-        (&[2, 2], "seed=0 d=170 width=3000 epochs=1"),
-        (&[3000, 9000], "seed=0 d=1 width=1 batch=65536 epochs=1"),
-        (&[2; 250], "seed=0 d=170 width=1 epochs=1"),
-    ];
-    for (sizes, settings) in cases {
-        let data = ToyDataset::new(sizes, 170);
+    for (data, settings) in [
+        (data(), SETTINGS),
+        (dense_data(), "seed=0 d=170 width=700 depth=3 epochs=1"),
+        (ToyDataset::new(&[2, 2], 170), "seed=0 d=170 width=3000 epochs=1"),
+        (ToyDataset::new(&[3000, 9000], 170), "seed=0 d=1 width=1 epochs=1"),
+        (ToyDataset::new(&[300, 900], 170), "seed=0 d=170 width=1 batch=65536 epochs=1"),
+        (ToyDataset::new(&[2; 250], 170), "seed=0 d=170 width=1 epochs=1"),
+    ] {
         let (trial, mut saved) = (trial_on(&data, settings), 0);
         let whole = allocation_counter::measure(|| {
             let mut classifier = Classifier::new(&trial, Cpu::fastest(), &data);
@@ -243,9 +256,8 @@ fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
             assert_eq!(running.count_total, 0, "{settings}");
             saved = classifier.checkpoint().len() as u64;
         });
-        // The estimate also counts the dataset twice, which here was made beforehand.
-        let bound = trial.cell.memory_bytes() - 2 * trial.cell.dataset.as_ref().unwrap().id.bytes;
-        for (used, bound) in [(whole.bytes_max, bound), (saved, trial.cell.checkpoint_bytes())] {
+        let Footprint { memory, checkpoint } = Classifier::footprint(&trial.cell);
+        for (used, bound) in [(whole.bytes_max, memory), (saved, checkpoint)] {
             assert!((used..used + used / 4 + 200_000).contains(&bound), "{settings}: {used} of {bound}");
         }
     }

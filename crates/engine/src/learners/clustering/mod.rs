@@ -9,7 +9,7 @@ mod spectral;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, Trial};
 
 pub(crate) use self::covariance::Covariance;
 use self::products::Products;
@@ -17,10 +17,14 @@ pub(crate) use self::spectral::Spectral;
 use crate::check::Score;
 use crate::checkpoint::{CheckpointError, Saved};
 use crate::data::{Batch, Source};
-use crate::kernels::Cpu;
+use crate::footprint::Footprint;
+use crate::kernels::{Cpu, Row, TILE};
 use crate::online::{Learner, Step};
 use crate::stream::Purpose;
 use crate::training::KnownAnswer;
+
+/// What a check holds for each feature, and for each feature and cluster, under either method.
+const GROUPING_BYTES: [usize; 2] = [64, 32];
 
 /// A way to group the features.
 pub(crate) trait Method: Send {
@@ -48,6 +52,14 @@ pub(crate) struct Clustering<M> {
 
 impl<M: Method> Learner for Clustering<M> {
     const KNOWN_ANSWERS: &[KnownAnswer] = M::KNOWN_ANSWERS;
+
+    fn footprint(cell: &Cell) -> Footprint {
+        let Cell { d, batch, latents, .. } = *cell;
+        let products = (d.div_ceil(TILE) * d + batch) * size_of::<Row>();
+        let samples = Source::batch_bytes(cell, batch) + batch * d * size_of::<f32>();
+        let grouping = d * (GROUPING_BYTES[0] + GROUPING_BYTES[1] * latents);
+        Footprint::new(products + samples + grouping, d * (d - 1) / 2 + 1)
+    }
 
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
         let cell = &trial.cell;

@@ -2,18 +2,17 @@
 //!
 //! Each pass draws the batch again a slice at a time, so a batch of any size takes the memory of one slice.
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, Trial};
 use rand::Rng;
 
 use super::add_scaled;
 use super::calibration::{self, Survey};
 use super::hidden::Hidden;
-use crate::data::Source;
+use crate::data::{SLICE_SAMPLES, Source};
 use crate::kernels::{Cpu, Row};
-use crate::network::{Network, units_per_tile};
+use crate::network::{Network, Shape};
 use crate::stream::{Purpose, stream, symmetric_uniform};
 
-pub(super) const SLICE_SAMPLES: usize = 64;
 /// The passes that only calibrate stop after this many samples.
 const SURVEY_SAMPLES: usize = 1024;
 
@@ -55,7 +54,7 @@ pub(super) struct Finished {
 impl FirstStep {
     /// Of the initial `network`, Algorithm 1 keeps only the input weights.
     pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, network: &mut Network) -> Self {
-        network.output_bias = 0.0;
+        *network.output_bias() = 0.0;
         for index in 0..network.tile_count() {
             let tile = network.tile(index);
             (*tile.biases, *tile.output_weights) = (Row::ZERO, Row::ZERO);
@@ -72,6 +71,11 @@ impl FirstStep {
             squared_errors: 0.0,
             direction: Network::from_fn(trial, |_| 0.0),
         }
+    }
+
+    /// What [`Self::new`] allocates.
+    pub(super) fn bytes(cell: &Cell) -> usize {
+        Shape::of(cell).bytes() + Hidden::bytes(cell, SLICE_SAMPLES) + cell.width * size_of::<f64>()
     }
 
     /// Works on one slice. Once it has finished, it only says so again.
@@ -101,7 +105,7 @@ impl FirstStep {
 
     fn end_pass(&mut self, network: &mut Network) -> Option<Finished> {
         let Trial { cell, seed } = &self.trial;
-        let tiles = units_per_tile(cell.width).enumerate();
+        let tiles = network.shape().units_per_tile().enumerate();
         self.pass = match self.pass {
             Pass::InitialFeatures => {
                 self.tau = cell.tau.unwrap_or_else(|| calibration::tau(&self.survey, cell.gamma1));

@@ -1,17 +1,17 @@
 //! A batch, and a value of every hidden unit for each of its samples.
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, Trial};
 
 use crate::data::{Batch, Source};
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
 use crate::network::ActivationFn;
-use crate::network::{Network, units_per_tile};
+use crate::network::{Network, Shape};
 use crate::stream::Purpose;
 
 pub(super) struct Hidden {
     cpu: Cpu,
-    width: usize,
+    shape: Shape,
     pub(super) activation: ActivationFn,
     pub(super) batch: Batch,
     /// For each tile, a row for each sample.
@@ -21,15 +21,21 @@ pub(super) struct Hidden {
 
 impl Hidden {
     pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, samples: usize) -> Self {
-        let width = trial.cell.width;
+        let shape = Shape::of(&trial.cell);
         Self {
             cpu,
-            width,
+            shape,
             activation: ActivationFn::new(trial),
             batch: source.empty_batch(samples),
-            rows: vec![Row::ZERO; units_per_tile(width).count() * samples],
+            rows: vec![Row::ZERO; shape.tiles() * samples],
             outputs: vec![PartialOutput::default(); samples],
         }
+    }
+
+    /// What [`Self::new`] allocates.
+    pub(super) fn bytes(cell: &Cell, samples: usize) -> usize {
+        let per_sample = Shape::of(cell).tiles() * size_of::<Row>() + size_of::<PartialOutput>();
+        Source::batch_bytes(cell, samples) + samples * per_sample
     }
 
     pub(super) fn draw(&mut self, source: &Source, purpose: Purpose, index: u64) {
@@ -38,7 +44,7 @@ impl Hidden {
 
     /// Each tile's rows, and how many of its units are not padding.
     pub(super) fn tiles(&self) -> impl Iterator<Item = (&[Row], usize)> {
-        self.rows.chunks_exact(self.outputs.len()).zip(units_per_tile(self.width))
+        self.rows.chunks_exact(self.outputs.len()).zip(self.shape.units_per_tile())
     }
 
     /// Sets the values to the preactivations of `network`.
@@ -75,7 +81,7 @@ impl Hidden {
         }
         let mut squares = 0.0;
         for ((residual, &output), &label) in residuals.iter_mut().zip(&self.outputs).zip(&self.batch.labels) {
-            let error = network.error(output, label);
+            let error = f64::from(network.prediction(output)) - label;
             *residual = -error as f32;
             squares += error * error;
         }

@@ -8,15 +8,16 @@ mod hidden;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, Trial};
 
 use self::first_step::FirstStep;
 use self::hidden::Hidden;
 use crate::check::{Score, TestSet};
 use crate::checkpoint::{CheckpointError, Saved};
 use crate::data::Source;
+use crate::footprint::Footprint;
 use crate::kernels::{Cpu, Row, dense};
-use crate::network::Network;
+use crate::network::{Network, Shape};
 use crate::online::{Learner, Step};
 use crate::stream::Purpose;
 use crate::training::{Answer, KnownAnswer};
@@ -48,6 +49,14 @@ impl Learner for Layerwise {
         ),
     ];
 
+    fn footprint(cell: &Cell) -> Footprint {
+        let shape = Shape::of(cell);
+        let batch = Hidden::bytes(cell, cell.batch) + cell.batch * size_of::<f32>();
+        let later = Footprint::new(shape.bytes() + batch + TestSet::bytes(cell), shape.parameter_count() + 1);
+        // The first step is over before there is anything to put in a checkpoint.
+        later.and(FirstStep::bytes(cell).saturating_sub(later.checkpoint as usize))
+    }
+
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
         let cell = &trial.cell;
         let (feature_scale, network, first_step) = match saved {
@@ -61,13 +70,13 @@ impl Learner for Layerwise {
         };
         Ok(Self {
             cpu,
+            test_set: TestSet::new(cpu, cell, source, &network),
             network,
             first_step,
             gamma2: cell.gamma2,
             feature_scale,
             hidden: Hidden::new(cpu, trial, source, cell.batch),
             residuals: vec![0.0; cell.batch],
-            test_set: TestSet::new(cpu, cell, source),
         })
     }
 

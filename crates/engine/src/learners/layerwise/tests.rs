@@ -3,8 +3,7 @@
 use latentsweep_common::{Fact, Trial};
 use ndarray::{Array1, Array2, Axis};
 
-use super::first_step::SLICE_SAMPLES;
-use crate::data::Source;
+use crate::data::{SLICE_SAMPLES, Source};
 use crate::kernels::Cpu;
 use crate::stream::Purpose;
 use crate::{Replica, Simd, Weights};

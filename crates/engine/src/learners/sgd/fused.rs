@@ -1,20 +1,22 @@
-//! Joint SGD on both layers, in one pass over the weights a step.
+//! Plain SGD on one hidden layer and the squared loss, in one pass over the weights a step.
 
 use latentsweep_common::Cell;
+use latentsweep_common::trainers::{Frozen, Loss, Optimizer};
 
-use super::tabled::TabledUpdate;
+use super::tabled::{TILES_AT_ONCE, TabledUpdate};
 use crate::data::{Batch, Source};
-use crate::kernels::units::PartialOutput;
+use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
-use crate::network::Network;
+use crate::network::{Network, Shape};
+use crate::objective::Objective;
 use crate::stream::Purpose;
 
-/// The trainer is always half a step ahead: it holds the forward pass of the batch it will step on.
+/// It is always half a step ahead: it holds the forward pass of the batch it will step on.
 /// So a step can update a block of weights and, while it is in the cache, use it for the next batch.
 pub(super) struct Fused {
     cpu: Cpu,
     lr: f64,
-    pub(super) network: Network,
+    objective: Objective,
     steps: u64,
     batch: Batch,
     spent_batch: Batch,
@@ -26,16 +28,23 @@ pub(super) struct Fused {
     /// The same by one tile's preactivations.
     hidden_pulls: Vec<Row>,
     tabled: Option<TabledUpdate>,
+    /// The metric on `batch`.
     loss: f64,
 }
 
 impl Fused {
+    pub(super) fn suits(cell: &Cell) -> bool {
+        (cell.depth, cell.optimizer, cell.momentum, cell.weight_decay) == (1, Optimizer::Sgd, 0.0, 0.0)
+            && (cell.loss, cell.frozen, cell.fixed_samples) == (Loss::Squared, Frozen::None, None)
+    }
+
     /// Takes up training from a `network` that has had `steps` steps.
-    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: Network, steps: u64) -> Self {
+    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: &mut Network, steps: u64) -> Self {
         let batch = source.empty_batch(cell.batch);
         let mut fused = Self {
             cpu,
             lr: cell.lr,
+            objective: Objective::of(cell),
             steps,
             tabled: TabledUpdate::if_suited(cell),
             batch,
@@ -45,65 +54,93 @@ impl Fused {
             pulls: vec![0.0; cell.batch],
             hidden_pulls: vec![Row::ZERO; cell.batch],
             loss: 0.0,
-            network,
         };
         source.draw(cpu, Purpose::Training, steps, &mut fused.batch);
         for (index, preactivations) in fused.preactivations.chunks_exact_mut(cell.batch).enumerate() {
-            let mut tile = fused.network.tile(index);
+            let mut tile = network.tile(index);
             tile.forward(cpu, source.blocks(), &fused.batch, preactivations, &mut fused.outputs, |_, _| {});
         }
-        fused.score_batch();
+        fused.score_batch(network);
         fused
     }
 
-    /// The mean squared error on the batch of the coming step, which the network has not seen.
-    pub(super) fn fresh_loss(&self) -> f64 {
-        self.loss
+    /// What [`Self::new`] allocates.
+    pub(super) fn bytes(cell: &Cell) -> usize {
+        let rows = (Shape::of(cell).tiles() + 1) * size_of::<Row>();
+        let per_sample = rows + size_of::<PartialOutput>() + size_of::<f32>();
+        2 * Source::batch_bytes(cell, cell.batch) + cell.batch * per_sample + TabledUpdate::bytes(cell)
     }
 
-    pub(super) fn step(&mut self, source: &Source) {
+    /// Takes a step, and gives the batch's metric before it. If that is not finite, nothing changes.
+    pub(super) fn step(&mut self, source: &Source, network: &mut Network) -> f64 {
+        let loss = self.loss;
+        if !loss.is_finite() {
+            return loss;
+        }
         let cpu = self.cpu;
         self.steps += 1;
         std::mem::swap(&mut self.batch, &mut self.spent_batch);
         source.draw(cpu, Purpose::Training, self.steps, &mut self.batch);
 
-        if let Some(tabled) = &mut self.tabled {
-            tabled.start_step(cpu, source.blocks(), &self.spent_batch, &self.pulls);
-        }
-        let Batch { features, latents, .. } = &mut self.spent_batch;
-        self.network.output_bias += self.pulls.iter().sum::<f32>();
+        *network.output_bias() += self.pulls.iter().sum::<f32>();
         self.outputs.fill(PartialOutput::default());
-        for (index, preactivations) in self.preactivations.chunks_exact_mut(self.pulls.len()).enumerate() {
-            let mut tile = self.network.tile(index);
-            if let Some(tabled) = &mut self.tabled {
-                tabled.start_tile(cpu, preactivations, tile.output_weights);
+        match self.tabled.take() {
+            None => self.step_tile_by_tile(source, network),
+            Some(mut tabled) => {
+                self.step_from_tables(source, network, &mut tabled);
+                self.tabled = Some(tabled);
             }
-            let hidden_pulls = &mut self.hidden_pulls;
-            tile.backpropagate(cpu, hidden_pulls, preactivations, &self.pulls);
-            tile.forward(
-                cpu,
-                source.blocks(),
-                &self.batch,
-                preactivations,
-                &mut self.outputs,
-                |block, weights| match &self.tabled {
-                    Some(tabled) => tabled.update(cpu, block, weights),
-                    None => features.update(cpu, block, latents, weights, hidden_pulls),
-                },
-            );
         }
-        self.score_batch();
+        self.score_batch(network);
+        loss
     }
 
-    fn score_batch(&mut self) {
+    fn step_tile_by_tile(&mut self, source: &Source, network: &mut Network) {
+        let Self { cpu, batch, preactivations, outputs, pulls, hidden_pulls, .. } = self;
+        let Batch { features, latents, .. } = &mut self.spent_batch;
+        for (index, preactivations) in preactivations.chunks_exact_mut(pulls.len()).enumerate() {
+            let mut tile = network.tile(index);
+            tile.backpropagate(*cpu, hidden_pulls, preactivations, pulls);
+            tile.forward(*cpu, source.blocks(), batch, preactivations, outputs, |block, weights| {
+                features.update(*cpu, block, latents, weights, hidden_pulls);
+            });
+        }
+    }
+
+    /// Takes several tiles through each block together, because they share its tables.
+    fn step_from_tables(&mut self, source: &Source, network: &mut Network, tabled: &mut TabledUpdate) {
+        let Self { cpu, batch, spent_batch, preactivations, outputs, pulls, hidden_pulls, .. } = self;
+        let (cpu, samples) = (*cpu, pulls.len());
+        for (index, preactivations) in preactivations.chunks_mut(TILES_AT_ONCE * samples).enumerate() {
+            let tiles = index * TILES_AT_ONCE..index * TILES_AT_ONCE + preactivations.len() / samples;
+            for (index, rows) in tiles.clone().zip(preactivations.chunks_exact_mut(samples)) {
+                let mut tile = network.tile(index);
+                tabled.start_tile(cpu, index, rows, tile.output_weights);
+                tile.backpropagate(cpu, hidden_pulls, rows, pulls);
+                units::start_at_biases(cpu, rows, tile.biases);
+            }
+            for block in source.blocks() {
+                tabled.update(cpu, network, tiles.clone(), block, spent_batch, pulls);
+                for (index, rows) in tiles.clone().zip(preactivations.chunks_exact_mut(samples)) {
+                    let weights = &network.tile(index).input_weights[block.features.clone()];
+                    batch.features.forward(cpu, block, rows, weights);
+                }
+            }
+            for (index, rows) in tiles.zip(preactivations.chunks_exact(samples)) {
+                units::add_relu_outputs(cpu, outputs, rows, network.tile(index).output_weights);
+            }
+        }
+    }
+
+    fn score_batch(&mut self, network: &Network) {
         let samples = self.pulls.len() as f64;
         let pull_per_error = -2.0 * self.lr / samples;
-        let mut squared_errors = 0.0;
+        let mut sum = 0.0;
         for ((pull, &output), &label) in self.pulls.iter_mut().zip(&self.outputs).zip(&self.batch.labels) {
-            let error = self.network.error(output, label);
-            squared_errors += error * error;
-            *pull = (pull_per_error * error) as f32;
+            let prediction = network.prediction(output);
+            sum += self.objective.measure(prediction, label);
+            *pull = (pull_per_error * (f64::from(prediction) - label)) as f32;
         }
-        self.loss = squared_errors / samples;
+        self.loss = sum / samples;
     }
 }

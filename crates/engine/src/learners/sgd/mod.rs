@@ -1,27 +1,35 @@
-//! The `sgd` trainer: joint steps on both layers, checked on the test set.
+//! The `sgd` trainer: joint steps on all layers, checked on the test set.
 
 mod fused;
+mod general;
 pub(crate) mod offload;
-#[cfg(test)]
-mod reference;
 mod tabled;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, Trial};
 
 use self::fused::Fused;
+use self::general::General;
 use crate::check::{Score, TestSet};
 use crate::checkpoint::{CheckpointError, Saved};
 use crate::data::Source;
+use crate::footprint::Footprint;
 use crate::kernels::Cpu;
-use crate::network::Network;
+use crate::network::{Network, Rule, Shape};
 use crate::online::{Learner, Step};
 use crate::training::{Answer, KnownAnswer};
 
 pub(crate) struct Sgd {
-    fused: Fused,
+    network: Network,
+    stepper: Stepper,
     test_set: TestSet,
+}
+
+enum Stepper {
+    /// It is faster wherever it can be used, and it has the released bits.
+    Fused(Fused),
+    General(General),
 }
 
 impl Learner for Sgd {
@@ -50,36 +58,69 @@ impl Learner for Sgd {
              width=70 lr=0.002 activation=exp8 target=majority",
             Answer::Reached(88, 0.4854563609483092),
         ),
+        (
+            "d=22 batch=11 width=70 test_size=70 resolution=1 depth=2 optimizer=adamw weight_decay=0.1 loss=hinge",
+            Answer::State(0xf6ad_8ca6_439f_a1f6),
+        ),
+        (
+            "d=22 batch=11 width=9 test_size=70 resolution=1 model=gaussian activation=tanh momentum=0.5 \
+             loss=logistic fixed_samples=25",
+            Answer::State(0xa541_8225_0065_7ef4),
+        ),
+        (
+            "d=22 batch=11 width=9 test_size=70 resolution=1 weight_decay=0.1",
+            Answer::State(0x85e2_fcfb_588e_f7c7),
+        ),
     ];
+
+    fn footprint(cell: &Cell) -> Footprint {
+        let stepper = if Fused::suits(cell) { Fused::bytes(cell) } else { General::bytes(cell) };
+        Footprint::new(Shape::of(cell).bytes() + stepper + TestSet::bytes(cell), saved_floats(cell))
+    }
 
     fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
         let cell = &trial.cell;
-        let (network, steps) = match saved {
-            None => (Network::initial(trial), 0),
-            Some(saved) => (saved.network(trial)?, saved.steps),
+        let mut floats = saved.map(|saved| saved.floats(saved_floats(cell))).transpose()?;
+        let mut next = floats.as_mut().map(|floats| |_| floats.next().expect("the length was checked"));
+        let mut network =
+            next.as_mut().map_or_else(|| Network::initial(trial), |next| Network::from_fn(trial, next));
+        let stepper = if Fused::suits(cell) {
+            Stepper::Fused(Fused::new(cpu, cell, source, &mut network, saved.map_or(0, |saved| saved.steps)))
+        } else {
+            let mut general = General::new(cpu, trial, source, &network);
+            if let Some(next) = &mut next {
+                general.optimizer.moments.iter_mut().for_each(|rows| network.shape().fill(rows, &mut *next));
+            }
+            Stepper::General(general)
         };
-        let fused = Fused::new(cpu, cell, source, network, steps);
-        Ok(Self { fused, test_set: TestSet::new(cpu, cell, source) })
+        Ok(Self { test_set: TestSet::new(cpu, cell, source, &network), network, stepper })
     }
 
-    fn step(&mut self, source: &Source, _: u64) -> Step {
-        let loss = self.fused.fresh_loss();
-        if !loss.is_finite() {
-            return Step::NotFinite;
-        }
-        self.fused.step(source);
-        Step::Done { loss }
+    fn step(&mut self, source: &Source, steps: u64) -> Step {
+        let loss = match &mut self.stepper {
+            Stepper::Fused(fused) => fused.step(source, &mut self.network),
+            Stepper::General(general) => general.step(source, &mut self.network, steps),
+        };
+        if loss.is_finite() { Step::Done { loss } } else { Step::NotFinite }
     }
 
     fn score(&mut self, source: &Source, slice: u64) -> Score {
-        self.test_set.score(source, &mut self.fused.network, slice)
+        self.test_set.score(source, &mut self.network, slice)
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {
-        self.fused.network.parameters().for_each(put);
+        self.network.parameters().for_each(&mut *put);
+        if let Stepper::General(general) = &self.stepper {
+            general.optimizer.moments.iter().flat_map(|rows| self.network.shape().values(rows)).for_each(put);
+        }
     }
 
     fn network(&self) -> Option<&Network> {
-        Some(&self.fused.network)
+        Some(&self.network)
     }
+}
+
+/// The parameters, and then each of the optimiser's moments for all of them.
+fn saved_floats(cell: &Cell) -> usize {
+    (1 + Rule::of(cell).moment_count()) * Shape::of(cell).parameter_count()
 }

@@ -8,9 +8,9 @@ use std::ops::Range;
 use latentsweep_common::{CurvePoint, Fact, Trial};
 
 use super::tabled::TabledUpdate;
-use crate::check::{Checker, Progress, SLICE_SAMPLES, Score};
+use crate::check::{Checker, Progress, Score};
 use crate::checkpoint::{self, CheckpointError, State};
-use crate::data::{Odds, Source};
+use crate::data::{Odds, SLICE_SAMPLES, Source};
 use crate::network::{ActivationFn, Network};
 use crate::pace::Pace;
 

@@ -1,22 +1,29 @@
-//! Stepping the input weights from tables of partial sums, at half the cost of a dense product.
+//! Stepping the input weights from tables of partial sums, at a third of the cost of a dense product.
+
+use std::ops::Range;
 
 use latentsweep_common::{Activation, Cell, Model};
 
 use crate::data::{Batch, Block};
-use crate::kernels::tables::{self, Choice, GROUP, Step, Table};
+use crate::kernels::tables::{self, Choice, GROUP, SPAN, Step, Table};
 use crate::kernels::{Cpu, Row, TILE};
+use crate::network::Network;
+
+/// The tiles that use a table once it is filled. Their preactivations and one block of their weights stay in
+/// the L2 cache, however many features there are.
+pub(super) const TILES_AT_ONCE: usize = 8;
 
 /// A narrower network has too few tiles to repay filling the tables. This decides bits, so it is frozen.
 const LEAST_WIDTH: usize = 4 * TILE + 1;
 
 /// Takes the place of [`crate::data::Features::update`] where it is exact and faster.
 pub(super) struct TabledUpdate {
-    /// For each feature, a table for each group of samples.
+    /// For the span under way, a table for each group of samples.
     tables: Vec<Table>,
-    totals: Vec<f32>,
-    /// Of the tile that is being updated.
+    /// For each of the tiles that are stepped together, a choice for each group.
     choices: Vec<Choice>,
-    output_weights: Row,
+    /// For each of them, half of the output weights before the step.
+    halves: Vec<Row>,
 }
 
 impl TabledUpdate {
@@ -28,38 +35,45 @@ impl TabledUpdate {
     pub(super) fn if_suited(cell: &Cell) -> Option<Self> {
         let groups = cell.batch.div_ceil(GROUP);
         Self::suits(cell).then(|| Self {
-            tables: vec![Table::default(); cell.d * groups],
-            totals: vec![0.0; cell.d],
-            choices: vec![Choice::NONE; groups],
-            output_weights: Row::ZERO,
+            tables: vec![Table::ZERO; groups],
+            choices: vec![[0; TILE]; TILES_AT_ONCE * groups],
+            halves: vec![Row::ZERO; TILES_AT_ONCE],
         })
     }
 
-    /// Starts a step on `batch`, given how each sample pulls on the output.
-    pub(super) fn start_step(&mut self, cpu: Cpu, blocks: &[Block], batch: &Batch, pulls: &[f32]) {
-        let floats = batch.features.floats().expect("only `bsc` has no floats");
-        let (groups, samples) = (self.choices.len(), pulls.len());
-        for Block { features, .. } in blocks {
-            let tables = &mut self.tables[features.start * groups..features.end * groups];
-            let matrix = &floats[features.start * samples..features.end * samples];
-            tables::fill(cpu, tables, &mut self.totals[features.clone()], matrix, pulls);
-        }
+    /// What [`Self::if_suited`] allocates.
+    pub(super) fn bytes(cell: &Cell) -> usize {
+        let per_group = size_of::<Table>() + TILES_AT_ONCE * size_of::<Choice>();
+        let bytes = cell.batch.div_ceil(GROUP) * per_group + TILES_AT_ONCE * size_of::<Row>();
+        if Self::suits(cell) { bytes } else { 0 }
     }
 
     /// Starts on a tile, before its `output_weights` are stepped.
-    pub(super) fn start_tile(&mut self, cpu: Cpu, preactivations: &[Row], output_weights: &Row) {
-        tables::choose(cpu, &mut self.choices, preactivations);
-        self.output_weights = *output_weights;
+    pub(super) fn start_tile(&mut self, cpu: Cpu, tile: usize, preactivations: &[Row], output_weights: &Row) {
+        let (place, groups) = (tile % TILES_AT_ONCE, self.tables.len());
+        tables::choose(cpu, &mut self.choices[place * groups..][..groups], preactivations);
+        self.halves[place] = Row(output_weights.0.map(|weight| 0.5 * weight));
     }
 
-    pub(super) fn update(&self, cpu: Cpu, Block { features, .. }: &Block, weights: &mut [Row]) {
-        let groups = self.choices.len();
-        let step = Step {
-            tables: &self.tables[features.start * groups..features.end * groups],
-            totals: &self.totals[features.clone()],
-            choices: &self.choices,
-            output_weights: &self.output_weights,
-        };
-        tables::add_step(cpu, weights, step);
+    /// Steps one block of the started `tiles` on `batch`, given how each sample `pulls` on the output.
+    pub(super) fn update(
+        &mut self,
+        cpu: Cpu,
+        network: &mut Network,
+        tiles: Range<usize>,
+        Block { features, .. }: &Block,
+        batch: &Batch,
+        pulls: &[f32],
+    ) {
+        let floats = batch.features.floats().expect("only `bsc` has no floats");
+        let matrix = &floats[features.start * pulls.len()..features.end * pulls.len()];
+        for first in features.clone().step_by(SPAN) {
+            let totals = &tables::fill(cpu, &mut self.tables, matrix, first - features.start, pulls);
+            let started = self.choices.chunks_exact(self.tables.len()).zip(&self.halves);
+            for (tile, (choices, halves)) in tiles.clone().zip(started) {
+                let weights = &mut network.tile(tile).input_weights[first..features.end.min(first + SPAN)];
+                tables::add_step(cpu, weights, Step { tables: &self.tables, totals, choices, halves });
+            }
+        }
     }
 }

@@ -1,175 +1,256 @@
-use latentsweep_common::{Cell, Fact, Init, Model, Trial};
-use ndarray::{Array1, Array2};
+//! Both ways to step against the plain reference, at sizes that are multiples of nothing.
 
-use super::fused::Fused;
-use super::reference::Reference;
-use crate::data::Source;
-use crate::kernels::Cpu;
-use crate::network::Network;
-use crate::stream::Purpose;
-use crate::{Replica, Simd, Weights};
+use latentsweep_common::trainers::{Frozen, Loss, Metric};
+use latentsweep_common::{Fact, Trial};
+use ndarray::{Array1, Array2, Axis, concatenate};
+
+use super::Sgd;
+use crate::data::{SLICE_SAMPLES, Source};
+use crate::kernels::{Cpu, Row, TILE};
+use crate::network::reference::{Reference, arrays};
+use crate::network::{Network, Pass, Rule};
+use crate::objective::Objective;
+use crate::online::{Learner, Step};
+use crate::stream::{Purpose, shuffle_for_epoch};
+use crate::{Replica, Simd};
 
 const ACTIVATIONS: [&str; 5] = ["relu", "tanh", "exp8", "{poly=[0.5,-1,0.25]}", "{hermite=3}"];
+const MODELS: [&str; 4] = ["bsc", "gaussian", "uniform", "rademacher"];
+const LOSSES: [&str; 3] = ["squared", "hinge", "logistic"];
+const SKEWED: &str = "mean={spread=[-0.8,0.9]} sizes={per_cluster=[2,2,3]}";
 
-const SKEWED: &str = "lr=0.0005 mean={spread=[-0.8,0.9]} sizes={per_cluster=[2,2,3]}";
+/// Features, and labels as a column.
+type Samples = (Array2<f64>, Array2<f64>);
 
-impl Reference {
-    fn of(network: &Network, trial: &Trial) -> Self {
-        let Weights { input_weights, hidden_biases, output_weights, output_bias } = Weights::of(network);
-        let widened = |values: Vec<f32>| Array1::from(values).mapv(f64::from);
-        let by_unit = widened(input_weights).into_shape_with_order((trial.cell.width, trial.cell.d));
-        Self {
-            trial: trial.clone(),
-            input_weights: by_unit.unwrap().reversed_axes(),
-            biases: widened(hidden_biases),
-            output_weights: widened(output_weights),
-            output_bias: output_bias.into(),
-        }
-    }
-
-    fn parameters(&mut self) -> impl Iterator<Item = &mut f64> {
-        let arrays = self.input_weights.iter_mut().chain(&mut self.biases).chain(&mut self.output_weights);
-        arrays.chain([&mut self.output_bias])
-    }
+fn trial(settings: &str) -> Trial {
+    format!("seed=5 {settings}").parse().unwrap()
 }
 
-fn samples(source: &Source, purpose: Purpose, index: u64, count: usize) -> (Array2<f64>, Array1<f64>) {
+fn draw(source: &Source, purpose: Purpose, index: u64, count: usize) -> Samples {
     let mut batch = source.empty_batch(count);
     source.draw(Cpu::fastest(), purpose, index, &mut batch);
-    (source.matrix(&batch), batch.labels.into())
+    (source.matrix(&batch), Array1::from(batch.labels).insert_axis(Axis(1)))
 }
 
-fn trial(model: Model, delta: f64, (d, width, batch): (usize, usize, usize)) -> Trial {
-    Trial { cell: Cell { model, delta, d, width, batch, lr: 0.01, ..Cell::default() }, seed: 5 }
+/// The `chosen` samples of a set that is drawn in slices.
+fn from_set(source: &Source, purpose: Purpose, chosen: &[usize]) -> Samples {
+    let slices = 0..=(chosen.iter().max().unwrap() / SLICE_SAMPLES) as u64;
+    let (x, y): (Vec<_>, Vec<_>) = slices.map(|index| draw(source, purpose, index, SLICE_SAMPLES)).unzip();
+    let [x, y] = [x, y].map(|slices| {
+        let views: Vec<_> = slices.iter().map(|slice: &Array2<f64>| slice.view()).collect();
+        concatenate(Axis(0), &views).unwrap().select(Axis(0), chosen)
+    });
+    (x, y)
+}
+
+/// The training batches, in order.
+fn batches<'a>(trial: &'a Trial, source: &'a Source) -> impl Iterator<Item = Samples> + 'a {
+    (0..).flat_map(move |index| {
+        let Some(count) = trial.cell.fixed_samples else {
+            return vec![draw(source, Purpose::Training, index, trial.cell.batch)];
+        };
+        let mut order = vec![0; count as usize];
+        shuffle_for_epoch(&mut order, trial.seed, index);
+        let order: Vec<_> = order.into_iter().map(|sample| sample as usize).collect();
+        order.chunks(trial.cell.batch).map(|chosen| from_set(source, Purpose::FixedSet, chosen)).collect()
+    })
+}
+
+fn mean_loss(loss: Loss, y: &Array2<f64>) -> impl Fn(&Array2<f64>) -> (f64, Array2<f64>) {
+    move |outputs| {
+        let margins = outputs * y;
+        let (losses, slopes) = match loss {
+            Loss::Squared => ((outputs - y).pow2(), (outputs - y) * 2.0),
+            Loss::Hinge => (margins.mapv(|m| (1.0 - m).max(0.0)), -margins.mapv(|m| f64::from(m < 1.0)) * y),
+            Loss::Logistic => (((-&margins).exp() + 1.0).ln(), -y / (margins.exp() + 1.0)),
+        };
+        (losses.mean().unwrap(), slopes / y.len() as f64)
+    }
+}
+
+fn metric(trial: &Trial, reference: &Reference, (x, y): &Samples) -> f64 {
+    match trial.cell.metric {
+        Metric::Loss => mean_loss(trial.cell.loss, y)(&reference.outputs(x)).0,
+        Metric::Error => (reference.outputs(x) * y).mapv(|margin| f64::from(margin <= 0.0)).mean().unwrap(),
+    }
+}
+
+fn step(trial: &Trial, reference: &mut Reference, (x, y): &Samples) {
+    let gradient = reference.loss_and_gradient(x, &mean_loss(trial.cell.loss, y)).1;
+    reference.step(&gradient, Rule::of(&trial.cell), trial.cell.frozen);
+}
+
+/// The tolerances are for each batch's metric, and for each parameter at the end.
+fn assert_follows_the_reference(settings: &str, steps: u64, tolerances: [f64; 2]) {
+    let trial = &trial(settings);
+    let source = Source::new(trial);
+    let mut learners: Vec<_> =
+        Cpu::all().into_iter().map(|cpu| Sgd::new(cpu, trial, &source, None).unwrap()).collect();
+    let mut reference = Reference::new(trial, &learners[0].network.rows);
+    for (done, batch) in (0..steps).zip(batches(trial, &source)) {
+        let expected = metric(trial, &reference, &batch);
+        step(trial, &mut reference, &batch);
+        for learner in &mut learners {
+            let Step::Done { loss } = learner.step(&source, done) else { panic!("{trial} diverged") };
+            assert!((loss - expected).abs() < tolerances[0], "{trial} at {done}: {loss}, {expected}");
+        }
+    }
+    for Sgd { network, .. } in learners {
+        let distance = reference.distance(network.shape(), &network.rows);
+        assert!(distance < tolerances[1], "{trial}: {distance}");
+    }
 }
 
 #[test]
 fn the_gradient_agrees_with_finite_differences() {
-    for activation in ACTIVATIONS {
-        check_gradient(
-            format!("seed=5 model=gaussian d=7 width=5 batch=9 activation={activation}").parse().unwrap(),
-        );
-    }
-}
+    let cases = ACTIVATIONS.into_iter().flat_map(|activation| LOSSES.map(|loss| (activation, loss)));
+    let sizes = ["depth=1 width=5", "depth=2 width=67", "depth=3 width=7", "depth=2 width=3"];
+    for (case, (activation, loss)) in cases.enumerate() {
+        let (model, sizes) = (MODELS[case / 2 % MODELS.len()], sizes[case % sizes.len()]);
+        let settings = format!("d=11 batch=9 model={model} {sizes} activation={activation} loss={loss}");
+        let trial = trial(&settings);
+        let (cpu, source, mut network) = (Cpu::fastest(), Source::new(&trial), Network::initial(&trial));
+        let (mut pass, mut batch) = (Pass::new(cpu, &network, 9), source.empty_batch(9));
+        source.draw(cpu, Purpose::Training, 0, &mut batch);
+        let (x, y) = draw(&source, Purpose::Training, 0, 9);
 
-fn check_gradient(trial: Trial) {
-    const NUDGE: f64 = 1e-6;
-    let (x, y) = samples(&Source::new(&trial), Purpose::Training, 0, trial.cell.batch);
-    let reference = Reference::of(&Network::initial(&trial), &trial);
-    for (index, derivative) in reference.gradient(&x, &y).parameters().enumerate() {
-        let loss_after = |nudge| {
-            let mut nudged = reference.clone();
-            *nudged.parameters().nth(index).unwrap() += nudge;
-            nudged.loss(&x, &y)
-        };
-        let estimate = (loss_after(NUDGE) - loss_after(-NUDGE)) / (2.0 * NUDGE);
-        assert!(
-            (estimate - *derivative).abs() < 1e-8,
-            "{trial}, parameter {index}: {estimate}, {derivative}"
-        );
+        let mut inputs = (&source, &mut batch);
+        for (output, &label) in pass.forward(&network, &mut inputs).iter_mut().zip(&y) {
+            *output = (Objective::of(&trial.cell).slope(*output, label) / 9.0) as f32;
+        }
+        let mut gradient = vec![Row([f32::NAN; TILE]); network.rows.len()];
+        pass.backward(&mut network, &mut inputs, Frozen::None, |first, _, rows| {
+            gradient[first..][..rows.len()].copy_from_slice(rows);
+        });
+        let (gradient, loss) = (arrays(network.shape(), &gradient), mean_loss(trial.cell.loss, &y));
+        Reference::new(&trial, &network.rows).assert_gradient(&gradient, &x, &loss, &settings);
     }
 }
 
 #[test]
-fn the_fast_trainer_follows_the_reference_at_any_size() {
-    let models = [(Model::Bsc, 0.0), (Model::Bsc, 0.2), (Model::Bsc, 0.7), (Model::Gaussian, 0.2)];
-    for (model, delta) in models {
-        for sizes in
-            [(3, 1, 1), (7, 5, 3), (192, 64, 64), (203, 67, 13), (31, 131, 139), (7, 257, 1), (203, 259, 14)]
-        {
-            for cpu in Cpu::all() {
-                follows_the_reference(cpu, &trial(model, delta, sizes), 1e-6);
-            }
+fn plain_steps_follow_the_reference_at_any_size() {
+    let sizes =
+        [(3, 1, 1), (7, 5, 3), (192, 64, 64), (203, 67, 13), (31, 131, 139), (7, 257, 1), (203, 579, 14)];
+    for model in ["delta=0", "delta=0.2", "delta=0.7", "model=gaussian"] {
+        for (d, width, batch) in sizes {
+            let settings = format!("{model} d={d} width={width} batch={batch} lr=0.01");
+            assert_follows_the_reference(&settings, 4, [1e-6, 2e-7]);
         }
     }
 }
 
 #[test]
-fn the_fast_trainer_follows_the_reference_with_every_activation_start_and_model() {
-    let data = ["model=bsc", "model=gaussian", "model=uniform", "model=rademacher"];
+fn plain_steps_follow_the_reference_with_every_activation_start_and_model() {
     let starts = ["uniform", "gaussian", "constant"];
     // Both widths leave padding, and the second is enough for ReLU to use tables.
     for sizes in ["d=7 width=5 batch=3", "d=160 width=259 batch=7"] {
         for (index, activation) in ACTIVATIONS.into_iter().enumerate() {
-            for (data, init) in data.into_iter().zip(starts.into_iter().cycle().skip(index)) {
-                let text = format!("seed=5 {data} {SKEWED} {sizes} activation={activation} init={init}");
-                for cpu in Cpu::all() {
-                    // Constant weights all round the same way, and polynomials magnify that.
-                    follows_the_reference(cpu, &text.parse().unwrap(), 5e-6);
-                }
+            for (model, init) in MODELS.into_iter().zip(starts.into_iter().cycle().skip(index)) {
+                let settings = format!("model={model} {SKEWED} {sizes} activation={activation} init={init}");
+                // Constant weights all round the same way, and polynomials magnify that.
+                assert_follows_the_reference(&format!("{settings} lr=0.0005"), 4, [5e-6, 2e-7]);
             }
         }
     }
 }
 
-fn follows_the_reference(cpu: Cpu, trial: &Trial, loss_tolerance: f64) {
-    let (cell, source) = (&trial.cell, Source::new(trial));
-    let mut fast = Fused::new(cpu, cell, &source, Network::initial(trial), 0);
-    let mut reference = Reference::of(&fast.network, trial);
-    for step in 0..4 {
-        let (x, y) = samples(&source, Purpose::Training, step, cell.batch);
-        let (found, expected) = (fast.fresh_loss(), reference.loss(&x, &y));
-        assert!((found - expected).abs() < loss_tolerance, "{trial} on {cpu:?}: {found}, {expected}");
-        fast.step(&source);
-        reference.step(&x, &y, cell.lr);
+#[test]
+fn twenty_steps_of_each_optimiser_follow_the_reference() {
+    let optimisers = [
+        "lr=0.01 frozen=output",
+        "lr=0.01 weight_decay=0.3",
+        "lr=0.003 momentum=0.8",
+        "lr=0.003 momentum=0.8 weight_decay=0.3",
+        "lr=0.001 optimizer=adam",
+        "lr=0.001 optimizer=adam weight_decay=0.3",
+        "lr=0.001 optimizer=adamw weight_decay=3",
+    ];
+    let learners = [
+        "d=203 width=67 batch=13 metric=error",
+        // The largest has no kink, at which two precisions could take different slopes.
+        "d=23 width=131 batch=71 depth=2 model=gaussian activation=tanh",
+        "d=23 width=67 batch=7 depth=2 loss=hinge model=gaussian",
+        "d=71 width=13 batch=5 depth=3 loss=logistic activation=tanh delta=0.7",
+        "d=7 width=5 batch=3 depth=2 activation=exp8 model=uniform target=s1+s2*s3",
+        "d=71 width=67 batch=67 fixed_samples=149",
+        "d=23 width=5 batch=11 fixed_samples=7 depth=2 model=rademacher activation=tanh",
+    ];
+    for optimiser in optimisers {
+        for learner in learners {
+            // Adam's step has one size however small the gradient, which magnifies the rounding of small ones.
+            let tolerance = if optimiser.contains("adam") { 1e-4 } else { 2e-6 };
+            assert_follows_the_reference(&format!("{optimiser} {learner}"), 20, [2e-5, tolerance]);
+        }
     }
-    for (found, expected) in Reference::of(&fast.network, trial).parameters().zip(reference.parameters()) {
-        assert!((*found - *expected).abs() < 2e-7, "{trial} on {cpu:?}: {found}, {expected}");
+}
+
+#[test]
+fn frozen_layers_keep_their_bits_under_decay_and_the_others_move() {
+    for (frozen, kept) in [("hidden", 0..4), ("output", 4..6)] {
+        let settings = format!("d=23 width=67 depth=2 optimizer=adamw weight_decay=1 frozen={frozen}");
+        assert_follows_the_reference(&settings, 3, [2e-5, 2e-5]);
+        let (trial, cpu) = (trial(&settings), Cpu::fastest());
+        let (source, start) = (Source::new(&trial), Network::initial(&trial));
+        let mut learner = Sgd::new(cpu, &trial, &source, None).unwrap();
+        learner.step(&source, 0);
+        let [before, after] =
+            [&start, &learner.network].map(|network| arrays(network.shape(), &network.rows));
+        assert!((0..6).all(|array| (before[array] == after[array]) == kept.contains(&array)), "{frozen}");
     }
 }
 
 #[test]
 fn abandoning_checks_gives_the_outcome_of_finishing_them_all() {
-    for model in [Model::Bsc, Model::Gaussian] {
-        let mut trial = trial(model, 0.05, (15, 24, 8));
-        trial.cell = Cell { lr: 0.05, threshold: 0.3, test_size: 150, resolution: 0.25, ..trial.cell };
-        let (cell, source) = (&trial.cell, Source::new(&trial));
-        let slices = [0, 1, 2].map(|slice| samples(&source, Purpose::Test, slice, 64));
+    for settings in ["model=bsc", "model=gaussian", "depth=2 metric=error", "fixed_samples=261 loss=hinge"] {
+        let shared = "delta=0.05 d=15 width=24 batch=8 lr=0.05 threshold=0.3 test_size=150 resolution=0.25 max_samples=8000";
+        let trial = &trial(&format!("{shared} {settings}"));
+        let source = Source::new(trial);
+        let test_set = from_set(&source, Purpose::Test, &Vec::from_iter(0..150));
+        let mut reference = Reference::new(trial, &Network::initial(trial).rows);
+        let (mut used, mut last_check) = (0, 0);
+        let expected = batches(trial, &source).take(1000).find_map(|batch| {
+            step(trial, &mut reference, &batch);
+            used += batch.1.len() as u64;
+            (4 * used >= 5 * last_check).then(|| last_check = used)?;
+            Some(metric(trial, &reference, &test_set)).filter(|&loss| loss < trial.cell.threshold)
+        });
 
-        let mut reference = Reference::of(&Network::initial(&trial), &trial);
-        let (mut steps, mut last_check, mut test_loss) = (0, 0, f64::INFINITY);
-        while test_loss >= cell.threshold {
-            let (x, y) = samples(&source, Purpose::Training, steps, cell.batch);
-            reference.step(&x, &y, cell.lr);
-            steps += 1;
-            if 4 * steps >= 5 * last_check {
-                let errors = slices.iter().flat_map(|(x, y)| reference.errors(x, y));
-                test_loss = errors.take(150).map(|error| error * error).sum::<f64>() / 150.0;
-                last_check = steps;
-            }
-        }
-
-        let fact = Replica::new(&trial, Simd::Scalar, None).run(&mut || true);
+        let fact = Replica::new(trial, Simd::Scalar, None).run(&mut || true);
         let Some(Fact::Reached { samples, loss }) = fact else { panic!("{trial}: {fact:?}") };
-        assert_eq!(samples, steps * 8);
-        assert!((loss - test_loss).abs() < 1e-5, "{trial}: {loss}, {test_loss}");
+        assert!(
+            samples == used && (loss - expected.unwrap()).abs() < 1e-5,
+            "{trial}: {fact:?}, {expected:?}"
+        );
     }
+}
+
+fn start(settings: &str) -> Vec<Array2<f64>> {
+    let network = Network::initial(&trial(settings));
+    arrays(network.shape(), &network.rows)
 }
 
 #[test]
 fn each_layer_starts_uniform_within_one_over_the_root_of_its_fan_in() {
-    let trial = trial(Model::Bsc, 0.2, (25, 10_000, 1));
-    let start = Reference::of(&Network::initial(&trial), &trial);
-    let input_weights = start.input_weights.into_flat();
-    for (values, bound) in [(input_weights, 0.2), (start.biases, 0.2), (start.output_weights, 0.01)] {
+    let (wide, deep) = (start("d=25 width=10000"), start("d=25 width=400 depth=2"));
+    for (values, bound) in [(&wide[0], 0.2), (&wide[1], 0.2), (&wide[2], 0.01), (&deep[2], 0.05)] {
         let scaled = values / bound;
         assert!(scaled.iter().all(|value| value.abs() <= 1.0));
         assert!(scaled.mean().unwrap().abs() < 0.02 && (scaled.var(0.0) - 1.0 / 3.0).abs() < 0.01);
     }
-    assert!(start.output_bias != 0.0 && start.output_bias.abs() < 0.01);
+    for (biases, bound) in [(&wide[3], 0.01), (&deep[3], 0.05)] {
+        assert!(biases.iter().all(|&bias| bias != 0.0 && bias.abs() < bound));
+    }
 }
 
 #[test]
 fn init_decides_the_input_weights_alone() {
-    let [gaussian, constant] = [Init::Gaussian, Init::Constant].map(|init| {
-        let trial = Trial { cell: Cell { init, d: 25, width: 10_000, ..Cell::default() }, seed: 5 };
-        Reference::of(&Network::initial(&trial), &trial)
-    });
-    assert!(constant.input_weights.iter().all(|&weight| weight == f64::from(0.2_f32)));
-    let standard = &gaussian.input_weights * 5.0;
+    let [gaussian, constant] =
+        ["gaussian", "constant"].map(|init| start(&format!("d=625 width=400 depth=2 init={init}")));
+    assert!(constant[0].iter().all(|&weight| weight == f64::from(0.04_f32)));
+    let standard = &gaussian[0] * 25.0;
     for (power, moment, tolerance) in [(1, 0.0, 0.01), (2, 1.0, 0.015), (4, 3.0, 0.1)] {
         assert!((standard.powi(power).mean().unwrap() - moment).abs() < tolerance, "moment {power}");
     }
-    assert!(((constant.biases.var(0.0) * 25.0) - 1.0 / 3.0).abs() < 0.01);
-    assert_eq!((gaussian.biases, gaussian.output_weights), (constant.biases, constant.output_weights));
+    assert!((constant[2].var(0.0) * 400.0 - 1.0 / 3.0).abs() < 0.01);
+    assert_eq!(gaussian[1..], constant[1..]);
 }

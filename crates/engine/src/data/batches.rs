@@ -1,0 +1,69 @@
+//! Where each step's batch comes from: fresh samples, or a fixed set that is shuffled for each epoch.
+
+use latentsweep_common::{Cell, Trial};
+
+use super::{Batch, HeldSamples, Source};
+use crate::kernels::Cpu;
+use crate::stream::{Purpose, shuffle_for_epoch};
+
+pub(crate) struct Batches {
+    cpu: Cpu,
+    batch: Batch,
+    fixed: Option<FixedSet>,
+}
+
+struct FixedSet {
+    seed: u64,
+    samples: HeldSamples,
+    /// The order of the samples in `epoch`.
+    order: Vec<u32>,
+    epoch: Option<u64>,
+    /// For the end of an epoch, if whole batches leave some samples over.
+    short_batch: Option<Batch>,
+}
+
+/// The size of a whole batch, and that of the short one or 0.
+fn sizes(cell: &Cell) -> (usize, usize) {
+    (cell.step_samples(), cell.fixed_samples.unwrap_or(0) as usize % cell.step_samples())
+}
+
+impl Batches {
+    pub(crate) fn new(cpu: Cpu, Trial { cell, seed }: &Trial, source: &Source) -> Self {
+        let (whole, short) = sizes(cell);
+        let fixed = cell.fixed_samples.map(|count| FixedSet {
+            seed: *seed,
+            samples: HeldSamples::draw(cpu, source, Purpose::FixedSet, count as usize),
+            order: vec![0; count as usize],
+            epoch: None,
+            short_batch: (short > 0).then(|| source.empty_batch(short)),
+        });
+        Self { cpu, batch: source.empty_batch(whole), fixed }
+    }
+
+    /// What [`Self::new`] keeps.
+    pub(crate) fn bytes(cell: &Cell) -> usize {
+        let (whole, short) = sizes(cell);
+        let count = cell.fixed_samples.unwrap_or(0) as usize;
+        let short = if short > 0 { Source::batch_bytes(cell, short) } else { 0 };
+        Source::batch_bytes(cell, whole) + short + HeldSamples::bytes(cell, count) + count * size_of::<u32>()
+    }
+
+    /// The batch of the step that follows the `steps` done.
+    pub(crate) fn after(&mut self, source: &Source, steps: u64) -> &mut Batch {
+        let Some(set) = &mut self.fixed else {
+            source.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
+            return &mut self.batch;
+        };
+        let whole = self.batch.labels.len();
+        let steps_per_epoch = set.order.len().div_ceil(whole) as u64;
+        let epoch = steps / steps_per_epoch;
+        if set.epoch.replace(epoch) != Some(epoch) {
+            shuffle_for_epoch(&mut set.order, set.seed, epoch);
+        }
+        let unused = &set.order[(steps % steps_per_epoch) as usize * whole..];
+        let batch = set.short_batch.as_mut().filter(|_| unused.len() < whole).unwrap_or(&mut self.batch);
+        set.samples.load(source, &unused[..batch.labels.len()], batch);
+        batch.features.prepare_update(source.blocks());
+        batch
+    }
+}
