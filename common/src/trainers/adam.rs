@@ -4,6 +4,7 @@ use super::{Description, Settings, Trainer};
 use crate::cell::Cell;
 use crate::constraint::{Constraint, forbid, require};
 use crate::parameter::ParameterSet;
+use crate::preparation::Nouns;
 
 pub const TRAINER: Trainer = Trainer(&Description {
     name: "adam",
@@ -52,10 +53,15 @@ fn weights(cell: &Cell) -> f64 {
 
 fn methods(settings: &Settings) -> String {
     let (networks, decay) = (settings.networks("ReLU networks"), settings.extra("weight_decay"));
-    settings.fill(&format!(
-        "{networks} of width {{width}} were trained to classify the cells of {{dataset}} from their top {{d}} genes, \
-         by Adam on the cross-entropy (learning rate {{lr}}{decay}, batches of {{batch}}, {{epochs}} epochs). Each \
-         seed draws its own stratified 80/20 split, and {{train_size}} cells of the training part. Mean accuracies \
-         on the test part have 95% Student-t intervals.",
-    ))
+    let has_tables = settings.datasets().any(|dataset| dataset.id.nouns() == Nouns::ROWS);
+    let Nouns { example, feature } = if has_tables { Nouns::ROWS } else { Nouns::CELLS };
+    let training = settings.fill(&format!(
+        "{networks} of width {{width}} were trained to classify the {example}s of {{dataset}} from their top {{d}} \
+         {feature}s, by Adam on the cross-entropy (learning rate {{lr}}{decay}, batches of {{batch}}, {{epochs}} epochs). \
+         Each seed draws its own stratified 80/20 split, and {{train_size}} {example}s of the training part. Mean \
+         accuracies on the test part have 95% Student-t intervals.",
+    ));
+    let preparations =
+        settings.datasets().filter_map(|dataset| Some(dataset.id.preparation?.methods(&dataset.name)));
+    preparations.chain([training]).collect::<Vec<_>>().join(" ")
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cell::{Cell, PARAMETERS};
+use crate::dataset::DatasetRef;
 use crate::value::Value;
 use crate::wording::{listed, listed_values};
 
@@ -67,6 +68,11 @@ impl Settings {
             "A trial's cost is the number of samples used when {criterion} was first found below {{threshold}}; it was \
              checked whenever that number had grown by a share of {{resolution}}, up to a budget of {{max_samples}}."
         ))
+    }
+
+    pub(super) fn datasets(&self) -> impl Iterator<Item = &DatasetRef> {
+        let values = self.parameters.get("dataset").into_iter().flatten();
+        values.filter_map(|value| if let Value::Dataset(dataset) = value { Some(dataset) } else { None })
     }
 
     pub(super) fn user_params(&self) -> Option<String> {

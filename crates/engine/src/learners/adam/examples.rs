@@ -2,8 +2,9 @@
 //!
 //! Both forms add each sum's terms in the same order, so they give the same bits.
 
-use latentsweep_common::{DatasetId, LabelledRows};
+use latentsweep_common::{Cell, DatasetId, LabelledRows};
 
+use super::scaling::Scaling;
 use crate::kernels::entries::{self, Block, Entry};
 use crate::kernels::{Cpu, Row, TILE, dense};
 use crate::network::{Inputs, MAX_BLOCK, zeroed};
@@ -38,18 +39,23 @@ pub(super) enum Form {
 }
 
 impl Examples {
-    /// The `used` examples of `data`, in that order, with their top `d` features.
-    pub(super) fn new(data: &dyn LabelledRows, used: &[usize], d: usize, batch: usize, lr: f64) -> Self {
+    /// The `used` examples of `data`, in that order, with their top `d` features. The training examples come first.
+    pub(super) fn new(data: &dyn LabelledRows, used: &[usize], cell: &Cell, batch: usize) -> Self {
+        let d = cell.d;
+        let is_standardized = cell.dataset.as_ref().is_some_and(|dataset| dataset.id.is_standardized());
         let kept = |example: usize| {
             let (features, values) = data.row(example);
             features[..features.partition_point(|&feature| (feature as usize) < d)].iter().zip(values)
         };
         let non_zero: usize = used.iter().map(|&example| kept(example).len()).sum();
         // From half on, a table is both faster and smaller.
-        let form = if 2 * non_zero >= used.len() * d && lr <= MAX_TABLE_LR {
+        let form = if is_standardized || (2 * non_zero >= used.len() * d && cell.lr <= MAX_TABLE_LR) {
             let mut values = vec![0.0; used.len() * d];
             for (line, &example) in values.chunks_exact_mut(d).zip(used) {
                 kept(example).for_each(|(&feature, &value)| line[feature as usize] = value);
+            }
+            if is_standardized {
+                Scaling::of(&values[..cell.train_cells() * d], d).apply(&mut values);
             }
             Form::Table { values, batch: vec![Row::ZERO; d.div_ceil(TILE) * batch] }
         } else {
@@ -70,7 +76,8 @@ impl Examples {
     pub(super) fn bytes(dataset: DatasetId, used: usize, d: usize, batch: usize) -> usize {
         let lists = (dataset.bytes as usize).min(used * d * size_of::<Entry>());
         let table = used * d * size_of::<f32>();
-        let table = if table <= lists { table + d.div_ceil(TILE) * batch * size_of::<Row>() } else { 0 };
+        let beside = d.div_ceil(TILE) * batch * size_of::<Row>() + d * Scaling::BYTES_PER_FEATURE;
+        let table = if table <= lists || dataset.is_standardized() { table + beside } else { 0 };
         table.max(lists + used * (size_of::<Entry>() + size_of::<usize>()))
             + used * size_of::<u16>()
             + 2 * batch * size_of::<usize>()

@@ -3,6 +3,7 @@
 mod examples;
 mod lines;
 mod saving;
+mod scaling;
 mod softmax;
 mod split;
 #[cfg(test)]
@@ -150,7 +151,7 @@ impl Classifier {
         let network = Network::new(shape, ActivationFn::Relu, lines::initial_parameters(cpu, shape, *seed));
         Self {
             trial: trial.clone(),
-            examples: Examples::new(data, &used, cell.d, batch, cell.lr),
+            examples: Examples::new(data, &used, cell, batch),
             train_size,
             order: (0..used.len() as u32).collect(),
             pass: Pass::new(cpu, &network, batch),

@@ -114,7 +114,7 @@ fn a_table_gives_the_bits_of_lists() {
         let Trial { cell, seed } = &lists.trial;
         let Split { train, test } = Split::new(data.labels(), 3, *seed);
         let used = [&train[..lists.train_size], &test].concat();
-        lists.examples = Examples::new(&data, &used, cell.d, cell.batch, f64::MAX);
+        lists.examples = Examples::new(&data, &used, &Cell { lr: f64::MAX, ..cell.clone() }, cell.batch);
         let is_table =
             |classifier: &Classifier| matches!(classifier.examples.form, examples::Form::Table { .. });
         assert!(is_table(&table) && !is_table(&lists));
