@@ -100,7 +100,8 @@ pub enum CpuOnly {
 }
 
 impl Cell {
-    pub fn needs(&self) -> Needs {
+    /// Only the engine knows the `engine_memory` of a built-in trial, so its `needs_of` is the usual way to ask.
+    pub fn needs(&self, engine_memory: u64) -> Needs {
         if let Some(Command { threads, gpus, memory, .. }) = self.command.as_deref() {
             let memory = memory.unwrap_or(0);
             return Needs {
@@ -115,7 +116,7 @@ impl Cell {
             executor: if self.cpu_only().is_some() { ExecutorKind::Cpu } else { ExecutorKind::Cuda },
             threads: 1,
             gpus: 0,
-            memory: self.memory_bytes(),
+            memory: engine_memory,
             dataset: self.dataset.as_ref().map(|dataset| dataset.id),
         }
     }
@@ -237,7 +238,7 @@ mod tests {
 
     #[test]
     fn a_gpu_gets_only_large_trials_whose_parameters_it_knows() {
-        assert_eq!(cell("model=gaussian activation=tanh d=90").needs().executor, ExecutorKind::Cuda);
+        assert_eq!(cell("model=gaussian activation=tanh d=90").needs(0).executor, ExecutorKind::Cuda);
         assert_eq!(cell("trainer=layerwise").cpu_only(), Some(CpuOnly::Parameter("trainer")));
         assert_eq!(cell("d=30 width=64").cpu_only(), Some(CpuOnly::Small));
         let names: Vec<_> = Parameter::all().iter().map(|parameter| parameter.path).collect();

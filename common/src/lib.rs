@@ -26,7 +26,6 @@ mod domain;
 mod features;
 mod help;
 mod key;
-mod memory;
 mod metrics;
 mod names;
 mod number;
@@ -63,7 +62,7 @@ pub use outcome::{CurvePoint, Fact, NUMERICS, Outcome, Provenance, Record, Trial
 pub use parameter::Parameter;
 pub use preparation::{Content, Nouns, Preparation};
 pub use target::{CustomTarget, Target};
-pub use text::{decode_text, decode_text as decode_campaign_file, pasting_help, text_encoding, tidy_typing};
+pub use text::{decode_text, pasting_help, text_encoding, tidy_typing};
 pub use trainers::Trainer;
 pub use trial::{ParseTrialError, Trial};
 pub use value::{List, Value};

@@ -50,7 +50,6 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "size_status",
     "seconds",
     "host",
-    "device",
     "version",
     "device",
 ];

@@ -7,6 +7,7 @@ use std::{
 };
 
 use latentsweep_common::{Capacity, Fact, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial};
+use latentsweep_engine::needs_of;
 use latentsweep_proto::{Connector, MAX_REASON_BYTES, end_of_log, outcomes_in_one_request, printable, v1};
 use tokio::task::{self, JoinError, JoinSet};
 
@@ -187,7 +188,7 @@ impl Holdings {
 
     fn start(&mut self, lease: &v1::Lease, costly: Duration, room: &mut Room) -> Result<(), String> {
         let trial = lease.trial.parse::<Trial>().map_err(|error| error.to_string())?;
-        let (key, needs, gpus) = (trial.key(), trial.cell.needs(), lease.gpus.clone());
+        let (key, needs, gpus) = (trial.key(), needs_of(&trial.cell), lease.gpus.clone());
         if key.0[..] != lease.key {
             return Err("it derives another key from it".into());
         }
@@ -270,7 +271,8 @@ impl Holdings {
 
     fn crash(&mut self, key: Vec<u8>, Crash { reason, log, is_final }: Crash) {
         let reason = printable(&reason, MAX_REASON_BYTES);
-        tracing::error!("{reason}");
+        // The coordinator warns of it too, and under `run` both share one terminal.
+        tracing::info!("a trial crashed: {reason}");
         self.crashes.push(v1::Crash { key, reason, log: end_of_log(&log), is_final });
     }
 }

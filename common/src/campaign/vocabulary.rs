@@ -25,7 +25,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("n_seeds", "seeds"),
     ("noise", "delta"),
     ("normalize", "normalise"),
-    ("optimizer", "trainer"),
+    ("optimiser", "optimizer"),
     ("samples", "max_samples"),
     ("stop", "to"),
     ("start", "from"),

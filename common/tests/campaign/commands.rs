@@ -77,7 +77,7 @@ fn an_override_reaches_each_place_that_has_its_name() {
 #[test]
 fn a_key_holds_what_decides_the_outcome_and_nothing_else() {
     let plain = key(b"a", "params.x = 1");
-    assert_eq!(plain.to_string(), "PINNED");
+    assert_eq!(plain.to_string(), "3750fc953e98702569922905a1417f53af4fa6872f66961c2850e672effbb293");
     assert_eq!(
         key(b"a", "params.x = 1\nmax_samples = 5\ncommand.threads = 4\ncommand.timeout = '1h'"),
         plain

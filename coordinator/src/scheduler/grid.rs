@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
+use latentsweep_engine::needs_of;
 use latentsweep_statistics::{Search, search_of};
 
 use super::shard::Shard;
@@ -79,7 +80,7 @@ impl Grid {
         for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
             for (position, cell) in sweep.cells() {
                 let index = cells.len() as u32;
-                let class = class_of(cell.needs());
+                let class = class_of(needs_of(&cell));
                 let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
                 let (budget, cost) = (cell.max_samples, cell.cost() as f32);
                 cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use latentsweep_common::{Key, Needs};
+use latentsweep_engine::Footprint;
 
 use super::{
     Crash, Departure, Scheduler, Worker, WorkerId,
@@ -56,7 +57,7 @@ impl Scheduler {
         let lease = Lease {
             worker,
             budget,
-            checkpoint_bytes: demand.grid.trial(slot).cell.checkpoint_bytes(),
+            checkpoint_bytes: Footprint::of(&demand.grid.trial(slot).cell).checkpoint,
             turn_at: self.now,
             owes_checkpoint: false,
             progress: None,

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use latentsweep_common::{Command, Trial};
+use latentsweep_common::{Command, CurvePoint, Trial};
 use serde_json::{Map, Value, json};
 use tokio::{fs, io::AsyncReadExt};
 

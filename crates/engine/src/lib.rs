@@ -43,6 +43,7 @@ pub use checkpoint::CheckpointError;
 pub use footprint::Footprint;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
+pub use learners::needs_of;
 pub use learners::offload::{BlockRecipe, Due, Logbook, Recipe};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};

@@ -1,6 +1,7 @@
 //! When trials are told to save checkpoints.
 
 use latentsweep_common::Key;
+use latentsweep_engine::Footprint;
 
 use super::{
     cluster::{Cluster, POLICY, SECOND},
@@ -14,7 +15,7 @@ const SECONDS: u32 = 400;
 /// How often each trial is told to save, at a byte rate of so many checkpoints a second.
 fn orders(checkpoints_per_second: u64, poll_seconds: u32) -> Vec<u32> {
     let mut cluster = Cluster::with(&format!("seeds={TRIALS}"));
-    let bytes = cluster.scheduler.demand("a").unwrap().grid.trial(0).cell.checkpoint_bytes();
+    let bytes = Footprint::of(&cluster.scheduler.demand("a").unwrap().grid.trial(0).cell).checkpoint;
     cluster.scheduler.policy = Policy { checkpoint_rate: checkpoints_per_second * bytes, ..POLICY };
     let mut worker = Worker::new(1, "x", TRIALS);
     let mut ordered: Vec<Key> = Vec::new();

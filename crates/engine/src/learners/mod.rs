@@ -5,7 +5,7 @@ mod clustering;
 mod layerwise;
 mod sgd;
 
-use latentsweep_common::{Cell, LabelledRows, Trainer, Trial, trainers};
+use latentsweep_common::{Cell, LabelledRows, Needs, Trainer, Trial, trainers};
 
 pub(crate) use self::sgd::offload;
 use crate::checkpoint::CheckpointError;
@@ -51,4 +51,9 @@ impl Footprint {
     pub fn of(cell: &Cell) -> Self {
         entry(cell.trainer).map_or_else(Self::default, |entry| (entry.footprint)(cell))
     }
+}
+
+/// What a trial of `cell` takes of a worker.
+pub fn needs_of(cell: &Cell) -> Needs {
+    cell.needs(Footprint::of(cell).memory)
 }
