@@ -1,7 +1,5 @@
 //! The `latentsweep` command: arguments in, text out. The work is done in the other crates.
 
-extern crate latentsweep_statistics as latentsweep_analysis;
-
 mod cli;
 mod command_files;
 mod commands;

@@ -3,10 +3,11 @@
 use latentsweep_report::comparison_rows;
 use latentsweep_statistics::{ComparisonChoice, Filter};
 
-use super::fit::{Question, selection::filter};
+use super::fit::Question;
 use crate::{
     console,
     exit::{Exit, Result},
+    options::filter,
 };
 
 #[derive(clap::Args)]

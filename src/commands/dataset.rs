@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use latentsweep_common::{DatasetId, Nouns, printable, with_separators};
-use latentsweep_coordinator::{Client, find_dataset, read_dataset};
+use latentsweep_coordinator::{Client, find_dataset};
 use latentsweep_dataset::{Dataset, Imported, Progress};
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ use crate::{
     console::{self, SummaryFormat, notice},
     embedded,
     exit::{Exit, Result},
-    options::{Target, TargetArgs, open_store},
+    options::{Target, TargetArgs},
     progress::styled,
 };
 
@@ -86,15 +86,7 @@ impl Command {
 
 pub(crate) async fn fetch(name: &str, target: &Target) -> Result<(DatasetId, Dataset)> {
     let id = find_dataset(&target.catalog().await?, name)?;
-    let encoded = match target {
-        Target::Coordinator(connector) => Client::new(connector.clone()).dataset(id).await?,
-        Target::Store(location) => {
-            let store = open_store(location).await?;
-            let encoded = read_dataset(&store, id).await;
-            store.close().await;
-            encoded?
-        }
-    };
+    let encoded = target.dataset(id).await?;
     Ok((id, Dataset::decode(&encoded, id).map_err(|error| Exit::BadInput(format!("{name}: {error}")))?))
 }
 

@@ -1,15 +1,12 @@
 //! `fit`: how the samples grow along an axis.
 
-pub(super) mod selection;
-
-use self::selection::SelectionArgs;
 use latentsweep_report::{Format, fit_rows};
 use latentsweep_statistics::{Findings, FitChoice};
 
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
-    options::TargetArgs,
+    options::{FormatArgs, SelectionArgs, TargetArgs},
 };
 
 #[derive(clap::Args)]
@@ -34,17 +31,10 @@ pub(super) struct Question {
     name: String,
     #[command(flatten)]
     selection: SelectionArgs,
-    #[arg(long, value_enum, ignore_case = true, default_value = "table", help = "How to print the rows")]
-    format: TextFormat,
+    #[command(flatten)]
+    format: FormatArgs,
     #[command(flatten)]
     target: TargetArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum TextFormat {
-    Table,
-    Csv,
-    Json,
 }
 
 pub(crate) async fn execute(Args { question, along, from, to }: Args) -> Result {
@@ -71,11 +61,7 @@ impl Question {
     }
 
     pub(super) fn format(&self) -> Result<Format> {
-        Ok(match self.format {
-            TextFormat::Table => Format::Table,
-            TextFormat::Csv => Format::Csv,
-            TextFormat::Json => Format::Json,
-        })
+        self.format.format()
     }
 }
 

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use latentsweep_report::{AxisScale, CampaignReport, Choices, report_files};
 
-use super::fit::selection::SelectionArgs;
 use crate::{
     exit::{Exit, Result},
-    options::{StyleArgs, TargetArgs},
+    options::{SelectionArgs, StyleArgs, TargetArgs},
     report_folder::ReportFolder,
 };
 

@@ -1,11 +1,12 @@
 //! `results`: prints a campaign's rows.
 
 use latentsweep_coordinator::{Client, Results, read_results};
+use latentsweep_report::RowRequest;
 
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
-    options::{RowArgs, Target, TargetArgs, open_store},
+    options::{RowArgs, SelectionArgs, Target, TargetArgs, open_store},
 };
 
 #[derive(clap::Args)]
@@ -15,11 +16,13 @@ pub(crate) struct Args {
     #[command(flatten)]
     rows: RowArgs,
     #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
     target: TargetArgs,
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
-    let options = args.rows.options()?;
+    let options = RowRequest { selection: args.selection.selection(), ..args.rows.request()? };
     match args.target.target()? {
         Target::Coordinator(connector) => {
             print(Client::new(connector).results(&args.name, options).await?).await

@@ -39,7 +39,7 @@ pub(crate) struct Args {
     /// Train only part I of N, where I is from 0 to N-1. `merge` joins the stores of all N
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Save and exit with status 130 within this time, if not done: seconds, or Slurm's [D-]H:M:S
+    /// Save and exit with status 130 within this time, if not done: such as 90s, 2h or Slurm's [D-]H:M:S
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     max_time: Option<Duration>,
     /// Serve the dashboard at this address, and let more workers join there
@@ -53,7 +53,7 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     // Before any training, rather than after it.
-    args.rows.options()?;
+    args.rows.request()?;
     let signals = Signals::listen()?;
     let mut training = args.training.config()?;
     if let Some(limit) = args.max_time {
@@ -134,7 +134,7 @@ async fn run(
         return progress.conclude(result);
     }
     let printed = signals
-        .interruptible(async { results::print(client.results(&name, args.rows.options()?).await?).await })
+        .interruptible(async { results::print(client.results(&name, args.rows.request()?).await?).await })
         .await;
     if args.listen.is_some() {
         tokio::time::sleep(LINGER).await;

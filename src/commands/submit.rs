@@ -28,12 +28,12 @@ pub(crate) struct Args {
     #[arg(long)]
     recompute: bool,
     /// Keep trying for this long to reach a coordinator, such as one that is yet to start [default: 3]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
     give_up_after: Option<Duration>,
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
-    let rows = args.rows.are_given().then(|| args.rows.options()).transpose()?;
+    let rows = args.rows.are_given().then(|| args.rows.request()).transpose()?;
     if rows.is_some() && !args.wait {
         return Err(Exit::bad_input(
             "`submit` prints rows only with --wait; `results` prints them at any time",

@@ -23,11 +23,11 @@ pub(crate) struct Args {
     #[arg(long)]
     allow_commands: bool,
     /// Exit once no campaign has had a trial pending or running for this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
     exit_when_idle: Option<Duration>,
     /// Exit with status 1 once the coordinator has been out of reach for this long and no work would be lost
     /// [default: 60 with --exit-when-idle, otherwise never]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
     give_up_after: Option<Duration>,
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use latentsweep_analysis::threshold_warning;
 use latentsweep_common::{Campaign, Source, parameter_help, printable};
+use latentsweep_statistics::threshold_warning;
 
 use super::{Target, read_small};
 use crate::{

@@ -5,6 +5,7 @@ mod campaign;
 mod network_store;
 mod policy;
 mod rows;
+mod selection;
 mod style;
 mod target;
 mod time_limit;
@@ -12,14 +13,15 @@ mod training;
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
 
-use latentsweep_common::decode_text;
+use latentsweep_common::{decode_text, parse_duration};
 
 pub(crate) use self::{
     access::{ListenArgs, TokenArgs},
     campaign::{CampaignArgs, ReadCampaign},
     network_store::refuse_network_store,
     policy::PolicyArgs,
-    rows::RowArgs,
+    rows::{FormatArgs, RowArgs},
+    selection::{SelectionArgs, filter},
     style::StyleArgs,
     target::{ConnectArgs, StoreArgs, Target, TargetArgs, open_store, parse_store},
     time_limit::time_limit,
@@ -27,7 +29,6 @@ pub(crate) use self::{
 };
 use crate::exit::{Exit, Result};
 
-const MAX_SECONDS: f64 = 1e8;
 const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// An empty variable counts as unset, as it does in most templates and shells.
@@ -50,28 +51,15 @@ fn read_small(path: &Path) -> Result<String> {
 }
 
 pub(crate) fn seconds(text: &str) -> std::result::Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
-    seconds
-        .map(|seconds: f64| Duration::from_secs_f64(seconds.abs()))
-        .ok_or(format!("expected seconds, from 0 to {MAX_SECONDS}"))
+    parse_duration(text).map_err(|reason| format!("it {reason}"))
 }
 
 fn at_least_a_second(text: &str) -> std::result::Result<Duration, String> {
-    let duration = seconds(text).ok().filter(|duration| duration.as_secs() >= 1);
-    duration.ok_or(format!("expected seconds, from 1 to {MAX_SECONDS}"))
+    let duration = seconds(text)?;
+    if duration.as_secs() >= 1 { Ok(duration) } else { Err("it must be at least 1 second".into()) }
 }
 
 fn bytes(text: &str) -> std::result::Result<bytesize::ByteSize, String> {
     let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 >= 1000);
     size.ok_or("expected a size of at least 1kB, such as 512MiB or 2GB".into())
-}
-
-/// Splits a list of values at the commas outside brackets.
-pub(crate) fn split_values(values: &str) -> Vec<String> {
-    let mut depth = 0_isize;
-    let is_separator = |character| {
-        depth += isize::from("([{".contains(character)) - isize::from(")]}".contains(character));
-        character == ',' && depth == 0
-    };
-    values.split(is_separator).map(str::to_owned).collect()
 }

@@ -12,16 +12,16 @@ use super::{at_least_a_second, bytes, seconds};
 #[command(next_help_heading = "Faults and checkpoints")]
 pub(crate) struct PolicyArgs {
     /// Give a worker's trials to others once it has been silent for this long
-    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = at_least_a_second)]
+    #[arg(long, value_name = "TIME", default_value = "20", value_parser = at_least_a_second)]
     lease: Duration,
     /// Count a trial as crashed once it has made no progress for this long
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = at_least_a_second)]
+    #[arg(long, value_name = "TIME", default_value = "600", value_parser = at_least_a_second)]
     stall: Duration,
     /// Mark a trial as failed after this many crashes with no checkpoint between them, or later to rule out a faulty host
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(2..=1000))]
     max_attempts: u32,
     /// Save each running trial this often
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", default_value = "60", value_parser = seconds)]
     checkpoint_interval: Duration,
     /// The bytes a second that all periodic checkpoints share; beyond it they come less often
     #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = bytes)]

@@ -20,7 +20,7 @@ pub(crate) struct TrainingArgs {
     #[arg(long, value_name = "WHICH", env = "LATENTSWEEP_GPUS", default_value = "auto")]
     gpus: Gpus,
     /// After SIGTERM or Ctrl-C, spend at most this long on saving checkpoints and outcomes
-    #[arg(long, value_name = "SECONDS", default_value = "4", value_parser = at_least_a_second)]
+    #[arg(long, value_name = "TIME", default_value = "4", value_parser = at_least_a_second)]
     drain: Duration,
 }
 

@@ -12,7 +12,7 @@ use latentsweep_proto::{
     Backoff, CALL_DEADLINE, Connection, Connector, is_transient, v1, v1::campaigns_client::CampaignsClient,
     within,
 };
-use latentsweep_report::RowOptions;
+use latentsweep_report::RowRequest;
 use tokio::sync::mpsc;
 
 pub use self::merge::{Merged, merge};
@@ -82,8 +82,8 @@ impl Client {
         Ok(status)
     }
 
-    pub async fn results(&mut self, name: &str, options: RowOptions) -> Result<Results> {
-        let request = wire::results_request(name, options);
+    pub async fn results(&mut self, name: &str, options: RowRequest) -> Result<Results> {
+        let request = wire::rows::to_request(name, options);
         let response = self
             .call(CALL_DEADLINE, request, async |mut stub, request| stub.get_results(request).await)
             .await?;

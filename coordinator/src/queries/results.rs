@@ -6,7 +6,7 @@ use std::{
 };
 
 use latentsweep_common::{Key, TrialStatus};
-use latentsweep_report::{RowOptions, RowRequest, RowWriter, TrialRow};
+use latentsweep_report::{RowRequest, RowWriter, TrialRow};
 use latentsweep_store::Store;
 use tokio::{sync::mpsc, task::block_in_place};
 
@@ -29,11 +29,11 @@ pub struct ResultsChunk {
 /// The rows, as they are produced. An error ends them, and so does dropping the receiver.
 pub type Results = mpsc::Receiver<Result<ResultsChunk>>;
 
-pub fn read_results(store: &Store, name: &str, options: RowOptions) -> Results {
+pub fn read_results(store: &Store, name: &str, options: RowRequest) -> Results {
     let (store, name) = (store.clone(), name.to_owned());
     let (sender, receiver) = mpsc::channel(2);
     tokio::spawn(async move {
-        if let Err(error) = export(&store, &name, options.into(), &sender).await {
+        if let Err(error) = export(&store, &name, options, &sender).await {
             sender.send(Err(error)).await.ok();
         }
     });

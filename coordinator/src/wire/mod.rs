@@ -1,12 +1,12 @@
 //! Conversions between the coordinator's types and the protocol's.
 
 pub(crate) mod findings;
+pub(crate) mod rows;
 
 use std::collections::HashMap;
 
 use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
 use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
-use latentsweep_report::{Format, RowOptions};
 use latentsweep_store::CampaignState;
 
 use crate::{
@@ -19,13 +19,6 @@ const STATES: [(CampaignState, v1::CampaignState); 3] = [
     (CampaignState::Active, v1::CampaignState::Active),
     (CampaignState::Paused, v1::CampaignState::Paused),
     (CampaignState::Cancelled, v1::CampaignState::Cancelled),
-];
-const FORMATS: [(Format, v1::Format); 5] = [
-    (Format::Table, v1::Format::Table),
-    (Format::Csv, v1::Format::Csv),
-    (Format::Json, v1::Format::Json),
-    (Format::Parquet, v1::Format::Parquet),
-    (Format::Csv, v1::Format::Unspecified),
 ];
 pub(crate) const ACTIONS: [(Action, v1::Action); 5] = [
     (Action::Pause, v1::Action::Pause),
@@ -90,27 +83,6 @@ pub(crate) fn records(outcomes: Vec<v1::Outcome>) -> Result<(Vec<Record>, Vec<v1
         }
     }
     Ok((records, rejections))
-}
-
-pub(crate) fn results_request(name: &str, options: RowOptions) -> v1::GetResultsRequest {
-    let RowOptions { format, trials, curves, timing, all_parameters } = options;
-    v1::GetResultsRequest {
-        name: name.to_owned(),
-        format: to_wire(&FORMATS, format),
-        trials,
-        curves,
-        timing,
-        all_parameters,
-    }
-}
-
-pub(crate) fn row_options(request: &v1::GetResultsRequest) -> Result<RowOptions> {
-    let format = from_wire(&FORMATS, "format", request.format)?;
-    if request.curves && (request.trials || request.timing) {
-        return Err(Error::Invalid("`curves` cannot go with `trials` or `timing`".into()));
-    }
-    let v1::GetResultsRequest { trials, curves, timing, all_parameters, .. } = *request;
-    Ok(RowOptions { format, trials, curves, timing, all_parameters })
 }
 
 pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<CampaignStatus> {

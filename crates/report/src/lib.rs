@@ -28,19 +28,3 @@ mod rows;
 pub use campaign::{CampaignReport, Chart, Choices, Scale as AxisScale, Section, report_files};
 pub use dataset::{DatasetReport, Names, Snr};
 pub use rows::{Format, RowRequest, RowWriter, TrialRow, comparison_rows, fit_rows};
-
-/// The part of a [`RowRequest`] that a coordinator takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RowOptions {
-    pub format: Format,
-    pub trials: bool,
-    pub curves: bool,
-    pub timing: bool,
-    pub all_parameters: bool,
-}
-
-impl From<RowOptions> for RowRequest {
-    fn from(RowOptions { format, trials, curves, timing, all_parameters }: RowOptions) -> Self {
-        Self { format, trials, curves, timing, all_parameters, ..Self::default() }
-    }
-}

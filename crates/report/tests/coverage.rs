@@ -2,7 +2,7 @@
 
 use latentsweep_common::TrialStatus::{self, Exhausted, Failed, Pending, Reached};
 use latentsweep_common::{Campaign, Source, Trial};
-use latentsweep_report::{Format, RowRequest as RowOptions, RowWriter, TrialRow};
+use latentsweep_report::{Format, RowRequest, RowWriter, TrialRow};
 use latentsweep_statistics::plan_seeds;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -26,7 +26,7 @@ fn rows<const N: usize>(
     let campaign = Campaign::parse(&source).expect("a valid campaign");
     let sweep = &campaign.sweeps()[0];
     let trial = Trial { cell: sweep.cell(0), seed: 0 };
-    let options = RowOptions { format: Format::Csv, ..RowOptions::default() };
+    let options = RowRequest { format: Format::Csv, ..RowRequest::default() };
     let mut writer = RowWriter::new(&campaign, options, &Default::default()).expect("it has no selection");
     for _ in 0..cells {
         let statuses: Vec<_> = (0..sweep.most_seeds()).map(|_| draw()).collect();

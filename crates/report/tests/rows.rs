@@ -2,7 +2,7 @@
 
 use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
 use latentsweep_common::{Campaign, CurvePoint, DatasetId, Metrics, Provenance, Source, Trial, TrialStatus};
-use latentsweep_report::{Format, RowRequest as RowOptions, RowWriter, TrialRow};
+use latentsweep_report::{Format, RowRequest, RowWriter, TrialRow};
 use latentsweep_statistics::{Filter, Selection};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
@@ -13,16 +13,16 @@ fn reached(samples: u64) -> TrialStatus {
     Reached { samples, loss: 0.04999999999999999 }
 }
 
-fn cells(format: Format) -> RowOptions {
-    RowOptions { format, ..RowOptions::default() }
+fn cells(format: Format) -> RowRequest {
+    RowRequest { format, ..RowRequest::default() }
 }
 
-fn trials(format: Format) -> RowOptions {
-    RowOptions { trials: true, ..cells(format) }
+fn trials(format: Format) -> RowRequest {
+    RowRequest { trials: true, ..cells(format) }
 }
 
 /// What `take` gave, and then what `finish` gave. The statuses repeat as often as needed.
-fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Vec<u8>; 2] {
+fn write_bytes(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> [Vec<u8>; 2] {
     let datasets = [
         ("cells".to_owned(), DatasetId::new(b"", 500, &[1000, 1000])),
         ("[command] 1".to_owned(), DatasetId::of_archive(b"")),
@@ -59,24 +59,24 @@ fn write_bytes(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [Ve
     [taken, writer.finish()]
 }
 
-fn write(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> [String; 2] {
+fn write(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> [String; 2] {
     write_bytes(text, options, statuses).map(|bytes| String::from_utf8(bytes).expect("whole characters"))
 }
 
-fn rows(text: &str, options: RowOptions, statuses: &[TrialStatus]) -> String {
+fn rows(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> String {
     write(text, options, statuses).concat()
 }
 
 #[test]
 fn all_parameters_adds_the_defaults_of_the_campaigns_trainers() {
-    let options = RowOptions { all_parameters: true, ..trials(Format::Json) };
+    let options = RowRequest { all_parameters: true, ..trials(Format::Json) };
     let text = "trainer = ['sgd', 'spectral']\nseeds = 1";
     let found: serde_json::Value =
         serde_json::from_str(&rows(text, options.clone(), &[Pending])).expect("JSON");
     assert_eq!([&found[0]["width"], &found[0]["batch"], &found[1]["batch"]], [1000, 64, 1]);
     assert!(found[1]["width"].is_null() && found[0].get("epochs").is_none(), "{found}");
     assert!(
-        write_bytes(text, RowOptions { format: Format::Parquet, ..options }, &[Pending])[1]
+        write_bytes(text, RowRequest { format: Format::Parquet, ..options }, &[Pending])[1]
             .ends_with(b"PAR1")
     );
 }
@@ -150,7 +150,7 @@ sweep  model      d  delta  planned   n  reached     mean    mean_lo   mean_hi  
 fn timing_adds_columns_and_text_stays_text() {
     let text = "seeds = 3\n[[sweep]]\nname = '=1+1, too'";
     let statuses = [EXHAUSTED, EXHAUSTED, Pending];
-    let timed = |options| rows(text, RowOptions { timing: true, ..options }, &statuses);
+    let timed = |options| rows(text, RowRequest { timing: true, ..options }, &statuses);
     let by_trial = timed(trials(Format::Csv));
     assert_eq!(
         by_trial.lines().take(2).collect::<Vec<_>>(),
@@ -303,7 +303,7 @@ fn parquet_holds_what_json_does() {
         (&real, &[completed(0.9)]),
     ] {
         for options in [cells, trials] {
-            let timed = |format| RowOptions { timing: true, ..options(format) };
+            let timed = |format| RowRequest { timing: true, ..options(format) };
             let json: Vec<serde_json::Map<_, _>> =
                 serde_json::from_str(&rows(text, timed(Format::Json), statuses)).unwrap();
             let reader = read_parquet(write_bytes(text, timed(Format::Parquet), statuses).concat());
@@ -358,7 +358,7 @@ fn tables_say_why_a_median_is_infinite() {
         (300, [DIVERGED, reached(64), DIVERGED], "64.0 diverged diverged 192.0 2"),
         (3, [EXHAUSTED; 3], "unreachable unreachable unreachable unreachable 0"),
     ] {
-        let options = RowOptions { columns: columns.clone(), ..cells(Format::Table) };
+        let options = RowRequest { columns: columns.clone(), ..cells(Format::Table) };
         let table = rows(&format!("d = {d}\nseeds = 3"), options, &statuses);
         assert_eq!(table.split_whitespace().skip(columns.len()).collect::<Vec<_>>().join(" "), expected);
     }
@@ -391,7 +391,7 @@ fn a_selection_drops_rows_and_changes_none() {
     let selection = Selection { sweep: None, filters };
     for options in [cells(Format::Csv), trials(Format::Csv)] {
         let whole = rows(&text, options.clone(), &statuses);
-        let part = rows(&text, RowOptions { selection: selection.clone(), ..options }, &statuses);
+        let part = rows(&text, RowRequest { selection: selection.clone(), ..options }, &statuses);
         assert!(part.lines().eq(whole.lines().step_by(2)), "{part}");
     }
 }
@@ -404,7 +404,7 @@ fn a_programs_params_keep_their_types_and_its_metrics_get_columns() {
     assert!(json[0]["flag"] == true && json[0]["lr"] == -1 && json[0]["lr__mean"].is_null(), "{json}");
     assert!(json[0]["accuracy_mean"] == 0.5 && json[0]["accuracy_lo"].as_f64().unwrap() < -4.0, "{json}");
 
-    let named = |format| RowOptions {
+    let named = |format| RowRequest {
         columns: ["word", "flag", "lr", "accuracy"].map(String::from).to_vec(),
         ..trials(format)
     };

@@ -1,7 +1,8 @@
 //! What is left of a campaign, and the time and memory that it takes.
 
-use latentsweep_common::{Campaign, Cell, Sweep};
+use latentsweep_common::{Campaign, Cell, CpuOnly, Sweep};
 use latentsweep_coordinator::Extents;
+use latentsweep_engine::needs_of;
 use latentsweep_worker::{Speed, calibrate};
 
 use super::sample::{SampledCell, sample};
@@ -18,6 +19,8 @@ pub(super) struct Estimate {
     /// The most that one of the trials left needs.
     pub(super) memory: u64,
     pub(super) time: Option<Time>,
+    /// The built-in trials left that a GPU would leave to CPUs, and why for the first of them.
+    pub(super) cpu_only: Option<(u64, CpuOnly)>,
 }
 
 /// In seconds of one core.
@@ -67,7 +70,8 @@ pub(super) async fn estimates(
         is_sampled: !sample.is_whole,
         stored: work.iter().map(|work| work.stored).sum::<f64>().round() as u64,
         left: work.iter().map(Work::left).sum::<f64>().round() as u64,
-        memory: unfinished(work).map(|work| work.cell.needs().memory_alone()).max().unwrap_or(0),
+        memory: unfinished(work).map(|work| needs_of(work.cell).memory_alone()).max().unwrap_or(0),
+        cpu_only: cpu_only(work),
         time: speeds.as_mut().map(|speeds| time(unfinished(work).zip(speeds))),
     });
     Ok(estimates.collect())
@@ -75,6 +79,12 @@ pub(super) async fn estimates(
 
 fn unfinished<'a>(work: &'a [Work<'a>]) -> impl Iterator<Item = &'a Work<'a>> {
     work.iter().filter(|work| work.left() > 0.0)
+}
+
+fn cpu_only(work: &[Work]) -> Option<(u64, CpuOnly)> {
+    let built_in = unfinished(work).filter(|work| work.cell.command.is_none());
+    let parts: Vec<_> = built_in.filter_map(|work| Some((work.left(), work.cell.cpu_only()?))).collect();
+    Some((parts.iter().map(|(left, _)| left).sum::<f64>().round() as u64, parts.first()?.1))
 }
 
 fn time<'a>(work: impl Iterator<Item = (&'a Work<'a>, Speed)>) -> Time {

@@ -10,7 +10,7 @@ const HOUR: f64 = 3600.0;
 
 /// Lines of a label and a statement, with a tab between.
 pub(super) fn lines(estimate: &Estimate) -> Vec<String> {
-    let Estimate { is_sampled, stored, left, memory, time } = estimate;
+    let Estimate { is_sampled, stored, left, memory, time, cpu_only } = estimate;
     let about = if *is_sampled { "about " } else { "" };
     let mut lines = vec![format!("stored\t{about}{}", counted(*stored, "trial"))];
     lines.push(format!("left\t{about}{}", counted(*left, "trial")));
@@ -20,6 +20,9 @@ pub(super) fn lines(estimate: &Estimate) -> Vec<String> {
             (*memory > 0).then(|| format!("memory\tup to {about}{} for each thread", ByteSize(*memory))),
         );
     }
+    lines.extend(
+        cpu_only.map(|(count, reason)| format!("CPU only\t{about}{}: {reason}", counted(count, "trial"))),
+    );
     lines.extend(is_sampled.then(|| "\tall judged from a sample of the trials".to_owned()));
     lines
 }
@@ -62,6 +65,7 @@ pub(super) fn json(estimate: &Estimate) -> Value {
         "stored": estimate.stored,
         "left": estimate.left,
         "memory": estimate.memory,
+        "cpu_only": estimate.cpu_only.map_or(0, |(count, _)| count),
         "most_core_hours": time.map(|time| time.most / HOUR),
         "likely_core_hours": time.and_then(|time| time.likely).map(|seconds| seconds / HOUR),
         "unknown": time.map(|time| time.unknown),

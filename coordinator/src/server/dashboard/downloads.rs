@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use latentsweep_plot::Style;
-use latentsweep_report::{Chart, Format, RowOptions};
+use latentsweep_report::{Chart, Format, RowRequest};
 use tokio::task::spawn_blocking;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
@@ -44,7 +44,7 @@ pub(super) async fn rows(State(dashboard): State<Dashboard>, query: Query) -> Re
     let (unit, trials) = query.choice("of", &[("cells", false), ("trials", true)])?;
     let (extension, (content_type, format)) = query.choice("format", ROW_FORMATS)?;
     dashboard.coordinator.status(Some(name), true).await?;
-    let options = RowOptions { format, trials, ..RowOptions::default() };
+    let options = RowRequest { format, trials, ..RowRequest::default() };
     let mut results = read_results(dashboard.coordinator.store(), name, options);
     // An early error can still be a status. A later one breaks the connection, so no short file looks whole.
     let first = results.recv().await.transpose()?;

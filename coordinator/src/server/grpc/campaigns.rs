@@ -57,7 +57,8 @@ impl Campaigns for Service {
     async fn get_results(&self, request: Request<v1::GetResultsRequest>) -> Answer<Self::GetResultsStream> {
         let request = request.into_inner();
         drop(self.0.scheduler().await?);
-        let results = read_results(self.0.store(), wire::name(&request.name)?, wire::row_options(&request)?);
+        let name = wire::name(&request.name)?.to_owned();
+        let results = read_results(self.0.store(), &name, wire::rows::from_request(request)?);
         Ok(Response::new(items(with_heartbeat(stream(|sender| send_results(results, sender))))))
     }
 

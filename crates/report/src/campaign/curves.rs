@@ -70,8 +70,8 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let (y_scale, y_limits) = loss_axis(&curves);
     let x_title =
         view.nouns.map_or("Samples used".to_owned(), |nouns| format!("Training {}s seen", nouns.example));
-    let first = trials[0].cell.trainer.curve_title;
-    let y_title = if trials.iter().all(|trial| trial.cell.trainer.curve_title == first) {
+    let first = trials[0].cell.curve_title();
+    let y_title = if trials.iter().all(|trial| trial.cell.curve_title() == first) {
         first
     } else {
         "Each trainer's loss"
@@ -82,7 +82,7 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     figure.title.clone_from(&panel.title);
     draw(&curves, y_limits[0], &mut figure);
     let mut caption = Caption::about(&format!("Learning curves of seed {}", trials[0].seed), &panel.settings);
-    caption.add(trials.iter().all(|trial| trial.cell.trainer.takes("test_size")).then_some(
+    caption.add(trials.iter().all(|trial| trial.cell.trainer.takes("test_size") && trial.cell.fixed_samples.is_none()).then_some(
         "Each batch is new, so its loss estimates the test loss; a trial ends by the loss on its test set.",
     ));
     caption.add(bayes_sentence(&curves, y_limits[0]));
