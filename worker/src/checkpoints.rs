@@ -5,15 +5,19 @@ use std::{sync::Arc, time::Duration};
 use latentsweep_common::{Key, NUMERICS, Trial};
 use latentsweep_engine::needs_of;
 use latentsweep_proto::{
-    Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, v1,
+    Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, upload_deadline, v1,
     v1::work_client::WorkClient, within,
 };
+use tokio::sync::Semaphore;
 use tonic::{Code, Status};
 
 use crate::downloads::Downloads;
 
 /// About ten seconds of trying, after which the trial is better off without this checkpoint.
 const SAVE_ATTEMPTS: u32 = 12;
+
+/// More at once would share a slow link, and might all run out of time.
+static UPLOADS: Semaphore = Semaphore::const_new(2);
 
 /// A trial's state. On the wire, `time` follows `state` as eight bytes of milliseconds.
 pub(crate) struct Snapshot {
@@ -53,14 +57,14 @@ async fn upload(
     header: v1::CheckpointHeader,
     data: Arc<Vec<u8>>,
 ) -> Result<bool, Status> {
-    let parts = data.len().div_ceil(CHUNK_BYTES);
+    let _turn = UPLOADS.acquire().await;
+    let (parts, deadline) = (data.len().div_ceil(CHUNK_BYTES), upload_deadline(data.len()));
     let mut header = Some(header);
     let chunks = (0..parts).map(move |part| v1::CheckpointChunk {
         header: header.take(),
         data: data.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
     });
-    let mut client = WorkClient::new(connector.connect().await?);
-    let deadline = CALL_DEADLINE + Duration::from_secs(parts as u64);
+    let mut client = WorkClient::new(connector.for_uploads().connect().await?);
     Ok(within(deadline, client.save_checkpoint(tokio_stream::iter(chunks))).await?.into_inner().kept)
 }
 
