@@ -58,8 +58,10 @@ impl Painter<'_> {
     fn paint(&mut self, shape: &Shape, mask: Option<&Mask>) -> Option<()> {
         match *shape {
             Shape::Path(ref outline, Paint::Fill { colour, opacity }) => {
+                // A band between equal limits has no area, of which the library would warn.
+                let has_area = |path: &Path| path.bounds().width().min(path.bounds().height()) > 1e-3;
                 self.pixmap.fill_path(
-                    &path(outline)?,
+                    &path(outline).filter(has_area)?,
                     &ink(colour, opacity),
                     FillRule::Winding,
                     self.to_pixels,
