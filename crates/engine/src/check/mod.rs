@@ -1,5 +1,6 @@
 //! When the test loss is checked, and the verdict, which is reached a slice of the test set at a time.
 
+mod anchor;
 mod ranked;
 mod slice;
 mod test_set;

@@ -8,6 +8,7 @@ use std::iter::from_fn;
 
 use latentsweep_common::Cell;
 
+use super::anchor::Anchor;
 use super::slice::Slice;
 use crate::data::{HeldSamples, SLICE_SAMPLES, Source};
 use crate::kernels::{Cpu, TILE};
@@ -35,6 +36,8 @@ pub(super) struct Ranked {
     hardest: BinaryHeap<Rank>,
     /// Those that the check under way has taken from `hardest`.
     scored: Vec<u32>,
+    /// While there is one, a check scores every sample or none.
+    anchor: Option<Anchor>,
 }
 
 impl Ranked {
@@ -47,13 +50,14 @@ impl Ranked {
         cell.test_size > 2 * SLICE_SAMPLES && bytes <= MAX_BYTES && products <= MAX_PRODUCTS
     }
 
-    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source) -> Self {
+    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: &Network) -> Self {
         let size = cell.test_size;
         Self {
             too_much: cell.threshold * size as f64 * (1.0 + ROUNDING),
             samples: HeldSamples::draw(cpu, source, Purpose::Test, size),
             errors: vec![f64::INFINITY; size],
             hardest: BinaryHeap::with_capacity(size),
+            anchor: Anchor::suits(cell).then(|| Anchor::new(cpu, cell, source, network)),
             scored: (0..size as u32).collect(),
         }
     }
@@ -61,11 +65,18 @@ impl Ranked {
     /// What [`Self::new`] keeps.
     pub(super) fn bytes(cell: &Cell) -> usize {
         let per_sample = size_of::<f64>() + size_of::<Rank>() + size_of::<u32>();
-        HeldSamples::bytes(cell, cell.test_size) + cell.test_size * per_sample
+        let anchor = if Anchor::suits(cell) { Anchor::bytes(cell) } else { 0 };
+        HeldSamples::bytes(cell, cell.test_size) + cell.test_size * per_sample + anchor
     }
 
     /// The sum of the errors, as slices in their own order give it, or any sum that is too much.
     pub(super) fn errors(&mut self, source: &Source, network: &mut Network, slice: &mut Slice) -> f64 {
+        let size = self.errors.len() as f64;
+        if self.anchor.as_mut().is_some_and(|anchor| anchor.rules_out(network, self.too_much / size)) {
+            return f64::INFINITY;
+        }
+        self.anchor.take_if(|anchor| !anchor.has_served());
+        slice.hidden_squares = self.anchor.as_ref().map(|_| 0.0);
         let rank = |sample: u32| {
             u64::from((self.errors[sample as usize] as f32).to_bits()) << 32 | u64::from(sample)
         };
@@ -80,9 +91,12 @@ impl Ranked {
                 self.errors[sample as usize] = error;
                 sum += error;
             }
-            if sum > self.too_much || sum.is_nan() {
+            if self.anchor.is_none() && (sum > self.too_much || sum.is_nan()) {
                 return sum;
             }
+        }
+        if let Some((anchor, hidden_squares)) = self.anchor.as_mut().zip(slice.hidden_squares) {
+            anchor.place(network, sum / size, hidden_squares / size);
         }
         self.errors.chunks(SLICE_SAMPLES).map(|errors| errors.iter().sum::<f64>()).sum()
     }

@@ -13,6 +13,8 @@ pub(super) struct Slice {
     pub(super) batch: Batch,
     objective: Objective,
     room: Room,
+    /// If set, scoring adds the squared outputs of a hidden layer of ReLUs to it.
+    pub(super) hidden_squares: Option<f64>,
 }
 
 enum Room {
@@ -34,7 +36,13 @@ impl Slice {
             },
             _ => Room::Layers(Pass::new(cpu, network, samples)),
         };
-        Self { cpu, batch: source.empty_batch(samples), objective: Objective::of(cell), room }
+        Self {
+            cpu,
+            batch: source.empty_batch(samples),
+            objective: Objective::of(cell),
+            room,
+            hidden_squares: None,
+        }
     }
 
     /// What [`Self::new`] allocates.
@@ -49,7 +57,7 @@ impl Slice {
 
     /// The metric of each sample. Each has the same bits whatever its neighbours in the slice are.
     pub(super) fn errors(&mut self, source: &Source, network: &mut Network) -> impl Iterator<Item = f64> {
-        let Self { cpu, batch, objective, room } = self;
+        let Self { cpu, batch, objective, room, hidden_squares } = self;
         let mut predictions = [0.0; SLICE_SAMPLES];
         match room {
             Room::Tile { preactivations, outputs } => {
@@ -63,6 +71,9 @@ impl Slice {
                         outputs,
                         |_, _| {},
                     );
+                    if let Some(sum) = hidden_squares {
+                        *sum += relu_squares(preactivations);
+                    }
                 }
                 for (prediction, &output) in predictions.iter_mut().zip(&*outputs) {
                     *prediction = network.prediction(output);
@@ -75,4 +86,12 @@ impl Slice {
         }
         predictions.into_iter().zip(&batch.labels).map(|(output, &label)| objective.measure(output, label))
     }
+}
+
+fn relu_squares(preactivations: &[Row]) -> f64 {
+    let mut sums = Row::ZERO;
+    for row in preactivations {
+        sums.0.iter_mut().zip(row.0).for_each(|(sum, value)| *sum += value.max(0.0) * value.max(0.0));
+    }
+    sums.0.into_iter().map(f64::from).sum()
 }

@@ -19,7 +19,7 @@ pub(crate) struct TestSet {
 
 impl TestSet {
     pub(crate) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: &Network) -> Self {
-        let ranked = Ranked::suits(cell).then(|| Ranked::new(cpu, cell, source));
+        let ranked = Ranked::suits(cell).then(|| Ranked::new(cpu, cell, source, network));
         Self { size: cell.test_size, ranked, slice: Slice::new(cpu, cell, source, network) }
     }
 
