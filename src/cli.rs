@@ -5,8 +5,9 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, check, compare, completions, control, coordinator, dataset, explain, fit, gc, init, logs,
-        merge, plan, replay, report, results, run, samples, schema, status, submit, verify, worker,
+        backup, boundary, check, compare, completions, control, coordinator, dataset, explain, fit, gc,
+        history, init, logs, merge, plan, replay, report, results, run, samples, schema, status, submit,
+        verify, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -54,6 +55,10 @@ pub(crate) enum Command {
     Submit(submit::Args),
     /// Show how far campaigns have got
     Status(status::Args),
+    /// List what was submitted, and when
+    Log(history::LogArgs),
+    /// Print a stored campaign as a file
+    Show(history::ShowArgs),
     /// Print the reasons for a campaign's failed trials, and the ends of their logs
     Logs(logs::Args),
     /// Print a campaign's results
@@ -64,6 +69,8 @@ pub(crate) enum Command {
     Fit(fit::Args),
     /// Give the ratio of the samples that two settings need
     Compare(compare::Args),
+    /// Print where half the seeds reach, for a campaign that has a `boundary`
+    Boundary(boundary::Args),
     /// Stop training a campaign until it is resumed
     Pause(control::Args),
     /// Continue a paused campaign
@@ -113,11 +120,14 @@ impl Command {
             Self::Worker(args) => worker::execute(args).await,
             Self::Submit(args) => submit::execute(args).await,
             Self::Status(args) => status::execute(args).await,
+            Self::Log(args) => history::log(args).await,
+            Self::Show(args) => history::show(args).await,
             Self::Logs(args) => logs::execute(args).await,
             Self::Results(args) => results::execute(args).await,
             Self::Report(args) => report::execute(args).await,
             Self::Fit(args) => fit::execute(args).await,
             Self::Compare(args) => compare::execute(args).await,
+            Self::Boundary(args) => boundary::execute(args).await,
             Self::Pause(args) => control::execute(args, Action::Pause).await,
             Self::Resume(args) => control::execute(args, Action::Resume).await,
             Self::Cancel(args) => control::execute(args, Action::Cancel).await,

@@ -83,6 +83,6 @@ impl CommandFiles {
     }
 }
 
-async fn download(target: &Target, id: DatasetId) -> Result<Archive> {
+pub(crate) async fn download(target: &Target, id: DatasetId) -> Result<Archive> {
     Archive::decode(target.dataset(id).await?, id).map_err(Exit::unfinished)
 }

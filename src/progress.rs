@@ -28,7 +28,8 @@ pub(crate) struct Progress {
 }
 
 /// Says what a submission changed.
-pub(crate) fn announce(Submitted { campaign, change }: &Submitted) {
+pub(crate) fn announce(Submitted { campaign, change, number }: &Submitted) {
+    let has_dropped_trials = change.is_some_and(|change| change.removed > 0);
     let change = match change.filter(|change| *change != Default::default()) {
         Some(change) => format!(
             " (new grid: {} added, {} removed, {} with another budget)",
@@ -40,6 +41,12 @@ pub(crate) fn announce(Submitted { campaign, change }: &Submitted) {
     };
     let (name, trials) = (&campaign.name, counted(campaign.total, "trial"));
     notice(&format!("{name}: {trials}, {} already done{change}", with_separators(campaign.done)));
+    if has_dropped_trials && *number > 1 {
+        notice(&format!(
+            "`run {name}@{}` brings the earlier grid back; its outcomes stay in the store, but `gc` would drop them",
+            number - 1
+        ));
+    }
 }
 
 impl Progress {

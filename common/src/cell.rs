@@ -48,7 +48,7 @@ parameters! {
     /// uniform or two-valued variable, by default with that flip's mean and variance
     model: Model = Model::Bsc, Model::DOMAIN, UnlessDefault;
 
-    /// Number of features, in one cluster for each latent bit; of a dataset, the top genes
+    /// Number of features, in one cluster for each latent bit; of a dataset, the top ones, or `all`
     d: usize = 300, up_to(MAX_FEATURES), UnlessDefault;
 
     /// Noise level, the chance of a flip; at 0.5 the features carry no signal

@@ -1,7 +1,7 @@
 //! The reference to the keys of a campaign.
 
 use crate::campaign::limits::MAX_PRIORITY;
-use crate::campaign::{DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS};
+use crate::campaign::{DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
 use crate::cell::{Cell, PARAMETERS};
 use crate::domain::{Domain, Forms};
 use crate::parameter::Parameter;
@@ -40,6 +40,16 @@ pub fn parameter_help() -> String {
         (
             "max_seeds=N".to_owned(),
             format!("The most seeds that precision gives a cell; by default {DEFAULT_GROWTH} times seeds"),
+        ),
+        ("KEY=FORMULA".to_owned(), "A number computed from other keys, such as lr=0.8/d".to_owned()),
+        (
+            "tune=KEY,KEY".to_owned(),
+            "Give each cell the values of these keys that need the fewest samples".to_owned(),
+        ),
+        (format!("tune_seeds={DEFAULT_TUNE_SEEDS}"), "The seeds on which tune tries a candidate".to_owned()),
+        (
+            "boundary=KEY".to_owned(),
+            "Search this axis for where half the seeds reach the threshold".to_owned(),
         ),
         ("name=NAME".to_owned(), "The campaign's name; by default, that of its file".to_owned()),
         (
@@ -94,7 +104,10 @@ fn help_entry(setting: &str, meaning: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::campaign::limits::{MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+    use crate::campaign::limits::{
+        MAX_COMPUTED_VALUES, MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS,
+        MAX_TRIALS, MAX_TUNE_SEEDS,
+    };
     use crate::constraint::Constraint;
     use crate::number::with_separators;
     use crate::target::{EXPRESSION_LIMITS, MAX_TABLE_CHARS};
@@ -130,12 +143,16 @@ mod tests {
             format!("{} trials", with_separators(MAX_TRIALS)),
             format!("{} for `max_seeds`", with_separators(MAX_SEEDS)),
             format!("{DEFAULT_GROWTH} × `seeds`"),
+            format!("{} for `tune_seeds`", with_separators(MAX_TUNE_SEEDS)),
+            format!("{} cells that one search", with_separators(MAX_SEARCHED_CELLS)),
+            format!("{} computed values", with_separators(MAX_COMPUTED_VALUES)),
+            format!("A formula: {} characters", crate::formula::MAX_FORMULA_CHARS),
             format!("{} sweeps", with_separators(MAX_SWEEPS as u64)),
             format!("{} steps", with_separators(MAX_LISTED_STEPS)),
             format!("{MAX_NAME_CHARS} characters"),
             format!("from 1 to {MAX_PRIORITY}"),
             format!("{} characters", with_separators(EXPRESSION_LIMITS.chars as u64)),
-            format!("{} deep", EXPRESSION_LIMITS.nesting),
+            format!("{} deep", crate::expression::MAX_NESTING),
             format!("{} products", with_separators(EXPRESSION_LIMITS.products as u64)),
             format!("{} characters", with_separators(MAX_TABLE_CHARS as u64)),
         ];

@@ -23,7 +23,9 @@ mod command;
 mod constraint;
 mod dataset;
 mod domain;
+mod expression;
 mod features;
+mod formula;
 mod help;
 mod key;
 mod metrics;
@@ -42,7 +44,8 @@ mod wording;
 
 pub use activation::Activation;
 pub use campaign::{
-    Campaign, CampaignError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis, campaign_schema,
+    Campaign, CampaignError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis, Tuning,
+    Written, campaign_schema,
 };
 pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
 pub use cell::{Cell, Init, MAX_SAMPLES, Model};
@@ -53,6 +56,7 @@ pub use dataset::{
     test_cells,
 };
 pub use features::{FeatureRun, Profile, Sizes};
+pub use formula::Formula;
 pub use help::parameter_help;
 pub use key::Key;
 pub use metrics::{MAX_METRICS, Metrics};

@@ -9,6 +9,9 @@ pub(crate) const SETTINGS: &[&str] = &[
     "seed",
     "precision",
     "max_seeds",
+    "tune",
+    "tune_seeds",
+    "boundary",
     "priority",
     "target_accuracy",
     "zip",
@@ -17,9 +20,8 @@ pub(crate) const SETTINGS: &[&str] = &[
     "params",
 ];
 
-/// The built-in keys that stand beside a user's params, and those that are set aside for searches.
-const BESIDE_PARAMS: &[&str] =
-    &["trainer", "command", "threshold", "resolution", "max_samples", "tune", "tune_seeds", "boundary"];
+/// The built-in keys that stand beside a user's params.
+const BESIDE_PARAMS: &[&str] = &["trainer", "command", "threshold", "resolution", "max_samples"];
 
 /// The columns of rows that come from no parameter and no metric.
 pub const RESULT_COLUMNS: &[&str] = &[

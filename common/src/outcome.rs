@@ -150,6 +150,17 @@ impl TrialStatus {
         }
     }
 
+    /// What a finding shows of its trial.
+    pub fn fact(self) -> Option<Fact> {
+        match self {
+            Self::Reached { samples, loss } => Some(Fact::Reached { samples, loss }),
+            Self::Exhausted { samples } => Some(Fact::Survived { samples }),
+            Self::Diverged { samples } => Some(Fact::Diverged { samples }),
+            Self::Completed { samples } => Some(Fact::Completed { samples }),
+            Self::Pending | Self::Running | Self::Failed => None,
+        }
+    }
+
     /// The samples spent, which only a finding has.
     pub fn samples(self) -> Option<u64> {
         match self {

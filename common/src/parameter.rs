@@ -206,6 +206,11 @@ impl Cell {
                 parameter.set(&mut cell, value);
             }
         }
+        if let Some(dataset) = cell.dataset.as_ref().filter(|_| given.iter().all(|(key, _)| key.path != "d"))
+        {
+            // Not a default of its own, since keys would then leave it out, unlike the same number typed.
+            cell.d = cell.d.min(dataset.id.genes as usize);
+        }
         Self { trainer, ..cell }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::command::Command;
 use crate::dataset::DatasetRef;
+use crate::formula::Formula;
 use crate::number::with_separators;
 use crate::target::CustomTarget;
 
@@ -24,6 +25,8 @@ pub enum Value {
     Target(CustomTarget),
     Dataset(DatasetRef),
     Command(Arc<Command>),
+    /// Only on an axis. A cell has the number that it gives.
+    Formula(Formula),
 }
 
 /// Numbers under a key, such as `{poly=[0,1,1]}`. Never empty, and clones share them.
@@ -105,6 +108,7 @@ impl Value {
             Self::Dataset(_) => 5,
             Self::Text(_) => 6,
             Self::Command(_) => 7,
+            Self::Formula(_) => 8,
         }
     }
 }
@@ -118,6 +122,7 @@ impl fmt::Display for Value {
             Self::Word(word) => word.fmt(f),
             Self::Text(text) => without_spaces(&serde_json::Value::from(&**text).to_string()).fmt(f),
             Self::Command(command) => command.fmt(f),
+            Self::Formula(formula) => formula.fmt(f),
             Self::List(list) if list.len() == 1 => write!(f, "{{{}={}}}", list.key, joined(list)),
             Self::List(list) => write!(f, "{{{}=[{}]}}", list.key, joined(list)),
             Self::Target(target) => target.text().fmt(f),
@@ -141,6 +146,7 @@ impl Ord for Value {
             (Self::Negative(a), Self::Negative(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Command(a), Self::Command(b)) => a.cmp(b),
+            (Self::Formula(a), Self::Formula(b)) => a.text().cmp(b.text()),
             // A user's param may mix whole numbers with others.
             _ => match self.number().zip(other.number()) {
                 Some((a, b)) if a != b => a.total_cmp(&b),

@@ -109,7 +109,7 @@ fn text_that_cannot_be_run_is_refused() {
     for (text, reason) in [
         ("", "expected name=value"),
         ("d=90", "`seed` is missing"),
-        ("seed=0 momentum=0.9", "no parameter `momentum`"),
+        ("seed=0 dropout=0.9", "no parameter `dropout`"),
         ("seed=0 d=90 d=91", "twice"),
         ("seed=9223372036854775808", "`seed` must be"),
         ("seed=0 d=2", "at least `latents`"),

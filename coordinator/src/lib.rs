@@ -29,7 +29,7 @@ mod wire;
 pub use client::{Client, Imported, Merged, merge};
 pub use error::Error;
 pub use queries::{
-    campaigns::read_status,
+    campaigns::{read_history, read_status},
     datasets::{find_dataset, read_dataset},
     files::count_from_other_files,
     findings::{read_curves, read_findings, read_report},

@@ -27,6 +27,9 @@ pub(crate) struct Args {
 pub(crate) async fn execute(args: Args) -> Result {
     let target: Target = args.target.target()?;
     let read = args.campaign.read(Some("adhoc"), &target).await?;
+    if read.is_stored {
+        return Err(Exit::bad_input("`check` takes a campaign file, and not the name of a stored campaign"));
+    }
     let mut trials = read.campaign.sweeps().iter().flat_map(|sweep| sweep.trials());
     let found = trials.find_map(|trial| {
         Some((read.files.of(trial.cell.command.as_ref()?)?, trial.cell.command.clone()?, trial))
@@ -152,7 +155,7 @@ fn print_line(way: &str, verdict: &str) -> Result {
     console::print(format!("{way:<width$}  {verdict}\n", width = REUSED.len()))
 }
 
-fn explain(failure: Failure) -> Exit {
+pub(super) fn explain(failure: Failure) -> Exit {
     Exit::Unfinished(format!(
         "{}{}",
         failure.reason,

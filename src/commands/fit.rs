@@ -13,7 +13,7 @@ use crate::{
 pub(crate) struct Args {
     #[command(flatten)]
     question: Question,
-    /// Fit along this key only [default: every numeric axis]
+    /// Fit along this key only, or along `v_sum` or a formula [default: every numeric axis]
     #[arg(long, value_name = "KEY")]
     along: Option<String>,
     /// Leave out the cells where that key is less than this
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     to: Option<f64>,
 }
 
-/// What `fit` and `compare` both take.
+/// What `fit`, `compare` and `boundary` all take.
 #[derive(clap::Args)]
 pub(super) struct Question {
     /// The campaign

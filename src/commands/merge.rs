@@ -34,16 +34,16 @@ pub(crate) async fn execute(args: Args) -> Result {
             let store = open_store(source).await?;
             let merged = merge(&store, &mut client).await;
             store.close().await;
-            let Merged { imported, added_campaigns, kept_campaigns, damaged_outcomes, refusals } = merged?;
+            let Merged { imported, added_campaigns, renamed_campaigns, damaged_outcomes, refusals } = merged?;
             notice(&format!(
                 "{source}: added {} and {}; {} known already",
                 counted(imported.added, "outcome"),
                 counted(added_campaigns, "campaign"),
                 counted(imported.known, "outcome"),
             ));
-            for name in kept_campaigns {
+            for (name, new_name) in renamed_campaigns {
                 notice(&format!(
-                    "{source}: a campaign named {name:?} is there already, and keeps its own grid"
+                    "{source}: a different campaign is named {name:?}, so this one is now {new_name:?}"
                 ));
             }
             if let Some(reason) = imported.rejections.first() {

@@ -1,6 +1,7 @@
 //! One module for each command: its arguments, and `execute`.
 
 pub(crate) mod backup;
+pub(crate) mod boundary;
 pub(crate) mod check;
 pub(crate) mod compare;
 pub(crate) mod completions;
@@ -10,6 +11,7 @@ pub(crate) mod dataset;
 pub(crate) mod explain;
 pub(crate) mod fit;
 pub(crate) mod gc;
+pub(crate) mod history;
 pub(crate) mod init;
 pub(crate) mod logs;
 pub(crate) mod merge;

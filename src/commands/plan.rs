@@ -57,9 +57,10 @@ pub(crate) async fn execute(args: Args) -> Result {
         format!("{}\t{}\t{seeds}\t{trials}", sweep.name(), with_separators(sweep.cell_count()))
     });
     console::print_table(once("sweep\tcells\tseeds\ttrials".to_owned()).chain(rows))?;
-    for (estimate, heading) in
-        estimates.iter().zip(["\nWith the fewest seeds:", "\nWith max_seeds in every cell:"])
-    {
+    for (estimate, heading) in estimates.iter().zip([
+        "\nWith the fewest seeds:",
+        if campaign.has_precision() { "\nWith max_seeds in every cell:" } else { "\nWith the most seeds:" },
+    ]) {
         let heading = if estimates.len() > 1 { heading } else { "" };
         console::print_table(once(heading.to_owned()).chain(wording::lines(estimate)))?;
     }
@@ -71,10 +72,18 @@ pub(crate) async fn execute(args: Args) -> Result {
     let shared = shared
         .map(|distinct| format!(", of which {} are distinct", with_separators(distinct)))
         .unwrap_or_default();
+    let chooses_cells =
+        campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some() || sweep.boundary().is_some());
+    let purpose = if chooses_cells { "with those of the searches" } else { "to meet the precision" };
     let most = match most_trials > trials {
-        true => format!(", and up to {} to meet the precision", with_separators(most_trials)),
+        true => format!(", and up to {} {purpose}", with_separators(most_trials)),
         false => String::new(),
     };
+    if chooses_cells {
+        console::print(
+            "\nThese figures are for the whole grid, of which `tune` and `boundary` train a part.\n",
+        )?;
+    }
     let (cells, trials) = (counted(cells, "cell"), counted(trials, "trial"));
     console::print(format!("\n{}: {cells}, {trials}{shared}{most}\n", campaign.name()))
 }

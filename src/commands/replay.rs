@@ -3,18 +3,20 @@
 mod files;
 mod folder;
 mod npy;
+mod program;
 mod watch;
 
 use std::path::{Path, PathBuf};
 
-use latentsweep_common::{Campaign, Source, Trial, TrialStatus, counted, parameter_help, with_separators};
+use latentsweep_common::{Campaign, Sweep, Trial, TrialStatus, counted, with_separators};
 use latentsweep_engine::{Replica, SampleStream, Simd, self_test};
 
 use self::{folder::Folder, watch::Record};
 use crate::{
+    command_files::download,
     console::{self, notice},
     exit::{Exit, Result},
-    options::variable,
+    options::{CampaignArgs, TargetArgs, variable},
     signals::Signals,
 };
 
@@ -22,11 +24,14 @@ use crate::{
 const MAX_STEPS: usize = 1000;
 
 #[derive(clap::Args)]
-#[command(after_long_help = format!("Keys:\n{}", parameter_help()))]
 pub(crate) struct Args {
-    /// The settings of one trial, such as d=90 seed=3. The seed is 0 unless given
-    #[arg(value_name = "KEY=VALUE")]
-    settings: Vec<String>,
+    #[command(flatten)]
+    campaign: CampaignArgs,
+    #[command(flatten)]
+    target: TargetArgs,
+    /// Let a stored campaign run its program. One from a file needs no flag
+    #[arg(long)]
+    allow_commands: bool,
     /// The folder to fill, which must be new or empty
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -35,8 +40,25 @@ pub(crate) struct Args {
     steps: Vec<u64>,
 }
 
-pub(crate) async fn execute(Args { settings, out, steps }: Args) -> Result {
-    let (trial, simd) = (one_trial("`replay`", settings)?, variable("LATENTSWEEP_SIMD")?);
+pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps }: Args) -> Result {
+    let target = target.target()?;
+    let mut more = ["precision=none", "tune=none", "boundary=none"].map(String::from).to_vec();
+    if !campaign.sets("seed") && !campaign.sets("seeds") {
+        more.push("seed=0".into());
+    }
+    let read = campaign.read_with(Some("replay"), &target, &more).await?;
+    read.check_trust(allow_commands)?;
+    let (trial, simd) = (only_trial("`replay`", &read.campaign)?, variable("LATENTSWEEP_SIMD")?);
+    if let Some(command) = &trial.cell.command {
+        if !steps.is_empty() {
+            return Err(Exit::bad_input("--steps saves weights, which only the built-in trainers show"));
+        }
+        let files = match read.files.of(command) {
+            Some(files) => files,
+            None => download(&target, command.files).await?.into(),
+        };
+        return Signals::listen()?.interruptible(program::replay(&trial, command, files, &out)).await;
+    }
     let stop = Signals::listen()?.stop;
     let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());
     let record = tokio::task::block_in_place(replayed)?;
@@ -76,23 +98,20 @@ fn replay(
     Ok(record)
 }
 
-/// `taker` is what the error names, if the settings give several trials.
-pub(super) fn one_trial(taker: &str, mut overrides: Vec<String>) -> Result<Trial> {
-    let mut keys = overrides.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
-    if !keys.any(|key| key.eq_ignore_ascii_case("seed") || key.eq_ignore_ascii_case("seeds")) {
-        overrides.push("seed=0".into());
-    }
-    let source = Source { default_name: Some("replay".into()), overrides, ..Source::default() };
-    let campaign = Campaign::parse(&source).map_err(Exit::BadCampaign)?;
-    campaign.warnings().inspect(|warnings| notice(warnings));
-    let count = campaign.trial_count();
-    let first = campaign.sweeps().iter().find_map(|sweep| sweep.trials().next());
-    first.filter(|_| count == 1).ok_or_else(|| {
-        let trials = counted(count, "trial");
-        Exit::BadInput(format!(
-            "{taker} takes one trial, and these settings give {trials}; give each key one value"
-        ))
-    })
+/// The one trial of `campaign`, which several sweeps may share. `taker` is what the error names.
+pub(super) fn only_trial(taker: &str, campaign: &Campaign) -> Result<Trial> {
+    let mut trials = campaign.sweeps().iter().flat_map(Sweep::trials);
+    let first = trials.next().ok_or_else(|| Exit::bad_input("these settings give no trial"))?;
+    let Some(other) = trials.find(|other| *other != first) else { return Ok(first) };
+    let (ours, theirs) = (first.to_string(), other.to_string());
+    let differing = theirs.split(' ').find(|setting| !ours.split(' ').any(|own| own == *setting));
+    let hint =
+        differing.and_then(|setting| setting.split_once('=')).map(|(key, _)| format!(", such as `{key}`"));
+    Err(Exit::BadInput(format!(
+        "{taker} takes one trial, and these settings give {}; give each key one value{}",
+        counted(campaign.trial_count(), "trial"),
+        hint.unwrap_or_default()
+    )))
 }
 
 fn print_alignment(record: &Record) -> Result {

@@ -19,10 +19,10 @@ pub(crate) struct Args {
     out: PathBuf,
     #[command(flatten)]
     selection: SelectionArgs,
-    /// The key on the horizontal axis [default: each numeric one in turn]
+    /// The key on the horizontal axis, or `v_sum` or a formula [default: each numeric one in turn]
     #[arg(long, value_name = "KEY")]
     x: Option<String>,
-    /// The key whose values get a colour each, or a row of a heat map
+    /// The key whose values get a colour each, or a row of a heat map. `seed` draws a line for each seed
     #[arg(long, value_name = "KEY")]
     by: Option<String>,
     /// Draw medians even where there are means

@@ -36,6 +36,9 @@ pub(crate) struct Args {
     /// Compute again the outcomes of releases whose arithmetic differed
     #[arg(long)]
     recompute: bool,
+    /// Let a stored campaign run its program. One from a file needs no flag
+    #[arg(long)]
+    allow_commands: bool,
     /// Train only part I of N, where I is from 0 to N-1. `merge` joins the stores of all N
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -62,6 +65,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         signals.stop_after(limit - 2 * training.drain);
     }
     let read = args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
+    read.check_trust(args.allow_commands)?;
     let campaign = &read.campaign;
     args.shard.map_or(Ok(()), |shard| shard.check(campaign)).map_err(Exit::BadInput)?;
     if campaign.has_commands() {
@@ -136,10 +140,24 @@ async fn run(
     let printed = signals
         .interruptible(async { results::print(client.results(&name, args.rows.request()?).await?).await })
         .await;
+    if read.campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some()) {
+        signals.interruptible(warn_of_edges(&mut client, &name)).await?;
+    }
     if args.listen.is_some() {
         tokio::time::sleep(LINGER).await;
     }
     progress.conclude(printed)
+}
+
+async fn warn_of_edges(client: &mut Client, name: &str) -> Result {
+    if let count @ 1.. = client.findings(name).await?.tuned_at_edge() {
+        notice(&format!(
+            "warning: in {}, the best candidate is the first or last, so a better one may lie beyond it; \
+             see the column `tuned`",
+            counted(count, "cell")
+        ));
+    }
+    Ok(())
 }
 
 /// A `version` keeps outcomes through an edit, which the user should not forget.

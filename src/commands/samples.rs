@@ -3,9 +3,10 @@
 //! The output starts with the line `[rows, d]`. Each batch is then its `rows × d` features and its `rows`
 //! labels, all as `f32` in this machine's byte order.
 
+use latentsweep_common::{Campaign, Source};
 use latentsweep_engine::{SampleStream, Simd};
 
-use super::replay::one_trial;
+use super::replay::only_trial;
 use crate::{
     console,
     exit::{Exit, Result},
@@ -25,7 +26,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(Args { settings, skip, test }: Args) -> Result {
-    let trial = one_trial("a stream of samples", settings)?;
+    let defaults =
+        Source { default_name: Some("samples".into()), text: "seed = 0".into(), ..Source::default() };
+    let campaign = Campaign::parse(&Source { overrides: settings, ..defaults }).map_err(Exit::BadCampaign)?;
+    let trial = only_trial("a stream of samples", &campaign)?;
     let simd = Simd::choose(None).map_err(Exit::unfinished)?;
     if test {
         let stream = SampleStream::test(&trial, simd).map_err(Exit::unfinished)?;

@@ -109,6 +109,11 @@ impl Survey {
                 )),
                 Err(damage) => self.beyond_repair.push(damage.to_string()),
             }
+            match store.submissions(Some(&listed.name)).await {
+                Err(damage @ StoreError::DamagedHistory(_)) => self.beyond_repair.push(damage.to_string()),
+                Ok(_) | Err(StoreError::DamagedCampaign(_)) => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(())
     }

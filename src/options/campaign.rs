@@ -1,4 +1,4 @@
-//! `[FILE] [key=value…]`
+//! `[FILE|NAME] [key=value…]`
 
 use std::path::Path;
 
@@ -15,8 +15,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_long_help = format!("Keys:\n{}", parameter_help()))]
 pub(crate) struct CampaignArgs {
-    /// A campaign file, settings such as d=90,300 that override it, or both. --help lists the keys
-    #[arg(value_name = "FILE|KEY=VALUE")]
+    /// A campaign file or a stored campaign's name, settings such as d=90,300 that override it, or both. --help lists the keys
+    #[arg(value_name = "FILE|NAME|KEY=VALUE")]
     campaign: Vec<String>,
 }
 
@@ -24,6 +24,21 @@ pub(crate) struct ReadCampaign {
     pub(crate) source: Source,
     pub(crate) campaign: Campaign,
     pub(crate) files: CommandFiles,
+    /// It comes from a store or a coordinator, and not from a file of the user's.
+    pub(crate) is_stored: bool,
+}
+
+impl ReadCampaign {
+    /// Anyone who can write to a store can put a command there, so running one takes a flag.
+    pub(crate) fn check_trust(&self, allows_commands: bool) -> Result {
+        if self.campaign.has_commands() && self.is_stored && !allows_commands {
+            let name = self.campaign.name();
+            return Err(Exit::BadInput(format!(
+                "the stored campaign {name:?} runs a program; `show {name}` prints which, and --allow-commands lets it run"
+            )));
+        }
+        Ok(())
+    }
 }
 
 impl CampaignArgs {
@@ -33,12 +48,30 @@ impl CampaignArgs {
         if self.campaign.is_empty() {
             return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
         }
-        let (mut source, mut files) = (self.source(nameless)?, CommandFiles::default());
+        let read = self.read_with(nameless, target, &[]).await?;
+        threshold_warning(&read.campaign).inspect(|warning| notice(warning));
+        Ok(read)
+    }
+
+    /// As [`Self::read`], with `more` settings in place of any that they contradict. Thresholds are not checked.
+    pub(crate) async fn read_with(
+        &self,
+        nameless: Option<&str>,
+        target: &Target,
+        more: &[String],
+    ) -> Result<ReadCampaign> {
+        let stored = self.stored(target).await?;
+        let is_stored = stored.is_some();
+        let mut source = stored.map_or_else(|| self.source(nameless), Ok)?;
+        if !more.is_empty() {
+            source = source.overridden(more);
+        }
+        let mut files = CommandFiles::default();
         let campaign = match checked(&source) {
             // Only a first reading says which datasets and files the campaign needs.
             Err(Exit::BadCampaign(error)) => {
                 if error.names_unknown_dataset() {
-                    source.datasets = target.catalog().await?;
+                    source.datasets = target.catalog().await?.into_iter().chain(source.datasets).collect();
                 }
                 files = CommandFiles::pack(error.wanted_files(), self.files().first().map(Path::new))?;
                 source.datasets.extend(files.ids());
@@ -46,8 +79,7 @@ impl CampaignArgs {
             }
             parsed => parsed,
         }?;
-        threshold_warning(&campaign).inspect(|warning| notice(warning));
-        Ok(ReadCampaign { source, campaign, files })
+        Ok(ReadCampaign { source, campaign, files, is_stored })
     }
 
     /// As [`Self::read`], but no arguments mean the defaults, and thresholds are not checked.
@@ -65,6 +97,33 @@ impl CampaignArgs {
         }
     }
 
+    /// Whether the settings give `key` a value.
+    pub(crate) fn sets(&self, key: &str) -> bool {
+        let mut keys = self.campaign.iter().filter_map(|setting| Some(setting.split_once('=')?.0.trim()));
+        keys.any(|given| given.eq_ignore_ascii_case(key))
+    }
+
+    /// The stored campaign that is named, with the settings applied. A file of that name comes first.
+    async fn stored(&self, target: &Target) -> Result<Option<Source>> {
+        let [name] = self.files()[..] else { return Ok(None) };
+        let path = Path::new(name);
+        if name.contains(['/', '\\']) || name.ends_with(".toml") || (path.exists() && !path.is_dir()) {
+            return Ok(None);
+        }
+        match target.submission(name).await {
+            Ok(past) => Ok(Some(past.source.overridden(&self.settings()))),
+            Err(Exit::BadInput(reason)) => {
+                Err(Exit::BadInput(format!("there is no file {name:?}, and {reason}")))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn settings(&self) -> Vec<String> {
+        let files = self.files();
+        self.campaign.iter().filter(|argument| !files.contains(argument)).cloned().collect()
+    }
+
     fn files(&self) -> Vec<&String> {
         self.campaign
             .iter()
@@ -76,7 +135,7 @@ impl CampaignArgs {
         let files = self.files();
         let mut source = Source {
             default_name: nameless.map(str::to_owned),
-            overrides: self.campaign.iter().filter(|argument| !files.contains(argument)).cloned().collect(),
+            overrides: self.settings(),
             ..Source::default()
         };
         match files[..] {

@@ -4,13 +4,14 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::{Catalog, DatasetId, Key};
+use latentsweep_common::{Catalog, DatasetId, Key, counted};
 use latentsweep_coordinator::{
-    Client, Error, Extents, Status, read_curves, read_dataset, read_extents, read_findings, read_status,
+    Client, Error, Extents, Status, read_curves, read_dataset, read_extents, read_findings, read_history,
+    read_status,
 };
 use latentsweep_proto::Connector;
 use latentsweep_statistics::{Curves, Findings};
-use latentsweep_store::{Location, Store, StoreError};
+use latentsweep_store::{Location, PastSubmission, Store, StoreError};
 
 use super::{TokenArgs, read_small, variable};
 use crate::exit::{Exit, Result};
@@ -65,6 +66,28 @@ impl Target {
             Self::Coordinator(connector) => Ok(Client::new(connector.clone()).status(name, false).await?),
             Self::Store(location) => read_store(location, async |store| read_status(store, name).await).await,
         }
+    }
+
+    pub(crate) async fn history(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).history(name).await?),
+            Self::Store(location) => {
+                read_store(location, async |store| read_history(store, name).await).await
+            }
+        }
+    }
+
+    /// `reference` is `NAME` for a campaign's latest submission, or `NAME@N`.
+    pub(crate) async fn submission(&self, reference: &str) -> Result<PastSubmission> {
+        let numbered =
+            reference.rsplit_once('@').and_then(|(name, number)| Some((name, number.parse().ok()?)));
+        let (name, number) = numbered.unzip();
+        let history = self.history(Some(name.unwrap_or(reference))).await?;
+        let count = counted(history.len() as u64, "submission");
+        let found = history.into_iter().rfind(|past| number.is_none_or(|number: u64| past.number == number));
+        found.ok_or_else(|| {
+            Exit::BadInput(format!("there is no {reference:?}: that campaign has {count}, which `log` lists"))
+        })
     }
 
     pub(crate) async fn curves(&self, keys: &[Key]) -> Result<Curves> {

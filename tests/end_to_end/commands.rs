@@ -152,3 +152,33 @@ fn check_says_whether_the_ways_of_running_agree() {
     check("begin() { echo boom; exit 3; }").exited(1).says("status 3: boom");
     Lab::new().run("check d=30").exited(2).says("trainer = \"command\"");
 }
+
+#[test]
+fn an_axis_of_thresholds_starts_each_seed_once() {
+    let (together, apart) = (lab_with("begin() { echo $$ >>$lab/starts; }", ""), lab_with("", ""));
+    let thresholds = ["0.5", "2", "0.499", "0.25", "0.0001"];
+    for threshold in thresholds {
+        apart.ok(&format!("run own.toml max_samples=3000 threshold={threshold}"));
+    }
+    for rows in [ROWS, "--curves --format csv"] {
+        let all = format!("run own.toml max_samples=3000 threshold={} {rows}", thresholds.join(","));
+        assert_eq!(together.ok(&all).stdout, apart.ok(&all).stdout);
+    }
+    assert_eq!(lines_of(&together, "starts", 4).len(), 4);
+}
+
+#[test]
+fn a_stored_command_runs_only_with_the_flag() {
+    let lab = lab_with("begin() { echo $$ >>$lab/starts; }", "");
+    lab.ok("run own.toml");
+    lab.ok("replay own.toml d=100 --out from-file");
+    std::fs::remove_file(lab.path("trainer.sh")).unwrap();
+    for line in ["run own d=900", "replay own d=100 --out from-store"] {
+        lab.run(line).exited(2).says("--allow-commands");
+    }
+    lab.run("check own").exited(2).says("a campaign file");
+    lab.ok("plan own d=900");
+    assert_eq!(lines_of(&lab, "starts", 5).len(), 5);
+    assert_eq!(lab.ok("run own d=900 --allow-commands").tally(), (2, 0));
+    lab.ok("replay own d=100 --out from-store --allow-commands").says("reached at 210 samples");
+}

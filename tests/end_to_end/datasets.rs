@@ -135,3 +135,22 @@ fn a_dataset_on_the_command_line_replaces_one_that_the_store_lacks() {
     lab.ok("report a --out report --width 2 --height 2");
     assert!(lab.path("report/1-sweep-1-accuracy.pdf").is_file());
 }
+
+#[test]
+fn standardising_rescues_a_table_with_one_huge_column_and_d_defaults_to_all_features() {
+    let lab = Lab::new();
+    let row =
+        |row: usize| format!("{},{}.5,{}.5\n", ["a", "b"][row % 2], row % 2 * 5 + row % 3, row * 7919 % 9973);
+    lab.write("table.csv", format!("kind,signal,mass\n{}", (0..200).map(row).collect::<String>()));
+    let accuracy = |standardize: bool, d: &str| {
+        let recipe =
+            format!("matrix = 'table.csv'\nlabel = 'kind'\nnormalize = false\nstandardize = {standardize}");
+        lab.write(&format!("t-{standardize}.toml"), recipe);
+        lab.ok(&format!("dataset import t-{standardize}.toml"));
+        let rows =
+            lab.ok(&format!("run trainer=adam dataset=t-{standardize} epochs=40 seeds=3 {d} --format csv"));
+        assert_eq!(rows.column("d"), ["2"]);
+        rows.column("accuracy_mean")[0].parse::<f64>().unwrap()
+    };
+    assert!(accuracy(false, "") < 0.7 && accuracy(true, "d=all") > 0.95);
+}

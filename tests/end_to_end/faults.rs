@@ -137,10 +137,10 @@ fn the_coordinator_returns_on_another_address_under_the_same_name() {
 fn a_trial_that_kills_its_workers_fails_alone_and_can_be_retried() {
     let lab = Lab::new();
     let coordinator = lab.coordinator("--lease 2 --max-attempts 2");
-    // The larger network needs more than the workers may allocate, and a failed allocation aborts a process.
+    // The workers claim more memory than they may allocate, so the larger network aborts them.
     let submit = "submit name=a d=30,60000 max_samples=64 test_size=1 seeds=1 --wait";
     let waiting = coordinator.spawn(submit);
-    let line = format!("worker --threads 2 --coordinator {}", coordinator.url);
+    let line = format!("worker --threads 2 --memory 10GB --coordinator {}", coordinator.url);
     let start = || {
         Process::spawn(&mut lab.command_within("", "ulimit -c 0 && ulimit -d 150000 && exec \"$@\"", &line))
     };

@@ -104,3 +104,22 @@ fn a_question_with_no_answer_is_refused_with_the_reason() {
         lab.run(question).exited(2).says(reason);
     }
 }
+
+#[test]
+fn rows_fits_and_figures_take_the_same_selection_and_formulas() {
+    let lab = Lab::new();
+    let all = lab.ok(&format!("run {CAMPAIGN} --format csv"));
+    let part = lab.ok("results a --where model=Gaussian --where d=24,96 --columns d,median --format csv");
+    let medians = all.column("median");
+    assert_eq!(part.stdout, format!("d,median\n24,{}\n96,{}\n", medians[3], medians[5]));
+
+    let exponents = |along| numbers(&lab.ok(&format!("fit a --along {along} --format csv")), "exponent");
+    for (plain, squared) in exponents("d").into_iter().zip(exponents("d^2")) {
+        assert!((plain - 2.0 * squared).abs() < 1e-9);
+    }
+    assert_eq!(lab.ok("fit a --where seed=1 --format csv").column("n"), ["1", "1"]);
+    for (choice, shown) in [("--x v_sum --by model", "v_sum"), ("--by seed", "seed 2")] {
+        lab.ok(&format!("report a --out page {choice}"));
+        assert!(std::fs::read_to_string(lab.path("page/index.html")).unwrap().contains(shown), "{choice}");
+    }
+}

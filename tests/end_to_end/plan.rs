@@ -110,6 +110,6 @@ fn real_data_are_timed_and_not_fitted() {
     lab.ok(&format!("run {campaign}"));
     assert_eq!(counts(&plan(&lab, campaign)), json!([8, 0, 0]));
     for question in ["fit a", "compare a d"] {
-        lab.run(question).exited(2).says("trials on real data have no threshold");
+        lab.run(question).exited(2).says("these trials have no threshold");
     }
 }

@@ -30,7 +30,7 @@ fn a_bad_shard_or_time_is_refused_before_anything_is_written() {
     let lab = Lab::new();
     lab.run("run d=30 --shard 4/4").exited(2).says("numbered from 0, so the last is 3/4");
     lab.run("run d=30 --shard 4").exited(2).says("expected I/N");
-    lab.run("run d=30 --max-time 2h").exited(2).says("H:M:S");
+    lab.run("run d=30 --max-time soon").exited(2).says("H:M:S");
     assert!(lab.files().is_empty());
 }
 

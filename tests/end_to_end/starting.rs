@@ -15,7 +15,8 @@ fn init_lists_and_writes_every_example_and_each_is_valid() {
     let lab = Lab::new();
     let list = lab.ok("init --list").stdout;
     let elsewhere = Lab::new();
-    let cells: String = (1..=40).map(|cell| format!("c{cell},type{},{cell},7\n", cell % 2)).collect();
+    let cells: String =
+        (1..=40).map(|cell| format!("c{cell},type{},{},7\n", cell % 2, cell % 7 + 1)).collect();
     elsewhere.write("cells.csv", format!("cell,type,g1,g2\n{cells}"));
     elsewhere.write("gse96583.toml", "matrix = 'cells.csv'\nlabel = 'type'");
     elsewhere.ok("dataset import gse96583.toml");

@@ -2,11 +2,14 @@
 
 use std::{
     collections::HashMap,
+    iter::once,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{Capacity, Fact, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial};
+use latentsweep_common::{
+    Capacity, Cell, Fact, Key, NUMERICS, Needs, Outcome, Provenance, Record, Room, Trial,
+};
 use latentsweep_engine::needs_of;
 use latentsweep_proto::{Connector, MAX_REASON_BYTES, end_of_log, outcomes_in_one_request, printable, v1};
 use tokio::task::{self, JoinError, JoinSet};
@@ -14,7 +17,7 @@ use tokio::task::{self, JoinError, JoinSet};
 use crate::{
     Worker,
     downloads::Downloads,
-    executors::{Crash, Ended, Signals, Survival},
+    executors::{Crash, Ended, Handover, Signals, Survival},
     job::Job,
     prefetch::Prefetch,
 };
@@ -41,6 +44,8 @@ pub(crate) struct Holdings {
     crashes: Vec<v1::Crash>,
     declined: Vec<Vec<u8>>,
     prefetch: Prefetch,
+    /// An exhausted trial that trained for this long keeps its state, as the coordinator last said.
+    costly: Duration,
 }
 
 struct Lease {
@@ -49,6 +54,21 @@ struct Lease {
     signals: Arc<Signals>,
     /// `None` unless it was fetched ahead, when no thread was free.
     queued_at: Option<Instant>,
+    /// The same trial under lower thresholds, each of which continues from the one before.
+    followers: Vec<(Key, Trial)>,
+}
+
+impl Lease {
+    /// How to list it and its followers.
+    fn holdings(&self, key: Key) -> impl Iterator<Item = v1::Holding> {
+        let followers = self.followers.iter().map(|(key, _)| (*key, None));
+        once((key, self.signals.progress())).chain(followers).map(|(key, progress)| v1::Holding {
+            key: key.0.to_vec(),
+            budget: self.trial.cell.max_samples,
+            progress,
+            gpus: self.gpus.clone(),
+        })
+    }
 }
 
 impl Holdings {
@@ -65,6 +85,7 @@ impl Holdings {
             crashes: Vec::new(),
             declined: Vec::new(),
             prefetch: Prefetch::default(),
+            costly: Duration::ZERO,
         }
     }
 
@@ -90,12 +111,7 @@ impl Holdings {
             self.conclude(ended);
         }
         let sent = outcomes_in_one_request(&self.outcomes);
-        let leases = self.leases.iter().map(|(key, lease)| v1::Holding {
-            key: key.0.to_vec(),
-            budget: lease.trial.cell.max_samples,
-            progress: lease.signals.progress(),
-            gpus: lease.gpus.clone(),
-        });
+        let leases = self.leases.iter().flat_map(|(&key, lease)| lease.holdings(key));
         let capacity = self.worker.capacity();
         let ahead = self.prefetch.slots(capacity.cpu.size.slots);
         let room = if takes_more { self.room(&capacity, ahead) } else { Room::default() };
@@ -127,9 +143,10 @@ impl Holdings {
         reply.orders.iter().for_each(|order| self.obey(order));
         reply.inquiries.iter().for_each(|inquiry| self.inquire(inquiry));
         self.return_stale();
+        self.costly = Duration::from_millis(reply.costly_millis);
         let mut room = self.room(&self.worker.capacity(), 0);
         for lease in reply.leases {
-            if let Err(reason) = self.start(&lease, Duration::from_millis(reply.costly_millis), &mut room) {
+            if let Err(reason) = self.start(&lease, &mut room) {
                 let reason = format!("the worker cannot run the trial: {reason}");
                 self.crash(lease.key, Crash { reason, ..Crash::default() });
             }
@@ -156,7 +173,14 @@ impl Holdings {
 
     fn obey(&mut self, order: &v1::Order) {
         let Ok(key) = Key::try_from(order.key.as_slice()) else { return };
-        let Some(lease) = self.leases.get(&key) else { return };
+        let Some(lease) = self.leases.get(&key) else {
+            if matches!(order.instruction(), v1::Instruction::Suspend | v1::Instruction::Abandon) {
+                self.leases
+                    .values_mut()
+                    .for_each(|lease| lease.followers.retain(|(follower, _)| *follower != key));
+            }
+            return;
+        };
         match order.instruction() {
             v1::Instruction::Checkpoint => lease.signals.order_checkpoint(),
             v1::Instruction::Suspend => lease.signals.suspend(),
@@ -186,7 +210,7 @@ impl Holdings {
         }
     }
 
-    fn start(&mut self, lease: &v1::Lease, costly: Duration, room: &mut Room) -> Result<(), String> {
+    fn start(&mut self, lease: &v1::Lease, room: &mut Room) -> Result<(), String> {
         let trial = lease.trial.parse::<Trial>().map_err(|error| error.to_string())?;
         let (key, needs, gpus) = (trial.key(), needs_of(&trial.cell), lease.gpus.clone());
         if key.0[..] != lease.key {
@@ -200,21 +224,35 @@ impl Holdings {
         room.take(&needs, &gpus);
         self.downloads.fit_cache_into(room);
 
-        let signals = Arc::new(Signals::new(costly));
-        self.abandon(key);
-        self.leases.insert(
-            key,
-            Lease { trial: trial.clone(), gpus: gpus.clone(), signals: Arc::clone(&signals), queued_at },
-        );
-        let downloads = Arc::clone(&self.downloads);
-        let job =
-            Job { key, trial, gpus, has_checkpoint: lease.has_checkpoint, signals, executor, downloads };
+        let followers = lease.later_thresholds.iter().map(|&threshold| {
+            let follower = Trial { cell: Cell { threshold, ..trial.cell.clone() }, seed: trial.seed };
+            (follower.key(), follower)
+        });
+        let followers = followers.collect();
+        let (signals, downloads) = (Arc::new(Signals::new(self.costly)), Arc::clone(&self.downloads));
+        let has_checkpoint = lease.has_checkpoint;
+        let job = Job { key, trial, gpus, has_checkpoint, has_follower: false, signals, executor, downloads };
+        self.spawn(job, followers, queued_at, None);
+        Ok(())
+    }
+
+    fn spawn(
+        &mut self,
+        mut job: Job,
+        followers: Vec<(Key, Trial)>,
+        queued_at: Option<Instant>,
+        handover: Option<Handover>,
+    ) {
+        job.has_follower = !followers.is_empty();
+        let (trial, gpus, signals) = (job.trial.clone(), job.gpus.clone(), Arc::clone(&job.signals));
+        let usage = (needs_of(&trial.cell), gpus.clone());
+        self.abandon(job.key);
+        self.leases.insert(job.key, Lease { trial, gpus, signals, queued_at, followers });
         let spawned = self.jobs.spawn(async move {
-            let ended = job.run().await;
+            let ended = job.run(handover).await;
             (job, ended)
         });
-        self.usage.insert(spawned.id(), (needs, lease.gpus.clone()));
-        Ok(())
+        self.usage.insert(spawned.id(), usage);
     }
 
     fn conclude(&mut self, joined: Result<(task::Id, (Job, Ended)), JoinError>) {
@@ -222,12 +260,12 @@ impl Holdings {
         let (id, (job, ended)) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
         self.usage.remove(&id);
         // The trial may have been abandoned and leased again since this job began.
-        if self.leases.get(&job.key).is_some_and(|lease| Arc::ptr_eq(&lease.signals, &job.signals)) {
-            self.leases.remove(&job.key);
-        }
-        let key = job.key.0.to_vec();
+        let is_current =
+            self.leases.get(&job.key).is_some_and(|lease| Arc::ptr_eq(&lease.signals, &job.signals));
+        let lease = is_current.then(|| self.leases.remove(&job.key)).flatten();
+        let mut followers = lease.map(|lease| lease.followers).unwrap_or_default();
         match ended {
-            Ended::Finished { fact, metrics, curve, time } => {
+            Ended::Finished { fact, metrics, curve, time, handover } => {
                 let seconds = time.as_secs_f64();
                 tracing::debug!(trial = %job.trial, seconds, "finished a trial: {fact:?}");
                 if job.gpus.is_empty() {
@@ -235,14 +273,34 @@ impl Holdings {
                 }
                 let (outcome, provenance) =
                     (Outcome { fact, metrics, numerics: NUMERICS }, self.provenance(&job.gpus, time));
-                let budget = job.trial.cell.max_samples;
-                self.waiting.push(Some(v1::Holding { key, budget, progress: None, gpus: job.gpus }));
-                self.outcomes.push(Record { trial: job.trial, outcome, curve, provenance }.into());
+                let record = Record { trial: job.trial.clone(), outcome, curve, provenance };
+                // A run that did not reach this threshold reached no lower one either.
+                if !matches!(fact, Fact::Reached { .. }) {
+                    for (key, trial) in followers.drain(..) {
+                        self.deliver(key, Record { trial, ..record.clone() }, &job.gpus);
+                    }
+                }
+                self.deliver(job.key, record, &job.gpus);
+                if !followers.is_empty() && !job.signals.must_stop() {
+                    let ((key, trial), signals) = (followers.remove(0), Arc::new(Signals::new(self.costly)));
+                    self.spawn(
+                        Job { key, trial, signals, has_checkpoint: false, ..job },
+                        followers,
+                        None,
+                        handover,
+                    );
+                }
             }
             Ended::Stopped | Ended::BadCheckpoint => {}
-            Ended::Declined => self.declined.push(key),
-            Ended::Crashed(crash) => self.crash(key, crash),
+            Ended::Declined => self.declined.push(job.key.0.to_vec()),
+            Ended::Crashed(crash) => self.crash(job.key.0.to_vec(), crash),
         }
+    }
+
+    fn deliver(&mut self, key: Key, record: Record, gpus: &[u32]) {
+        let (key, budget) = (key.0.to_vec(), record.trial.cell.max_samples);
+        self.waiting.push(Some(v1::Holding { key, budget, progress: None, gpus: gpus.to_vec() }));
+        self.outcomes.push(record.into());
     }
 
     /// Collects the trial's answer to the last such inquiry, or else asks it.

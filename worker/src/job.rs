@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use latentsweep_common::{Key, Trial};
+use latentsweep_engine::hand_on;
 
 use crate::{
     checkpoints::{self, Snapshot},
     downloads::Downloads,
-    executors::{Ended, Executor, Signals, Task},
+    executors::{Ended, Executor, Handover, Signals, Task, command::PausedChild},
 };
 
 pub(crate) struct Job {
@@ -15,6 +16,7 @@ pub(crate) struct Job {
     pub(crate) trial: Trial,
     pub(crate) gpus: Vec<u32>,
     pub(crate) has_checkpoint: bool,
+    pub(crate) has_follower: bool,
     pub(crate) signals: Arc<Signals>,
     pub(crate) executor: Arc<dyn Executor>,
     pub(crate) downloads: Arc<Downloads>,
@@ -22,8 +24,16 @@ pub(crate) struct Job {
 
 impl Job {
     /// Returns once the trial's last snapshot is uploaded.
-    pub(crate) async fn run(&self) -> Ended {
+    pub(crate) async fn run(&self, handover: Option<Handover>) -> Ended {
         let mut resume = None;
+        match handover {
+            Some(Handover::Program(paused)) => return self.execute(None, Some(paused)).await,
+            Some(Handover::Engine(mut snapshot)) => {
+                hand_on(&mut snapshot.state, &self.trial);
+                resume = Some(*snapshot);
+            }
+            None => {}
+        }
         if self.has_checkpoint {
             // Boxed, so that the many jobs with no checkpoint stay small.
             let load = Box::pin(checkpoints::load(&self.downloads, self.key, &self.trial));
@@ -32,7 +42,7 @@ impl Job {
         }
         loop {
             let step = resume.as_ref().map(|snapshot| snapshot.step);
-            match (self.execute(resume.take()).await, step) {
+            match (self.execute(resume.take(), None).await, step) {
                 (Ended::BadCheckpoint, Some(step)) => {
                     Box::pin(checkpoints::discard(&self.downloads.connector, self.key, step)).await;
                 }
@@ -41,10 +51,11 @@ impl Job {
         }
     }
 
-    async fn execute(&self, resume: Option<Snapshot>) -> Ended {
+    async fn execute(&self, resume: Option<Snapshot>, paused: Option<Box<PausedChild>>) -> Ended {
         let (downloads, signals) = (Arc::clone(&self.downloads), Arc::clone(&self.signals));
-        let (task, mut snapshots) =
+        let (mut task, mut snapshots) =
             Task::new(self.trial.clone(), self.gpus.clone(), resume, downloads, signals);
+        (task.paused, task.has_follower) = (paused, self.has_follower);
         let uploads = async {
             while let Some(snapshot) = snapshots.recv().await {
                 Box::pin(checkpoints::save(&self.downloads.connector, self.key, snapshot)).await;

@@ -46,6 +46,11 @@ impl Axis {
         Self::listed(values.iter().filter(|&value| seen.insert(value)).cloned().collect())
     }
 
+    pub(super) fn has_formulas(&self) -> bool {
+        // Formulas sort last.
+        matches!(self.get(self.index_at_rank(self.len() - 1)), Value::Formula(_))
+    }
+
     pub(super) fn extremes(&self) -> [Value; 2] {
         [0, self.len() - 1].map(|rank| self.get(self.index_at_rank(rank)))
     }

@@ -35,6 +35,9 @@ impl Rule {
         excluded: &mut FixedBitSet,
         work: &mut Allowance,
     ) -> Result<bool, Overspent> {
+        if self.terms.iter().any(|(parameter, _)| grid.computed.contains(parameter)) {
+            return self.mark_computed(grid, excluded, work);
+        }
         let (set, unset): (Vec<_>, Vec<_>) =
             self.terms.iter().cloned().partition(|(parameter, _)| grid.coordinate(parameter.path).is_some());
         let applies_to = |trainer| self.terms.iter().all(|(parameter, _)| parameter.applies_to(trainer));
@@ -59,6 +62,27 @@ impl Rule {
             }
         }
         Ok(is_matched)
+    }
+
+    /// A key with a formula matches by its value in each cell, or by the formula itself.
+    fn mark_computed(
+        &self,
+        grid: &Grid,
+        excluded: &mut FixedBitSet,
+        work: &mut Allowance,
+    ) -> Result<bool, Overspent> {
+        work.spend(grid.size * LOOKUP_WORK)?;
+        let matches = |&position: &u64| {
+            let cell = grid.try_cell(position).ok();
+            self.terms.iter().all(|(parameter, values)| {
+                let written = grid.coordinate(parameter.path).map(|at| grid.value(at, position));
+                let computed = cell.as_ref().and_then(|cell| parameter.shown(cell));
+                written.into_iter().chain(computed).any(|value| values.contains(&value))
+            })
+        };
+        let matched: Vec<_> = (0..grid.size).filter(matches).collect();
+        matched.iter().for_each(|&position| excluded.grow_and_insert(position as usize));
+        Ok(!matched.is_empty())
     }
 }
 

@@ -1,6 +1,7 @@
 //! A product of axes, addressed by position and never expanded.
 
 use super::axis::Axis;
+use super::compute::{Fault, Given, compute};
 use crate::cell::Cell;
 use crate::parameter::Parameter;
 use crate::trainers::{DEFAULT_TRAINER, Trainer};
@@ -21,6 +22,8 @@ pub(super) struct Grid {
     pub(super) dimensions: Vec<Dimension>,
     /// Saturates, for a grid that is then refused.
     pub(super) size: u64,
+    /// The keys that have a formula among their values.
+    pub(super) computed: Vec<&'static Parameter>,
 }
 
 /// Where one parameter is in a grid.
@@ -46,16 +49,29 @@ impl Grid {
             size = size.saturating_mul(len);
         }
         dimensions.reverse();
-        Self { dimensions, size }
+        let axes = dimensions.iter().flat_map(|dimension| &dimension.axes);
+        let computed =
+            axes.filter(|(_, axis)| axis.has_formulas()).map(|&(parameter, _)| parameter).collect();
+        Self { dimensions, size, computed }
     }
 
+    /// A campaign is refused unless its formulas have values in every cell that it keeps.
     pub(super) fn cell(&self, position: u64) -> Cell {
-        Cell::from_values(&self.values(position))
+        self.try_cell(position).unwrap_or_default()
+    }
+
+    pub(super) fn try_cell(&self, position: u64) -> Result<Cell, Fault> {
+        let values = self.values(position);
+        if self.computed.is_empty() { Ok(Cell::from_values(&values)) } else { compute(values) }
     }
 
     /// A cell of each trainer, to ask what all the cells of that trainer have in common.
     pub(super) fn cell_of_each_trainer(&self) -> Vec<Cell> {
-        let first = self.values(0);
+        let mut first = self.values(0);
+        for (parameter, value) in first.iter_mut().filter(|(_, value)| matches!(value, Value::Formula(_))) {
+            // Any number will do, and every key that takes numbers takes this one.
+            *value = parameter.domain.parse("1").unwrap_or(Value::Integer(1));
+        }
         self.trainers().into_iter().map(|trainer| Cell::with_values(trainer, &first)).collect()
     }
 
@@ -63,7 +79,7 @@ impl Grid {
         self.dimensions.iter().flat_map(|dimension| &dimension.axes).map(|&(parameter, _)| parameter)
     }
 
-    fn values(&self, position: u64) -> Vec<(&'static Parameter, Value)> {
+    pub(super) fn values(&self, position: u64) -> Given {
         let values = self.dimensions.iter().flat_map(|dimension| {
             let index = dimension.index_at(position);
             dimension.axes.iter().map(move |(parameter, axis)| (*parameter, axis.get(index)))

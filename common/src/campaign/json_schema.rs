@@ -4,14 +4,15 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS};
+use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS};
 use super::params::MAX_PARAMS;
 use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
 use super::vocabulary::parameter_names;
-use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS};
+use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
 use crate::cell::PARAMETERS;
 use crate::command::{MAX_GPUS, MAX_THREADS};
 use crate::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
+use crate::formula::MAX_FORMULA_CHARS;
 use crate::trial::SEED_DOMAIN;
 use crate::value::{Field, Value};
 
@@ -22,12 +23,16 @@ pub fn campaign_schema() -> Json {
         .map(|parameter| {
             let has_default = !matches!(parameter.domain, Domain::Dataset | Domain::Command);
             let default = has_default.then(|| to_json(&parameter.default_value(), parameter.domain));
-            (parameter.path.to_owned(), described(axis(parameter.domain), parameter.meaning, default))
+            (
+                parameter.path.to_owned(),
+                described(computed_axis(parameter.domain), parameter.meaning, default),
+            )
         })
         .collect();
     let parameters = references(parameter_names());
     definitions.extend(sweep_settings(&parameters).map(|(key, schema)| (key.to_owned(), schema)));
     let sweep_keys = references(definitions.keys().map(String::as_str));
+    definitions.insert("formula".to_owned(), formula());
 
     let mut top_keys = sweep_keys.clone();
     top_keys["target_accuracy"] = described(
@@ -57,19 +62,19 @@ pub fn campaign_schema() -> Json {
 }
 
 /// The keys besides parameters that the top level and a sweep both take.
-fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 8] {
+fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 11] {
     let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
     let zip = json!({
         "type": "array",
         "items": { "anyOf": [{ "enum": parameter_names() }, { "type": "string" }] },
         "not": { "minItems": 1, "maxItems": 1 },
     });
+    let keys = json!({ "type": ["string", "array"], "items": { "type": "string" } });
     let mut rule = table(parameters.clone());
     rule["minProperties"] = 1.into();
     // A rule may name the user's own params.
     rule["additionalProperties"] = axis(Domain::Typed);
-    let params =
-        json!({ "type": "object", "maxProperties": MAX_PARAMS, "additionalProperties": axis(Domain::Typed) });
+    let params = json!({ "type": "object", "maxProperties": MAX_PARAMS, "additionalProperties": computed_axis(Domain::Typed) });
     let seeds = value(up_to(MAX_TRIALS));
     let mut precision = value(PRECISION_DOMAIN);
     precision["not"] = json!({ "const": 0 });
@@ -84,6 +89,23 @@ fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 8] {
             described(precision, "Add seeds until the median's interval is within this share of it", None),
         ),
         ("max_seeds", described(value(up_to(MAX_SEEDS)), &max_seeds, None)),
+        ("tune", described(keys, "Keys whose axes hold candidates, of which each cell takes the best", None)),
+        (
+            "tune_seeds",
+            described(
+                value(up_to(MAX_TUNE_SEEDS)),
+                "The seeds on which `tune` tries a candidate",
+                Some(DEFAULT_TUNE_SEEDS.into()),
+            ),
+        ),
+        (
+            "boundary",
+            described(
+                json!({ "type": "string" }),
+                "A key along which to find where half the seeds reach",
+                None,
+            ),
+        ),
         ("params", described(params, "The parameters of your own program", None)),
         ("zip", described(zip, "Axes that advance together instead of being crossed", None)),
         ("exclude", described(json!({ "type": "array", "items": rule }), "Cells to leave out", None)),
@@ -106,11 +128,34 @@ fn references<'a>(keys: impl IntoIterator<Item = &'a str>) -> Json {
 
 /// A value, a range if it is a number, or a list of those.
 fn axis(domain: Domain) -> Json {
+    one_or_many(domain, None)
+}
+
+/// The same for a parameter, whose number may come from a formula.
+fn computed_axis(domain: Domain) -> Json {
+    one_or_many(domain, Some(json!({ "$ref": "#/definitions/formula" })))
+}
+
+fn one_or_many(domain: Domain, formula: Option<Json>) -> Json {
     let item = match domain.range_ends() {
-        Some(ends) => json!({ "anyOf": [value(domain), range(ends)] }),
+        Some(ends) => {
+            json!({ "anyOf": Json::from_iter([value(domain), range(ends)].into_iter().chain(formula)) })
+        }
         None => value(domain),
     };
     json!({ "anyOf": [item, { "type": "array", "minItems": 1, "items": item }] })
+}
+
+fn formula() -> Json {
+    let mut as_table = table(json!({ "formula": { "type": "string", "maxLength": MAX_FORMULA_CHARS } }));
+    as_table["required"] = json!(["formula"]);
+    let pattern = format!("[*/^(]|\\b(all|{})\\b", parameter_names().join("|"));
+    let as_text = json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS, "pattern": pattern });
+    described(
+        json!({ "anyOf": [as_text, as_table] }),
+        "A number computed from the cell's other keys, as in 0.8/d",
+        None,
+    )
 }
 
 fn range(domain: Domain) -> Json {

@@ -59,6 +59,27 @@ impl<'a> Layers<'a> {
         self.first(|scope| scope.max_seeds.as_ref())
     }
 
+    pub(super) fn tune(self) -> Option<&'a Setting<Vec<&'static Parameter>>> {
+        self.first(|scope| scope.tune.as_ref())
+    }
+
+    pub(super) fn tuned(self) -> &'a [&'static Parameter] {
+        self.tune().and_then(|setting| setting.value.as_deref()).unwrap_or_default()
+    }
+
+    pub(super) fn tune_seeds(self) -> Option<&'a Setting<u64>> {
+        self.first(|scope| scope.tune_seeds.as_ref())
+    }
+
+    pub(super) fn boundary(self) -> Option<&'a Setting<Option<&'static Parameter>>> {
+        self.first(|scope| scope.boundary.as_ref())
+    }
+
+    /// Whether a mistake in the key's values has been reported already.
+    pub(super) fn is_faulty(self, key: &Parameter) -> bool {
+        self.axis(key.path).is_some_and(|setting| setting.value.is_none())
+    }
+
     /// A sweep's rules add to the top level's. The command line's replace both.
     pub(super) fn rules(self) -> impl Iterator<Item = &'a Rule> {
         let lists = match &self.command_line.exclude {
@@ -87,6 +108,8 @@ impl<'a> Layers<'a> {
         if let Some(index) = zip_index {
             groups.insert(index, without_repeated_rows(&zip_group, work)?);
         }
+        // Tuned keys change fastest, so that the order of the rows does not depend on the winners.
+        groups.sort_by_key(|group| group.iter().any(|(parameter, _)| self.tuned().contains(parameter)));
         Ok(Grid::new(groups))
     }
 

@@ -9,6 +9,15 @@ pub const MAX_TRIALS: u64 = 10_000_000;
 /// The seeds to which `precision` can take one cell.
 pub(crate) const MAX_SEEDS: u64 = 1_000_000;
 
+/// The values that formulas compute in a campaign: one for each cell and each key that has a formula.
+pub(crate) const MAX_COMPUTED_VALUES: u64 = 200_000;
+
+/// The seeds on which `tune` tries a candidate.
+pub(crate) const MAX_TUNE_SEEDS: u64 = 1000;
+
+/// The cells that one search decides together: a cell's candidates, times the values along a boundary.
+pub(crate) const MAX_SEARCHED_CELLS: u64 = 2000;
+
 pub(crate) const MAX_SWEEPS: usize = 10_000;
 pub(crate) const MAX_NAME_CHARS: usize = 200;
 pub(crate) const MAX_PRIORITY: u64 = 1000;

@@ -1,14 +1,16 @@
 //! Campaigns: from what the user typed to checked, lazy grids.
 //!
-//! `file` and `argument` read text into one `syntax` tree. `scope` gives its keys and values their
+//! `file` and `argument` read text into one `syntax` tree. `reader` gives its keys and values their
 //! meaning, `layers` stacks the scopes of a sweep into a `grid`, and `resolve` checks the whole.
 //! Every stage notes a `problem` and carries on, so that one report holds all the mistakes.
 
 mod argument;
 mod axis;
 mod command;
+mod compute;
 mod exclude;
 mod file;
+mod formulas;
 mod grid;
 mod json_schema;
 mod layers;
@@ -17,15 +19,19 @@ mod params;
 mod precision;
 mod problem;
 mod range;
+mod reader;
 mod render;
 mod resolve;
+mod rewrite;
 mod scope;
+mod searches;
 mod source;
 mod sweep;
 mod syntax;
 mod unused;
 mod violation;
 mod vocabulary;
+mod written;
 
 use std::collections::BTreeSet;
 
@@ -35,11 +41,16 @@ pub(crate) use self::params::MAX_PARAMS;
 pub(crate) use self::precision::DEFAULT_GROWTH;
 pub use self::precision::Precision;
 use self::problem::{Problem, Problems};
+use self::reader::{Level, ScopeReader};
 pub use self::render::CampaignError;
 pub(crate) use self::resolve::DEFAULT_SEEDS;
-use self::scope::{Level, Scope, ScopeReader};
+use self::scope::Scope;
+pub(crate) use self::searches::DEFAULT_TUNE_SEEDS;
+pub use self::searches::Tuning;
 pub use self::source::Source;
 pub use self::sweep::{Sweep, SweepAxis};
+pub(crate) use self::syntax::standard_key;
+pub use self::written::Written;
 use crate::cell::{Cell, PARAMETERS};
 use crate::dataset::Catalog;
 use crate::parameter::Parameter;
@@ -90,7 +101,7 @@ impl Campaign {
             None => problems.check(default_name(source)),
         };
         let sweeps = resolve::resolve_sweeps(&top, &command_line, &parameters, &mut problems, &mut warnings);
-        problems.check(precision::check_max_seeds_is_used(&top, &command_line));
+        problems.check(searches::check_settings_are_used(&top, &command_line));
         let target_accuracy = command_line.target_accuracy.as_ref().or(top.target_accuracy.as_ref());
         if let Some(idle) =
             target_accuracy.filter(|_| problems.is_empty() && !has_cell(&sweeps, Cell::uses_dataset))
@@ -139,6 +150,11 @@ impl Campaign {
         self.sweeps.iter().any(|sweep| sweep.precision().is_some())
     }
 
+    /// Whether any sweep chooses its trials as it goes, by `precision`, `tune` or `boundary`.
+    pub fn has_search(&self) -> bool {
+        self.sweeps.iter().any(Sweep::has_search)
+    }
+
     /// Whether any of its cells counts the samples to a threshold.
     pub fn has_thresholds(&self) -> bool {
         has_cell(&self.sweeps, Cell::has_threshold)
@@ -153,12 +169,12 @@ impl Campaign {
         &self.sweeps
     }
 
-    /// The number of trial rows, before `precision` adds any. A trial that two sweeps share counts twice.
+    /// The number of trial rows, before a search adds or saves any. A trial that two sweeps share counts twice.
     pub fn trial_count(&self) -> u64 {
         self.sweeps.iter().map(Sweep::trial_count).sum()
     }
 
-    /// The number of trial rows if every cell goes to its `max_seeds`.
+    /// All the trials that its searches could come to want.
     pub fn most_trials(&self) -> u64 {
         self.sweeps.iter().map(Sweep::most_trials).sum()
     }

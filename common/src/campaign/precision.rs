@@ -8,7 +8,7 @@ use super::grid::Grid;
 use super::layers::Layers;
 use super::limits::MAX_SEEDS;
 use super::problem::Problem;
-use super::scope::{Scope, Setting};
+use super::scope::Setting;
 use super::syntax::Node;
 use super::vocabulary::read_value;
 use crate::cell::Cell;
@@ -118,29 +118,20 @@ pub(super) fn resolve_precision(
     Ok(Some(precision))
 }
 
-/// Refuses a `max_seeds` in a campaign that never mentions `precision`.
-pub(super) fn check_max_seeds_is_used(top: &Scope, command_line: &Scope) -> Result<(), Problem> {
-    let scopes = || [command_line, top].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
-    match scopes().find_map(|scope| scope.max_seeds.as_ref()) {
-        Some(idle) if scopes().all(|scope| scope.precision.is_none()) => {
-            let problem = Problem::new("`max_seeds` needs a `precision`").at(idle.place);
-            Err(problem.help("add precision = 0.05, or ask for a fixed number with `seeds`"))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// The `resolution` of some cell that remains, if it exceeds `limit`.
 fn resolution_above(limit: f64, grid: &Grid, excluded: &FixedBitSet) -> Option<f64> {
     let exceeds = |resolution: &f64| *resolution > limit;
     let Some(coordinate) = grid.coordinate("resolution") else {
         return Some(Cell::default().resolution).filter(exceeds);
     };
+    let kept = (0..grid.size).filter(|&position| !excluded.contains(position as usize));
+    if coordinate.axis.has_formulas() {
+        return kept.map(|position| grid.cell(position).resolution).find(exceeds);
+    }
     let [_, coarsest] = coordinate.axis.extremes();
     let coarsest = f64::from_value(&coarsest).filter(exceeds)?;
     if excluded.is_clear() {
         return Some(coarsest);
     }
-    let kept = (0..grid.size).filter(|&position| !excluded.contains(position as usize));
     kept.filter_map(|position| f64::from_value(&grid.value(coordinate, position))).find(exceeds)
 }

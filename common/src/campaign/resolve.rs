@@ -5,13 +5,15 @@ use std::collections::{HashMap, HashSet};
 use fixedbitset::FixedBitSet;
 
 use super::axis::Axis;
+use super::formulas::{afford_formulas, check_formulas, reads_formula};
 use super::layers::Layers;
-use super::limits::{Allowance, MAX_GRID_WORK, MAX_TRIALS, Overspent};
+use super::limits::{Allowance, MAX_COMPUTED_VALUES, MAX_GRID_WORK, MAX_TRIALS, Overspent};
 use super::params::check_spelled_size;
 use super::precision::resolve_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::Progression;
 use super::scope::Scope;
+use super::searches::{Searches, resolve_boundary, resolve_tuning};
 use super::sweep::Sweep;
 use super::unused::{Reach, drop_repeated_cells};
 use super::violation::check_constraint;
@@ -36,6 +38,7 @@ pub(super) fn resolve_sweeps(
     let mut resolver = Resolver {
         problems,
         work: Allowance(MAX_GRID_WORK),
+        computed_values: Allowance(MAX_COMPUTED_VALUES),
         cells: 0,
         trials: 0,
         matched_rules: HashSet::new(),
@@ -94,6 +97,7 @@ fn named_scopes<'a>(top: &'a Scope, unset: &'a Scope, problems: &mut Problems) -
 struct Resolver<'a> {
     problems: &'a mut Problems,
     work: Allowance,
+    computed_values: Allowance,
     cells: u64,
     trials: u64,
     matched_rules: HashSet<Place>,
@@ -116,6 +120,7 @@ impl Resolver<'_> {
         if self.cells > MAX_TRIALS {
             return Err(too_large(layers, self.cells, "cells before `exclude`"));
         }
+        afford_formulas(layers, &grid, &mut self.computed_values)?;
         let mut excluded = FixedBitSet::new();
         for rule in layers.rules() {
             if rule.mark(&grid, &mut excluded, &mut self.work).map_err(too_intricate)? {
@@ -123,16 +128,22 @@ impl Resolver<'_> {
             }
         }
         self.problems.check(check_spelled_size(&grid));
-        for constraint in Constraint::of(grid.trainers()) {
+        self.problems.check(check_formulas(layers, &grid, &excluded));
+        for constraint in
+            Constraint::of(grid.trainers()).into_iter().filter(|rule| !reads_formula(rule, &grid))
+        {
             self.problems.check(check_constraint(constraint, layers, &grid, &excluded));
         }
         let precision =
             self.problems.check(resolve_precision(layers, seeds.len(), &grid, &excluded)).flatten();
         let seeds = precision.map_or(seeds, |precision| counting(precision.max_seeds));
+        let tuning = self.problems.check(resolve_tuning(layers, &grid)).flatten();
+        let mut searches = Searches { precision, tuning, boundary: None };
+        searches.boundary = self.problems.check(resolve_boundary(layers, &grid, &searches)).flatten();
         self.reach.add(layers, &grid);
         drop_repeated_cells(&grid, &mut excluded, &mut self.work).map_err(too_intricate)?;
 
-        let sweep = Sweep::new(name, grid, excluded, seeds, precision);
+        let sweep = Sweep::new(name, grid, excluded, seeds, searches);
         self.trials = self.trials.saturating_add(sweep.most_trials());
         if self.trials > MAX_TRIALS {
             let what =

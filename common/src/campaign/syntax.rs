@@ -36,7 +36,7 @@ impl Entry {
     }
 }
 
-pub(super) fn standard_key(key: &str) -> String {
+pub(crate) fn standard_key(key: &str) -> String {
     match key.trim().to_lowercase().replace('-', "_") {
         key if key == "δ" => "delta".to_owned(),
         key => key,

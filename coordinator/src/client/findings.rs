@@ -28,6 +28,7 @@ impl Client {
             }
             findings.numerics.extend(page.numerics);
         }
+        findings.conclude();
         Ok(findings)
     }
 

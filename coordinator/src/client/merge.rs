@@ -1,7 +1,7 @@
 //! Copying another store's outcomes, datasets and campaigns into a coordinator's.
 
-use latentsweep_common::{Key, NUMERICS};
-use latentsweep_store::{ListedCampaign, Store, StoreError};
+use latentsweep_common::{Key, NUMERICS, Source};
+use latentsweep_store::{ListedCampaign, Store, StoreError, StoredCampaign};
 
 use super::{Client, Imported};
 use crate::{Error, Result, Submission, read_dataset, read_extents};
@@ -12,8 +12,8 @@ const PAGE: u16 = 1000;
 pub struct Merged {
     pub imported: Imported,
     pub added_campaigns: u64,
-    /// The names that were taken.
-    pub kept_campaigns: Vec<String>,
+    /// Each name that a different campaign had taken, with the one that was used in its place.
+    pub renamed_campaigns: Vec<(String, String)>,
     pub damaged_outcomes: u64,
     /// Why each campaign or dataset that could not be copied was left out.
     pub refusals: Vec<String>,
@@ -45,11 +45,12 @@ async fn copy_campaigns(source: &Store, destination: &mut Client, merged: &mut M
                 continue;
             }
         };
-        let recompute = stored.min_numerics == NUMERICS;
-        let submission = Submission { source: stored.source, recompute, only_if_new: Some(stored.state) };
-        match destination.submit(submission).await {
-            Ok(submitted) if submitted.change.is_none() => merged.added_campaigns += 1,
-            Ok(_) => merged.kept_campaigns.push(name),
+        match copy_campaign(stored, destination).await {
+            Ok(None) => {}
+            Ok(Some(new_name)) => {
+                merged.added_campaigns += 1;
+                merged.renamed_campaigns.extend((new_name != name).then_some((name, new_name)));
+            }
             Err(Error::Invalid(reason) | Error::NotFound(reason)) => {
                 merged.refusals.push(format!("campaign {name:?} was refused: {reason}"));
             }
@@ -57,6 +58,31 @@ async fn copy_campaigns(source: &Store, destination: &mut Client, merged: &mut M
         }
     }
     Ok(())
+}
+
+/// Adds a campaign as NAME, or else as NAME-2 and so on. Returns that name, or `None` if it is there already.
+async fn copy_campaign(stored: StoredCampaign, destination: &mut Client) -> Result<Option<String>> {
+    let (recompute, only_if_new) = (stored.min_numerics == NUMERICS, Some(stored.state));
+    let (mut name, mut source) = (stored.name.clone(), stored.source.clone());
+    let mut copies = 1;
+    loop {
+        let submitted =
+            destination.submit(Submission { source: source.clone(), recompute, only_if_new }).await?;
+        if submitted.change.is_none() {
+            return Ok(Some(name));
+        }
+        if destination.history(Some(&name)).await?.iter().any(|past| is_same(&past.source, &source)) {
+            return Ok(None);
+        }
+        copies += 1;
+        name = format!("{}-{copies}", stored.name);
+        source = stored.source.clone().overridden(&[format!("name={}", serde_json::Value::from(&*name))]);
+    }
+}
+
+/// The path by which its file was named does not make a campaign different.
+fn is_same(one: &Source, other: &Source) -> bool {
+    (&one.text, &one.overrides, &one.datasets) == (&other.text, &other.overrides, &other.datasets)
 }
 
 /// Until their campaigns arrived, the outcomes were garbage to any `gc` that ran meanwhile. This copies

@@ -13,6 +13,7 @@ use latentsweep_proto::{
     within,
 };
 use latentsweep_report::RowRequest;
+use latentsweep_store::PastSubmission;
 use tokio::sync::mpsc;
 
 pub use self::merge::{Merged, merge};
@@ -80,6 +81,27 @@ impl Client {
             status.failures.extend(page.failures.into_iter().map(Into::into));
         }
         Ok(status)
+    }
+
+    /// The submissions of one campaign or of all, oldest first.
+    pub async fn history(&mut self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+        let request = v1::GetHistoryRequest { name: name.map(str::to_owned) };
+        let gather = async |mut stub: Stub, request| {
+            let (mut stream, mut history) = (stub.get_history(request).await?.into_inner(), Vec::new());
+            while let Some(past) = stream.message().await? {
+                history.push(past);
+            }
+            Ok(history)
+        };
+        let read = |v1::PastSubmission { name, number, submitted_at, source }| {
+            Ok(PastSubmission {
+                name,
+                number,
+                submitted_at,
+                source: wire::findings::source(source.unwrap_or_default())?,
+            })
+        };
+        self.call(CALL_DEADLINE, request, gather).await?.into_iter().map(read).collect()
     }
 
     pub async fn results(&mut self, name: &str, options: RowRequest) -> Result<Results> {

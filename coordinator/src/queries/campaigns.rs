@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use latentsweep_common::Campaign;
 use latentsweep_proto::printable;
-use latentsweep_statistics::search_of;
-use latentsweep_store::{ListedCampaign, Store, StoreError, StoredCampaign};
+use latentsweep_store::{ListedCampaign, PastSubmission, Store, StoreError, StoredCampaign};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::{
@@ -23,6 +22,8 @@ const MAX_CAUSE_BYTES: usize = 300;
 /// A campaign that is asked for by name is counted afresh, even if it is retired.
 pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
     let (failures, running) = (store.failures().await?, store.running().await?);
+    // Summaries spare reading the outcomes, but a store whose outcomes cannot be read must not look sound.
+    store.keys_after(None, 1).await?;
     let entries = match name {
         Some(name) => vec![Entry::Live(stored(store, name).await?)],
         None => entries(store).await?,
@@ -48,6 +49,19 @@ pub async fn read_status(store: &Store, name: Option<&str>) -> Result<Status> {
         }
     }
     Ok(status.sorted())
+}
+
+/// The submissions of one campaign or of all, oldest first.
+pub async fn read_history(store: &Store, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+    match (store.submissions(name).await, name) {
+        (Ok(history), Some(name)) if history.is_empty() => {
+            Err(Error::unknown("campaign", name, store.campaign_names().await?))
+        }
+        (Err(damage @ (StoreError::DamagedCampaign(_) | StoreError::DamagedHistory(_))), _) => {
+            Err(Error::Invalid(damage.to_string()))
+        }
+        (history, _) => Ok(history?),
+    }
 }
 
 /// A stored campaign, as far as it is known without parsing it.
@@ -134,5 +148,5 @@ async fn demand_with_searches(store: &Store, stored: StoredCampaign, grid: Grid)
         let accepted = |key| outcomes.get(key).filter(|outcome| outcome.numerics >= stored.min_numerics);
         facts.extend(keys.iter().map(|key| Some(accepted(key)?.fact)));
     }
-    Ok(spawn_blocking(move || Demand::with_searches(stored, grid, facts, search_of)).await?)
+    Ok(spawn_blocking(move || Demand::with_searches(stored, grid, facts)).await?)
 }

@@ -4,7 +4,7 @@ use latentsweep_common::Key;
 use latentsweep_report::{CampaignReport, Choices};
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
-use tokio::task::spawn_blocking;
+use tokio::task::{block_in_place, spawn_blocking};
 
 use super::trials::TrialReader;
 use crate::{Error, Result};
@@ -18,6 +18,7 @@ pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
         }
     }
     findings.numerics = reader.numerics;
+    block_in_place(|| findings.conclude());
     Ok(findings)
 }
 

@@ -53,7 +53,8 @@ async fn export(
     let mut rows = block_in_place(|| RowWriter::new(&campaign, options.clone(), &reported))
         .map_err(|error| Error::Invalid(error.to_string()))?;
 
-    while let Some(page) = reader.next_page().await? {
+    while let Some(mut page) = reader.next_page().await? {
+        page.retain(|listed| !campaign.sweeps()[listed.sweep].is_tuning_position(listed.position));
         for trials in page.chunks(if options.curves { CURVES_AT_ONCE } else { TRIALS_AT_ONCE }) {
             let keys = |is_wanted: &dyn Fn(TrialStatus) -> bool| -> Vec<Key> {
                 trials.iter().filter(|listed| is_wanted(listed.status)).map(|listed| listed.key).collect()
@@ -71,6 +72,7 @@ async fn export(
                         trial: &listed.trial,
                         status: listed.status,
                         metrics: &listed.metrics,
+                        tuned: listed.tuned,
                         provenance: listed.status.samples().and(provenances.get(&listed.key)),
                         curve: curves.get(&listed.key).map_or(&[], Vec::as_slice),
                     });

@@ -1,6 +1,7 @@
 //! The status of each trial of a campaign, in row order, read from the store a page at a time.
 //!
-//! Under a search, a cell has just the trials that the search wants, whatever else is stored.
+//! Under a search, a cell has just the trials that the search wants, whatever else is stored. A cell whose race is
+//! open stands as its first candidate, with every seed pending.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -9,7 +10,7 @@ use std::{
 };
 
 use latentsweep_common::{Campaign, Cell, Key, Metrics, Outcome, Source, Sweep, Trial, TrialStatus};
-use latentsweep_statistics::{Search, Wanted, search_of};
+use latentsweep_statistics::{Group, Tuned, Wanted};
 use latentsweep_store::{Store, StoredCampaign};
 use tokio::task::block_in_place;
 
@@ -28,6 +29,7 @@ pub(crate) struct ListedTrial {
     pub(crate) key: Key,
     pub(crate) status: TrialStatus,
     pub(crate) metrics: Metrics,
+    pub(crate) tuned: Option<Tuned>,
 }
 
 /// How far the reader has come through one cell.
@@ -39,6 +41,7 @@ struct Cursor {
     seeds: Range<u64>,
     /// Under a search, the outcomes that it saw. Reading them again might give some that it would have acted on.
     searched: Option<Vec<Option<Outcome>>>,
+    tuned: Option<Tuned>,
 }
 
 pub(crate) struct TrialReader {
@@ -85,9 +88,11 @@ impl TrialReader {
         {
             let sweep = &self.campaign.sweeps()[cursor.sweep];
             for index in cursor.seeds.by_ref().take(PAGE - trials.len()) {
-                let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed(index) };
-                trials.push((cursor.sweep, cursor.position, trial));
-                searched.push(cursor.searched.as_ref().map(|outcomes| outcomes[index as usize].clone()));
+                let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed_at(cursor.position, index) };
+                trials.push((cursor.sweep, cursor.position, cursor.tuned, trial));
+                searched.push(
+                    cursor.searched.as_ref().map(|outcomes| outcomes.get(index as usize).cloned().flatten()),
+                );
             }
             self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
@@ -96,12 +101,15 @@ impl TrialReader {
         let outcomes = self.outcomes(&unread.map(|(key, _)| *key).collect::<Vec<_>>()).await?;
 
         let mut page = Vec::with_capacity(trials.len());
-        for (((sweep, position, trial), key), searched) in trials.into_iter().zip(keys).zip(searched) {
+        for (((sweep, position, tuned, trial), key), searched) in trials.into_iter().zip(keys).zip(searched) {
             let outcome = searched.unwrap_or_else(|| outcomes.get(&key).cloned());
-            let status = self.status(key, outcome.as_ref(), trial.cell.max_samples);
+            let status = match tuned {
+                Some(Tuned::Open) => TrialStatus::Pending,
+                _ => self.status(key, outcome.as_ref(), trial.cell.max_samples),
+            };
             let metrics =
                 outcome.map(|outcome| outcome.metrics_within(trial.cell.max_samples)).unwrap_or_default();
-            page.push(ListedTrial { sweep, position, trial, key, status, metrics });
+            page.push(ListedTrial { sweep, position, trial, key, status, metrics, tuned });
         }
         Ok(Some(page).filter(|page| !page.is_empty()))
     }
@@ -111,42 +119,50 @@ impl TrialReader {
             return Ok(Some(current));
         }
         let Some(cursor) = self.ahead.next() else { return Ok(None) };
-        let Some(search) = search_of(&self.campaign.sweeps()[cursor.sweep]) else { return Ok(Some(cursor)) };
+        if !self.campaign.sweeps()[cursor.sweep].has_search() {
+            return Ok(Some(cursor));
+        }
         if !self.decided.contains_key(&cursor.position) {
-            let group = self.follow(&*search, cursor.sweep, cursor.position).await?;
+            let group = self.follow(cursor.sweep, cursor.position).await?;
             self.decided.extend(group.into_iter().map(|cursor| (cursor.position, cursor)));
         }
         Ok(self.decided.remove(&cursor.position))
     }
 
-    /// Reads what `search` wants of the group at `position`, until it wants nothing more.
-    async fn follow(&self, search: &dyn Search, sweep_index: usize, position: u64) -> Result<Vec<Cursor>> {
-        let (sweep, positions) = (&self.campaign.sweeps()[sweep_index], search.group(position));
-        let cells: Vec<_> = positions.iter().map(|&position| sweep.cell(position)).collect();
-        let max_samples: Vec<_> = cells.iter().map(|cell| cell.max_samples).collect();
+    /// Reads what the searches want of the group at `position`, until they want nothing more.
+    async fn follow(&self, sweep_index: usize, position: u64) -> Result<Vec<Cursor>> {
+        let sweep = &self.campaign.sweeps()[sweep_index];
+        let group = Group::of(sweep, position);
+        let cells: Vec<_> = group.positions().map(|position| (position, sweep.cell(position))).collect();
         let mut outcomes: Vec<Vec<Option<Outcome>>> = vec![Vec::new(); cells.len()];
-        let wanted = loop {
+        let decision = loop {
             let fact = |cell: usize, seed: u64| Some(outcomes[cell].get(seed as usize)?.as_ref()?.fact);
-            let (wanted, mut has_read) = (search.wanted(&max_samples, &fact), false);
-            for ((cell, outcomes), wanted) in cells.iter().zip(&mut outcomes).zip(&wanted) {
+            let (decision, mut has_read) = (group.decide(sweep, &fact), false);
+            for (((position, cell), outcomes), wanted) in
+                cells.iter().zip(&mut outcomes).zip(&decision.wanted)
+            {
                 for start in (outcomes.len() as u64..wanted.seeds).step_by(PAGE) {
-                    let keys = keys(sweep, cell, start..wanted.seeds.min(start + PAGE as u64));
+                    let keys = keys(sweep, *position, cell, start..wanted.seeds.min(start + PAGE as u64));
                     let mut found = self.outcomes(&keys).await?;
                     outcomes.extend(keys.iter().map(|key| found.remove(key)));
                     has_read = true;
                 }
             }
             if !has_read {
-                break wanted;
+                break decision;
             }
         };
-        let group = positions.into_iter().zip(cells).zip(wanted).zip(outcomes);
-        let cursors = group.map(|(((position, cell), Wanted { seeds, budget }), outcomes)| Cursor {
-            sweep: sweep_index,
-            position,
-            cell: Cell { max_samples: budget, ..cell },
-            seeds: 0..seeds,
-            searched: Some(outcomes),
+        let group = cells.into_iter().zip(&decision.wanted).zip(outcomes);
+        let cursors = group.map(|(((position, cell), &Wanted { seeds, budget }), outcomes)| {
+            let tuned = decision.tuned_at(position);
+            Cursor {
+                sweep: sweep_index,
+                position,
+                cell: Cell { max_samples: budget, ..cell },
+                seeds: 0..if tuned == Some(Tuned::Open) { sweep.seed_count() } else { seeds },
+                searched: Some(outcomes),
+                tuned,
+            }
         });
         Ok(cursors.collect())
     }
@@ -170,9 +186,9 @@ impl TrialReader {
     }
 }
 
-fn keys(sweep: &Sweep, cell: &Cell, seeds: Range<u64>) -> Vec<Key> {
+fn keys(sweep: &Sweep, position: u64, cell: &Cell, seeds: Range<u64>) -> Vec<Key> {
     block_in_place(|| {
-        seeds.map(|index| Trial { cell: cell.clone(), seed: sweep.seed(index) }.key()).collect()
+        seeds.map(|index| Trial { cell: cell.clone(), seed: sweep.seed_at(position, index) }.key()).collect()
     })
 }
 
@@ -185,7 +201,14 @@ fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + Sync + 
             cell,
             seeds: seeds.clone(),
             searched: None,
+            tuned: None,
         };
-        sweep.cells().map(cursor)
+        let cells = sweep.cells();
+        cells
+            .flat_map(move |(position, cell)| {
+                let tuning = sweep.tuning_position(position).map(|position| (position, cell.clone()));
+                [(position, cell)].into_iter().chain(tuning)
+            })
+            .map(cursor)
     })
 }

@@ -2,7 +2,7 @@
 //!
 //! GPUs are filled first, from the costly end of the queue. CPUs take what only they can run, and then the cheap end.
 
-use std::{cell::OnceCell, time::Duration};
+use std::{cell::OnceCell, iter::once, time::Duration};
 
 use latentsweep_common::{Capacity, ExecutorKind, Key, Needs, Room, Space};
 
@@ -22,6 +22,7 @@ struct Allotment<'a> {
     room: Room,
     grants: Vec<Grant>,
     text_bytes: usize,
+    spare_holdings: usize,
     /// It holds a trial that must run alone.
     is_isolated: bool,
     other_hosts: OnceCell<Vec<WorkerId>>,
@@ -44,6 +45,7 @@ impl Scheduler {
             room: report.room.clone(),
             grants: Vec::new(),
             text_bytes: 0,
+            spare_holdings: report.spare_holdings,
             is_isolated: report.holdings.iter().any(|holding| self.must_run_alone(holding.key)),
             other_hosts: OnceCell::new(),
         };
@@ -138,7 +140,7 @@ impl Scheduler {
     }
 
     /// A trial that has crashed may be barred from the host that has the GPU, so it does not wait for one either.
-    fn is_left_to_cpus(&self, key: Key) -> bool {
+    pub(super) fn is_left_to_cpus(&self, key: Key) -> bool {
         self.declined.contains(&key) || self.attempts.contains_key(&key)
     }
 
@@ -183,7 +185,10 @@ impl Scheduler {
     /// Leases a trial that `campaign` offered. Returns whether it could.
     fn assign(&mut self, allotment: &mut Allotment, campaign: String, key: Key, gpus: Vec<u32>) -> bool {
         let Some((demand, slot)) = self.wanted(key) else { return false };
-        let trial = demand.grid.trial(slot);
+        let mut later = self.run_of(demand, slot);
+        let (key, trial) = later.remove(0);
+        later.truncate(allotment.spare_holdings);
+        allotment.spare_holdings -= later.len();
         allotment.room.take(&demand.grid.cell(slot).needs, &gpus);
         allotment.text_bytes += trial.to_string().len();
         allotment.is_isolated = self.must_run_alone(key);
@@ -191,8 +196,12 @@ impl Scheduler {
         let served = self.served(&self.campaigns[&campaign]);
         self.served_level = self.served_level.max(served);
         self.campaigns.entry(campaign).and_modify(|share| share.served = served);
-        self.begin_lease(key, allotment.report.worker.id, trial.cell.max_samples, &gpus);
-        allotment.grants.push(Grant { key, trial, gpus, has_checkpoint: self.checkpoints.contains(&key) });
+        for key in once(key).chain(later.iter().map(|(key, _)| *key)) {
+            self.begin_lease(key, allotment.report.worker.id, trial.cell.max_samples, &gpus);
+        }
+        let later_thresholds = later.iter().map(|(_, trial)| trial.cell.threshold).collect();
+        let has_checkpoint = self.checkpoints.contains(&key);
+        allotment.grants.push(Grant { key, trial, gpus, has_checkpoint, later_thresholds });
         true
     }
 }

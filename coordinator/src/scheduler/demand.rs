@@ -8,7 +8,7 @@ use latentsweep_store::StoredCampaign;
 use super::{
     CampaignStatus, Failure, GridChange,
     grid::{Grid, Ticket},
-    searches::{SearchOf, Searches},
+    searches::Searches,
     status::need_besides_memory,
 };
 
@@ -69,13 +69,8 @@ impl Demand {
     }
 
     /// For a campaign with a search. `facts` has, for each slot, what the store holds that the campaign accepts.
-    pub(crate) fn with_searches(
-        stored: StoredCampaign,
-        mut grid: Grid,
-        facts: Vec<Option<Fact>>,
-        search_of: SearchOf,
-    ) -> Self {
-        let searches = Searches::new(&mut grid, facts, search_of);
+    pub(crate) fn with_searches(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Fact>>) -> Self {
+        let searches = Searches::new(&mut grid, facts);
         let statuses =
             (0..grid.len()).map(|slot| assign(&mut grid, &searches, slot, SlotStatus::Pending)).collect();
         Self::queued(stored, grid, statuses, Some(searches))

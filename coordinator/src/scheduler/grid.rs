@@ -4,7 +4,6 @@ use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
 use latentsweep_engine::needs_of;
-use latentsweep_statistics::{Search, search_of};
 
 use super::shard::Shard;
 
@@ -62,31 +61,37 @@ pub struct GridChange {
 }
 
 /// How many trials a campaign has once those that its sweeps or budgets share are counted once.
-/// Those that a search may add are left out.
+/// Those that a search may add are left out, and those that it may save are not.
 pub fn distinct_trials(campaign: &Campaign) -> u64 {
-    Grid::with_seeds(Arc::new(campaign.clone()), Sweep::seed_count).len() as u64
+    Grid::with_seeds(Arc::new(campaign.clone()), |sweep, position| {
+        if sweep.is_tuning_position(position) { 0 } else { sweep.seed_count() }
+    })
+    .len() as u64
 }
 
 impl Grid {
     pub(crate) fn expand(campaign: Arc<Campaign>) -> Self {
-        Self::with_seeds(campaign, Sweep::most_seeds)
+        Self::with_seeds(campaign, Sweep::most_seeds_at)
     }
 
-    fn with_seeds(campaign: Arc<Campaign>, seeds: fn(&Sweep) -> u64) -> Self {
+    fn with_seeds(campaign: Arc<Campaign>, seeds: fn(&Sweep, u64) -> u64) -> Self {
         // A campaign has at most ten million trials, so every index fits in 32 bits.
         let (mut cells, mut classes) = (Vec::new(), BTreeMap::new());
-        let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seeds(sweep)).sum();
+        let trials: u64 = campaign.sweeps().iter().map(|sweep| sweep.cell_count() * seeds(sweep, 0)).sum();
         let mut slots = Vec::with_capacity(trials as usize);
         for (sweep_index, sweep) in (0..).zip(campaign.sweeps()) {
-            for (position, cell) in sweep.cells() {
+            let tuning = sweep.positions().map_while(|position| sweep.tuning_position(position));
+            for (position, cell) in
+                sweep.cells().chain(tuning.map(|position| (position, sweep.cell(position))))
+            {
                 let index = cells.len() as u32;
                 let class = class_of(needs_of(&cell));
                 let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
                 let (budget, cost) = (cell.max_samples, cell.cost() as f32);
                 cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });
                 let mut trial = Trial { cell, seed: 0 };
-                for seed_index in 0..seeds(sweep) {
-                    trial.seed = sweep.seed(seed_index);
+                for seed_index in 0..seeds(sweep, position) {
+                    trial.seed = sweep.seed_at(position, seed_index);
                     slots.push(Slot { key: trial.key(), seed_index: seed_index as u32, cell: index });
                 }
             }
@@ -97,7 +102,7 @@ impl Grid {
             a.key.cmp(&b.key).then_with(|| rank(a).cmp(&rank(b)))
         });
         let mut claims = Vec::new();
-        if has_search(&campaign) {
+        if campaign.has_search() {
             for (slot, sharers) in (0..).zip(slots.chunk_by(|a, b| a.key == b.key)) {
                 claims.extend(sharers.iter().map(|&Slot { cell, seed_index, .. }| Claim {
                     slot,
@@ -148,8 +153,13 @@ impl Grid {
         let sweep = &self.campaign.sweeps()[cell.sweep as usize];
         Trial {
             cell: Cell { max_samples: cell.budget, ..sweep.cell(cell.position) },
-            seed: sweep.seed(self.slots[slot].seed_index.into()),
+            seed: sweep.seed_at(cell.position, self.slots[slot].seed_index.into()),
         }
+    }
+
+    /// Empty unless the slot's sweep has an axis of thresholds.
+    pub(crate) fn thresholds_beside(&self, slot: usize, most: u64) -> Vec<f64> {
+        self.sweep_of(self.slots[slot].cell).thresholds_beside(self.cell(slot).position, most)
     }
 
     pub(crate) fn ticket(&self, slot: usize) -> Ticket {
@@ -174,12 +184,14 @@ impl Grid {
         self.cells[cell as usize].budget = budget;
     }
 
-    /// The cells that `search` decides together with `cell`.
-    pub(crate) fn group_of(&self, cell: u32, search: &dyn Search) -> Box<[u32]> {
-        let GridCell { sweep, position, .. } = self.cells[cell as usize];
-        let index =
-            |position| self.cells.partition_point(|cell| (cell.sweep, cell.position) < (sweep, position));
-        search.group(position).into_iter().map(|position| index(position) as u32).collect()
+    pub(crate) fn position_of(&self, cell: u32) -> u64 {
+        self.cells[cell as usize].position
+    }
+
+    /// The cell at `position` of the sweep that `beside` is in.
+    pub(crate) fn cell_at(&self, position: u64, beside: u32) -> u32 {
+        let sweep = self.cells[beside as usize].sweep;
+        self.cells.partition_point(|cell| (cell.sweep, cell.position) < (sweep, position)) as u32
     }
 
     /// The cells that can come to want a trial, in a campaign with a search.
@@ -209,10 +221,6 @@ impl Ticket {
     pub(crate) fn cheap_first(self) -> impl Ord {
         (self.round, Reverse(self))
     }
-}
-
-pub(super) fn has_search(campaign: &Campaign) -> bool {
-    campaign.sweeps().iter().any(|sweep| search_of(sweep).is_some())
 }
 
 /// The first seeds have a round each. After them, each round doubles the seeds so far.

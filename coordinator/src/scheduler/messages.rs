@@ -23,6 +23,8 @@ pub(crate) struct WorkerReport {
     pub(crate) declined: Vec<Key>,
     /// What it would have filled. The CPU's slots include those of trials that it fetches ahead.
     pub(crate) room: Room,
+    /// How many more trials it can hold beyond `room`, as the later thresholds of its leases.
+    pub(crate) spare_holdings: usize,
     pub(crate) leaving: bool,
 }
 
@@ -69,6 +71,8 @@ pub(crate) struct Grant {
     /// Positions in the worker's capacity.
     pub(crate) gpus: Vec<u32>,
     pub(crate) has_checkpoint: bool,
+    /// The same trial under each of these is leased too.
+    pub(crate) later_thresholds: Vec<f64>,
 }
 
 impl Crash {

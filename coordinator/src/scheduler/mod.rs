@@ -20,6 +20,7 @@ mod shard;
 mod status;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},

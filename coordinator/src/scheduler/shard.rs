@@ -2,9 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use latentsweep_common::{Campaign, Key, MAX_TRIALS};
-
-use super::grid::has_search;
+use latentsweep_common::{Campaign, Key, MAX_TRIALS, Sweep};
 
 /// One of `count` disjoint parts of all trials, numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +14,14 @@ pub struct Shard {
 impl Shard {
     /// Refuses a campaign that cannot be divided.
     pub fn check(self, campaign: &Campaign) -> Result<(), String> {
-        if has_search(campaign) {
+        if campaign.sweeps().iter().any(Sweep::trains_a_part) {
+            return Err(
+                "--shard cannot go with `tune` or `boundary`, which choose each trial from the outcomes of \
+                        others; use a coordinator, or shard the whole grid with tune=none boundary=none"
+                    .to_owned(),
+            );
+        }
+        if campaign.has_precision() {
             return Err(
                 "--shard cannot go with `precision`, which needs all of a cell's seeds to decide on more; \
                  shard it with precision=none, `merge` the stores, and run it there to add the rest"

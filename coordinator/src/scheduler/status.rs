@@ -143,7 +143,7 @@ impl Failure {
     /// The store keeps a failure as one text, whose first line is the reason.
     pub(super) fn new(trial: &Trial, stored: &str) -> Self {
         let (reason, log) = stored.split_once('\n').unwrap_or((stored, ""));
-        Self { trial: trial.to_string(), reason: reason.into(), log: log.into() }
+        Self { trial: trial.label(), reason: reason.into(), log: log.into() }
     }
 }
 

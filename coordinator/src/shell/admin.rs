@@ -30,6 +30,8 @@ pub struct Submitted {
     pub campaign: CampaignStatus,
     /// `None` if the name was free, or held a campaign that could not be read.
     pub change: Option<GridChange>,
+    /// Its place in the campaign's history, or 0 if `only_if_new` found the name taken.
+    pub number: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +67,7 @@ impl Coordinator {
         let old = match self.find(&name).await {
             Ok(_) if only_if_new.is_some() => {
                 let campaign = self.status_of(&name).await?;
-                return Ok(Submitted { campaign, change: Some(GridChange::default()) });
+                return Ok(Submitted { campaign, change: Some(GridChange::default()), number: 0 });
             }
             Err(Error::NotFound(_)) => None,
             Err(Error::Invalid(_)) if only_if_new.is_none() => None,
@@ -74,7 +76,7 @@ impl Coordinator {
         if old.as_ref().is_some_and(|old| old.state == CampaignState::Paused) {
             stored.state = CampaignState::Paused;
         }
-        let change = self.replace(old, stored, campaign).await?;
+        let (change, number) = self.replace(old, stored, campaign).await?;
         let campaign = self.status_of(&name).await?;
         tracing::info!(
             campaign = name,
@@ -82,7 +84,7 @@ impl Coordinator {
             done = campaign.done,
             "a campaign was submitted"
         );
-        Ok(Submitted { campaign, change })
+        Ok(Submitted { campaign, change, number })
     }
 
     /// The scheduler stays unlocked through all that is slow, so that workers and `status` are answered meanwhile.
@@ -91,7 +93,7 @@ impl Coordinator {
         old: Option<StoredCampaign>,
         stored: StoredCampaign,
         campaign: Arc<Campaign>,
-    ) -> Result<Option<GridChange>> {
+    ) -> Result<(Option<GridChange>, u64)> {
         let _loading = self.loads.read().await;
         for &id in stored.source.datasets.values() {
             self.store().dataset(id).await?.ok_or_else(|| datasets::absent(id))?;
@@ -99,10 +101,12 @@ impl Coordinator {
         let is_unchanged = old
             .as_ref()
             .is_some_and(|old| old.source == stored.source && old.min_numerics == stored.min_numerics);
+        let replaced = old.as_ref().map(|old| old.source.clone());
         // A retired campaign is counted again, which finds any outcome of its own that has been damaged since.
         if is_unchanged && self.scheduler().await?.demand(&stored.name).is_some() {
-            self.amend(stored).await?;
-            return Ok(Some(GridChange::default()));
+            let number = self.writer.submit_campaign(&stored, replaced.as_ref()).await?;
+            self.tell_scheduler(stored).await?;
+            return Ok((Some(GridChange::default()), number));
         }
         let loaded = self.load(stored, campaign).await?;
         let change = match old {
@@ -110,9 +114,9 @@ impl Coordinator {
             Some(_) if is_unchanged => Some(GridChange::default()),
             Some(old) => self.change_from(old, &loaded.demand).await?,
         };
-        self.writer.put_campaign(&loaded.demand.stored).await?;
+        let number = self.writer.submit_campaign(&loaded.demand.stored, replaced.as_ref()).await?;
         self.install(loaded).await?;
-        Ok(change)
+        Ok((change, number))
     }
 
     /// `None` if the old campaign no longer parses.
@@ -156,6 +160,10 @@ impl Coordinator {
 
     async fn amend(&self, stored: StoredCampaign) -> Result<()> {
         self.writer.put_campaign(&stored).await?;
+        self.tell_scheduler(stored).await
+    }
+
+    async fn tell_scheduler(&self, stored: StoredCampaign) -> Result<()> {
         let (name, mut scheduler) = (stored.name.clone(), self.scheduler().await?);
         scheduler.amend(stored);
         // Putting a campaign clears its summary.

@@ -10,6 +10,11 @@ pub(crate) fn source(source: v1::Source) -> Result<Source> {
     Ok(Source { file_name, default_name, text, overrides, datasets: super::catalog(datasets)? })
 }
 
+pub(crate) fn to_source(source: Source) -> v1::Source {
+    let Source { file_name, default_name, text, overrides, datasets } = source;
+    v1::Source { text, overrides, file_name, default_name, datasets: super::from_catalog(datasets) }
+}
+
 pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
     let (metrics, [accuracy, balanced_accuracy]) = v1::Metrics::write(&listed.metrics);
     let mut standing = v1::TrialStanding {

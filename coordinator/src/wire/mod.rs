@@ -174,7 +174,11 @@ impl From<Submitted> for v1::SubmitResponse {
     fn from(submitted: Submitted) -> Self {
         let change =
             |GridChange { added, removed, rebudgeted }| v1::GridChange { added, removed, rebudgeted };
-        Self { campaign: Some(submitted.campaign.into()), change: submitted.change.map(change) }
+        Self {
+            campaign: Some(submitted.campaign.into()),
+            change: submitted.change.map(change),
+            number: submitted.number,
+        }
     }
 }
 
@@ -184,7 +188,11 @@ impl TryFrom<v1::SubmitResponse> for Submitted {
     fn try_from(response: v1::SubmitResponse) -> Result<Self> {
         let change =
             |v1::GridChange { added, removed, rebudgeted }| GridChange { added, removed, rebudgeted };
-        Ok(Self { campaign: campaign_status(response.campaign)?, change: response.change.map(change) })
+        Ok(Self {
+            campaign: campaign_status(response.campaign)?,
+            change: response.change.map(change),
+            number: response.number,
+        })
     }
 }
 

@@ -16,6 +16,17 @@ pub struct Dialogue<'a> {
     has_spoken: bool,
     /// False once the child has said that it cannot save, or that it is done.
     can_save: bool,
+    /// A report that has been read and is yet to be judged.
+    unjudged: Option<Message>,
+    /// The last report, and the progress before it.
+    last: Option<(Message, (Option<u64>, usize))>,
+}
+
+/// A dialogue whose child waits for the answer to its last report.
+pub struct Paused {
+    progress: Progress,
+    report: Option<Message>,
+    can_save: bool,
 }
 
 impl<'a> Dialogue<'a> {
@@ -44,7 +55,21 @@ impl<'a> Dialogue<'a> {
         child
             .say(&json!({ "params": params, "seed": trial.seed, "next": next, "checkpoint": checkpoint }))
             .await?;
-        Ok(Self { child, trial, progress, has_spoken: false, can_save: true })
+        Ok(Self { child, trial, progress, has_spoken: false, can_save: true, unjudged: None, last: None })
+    }
+
+    /// Leaves the last report unanswered, for [`Self::carry_on`].
+    pub fn pause(mut self) -> Paused {
+        let (report, mark) = self.last.unzip();
+        mark.into_iter().for_each(|mark| self.progress.rewind(mark));
+        Paused { progress: self.progress, report, can_save: self.can_save }
+    }
+
+    /// Continues as `trial`, which differs from the paused one only by a lower threshold. The child is never told
+    /// the threshold, so it notices nothing.
+    pub fn carry_on(child: &'a mut Child, trial: &'a Trial, paused: Paused) -> Self {
+        let Paused { progress, report, can_save } = paused;
+        Self { child, trial, progress, has_spoken: true, can_save, unjudged: report, last: None }
     }
 
     /// Those of the last report, which may be from before the checkpoint.
@@ -64,12 +89,18 @@ impl<'a> Dialogue<'a> {
 
     /// Waits until the child has something to say, or has exited. It may be dropped at any time.
     pub async fn wait(&mut self) {
-        self.child.wait_for_news().await;
+        if self.unjudged.is_none() {
+            self.child.wait_for_news().await;
+        }
     }
 
     /// Takes the next report, and gives the trial's ending if that was it.
     pub async fn hear(&mut self) -> Result<Option<Ending>, Failure> {
-        let message = self.child.hear().await?;
+        let message = match self.unjudged.take() {
+            Some(message) => message,
+            None => self.child.hear().await?,
+        };
+        self.last = Some((message.clone(), self.progress.mark()));
         self.has_spoken = true;
         self.can_save &= !matches!(message, Message::Done { .. });
         match self.progress.advance(&self.trial.cell, message) {

@@ -29,6 +29,6 @@ mod selection;
 
 pub use archive::{Archive, ArchiveError, Change};
 pub use child::{Cause, Child, Failure};
-pub use dialogue::Dialogue;
+pub use dialogue::{Dialogue, Paused};
 pub use keeper::{KEEPER_ARGUMENT, keep};
 pub use progress::{Ending, SavedState};

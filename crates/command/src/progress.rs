@@ -89,6 +89,16 @@ impl Progress {
         Ok(Some(Ending { fact, metrics, curve: self.curve() }))
     }
 
+    /// What [`Self::rewind`] needs to undo the next [`Self::advance`].
+    pub(crate) fn mark(&self) -> (Option<u64>, usize) {
+        (self.samples, self.curve.len())
+    }
+
+    pub(crate) fn rewind(&mut self, (samples, points): (Option<u64>, usize)) {
+        self.samples = samples;
+        self.curve.truncate(points);
+    }
+
     pub(crate) fn curve(&self) -> Vec<CurvePoint> {
         self.curve.iter().map(|&(samples, loss)| CurvePoint { samples, loss: f32::from_bits(loss) }).collect()
     }

@@ -72,6 +72,12 @@ pub(crate) fn opening(trial: &Trial) -> Vec<u8> {
     [&MAGIC[..], &NUMERICS.to_le_bytes(), &trial.key().0].concat()
 }
 
+/// Turns the checkpoint of a trial that has just reached its threshold into one of `trial`, which must differ from
+/// it only by a lower threshold. The check that passed is then judged again.
+pub fn hand_on(checkpoint: &mut [u8], trial: &Trial) {
+    checkpoint.iter_mut().zip(opening(trial)).for_each(|(old, new)| *old = new);
+}
+
 /// The bytes that follow the [`opening`] of `trial`.
 pub(crate) fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'a [u8], CheckpointError> {
     if take(&mut bytes)? != MAGIC {

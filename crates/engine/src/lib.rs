@@ -39,7 +39,7 @@ mod stream;
 mod training;
 
 pub use alignment::Directions;
-pub use checkpoint::CheckpointError;
+pub use checkpoint::{CheckpointError, hand_on};
 pub use footprint::Footprint;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};

@@ -15,7 +15,7 @@
 //! let (sweep, metrics) = (&campaign.sweeps()[0], &Metrics::default());
 //! let status = TrialStatus::Reached { samples: 640, loss: 0.04 };
 //! for trial in sweep.trials() {
-//!     rows.push(TrialRow { sweep, trial: &trial, status, metrics, provenance: None, curve: &[] });
+//!     rows.push(TrialRow { sweep, trial: &trial, status, metrics, tuned: None, provenance: None, curve: &[] });
 //! }
 //! assert!(String::from_utf8(rows.finish())?.contains(",2,2,2,640.0,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -27,4 +27,4 @@ mod rows;
 
 pub use campaign::{CampaignReport, Chart, Choices, Scale as AxisScale, Section, report_files};
 pub use dataset::{DatasetReport, Names, Snr};
-pub use rows::{Format, RowRequest, RowWriter, TrialRow, comparison_rows, fit_rows};
+pub use rows::{Format, RowRequest, RowWriter, TrialRow, boundary_rows, comparison_rows, fit_rows};

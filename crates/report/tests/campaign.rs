@@ -249,7 +249,7 @@ fn rows_spell_a_bound_with_an_open_end() {
     let fitted = text(fit_rows(&findings.campaign, &fits(&findings.sweeps[0]), Format::Csv));
     assert!(fitted.starts_with(
         "sweep,model,d,delta,along,from,to,cells,planned,n,never_reached,exponent,exponent_lo,exponent_hi,\
-         constant,logarithmic,power,sentence,diverged,below_bayes,monotone\n"
+         constant,logarithmic,power,sentence,diverged,below_bayes,monotone,exponential,factor,factor_lo,factor_hi\n"
     ));
     assert!(
         fitted.contains(",bsc,,0.2,d,10.0,1000.0,2,2,2,2,,0.99") && fitted.contains(",inf,rejected,,,"),

@@ -33,7 +33,15 @@ fn rows<const N: usize>(
         let plan = sweep.precision().map(|precision| plan_seeds(precision, statuses.iter().copied()));
         for &status in &statuses[..plan.map_or(statuses.len(), |plan| plan.planned as usize)] {
             let metrics = &Default::default();
-            writer.push(TrialRow { sweep, trial: &trial, status, metrics, provenance: None, curve: &[] });
+            writer.push(TrialRow {
+                tuned: None,
+                sweep,
+                trial: &trial,
+                status,
+                metrics,
+                provenance: None,
+                curve: &[],
+            });
         }
     }
     let bytes = writer.finish();
@@ -56,7 +64,8 @@ fn a_row_says_why_its_cell_stopped() {
         ("batch=251", &[low, high], "8,8,10000.0,9500.0,10500.0,0.988006591797,coarse"),
         ("trainer=layerwise", &[reached(4096)], "8,8,4096.0,4096.0,4096.0,0.988006591797,coarse"),
         ("d=9", &[low, outlier], "16,16,10050.0,9500.0,10600.0,0.988006591797,max_seeds"),
-        ("d=9", &[EXHAUSTED], "8,8,inf,inf,inf,0.988006591797,beyond_budget"),
+        ("d=900", &[EXHAUSTED], "8,8,inf,inf,inf,0.988006591797,beyond_budget"),
+        ("d=9", &[EXHAUSTED], "8,8,inf,inf,inf,0.988006591797,below_bayes"),
         ("d=9", &[EXHAUSTED, EXHAUSTED, low], "16,16,inf,9500.0,inf,0.988006591797,max_seeds"),
         ("d=9", &[low, high, Failed, low], "4,3,10000.0,9500.0,10500.0,0.5,"),
         ("d=9", &[low, high, low, high, Pending], "8,7,10000.0,9500.0,10500.0,0.875,"),

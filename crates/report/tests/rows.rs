@@ -51,7 +51,15 @@ fn write_bytes(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> [Ve
                 let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
                 let (status, metrics) = with_metrics(status);
                 let provenance = status.samples().and(Some(&provenance));
-                writer.push(TrialRow { sweep, trial: &trial, status, metrics: &metrics, provenance, curve });
+                writer.push(TrialRow {
+                    tuned: None,
+                    sweep,
+                    trial: &trial,
+                    status,
+                    metrics: &metrics,
+                    provenance,
+                    curve,
+                });
                 taken.extend(writer.take());
             }
         }

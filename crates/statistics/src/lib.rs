@@ -1,7 +1,7 @@
 //! What a campaign's trials say, and what theory predicts of them. Nothing here draws or does I/O.
 //!
 //! - [`Summary`] holds a cell's mean and median samples, each as an [`Estimate`] with its interval.
-//! - A [`Search`], such as `precision`, decides which trials are wanted, for the scheduler and the rows alike.
+//! - A [`Group`] of cells under `precision`, `tune` or `boundary` decides which trials are wanted, for the scheduler and the rows alike.
 //! - [`Findings`] holds the status of every trial of a campaign. [`Fit`] and [`Comparison`] are made from it.
 //! - A [`Selection`] picks some of its sweeps and cells.
 //! - [`Explanation`] and [`BayesLosses`] give what theory says of a cell before any training.
@@ -33,11 +33,11 @@ mod theory;
 pub use digits::{four_digits, percent, three_digits, with_point};
 pub use findings::{CellFindings, Curves, Findings, MetricSummary, SweepFindings};
 pub use scaling::{
-    Answer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope, comparisons,
-    fits,
+    Answer, BoundaryAnswer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope,
+    boundaries, comparisons, fits,
 };
-pub use search::{GroupFacts, Search, Wanted, search_of};
-pub use selection::{BadChoice, Filter, Selection, Selector, listed};
+pub use search::{Boundary, BoundaryStatus, Decision, Group, GroupFacts, Probe, Tuned, Wanted};
+pub use selection::{BadChoice, Filter, Quantity, SEED, Selection, Selector, listed};
 pub use shortfall::Shortfall;
 pub use size_needed::{Crossing, SizeNeeded};
 pub use stopping::{SeedPlan, Stop, plan_seeds};

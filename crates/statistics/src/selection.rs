@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_common::{Campaign, Cell, Parameter, Sweep, Value, printable};
+use latentsweep_common::{Campaign, Cell, Formula, Parameter, Sweep, Value, printable};
 
-use crate::findings::Findings;
+use crate::findings::{CellFindings, Findings, SweepFindings};
+
+/// What `--where` and `--by` call a trial's seed.
+pub const SEED: &str = "seed";
 
 /// A part of a campaign, as `--sweep` and `--where` give it. The default is the whole.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,6 +28,16 @@ pub struct Filter {
 pub struct Selector {
     sweep: Option<String>,
     filters: Vec<(&'static Parameter, Vec<TypedValue>)>,
+    /// `None` keeps them all.
+    seeds: Option<BTreeSet<u64>>,
+}
+
+/// What a fit or a figure can be along.
+#[derive(Clone, Debug)]
+pub enum Quantity {
+    Key(&'static Parameter),
+    /// One that changes along some axis. `v_sum` and a computed key are formulas of one name.
+    Formula(Formula),
 }
 
 /// A value of some key, as a user spelt it.
@@ -47,6 +60,12 @@ pub enum BadChoice {
     NoColumn(String, String),
     #[error("`{}` does not vary; {}", printable(.0), .1)]
     NoAxis(String, String),
+    #[error("`{}` {}", printable(.0), printable(.1))]
+    BadFormula(String, String),
+    #[error("a cell's row is about all of its seeds, so --where seed needs --trials or --curves")]
+    SeedOfCell,
+    #[error("the campaign has no `boundary`; add one, such as boundary=delta, and run it")]
+    NoBoundary,
     #[error("--x and --by need different keys")]
     SameAxis,
     #[error(
@@ -71,13 +90,18 @@ pub enum BadChoice {
 impl Selection {
     /// Fails unless it keeps at least one cell.
     pub fn of(&self, campaign: &Campaign) -> Result<Selector, BadChoice> {
-        let mut selector = Selector { sweep: self.sweep.clone(), filters: Vec::new() };
+        let mut selector = Selector { sweep: self.sweep.clone(), filters: Vec::new(), seeds: None };
         if let Some(name) = &self.sweep
             && campaign.sweeps().iter().all(|sweep| sweep.name() != name)
         {
             return Err(BadChoice::NoSweep(name.clone(), listed(campaign.sweeps().iter().map(Sweep::name))));
         }
         for Filter { key, values } in &self.filters {
+            if key.trim().eq_ignore_ascii_case(SEED) {
+                let seeds = values.iter().filter_map(|seed| seed.trim().parse().ok());
+                selector.seeds = Some(seeds.filter(|&seed| selector.keeps_seed(seed)).collect());
+                continue;
+            }
             let keys = || listed(campaign.columns().iter().map(|column| column.name()));
             let parameter =
                 named(campaign.columns(), key).ok_or_else(|| BadChoice::NoKey(key.clone(), keys()))?;
@@ -87,13 +111,25 @@ impl Selection {
         if sweeps.any(|sweep| sweep.cells().any(|(_, cell)| selector.keeps(sweep, &cell))) {
             return Ok(selector);
         }
+        Err(self.no_cell())
+    }
+
+    fn no_cell(&self) -> BadChoice {
         let wanted =
             self.filters.iter().map(|Filter { key, values }| format!("{key} = {}", values.join(" or ")));
-        Err(BadChoice::NoCell(wanted.collect::<Vec<_>>().join(" and ")))
+        BadChoice::NoCell(wanted.collect::<Vec<_>>().join(" and "))
     }
 }
 
 impl Selector {
+    pub fn picks_seeds(&self) -> bool {
+        self.seeds.is_some()
+    }
+
+    pub fn keeps_seed(&self, seed: u64) -> bool {
+        self.seeds.as_ref().is_none_or(|seeds| seeds.contains(&seed))
+    }
+
     pub fn keeps(&self, sweep: &Sweep, cell: &Cell) -> bool {
         self.keeps_sweep(sweep)
             && self.filters.iter().all(|(parameter, wanted)| {
@@ -103,6 +139,36 @@ impl Selector {
 
     fn keeps_sweep(&self, sweep: &Sweep) -> bool {
         self.sweep.as_ref().is_none_or(|name| name == sweep.name())
+            && self.seed_indices(sweep).is_none_or(|indices| !indices.is_empty())
+    }
+
+    /// Ascending.
+    fn seed_indices(&self, sweep: &Sweep) -> Option<Vec<u64>> {
+        let indices: BTreeSet<_> =
+            self.seeds.as_ref()?.iter().filter_map(|&seed| sweep.index_of_seed(seed)).collect();
+        Some(indices.into_iter().collect())
+    }
+
+    fn narrow(&self, found: &mut SweepFindings) {
+        let sweep = &found.sweep;
+        let keeps = |position| self.keeps(sweep, &sweep.cell(position));
+        found.cells.retain(|cell| keeps(cell.position));
+        found
+            .boundaries
+            .retain(|boundary| boundary.line.iter().any(|&(row, ..)| sweep.candidates(row).any(keeps)));
+        let Some(indices) = self.seed_indices(sweep) else { return };
+        for cell in &mut found.cells {
+            let CellFindings { trials, metrics, .. } = cell.clone();
+            (cell.trials, cell.metrics) = Default::default();
+            // Under a precision, a cell may lack the later seeds.
+            for index in indices.iter().map(|&index| index as usize).filter(|&index| index < trials.len()) {
+                cell.push(trials[index], metrics.get(index).cloned().unwrap_or_default());
+            }
+        }
+        found.cells.retain(|cell| !cell.trials.is_empty());
+        // A boundary is a result of all the seeds.
+        found.boundaries.clear();
+        found.sweep = sweep.with_seeds_at(&indices);
     }
 }
 
@@ -130,10 +196,11 @@ impl Findings {
         let selector = selection.of(&self.campaign)?;
         self.sweeps.retain(|found| selector.keeps_sweep(&found.sweep));
         if !selection.filters.is_empty() {
-            for found in &mut self.sweeps {
-                found.cells.retain(|cell| selector.keeps(&found.sweep, &found.sweep.cell(cell.position)));
+            self.sweeps.iter_mut().for_each(|found| selector.narrow(found));
+            self.sweeps.retain(|found| !found.cells.is_empty() || !found.boundaries.is_empty());
+            if self.sweeps.is_empty() {
+                return Err(selection.no_cell());
             }
-            self.sweeps.retain(|found| !found.cells.is_empty());
         }
         self.selection = selection;
         Ok(())
@@ -143,6 +210,34 @@ impl Findings {
     pub fn varying(&self, name: &str) -> Result<&'static Parameter, BadChoice> {
         named(&self.axis_parameters(), name)
             .ok_or_else(|| BadChoice::NoAxis(name.to_owned(), self.what_varies()))
+    }
+
+    /// What `text` means after `--x` or `--along`.
+    pub fn quantity(&self, text: &str) -> Result<Quantity, BadChoice> {
+        let no_axis = match self.varying(text) {
+            Ok(key) => return Ok(Quantity::Key(key)),
+            Err(no_axis) => no_axis,
+        };
+        let is_arithmetic = text.contains(['+', '-', '*', '/', '^', '(']);
+        let formula = match Formula::parse(text) {
+            Err(reason) if is_arithmetic => return Err(BadChoice::BadFormula(text.to_owned(), reason)),
+            parsed => parsed.map_err(|_| no_axis.clone())?,
+        };
+        if self.sweeps.iter().any(|found| !found.axes_moving(&formula).is_empty()) {
+            return Ok(Quantity::Formula(formula));
+        }
+        let cells = || {
+            self.sweeps
+                .iter()
+                .flat_map(|found| found.cells.iter().map(|cell| found.sweep.cell(cell.position)))
+        };
+        match formula.names().find(|name| is_arithmetic && cells().all(|cell| cell.number(name).is_none())) {
+            Some(name) => Err(BadChoice::BadFormula(
+                text.to_owned(),
+                format!("reads `{name}`, which is no number of any cell"),
+            )),
+            None => Err(no_axis),
+        }
     }
 
     pub(crate) fn what_varies(&self) -> String {

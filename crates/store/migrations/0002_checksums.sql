@@ -21,3 +21,13 @@ ALTER TABLE campaigns ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
 -- own checksum holds.
 ALTER TABLE campaigns ADD COLUMN summary TEXT NOT NULL DEFAULT '';
 ALTER TABLE campaigns ADD COLUMN summary_checksum BIGINT NOT NULL DEFAULT 0;
+
+-- Each time that a campaign was submitted. One from format 1 has no row until it is submitted again.
+CREATE TABLE submissions (
+    name TEXT NOT NULL,
+    number BIGINT NOT NULL, -- from 1 for each name
+    submitted_at BIGINT NOT NULL, -- seconds since 1970, or 0 if unknown
+    source TEXT NOT NULL, -- as JSON
+    checksum BIGINT NOT NULL,
+    PRIMARY KEY (name, number)
+);

@@ -47,12 +47,13 @@ impl Store {
             Dialect::Postgres => source.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ").await?,
         };
         let mut transaction = copy.begin().await?;
-        schema::migrate(&mut transaction, schema::format(&mut snapshot).await?).await?;
+        let format = schema::format(&mut snapshot).await?;
+        schema::migrate(&mut transaction, format).await?;
         // Upload numbers start with the epoch, so the copy must not use one twice.
         let epoch: i64 =
             sqlx::query_scalar("SELECT epoch FROM latentsweep").fetch_one(&mut *snapshot).await?;
         sqlx::query("UPDATE latentsweep SET epoch = $1").bind(epoch).execute(&mut *transaction).await?;
-        for (table, batch) in TABLES {
+        for (table, batch) in TABLES.into_iter().chain((format > 1).then_some(("submissions", 1))) {
             copy_table(&mut snapshot, &mut transaction, table, batch).await?;
         }
         transaction.commit().await?;

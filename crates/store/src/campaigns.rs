@@ -109,14 +109,7 @@ impl Store {
 
 impl Writer {
     pub async fn put_campaign(&self, campaign: &StoredCampaign) -> Result<()> {
-        let upsert = "INSERT INTO campaigns (name, file_name, text, overrides, datasets, state, min_numerics, checksum)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-            ON CONFLICT (name) DO UPDATE SET
-            file_name = $2, text = $3, overrides = $4, datasets = $5, state = $6, min_numerics = $7,
-            checksum = $8, summary = '', summary_checksum = 0";
-        let row = CampaignRow::new(campaign);
-        let query = row.texts.iter().fold(sqlx::query(upsert), |query, text| query.bind(text));
-        self.execute(query.bind(row.min_numerics).bind(row.checksum())).await
+        self.write(async |connection| upsert(connection, campaign).await).await
     }
 
     /// Keeps a text beside each named campaign, until that campaign is put again or any outcome is taken back.
@@ -136,9 +129,30 @@ impl Writer {
         .await
     }
 
+    /// Its history goes with it.
     pub async fn delete_campaign(&self, name: &str) -> Result<()> {
-        self.execute(sqlx::query("DELETE FROM campaigns WHERE name = $1").bind(storable(name))).await
+        self.write(async |connection| {
+            for delete in ["DELETE FROM campaigns WHERE name = $1", "DELETE FROM submissions WHERE name = $1"]
+            {
+                sqlx::query(delete).bind(storable(name)).execute(&mut *connection).await?;
+            }
+            Ok(())
+        })
+        .await
     }
+}
+
+pub(crate) async fn upsert(connection: &mut Connection, campaign: &StoredCampaign) -> Result<()> {
+    let upsert =
+        "INSERT INTO campaigns (name, file_name, text, overrides, datasets, state, min_numerics, checksum)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        ON CONFLICT (name) DO UPDATE SET
+        file_name = $2, text = $3, overrides = $4, datasets = $5, state = $6, min_numerics = $7,
+        checksum = $8, summary = '', summary_checksum = 0";
+    let row = CampaignRow::new(campaign);
+    let query = row.texts.iter().fold(sqlx::query(upsert), |query, text| query.bind(text));
+    query.bind(row.min_numerics).bind(row.checksum()).execute(connection).await?;
+    Ok(())
 }
 
 pub(crate) async fn clear_summaries(connection: &mut Connection) -> Result<()> {

@@ -48,6 +48,7 @@ mod progress;
 mod reader;
 mod schema;
 mod sql;
+mod submissions;
 mod uploads;
 mod writer;
 
@@ -58,6 +59,7 @@ pub use error::StoreError;
 pub use location::Location;
 pub use outcomes::Recorded;
 pub use reader::Store;
+pub use submissions::PastSubmission;
 pub use uploads::Upload;
 pub use writer::Writer;
 

@@ -34,32 +34,40 @@ pub(super) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &W
     folder.array("output_bias", &[], &[weights.output_bias])
 }
 
-/// `replay.json` comes last, so a folder that has it is complete.
-pub(super) fn write_ending(folder: &Folder, trial: &Trial, curve: &[CurvePoint], record: &Record) -> Result {
+pub(super) fn write_curve(folder: &Folder, curve: &[CurvePoint]) -> Result {
     let points: Vec<_> = curve.iter().map(|point| [point.samples as f64, point.loss.into()]).collect();
-    folder.array("curve", &[points.len(), 2], points.as_flattened())?;
+    folder.array("curve", &[points.len(), 2], points.as_flattened())
+}
 
+pub(super) fn write_ending(folder: &Folder, trial: &Trial, curve: &[CurvePoint], record: &Record) -> Result {
+    write_curve(folder, curve)?;
     let rows = record.measurements.iter();
     let rows: Vec<_> =
         rows.map(|row| [row.step as f64, row.samples as f64, row.weights, row.change]).collect();
     folder.array("alignment", &[rows.len(), 4], rows.as_flattened())?;
 
-    folder.file("replay.json", |out| writeln!(out, "{:#}", summary(trial, record)))
+    let mut summary = summary(trial, record.finding);
+    summary["steps"] = json!(record.saved_steps);
+    summary["chance_alignment"] = json!(record.chance_alignment);
+    summary["polynomial"] = json!(trial.polynomial());
+    write_summary(folder, &summary)
 }
 
-fn summary(trial: &Trial, record: &Record) -> Value {
-    let loss = match record.finding {
+pub(super) fn summary(trial: &Trial, finding: Option<TrialStatus>) -> Value {
+    let loss = match finding {
         Some(TrialStatus::Reached { loss, .. }) => Some(loss),
         _ => None,
     };
     json!({
         "trial": trial.to_string(),
         "numerics": NUMERICS,
-        "status": record.finding.map_or("interrupted", TrialStatus::name),
-        "samples": record.finding.and_then(TrialStatus::samples),
+        "status": finding.map_or("interrupted", TrialStatus::name),
+        "samples": finding.and_then(TrialStatus::samples),
         "loss": loss,
-        "steps": record.saved_steps,
-        "chance_alignment": record.chance_alignment,
-        "polynomial": trial.polynomial(),
     })
+}
+
+/// This comes last, so a folder that has `replay.json` is complete.
+pub(super) fn write_summary(folder: &Folder, summary: &Value) -> Result {
+    folder.file("replay.json", |out| writeln!(out, "{summary:#}"))
 }

@@ -5,7 +5,7 @@ use crate::support::{Lab, Process, TRIVIAL};
 #[test]
 fn auto_says_nothing_where_no_card_is_visible() {
     let lab = Lab::new();
-    let mut run = lab.command(&format!("run {TRIVIAL} seeds=1 --gpus auto"));
+    let mut run = lab.command(&format!("run {TRIVIAL} delta=0 seeds=1 --gpus auto"));
     let output = Process::spawn(run.env("CUDA_VISIBLE_DEVICES", "")).finish().exited(0);
     assert_eq!(output.stderr, "adhoc: 1 trial, 0 already done\nadhoc: 1 computed, 0 reused\n");
 }
@@ -45,7 +45,7 @@ mod emulated {
         let (lab, alone) = (Lab::new(), Lab::new());
         let output = spawn(&lab, "sound,sound", &format!("run {settings} {ROWS}")).finish().exited(0);
         assert_eq!(output.stdout, alone.ok(&format!("run {settings} {ROWS} --gpus none")).stdout);
-        assert!(!output.stderr.contains("warning"), "{}", output.stderr);
+        assert!(!output.stderr.contains("WARN"), "{}", output.stderr);
         let curves = "results a --curves --format csv";
         assert_eq!(lab.ok(curves).stdout, alone.ok(curves).stdout);
 
@@ -59,6 +59,20 @@ mod emulated {
     }
 
     #[test]
+    fn a_card_trains_an_axis_of_thresholds_as_separate_runs_would() {
+        let cell = format!("{SUITED} delta=0.02 lr=0.02 resolution=0.5 max_samples=1280 seeds=1");
+        let (lab, apart) = (Lab::new(), Lab::new());
+        for threshold in ["0.9", "0.5", "0.001"] {
+            apart.ok(&format!("run {cell} threshold={threshold}"));
+        }
+        let line = format!("run {cell} threshold=0.9,0.5,0.001 {ROWS}");
+        assert_eq!(spawn(&lab, "sound", &line).finish().exited(0).stdout, apart.ok(&line).stdout);
+        let timed = lab.ok(&format!("results a {ROWS} --timing"));
+        assert_eq!(timed.column("status"), ["reached", "reached", "exhausted"]);
+        assert_eq!(timed.column("device"), [CARD; 3]);
+    }
+
+    #[test]
     fn a_faulty_card_gives_one_message_and_costs_no_attempt() {
         let settings = format!("{SUITED} {BRIEF} seeds=6");
         let expected = undisturbed(&settings);
@@ -68,13 +82,13 @@ mod emulated {
             let lab = Lab::new();
             let output = spawn(&lab, card, &format!("run {settings} {ROWS}")).finish().exited(0).says(cause);
             assert_eq!(output.stdout, expected);
-            assert_eq!(output.stderr.matches("warning").count(), 1, "{}", output.stderr);
+            assert_eq!(output.stderr.matches("WARN").count(), 1, "{}", output.stderr);
         }
     }
 
     #[test]
     fn a_slow_trial_moves_to_an_idle_card_and_back_with_the_same_row() {
-        let settings = format!("{SUITED} delta=0.3 lr=0.0001 threshold=0.2 seeds=1");
+        let settings = format!("{SUITED} delta=0.3 lr=0.00002 threshold=0.2 seeds=1");
         let lab = Lab::new();
         let coordinator = lab.coordinator("--lease 1000");
         coordinator.ok(&format!("submit {settings}"));

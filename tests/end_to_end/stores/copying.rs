@@ -41,7 +41,7 @@ fn merge_through_a_coordinator_settles_its_campaign_and_keeps_its_grid() {
     let coordinator = lab.coordinator("");
     coordinator.ok(&format!("submit name=a {TRIVIAL} seeds=3"));
     lab.run("merge laptop.db").exited(1).says("--coordinator");
-    coordinator.ok("merge laptop.db").says("added 5 outcomes").says("keeps its own grid");
+    coordinator.ok("merge laptop.db").says("added 5 outcomes").says("is now \"a-2\"");
     assert_eq!(coordinator.status("a")["done"], 3);
     assert_eq!(coordinator.rows("a"), undisturbed(&format!("{TRIVIAL} seeds=3")));
 }

@@ -19,8 +19,10 @@ fn fixture(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(file)
 }
 
-fn all_rows(lab: &Lab) -> String {
-    rows(lab, "active", STORE) + &rows(lab, "paused", STORE)
+/// Trial rows without `last_loss`, the one column that has been added after those of the fixture.
+fn released_columns(rows: &str) -> String {
+    assert!(rows.lines().next().unwrap().ends_with(",loss,last_loss"), "{rows}");
+    rows.lines().map(|row| format!("{}\n", row.rsplit_once(',').unwrap().0)).collect()
 }
 
 #[test]
@@ -31,7 +33,7 @@ fn a_store_of_format_1_opens_whole() {
     for status in ["reached", "exhausted", "diverged", "pending", "failed"] {
         assert!(committed.contains(status), "the fixture has no {status} trial");
     }
-    assert_eq!(all_rows(&lab), committed);
+    assert_eq!(released_columns(&(rows(&lab, "active", STORE) + &rows(&lab, "paused", STORE))), committed);
     block_on(async {
         let store = Store::open(&Location::Sqlite(lab.path(STORE))).await.unwrap();
         let records = store.records(&store.keys_after(None, 9).await.unwrap()).await.unwrap();
@@ -43,6 +45,7 @@ fn a_store_of_format_1_opens_whole() {
         assert_eq!(data.len() as u64, checkpoint.size);
         store.close().await;
     });
+    assert!(lab.ok("log active").stdout.contains("active@1"));
     lab.ok("backup copy.db");
     lab.ok(&format!("merge {STORE} --store merged.db")).says("added 3 outcomes and 2 campaigns");
     assert_eq!(rows(&lab, "active", "merged.db"), rows(&lab, "active", "copy.db"));
@@ -52,8 +55,13 @@ fn a_store_of_format_1_opens_whole() {
 
     let coordinator = lab.coordinator("");
     assert_eq!(format(STORE), Some(2));
-    assert_eq!(coordinator.rows("active") + &coordinator.rows("paused"), committed);
+    assert_eq!(released_columns(&(coordinator.rows("active") + &coordinator.rows("paused"))), committed);
     assert_eq!(coordinator.status("active")["state"], "finished");
     assert_eq!(coordinator.status("paused")["state"], "paused");
     assert!(coordinator.ok("status paused").stdout.contains("it ran out of luck"));
+
+    let first = coordinator.ok("show active").stdout;
+    coordinator.ok("submit active seed=7");
+    assert_eq!(coordinator.ok("show active@1").stdout, first);
+    assert_eq!(coordinator.ok("log active").stdout.lines().count(), 1 + 2);
 }

@@ -6,8 +6,8 @@ use latentsweep_common::{Capacity, ExecutorKind, LabelledRows};
 use latentsweep_dataset::Dataset;
 use latentsweep_engine::{Replica, Simd};
 
-use super::{Ended, Executor, Task};
-use crate::threads::Threads;
+use super::{Ended, Executor, Handover, Task};
+use crate::{checkpoints::Snapshot, threads::Threads};
 
 pub(crate) struct Cpu {
     pub(crate) simd: Simd,
@@ -58,7 +58,10 @@ fn train(mut task: Task, simd: Simd, data: Option<&Dataset>) -> Ended {
             if task.wants_last_state(&fact, replica.step()) {
                 task.save(replica.step(), replica.checkpoint());
             }
+            let last_state =
+                || Snapshot { step: replica.step(), time: task.time(), state: replica.checkpoint() };
             return Ended::Finished {
+                handover: task.wants_handover(&fact).then(last_state).map(Box::new).map(Handover::Engine),
                 fact,
                 metrics: replica.metrics(),
                 curve: replica.curve().to_vec(),

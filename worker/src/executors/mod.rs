@@ -6,6 +6,7 @@
 //! - **Start.** [`Executor::run`] gets a [`Task`], and says how it [`Ended`].
 //! - **Save and stop.** While it trains, the executor watches [`Task::has_order`] and obeys [`Task::take_order`].
 //! - **Smaller budgets.** Wherever it takes an order, it also calls [`Task::answer_inquiry`].
+//! - **Lower thresholds.** If [`Task::wants_handover`], it ends with a [`Handover`], from which the next trial starts.
 //!
 //! Leases, heartbeats, retries, and the transfer of checkpoints and outcomes are the worker's business.
 
@@ -24,6 +25,7 @@ use std::{
 use latentsweep_common::{Capacity, CurvePoint, ExecutorKind, Fact, Metrics, Trial};
 use tokio::sync::{Notify, mpsc};
 
+use self::command::PausedChild;
 use crate::{checkpoints::Snapshot, downloads::Downloads};
 
 #[tonic::async_trait]
@@ -44,6 +46,10 @@ pub(crate) struct Task {
     pub(crate) gpus: Vec<u32>,
     /// The state to continue from.
     pub(crate) resume: Option<Snapshot>,
+    /// A program that has just reached a higher threshold of the same trial.
+    pub(crate) paused: Option<Box<PausedChild>>,
+    /// The same trial under a lower threshold is waiting for this one.
+    pub(crate) has_follower: bool,
     /// Fetches what the store holds by hash.
     pub(crate) downloads: Arc<Downloads>,
     signals: Arc<Signals>,
@@ -60,6 +66,7 @@ pub(crate) enum Ended {
         metrics: Metrics,
         curve: Vec<CurvePoint>,
         time: Duration,
+        handover: Option<Handover>,
     },
     /// It was told to stop, or its device was lost. It returns to the queue at no cost in attempts.
     Stopped,
@@ -69,6 +76,13 @@ pub(crate) enum Ended {
     BadCheckpoint,
     /// This costs an attempt.
     Crashed(Crash),
+}
+
+/// Where a run stood when it reached its threshold.
+pub(crate) enum Handover {
+    /// A checkpoint of the engine's.
+    Engine(Box<Snapshot>),
+    Program(Box<PausedChild>),
 }
 
 #[derive(Default)]
@@ -128,7 +142,22 @@ impl Task {
             resume.as_ref().map_or_else(Default::default, |from| (from.step, from.time));
         signals.ended.store(false, Relaxed);
         let began = Instant::now();
-        (Self { trial, gpus, resume, downloads, signals, snapshots, saved_step, earlier, began }, receiver)
+        (
+            Self {
+                trial,
+                gpus,
+                resume,
+                paused: None,
+                has_follower: false,
+                downloads,
+                signals,
+                snapshots,
+                saved_step,
+                earlier,
+                began,
+            },
+            receiver,
+        )
     }
 
     /// Waits for an input or for a place to run. Gives `None` if the trial is told to stop first.
@@ -154,7 +183,7 @@ impl Task {
     }
 
     pub(crate) fn must_stop(&self) -> bool {
-        self.signals.stop.load(Relaxed)
+        self.signals.must_stop()
     }
 
     /// Cheap enough to ask before every step.
@@ -184,6 +213,15 @@ impl Task {
     /// Whether to [`Task::save`] a trial that has ended with `fact`, so that a larger budget can continue it.
     pub(crate) fn wants_last_state(&self, fact: &Fact, step: u64) -> bool {
         !fact.is_final() && self.time() >= self.signals.costly && step > self.saved_step
+    }
+
+    pub(crate) fn wants_handover(&self, fact: &Fact) -> bool {
+        self.has_follower && matches!(fact, Fact::Reached { .. })
+    }
+
+    /// Counts the training of the trial that this one follows as its own.
+    pub(crate) fn inherit(&mut self, time: Duration) {
+        self.earlier = time;
     }
 
     /// Hands over a state that [`Task::resume`] may bring back, on any worker. The upload goes on in the background.
@@ -220,6 +258,10 @@ impl Signals {
     /// `None` unless the trial is training.
     pub(crate) fn progress(&self) -> Option<u64> {
         (self.has_begun() && !self.ended.load(Relaxed)).then(|| self.progress.load(Relaxed))
+    }
+
+    pub(crate) fn must_stop(&self) -> bool {
+        self.stop.load(Relaxed)
     }
 
     pub(crate) fn order_checkpoint(&self) {

@@ -6,8 +6,8 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Campaign, Capacity, Fact, Key, Outcome, Source, Trial, Verdict};
-use latentsweep_statistics::{plan_seeds, search_of};
+use latentsweep_common::{Campaign, Capacity, Fact, Key, Outcome, Source, Trial, TrialStatus, Verdict};
+use latentsweep_statistics::Group;
 use latentsweep_store::{CampaignState, StoredCampaign};
 
 use super::worker::{Request, Worker};
@@ -61,17 +61,19 @@ impl Store {
     pub(super) fn planned(&self, demand: &Demand) -> HashMap<Key, u64> {
         let mut budgets = HashMap::new();
         for sweep in demand.grid.campaign().sweeps() {
-            for (_, cell) in sweep.cells() {
-                let keys = (0..sweep.most_seeds())
-                    .map(|index| Trial { cell: cell.clone(), seed: sweep.seed(index) }.key());
-                let findings =
-                    keys.clone().map_while(|key| self.fact(&demand.stored, key)?.finding(cell.max_samples));
-                let planned = sweep
-                    .precision()
-                    .map_or(sweep.seed_count(), |precision| plan_seeds(precision, findings).planned);
-                for key in keys.take(planned as usize) {
-                    let budget = budgets.entry(key).or_default();
-                    *budget = cell.max_samples.max(*budget);
+            for position in sweep.positions() {
+                let trial = |position, seed| Trial {
+                    cell: sweep.cell(position),
+                    seed: sweep.seed_at(position, seed),
+                };
+                let group = Group::of(sweep, position);
+                let positions: Vec<_> = group.positions().collect();
+                let facts = |cell: usize, seed| self.fact(&demand.stored, trial(positions[cell], seed).key());
+                for (&position, wanted) in positions.iter().zip(group.decide(sweep, &facts).wanted) {
+                    for seed in 0..wanted.seeds {
+                        let budget = budgets.entry(trial(position, seed).key()).or_default();
+                        *budget = wanted.budget.max(*budget);
+                    }
                 }
             }
         }
@@ -80,9 +82,9 @@ impl Store {
 
     fn demand(&self, campaign: &StoredCampaign) -> Demand {
         let grid = Grid::expand(Arc::new(Campaign::parse(&campaign.source).unwrap()));
-        if grid.campaign().has_precision() {
+        if grid.has_search() {
             let facts = (0..grid.len()).map(|slot| self.fact(campaign, grid.key(slot))).collect();
-            return Demand::with_searches(campaign.clone(), grid, facts, search_of);
+            return Demand::with_searches(campaign.clone(), grid, facts);
         }
         let done: Vec<_> = (0..grid.len()).map(|slot| self.has_settled(campaign, &grid, slot)).collect();
         Demand::new(campaign.clone(), grid, &done)
@@ -193,6 +195,13 @@ impl Cluster {
         self.scheduler.campaign_status(name).unwrap()
     }
 
+    /// What the rows of a campaign would hold.
+    pub(super) fn findings(&self, name: &str) -> BTreeMap<Key, TrialStatus> {
+        let planned = self.store.planned(self.scheduler.demand(name).unwrap());
+        let finding = |key, budget| self.store.outcomes[&key].fact.finding(budget).unwrap();
+        planned.into_iter().map(|(key, budget)| (key, finding(key, budget))).collect()
+    }
+
     /// Pending, running, done and failed, after checking that all is consistent.
     pub(super) fn counts(&self, name: &str) -> [u64; 4] {
         self.check();
@@ -214,7 +223,7 @@ impl Cluster {
 
     fn check_demand(&self, demand: &Demand) {
         let mut counts = [0; 4];
-        let planned = demand.grid.campaign().has_precision().then(|| self.store.planned(demand));
+        let planned = demand.grid.has_search().then(|| self.store.planned(demand));
         for slot in 0..demand.grid.len() {
             let key = demand.grid.key(slot);
             if let Some(planned) = &planned {

@@ -57,6 +57,8 @@ struct Simulation {
     last_id: u64,
     events: BTreeMap<Event, u64>,
     samples_trained: u64,
+    /// Some trials panic, or kill their workers.
+    has_poison: bool,
 }
 
 impl Simulation {
@@ -71,6 +73,7 @@ impl Simulation {
             last_id: 0,
             events: BTreeMap::new(),
             samples_trained: 0,
+            has_poison: true,
         };
         simulation.machines = (0..workers).map(|_| (simulation.new_worker(), 0)).collect();
         simulation
@@ -152,12 +155,13 @@ impl Simulation {
     }
 
     fn work(&mut self, worker: &mut Worker) {
-        let is_poisoned = worker.jobs.keys().any(|&key| kills_its_worker(key));
+        let is_poisoned = self.has_poison && worker.jobs.keys().any(|&key| kills_its_worker(key));
         self.note(Event::TrialKilledWorker, is_poisoned.into());
         if is_poisoned || worker.leaving || self.strikes(Event::WorkerKilled, 0.003) {
             *worker = self.new_worker();
         }
-        for key in worker.keys().into_iter().filter(|&key| panics(key)) {
+        let has_poison = self.has_poison;
+        for key in worker.keys().into_iter().filter(|&key| has_poison && panics(key)) {
             worker.crash(key);
             self.note(Event::TrialPanicked, 1);
         }
@@ -252,4 +256,32 @@ fn small_clusters_lose_nothing_under_many_seeds() {
     println!("at most {most_work:.3} of the work");
     assert_eq!(events.len(), KINDS_OF_EVENT, "{events:?}");
     assert!(most_work < 1.4, "{most_work}");
+}
+
+#[test]
+fn searches_choose_the_same_trials_through_faults_and_beside_other_campaigns() {
+    for seed in 0..20 {
+        let rates = format!("width={} lr=0.01,0.02,0.04", 8 + seed);
+        let grid = format!("{rates} d=30,40,50,60,70,80");
+        let searches = [
+            format!("{rates} d=30,40 tune=lr seeds=4 precision=0.3 max_seeds=8"),
+            format!("{grid} boundary=d seeds=4 max_samples=3000"),
+            format!("{grid} boundary=d tune=lr seeds=2 max_samples=2000"),
+        ];
+        let search = &searches[seed as usize % searches.len()];
+        let (mut calm, mut worker) = (Cluster::with(search), Worker::new(1, "host", 4));
+        while !calm.call(&mut worker).idle {
+            worker.finish_all();
+        }
+
+        let mut simulation = Simulation { has_poison: false, ..Simulation::new(seed, 6) };
+        simulation.cluster.submit("a", search);
+        simulation.cluster.submit("other", &format!("{grid} seed=1,1000000000 max_samples=2500"));
+        while simulation.second < SECONDS_OF_FAULTS || !simulation.cluster.scheduler.is_idle() {
+            simulation.pass_a_second();
+            assert!(simulation.second < SECONDS_OF_FAULTS + SECONDS_TO_HEAL, "seed {seed} does not heal");
+        }
+        simulation.cluster.check();
+        assert_eq!(simulation.cluster.findings("a"), calm.findings("a"), "{search}");
+    }
 }

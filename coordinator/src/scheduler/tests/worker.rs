@@ -92,6 +92,7 @@ impl Worker {
             room.cpu.slots = 0;
         }
         let report = WorkerReport {
+            spare_holdings: 0,
             worker: self.info.clone(),
             sequence: self.sequence,
             holdings: holdings.collect(),

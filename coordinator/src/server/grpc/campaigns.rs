@@ -1,6 +1,6 @@
 //! The service that users call.
 
-use latentsweep_common::{Source, Verdict};
+use latentsweep_common::Verdict;
 use latentsweep_proto::{CHUNK_BYTES, MAX_CURVES, v1, v1::campaigns_server::Campaigns};
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
@@ -9,7 +9,7 @@ use super::{Answer, Items, Service, items};
 use crate::{
     Error, Garbage, Results, StoredProgress,
     queries::{progress, trials::TrialReader},
-    read_curves, read_results,
+    read_curves, read_history, read_results,
     server::streaming::{Sender, stream, with_heartbeat},
     wire::{self, findings},
 };
@@ -25,6 +25,7 @@ impl Campaigns for Service {
     type GetStatusStream = Items<v1::StatusPage>;
     type GetResultsStream = Items<v1::ResultsChunk>;
     type GetFindingsStream = Items<v1::FindingsPage>;
+    type GetHistoryStream = Items<v1::PastSubmission>;
 
     async fn submit(&self, request: Request<v1::SubmitRequest>) -> Answer<v1::SubmitResponse> {
         let submission = request.into_inner().try_into()?;
@@ -100,6 +101,20 @@ impl Campaigns for Service {
         Ok(Response::new(v1::GetExtentsResponse { extents: extents.collect() }))
     }
 
+    async fn get_history(&self, request: Request<v1::GetHistoryRequest>) -> Answer<Self::GetHistoryStream> {
+        drop(self.0.scheduler().await?);
+        let name = request.get_ref().name.as_deref().map(wire::name).transpose()?;
+        let history = read_history(self.0.store(), name).await?.into_iter().map(|past| {
+            Ok(v1::PastSubmission {
+                name: past.name,
+                number: past.number,
+                submitted_at: past.submitted_at,
+                source: Some(findings::to_source(past.source)),
+            })
+        });
+        Ok(Response::new(Box::pin(tokio_stream::iter(history))))
+    }
+
     async fn control(&self, request: Request<v1::ControlRequest>) -> Answer<v1::ControlResponse> {
         let request = request.into_inner();
         let action = wire::from_wire(&wire::ACTIONS, "action", request.action)?;
@@ -156,9 +171,7 @@ async fn send_results(mut results: Results, sender: Sender<v1::ResultsChunk>) ->
 
 /// Sends the source, each page of trials and the numerics.
 async fn send_findings(mut reader: TrialReader, sender: Sender<v1::FindingsPage>) -> Result<(), Error> {
-    let Source { file_name, default_name, text, overrides, datasets } = reader.source().clone();
-    let source =
-        v1::Source { text, overrides, file_name, default_name, datasets: wire::from_catalog(datasets) };
+    let source = findings::to_source(reader.source().clone());
     sender.send(v1::FindingsPage { source: Some(source), ..Default::default() }).await?;
     while let Some(page) = reader.next_page().await? {
         let trials = page.iter().map(findings::to_standing).collect();

@@ -97,6 +97,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         trial: grant.trial.to_string(),
         has_checkpoint: grant.has_checkpoint,
         gpus: grant.gpus,
+        later_thresholds: grant.later_thresholds,
     });
     Ok(v1::ExchangeResponse {
         rejections,
@@ -142,12 +143,15 @@ fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
         let (reason, log) = (printable(&crash.reason, MAX_REASON_BYTES), end_of_log(&crash.log));
         Ok(Crash { key: wire::key(&crash.key)?, reason, log, is_final: crash.is_final })
     };
+    let room = room(request, capacity.room());
+    let asked_slots = room.cpu.slots + room.gpus.iter().map(|gpu| gpu.slots).sum::<u32>();
     Ok(WorkerReport {
         sequence: request.sequence,
         holdings: request.holdings.iter().map(holding).collect::<Result<_>>()?,
         crashes: request.crashes.iter().map(crash).collect::<Result<_>>()?,
         declined: request.declined.iter().map(|key| wire::key(key)).collect::<Result<_>>()?,
-        room: room(request, capacity.room()),
+        spare_holdings: MAX_HOLDINGS - request.holdings.len() - asked_slots as usize,
+        room,
         leaving: request.leaving,
         worker: WorkerInfo { id: info.id, host: label(&info.host), version: label(&info.version), capacity },
     })

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Cell, Nouns, Parameter, SweepAxis, Value};
+use latentsweep_common::{Cell, Nouns, Parameter, SweepAxis, Value, Written};
 use latentsweep_plot::Axis;
-use latentsweep_statistics::SweepFindings;
+use latentsweep_statistics::{SweepFindings, three_digits};
 use serde_json::json;
 
 use super::choices::Scale;
@@ -49,8 +49,8 @@ impl Direction {
         for position in found.cells.iter().map(|cell| cell.position) {
             let known = values.entry(axis.index_at(position)).or_default();
             if known.iter().all(Option::is_none) {
-                let cell = found.sweep.cell(position);
-                *known = axis.parameters.iter().map(|parameter| parameter.shown(&cell)).collect();
+                let written = found.sweep.written(position);
+                *known = axis.parameters.iter().map(|parameter| written.value(parameter)).collect();
             }
         }
         let distinct_numbers = |column: usize| {
@@ -119,18 +119,48 @@ impl Direction {
         }
     }
 
-    /// Logarithmic if the values lie more evenly so. `None` for names.
+    /// `None` for names.
     pub(super) fn scale(&self, chosen: Option<Scale>) -> Option<Scale> {
-        let count = self.stops.len();
-        let [first, below, above, last] =
-            [0, (count - 1) / 2, count / 2, count - 1].map(|index| self.stops[index].at);
-        let is_spread = last >= 8.0 * first && (below * above).sqrt() < 0.45 * last;
-        let is_log = first > 0.0 && chosen.map_or(is_spread, |scale| scale == Scale::Log);
-        self.is_numeric.then_some(if is_log { Scale::Log } else { Scale::Linear })
+        self.is_numeric.then(|| scale_for(&self.stops, chosen))
     }
 
     fn symbols(&self) -> Vec<&'static str> {
         self.axis.parameters.iter().map(|parameter| symbol(parameter)).collect()
+    }
+}
+
+impl Stop {
+    /// At a number that is no value of a sweep's axis.
+    pub(super) fn at_number(number: f64) -> Self {
+        Self {
+            index: 0,
+            at: number,
+            label: three_digits(number),
+            field: Field::Exact(number),
+            companions: Vec::new(),
+        }
+    }
+
+    pub(super) fn named(place: usize, name: String) -> Self {
+        Self {
+            index: 0,
+            at: place as f64,
+            field: Field::Text(name.clone()),
+            label: name,
+            companions: Vec::new(),
+        }
+    }
+}
+
+/// Logarithmic if the `stops`, which are ascending, lie more evenly so.
+fn scale_for(stops: &[Stop], chosen: Option<Scale>) -> Scale {
+    let count = stops.len();
+    let [first, below, above, last] = [0, (count - 1) / 2, count / 2, count - 1].map(|index| stops[index].at);
+    let is_spread = last >= 8.0 * first && (below * above).sqrt() < 0.45 * last;
+    if first > 0.0 && chosen.map_or(is_spread, |scale| scale == Scale::Log) {
+        Scale::Log
+    } else {
+        Scale::Linear
     }
 }
 
@@ -154,11 +184,21 @@ impl CellAxis {
         Self { title: direction.title(nouns), scale, stops }
     }
 
-    /// For a sweep of one cell.
-    pub(super) fn named(name: &str) -> Self {
-        let (label, field) = (name.to_owned(), Field::Text(name.to_owned()));
-        let stops = vec![Stop { index: 0, at: 0.0, label, field, companions: Vec::new() }];
-        Self { title: String::new(), scale: None, stops }
+    pub(super) fn of_names(title: String, names: impl IntoIterator<Item = String>) -> Self {
+        let stops = names.into_iter().enumerate().map(|(place, name)| Stop::named(place, name));
+        Self { title, scale: None, stops: stops.collect() }
+    }
+
+    /// `None` if there are no `numbers`.
+    pub(super) fn of_numbers(
+        title: String,
+        numbers: impl Iterator<Item = f64>,
+        chosen: Option<Scale>,
+    ) -> Option<Self> {
+        let mut stops: Vec<_> = numbers.map(Stop::at_number).collect();
+        stops.sort_by(|one, other| one.at.total_cmp(&other.at));
+        stops.dedup_by_key(|stop| stop.at);
+        (!stops.is_empty()).then(|| Self { title, scale: Some(scale_for(&stops, chosen)), stops })
     }
 
     pub(super) fn axis(&self) -> Axis {
@@ -192,13 +232,13 @@ impl CellAxis {
 }
 
 /// Such as "gaussian, δ = 0.2": what the cell has along each of `directions`.
-pub(super) fn describe<'a>(cell: &Cell, directions: impl IntoIterator<Item = &'a Direction>) -> String {
+pub(super) fn describe<'a>(cell: &Written, directions: impl IntoIterator<Item = &'a Direction>) -> String {
     settings(cell, directions.into_iter().flat_map(|direction| direction.axis.parameters.iter().copied()))
 }
 
-pub(super) fn settings(cell: &Cell, parameters: impl Iterator<Item = &'static Parameter>) -> String {
+pub(super) fn settings(cell: &Written, parameters: impl Iterator<Item = &'static Parameter>) -> String {
     let setting = |parameter: &'static Parameter| {
-        let value = parameter.shown(cell)?.readable();
+        let value = cell.value(parameter)?.readable();
         let speaks_for_itself =
             parameter.is_built_in() && matches!(parameter.name(), "model" | "trainer" | "dataset");
         Some(if speaks_for_itself { value } else { format!("{} = {value}", symbol(parameter)) })
@@ -218,7 +258,7 @@ pub(super) fn symbol(parameter: &Parameter) -> &'static str {
     }
 }
 
-fn title(parameter: &Parameter) -> &'static str {
+pub(super) fn title(parameter: &Parameter) -> &'static str {
     match parameter.name() {
         own if !parameter.is_built_in() => own,
         "d" => "Number of features d",

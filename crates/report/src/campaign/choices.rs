@@ -1,14 +1,14 @@
 //! What a user can ask of a report's figures.
 
 use latentsweep_plot::Axis;
-use latentsweep_statistics::{BadChoice, Findings};
+use latentsweep_statistics::{BadChoice, Findings, Quantity, SEED};
 
 /// Whatever is left unset is picked from the sweep.
 #[derive(Clone, Debug, Default)]
 pub struct Choices {
-    /// The key on the horizontal axis.
+    /// The key or the formula on the horizontal axis.
     pub x: Option<String>,
-    /// The key whose values get a colour each, or a row of a heat map.
+    /// The key whose values get a colour each, or a row of a heat map. `seed` gives each seed a line.
     pub by: Option<String>,
     /// Draws medians even where there are means.
     pub prefers_median: bool,
@@ -25,11 +25,20 @@ pub enum Scale {
 impl Choices {
     /// The same choices, with each key spelt as its column is.
     pub(super) fn checked(&self, findings: &Findings) -> Result<Self, BadChoice> {
-        let spelt = |key: &Option<String>| {
-            key.as_deref().map(|key| Ok(findings.varying(key)?.name().to_owned())).transpose()
-        };
-        let (x, by) = (spelt(&self.x)?, spelt(&self.by)?);
+        let x = self.x.as_deref().map(|text| findings.quantity(text)).transpose()?.map(|x| match x {
+            Quantity::Key(key) => key.name().to_owned(),
+            Quantity::Formula(formula) => formula.text().to_owned(),
+        });
+        let by = self.by.as_deref().map(|key| match key.trim().eq_ignore_ascii_case(SEED) {
+            true => Ok(SEED.to_owned()),
+            false => Ok(findings.varying(key)?.name().to_owned()),
+        });
+        let by = by.transpose()?;
         if x.is_some() && x == by { Err(BadChoice::SameAxis) } else { Ok(Self { x, by, ..self.clone() }) }
+    }
+
+    pub(super) fn is_by_seed(&self) -> bool {
+        self.by.as_deref() == Some(SEED)
     }
 
     /// The arguments of `report` that make these choices.

@@ -1,6 +1,6 @@
 //! Learning curves of a few cells along one axis, with the threshold and the least possible loss.
 
-use latentsweep_common::{Key, Trial};
+use latentsweep_common::{Key, Trial, Written};
 use latentsweep_plot::{Colour, Figure, Mark};
 use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits};
 use serde_json::json;
@@ -29,11 +29,11 @@ struct Curve {
 }
 
 pub(super) fn wanted(view: &View, x: Option<&Direction>) -> Vec<Key> {
-    choose(view, x).into_iter().flat_map(|(_, trials)| trials).map(|trial| trial.key()).collect()
+    choose(view, x).into_iter().flat_map(|(_, trials)| trials).map(|(_, trial)| trial.key()).collect()
 }
 
 /// The first line along `x` that has curves, and the first seed of some of its cells.
-fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<Trial>)> {
+fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<(Written<'a>, Trial)>)> {
     view.panels(x.as_slice()).into_iter().find_map(|panel| {
         let place = |cell: &&CellFindings| {
             let x = x?;
@@ -42,7 +42,8 @@ fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<
         let finished = panel.cells.iter().copied().filter(|cell| cell.trials[0].samples().is_some());
         let mut cells = spread(finished.collect(), MAX_CURVES);
         cells.sort_by_cached_key(place);
-        let trial = |cell| Trial { cell: view.cell(cell), seed: view.found.sweep.seed(0) };
+        let trial =
+            |cell| (view.written(cell), Trial { cell: view.cell(cell), seed: view.found.sweep.seed(0) });
         let trials: Vec<_> = cells.into_iter().map(trial).collect();
         (!trials.is_empty()).then_some((panel, trials))
     })
@@ -51,18 +52,20 @@ fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<
 pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Option<Chart> {
     let (panel, trials) = choose(view, x)?;
     let mut bayes_losses = BayesLosses::default();
-    let curve = |trial: &Trial| {
+    let (cells, trials): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
+    let curve = |(written, trial): (&Written, &Trial)| {
         // The store may hold a longer run, from a campaign with a larger budget.
         let is_within = |samples: u64| trial.cell.uses_dataset() || samples <= trial.cell.max_samples;
         let points = stored.get(&trial.key())?.iter().filter(|point| is_within(point.samples));
         Some(Curve {
-            label: describe(&trial.cell, x),
+            label: describe(written, x),
             points: points.map(|point| [point.samples as f64, f64::from(point.loss)]).collect(),
             threshold: trial.cell.has_threshold().then_some(trial.cell.threshold),
             bayes_loss: bayes_losses.of(&trial.cell),
         })
     };
-    let curves: Vec<_> = trials.iter().filter_map(curve).filter(|curve| !curve.points.is_empty()).collect();
+    let curves: Vec<_> =
+        cells.iter().zip(&trials).filter_map(curve).filter(|curve| !curve.points.is_empty()).collect();
     let ends = || curves.iter().filter_map(|curve| Some(curve.points.last()?[0]));
     let (shortest, longest) = (ends().reduce(f64::min)?, ends().reduce(f64::max)?);
     let scale = if longest > 8.0 * shortest { Scale::Log } else { Scale::Linear };

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 
 use latentsweep_common::trainers::Settings;
-use latentsweep_common::{Trainer, Value, listed_values};
+use latentsweep_common::{Sweep, Trainer, Value, counted, listed_values};
 use latentsweep_statistics::{Findings, SweepFindings};
 
 pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'a SweepFindings>) -> String {
     let mut trainers: Vec<(Trainer, Settings)> = Vec::new();
     let mut seed_counts = BTreeSet::new();
     let mut precisions = BTreeSet::new();
+    let mut searches = BTreeSet::new();
     let mut has_thresholds = false;
     for found in sweeps {
         precisions.extend(found.sweep.precision().map(|precision| Value::Real(precision.share)));
+        searches.extend(search_sentences(&found.sweep));
         for cell in &found.cells {
             seed_counts.insert(Value::Integer(cell.trials.len() as u64));
             let cell = found.sweep.cell(cell.position);
@@ -35,6 +37,7 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
             listed_values(&precisions)
         ));
     }
+    sentences.extend(searches);
     if has_thresholds {
         sentences.push(
             "Means have 95% Student-t intervals, and are withheld where a trial did not reach the threshold. \
@@ -49,4 +52,27 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
     sentences
         .push(format!("The analysis was made with latentsweep {}{numerics}.", env!("CARGO_PKG_VERSION")));
     sentences.join(" ")
+}
+
+fn search_sentences(sweep: &Sweep) -> impl Iterator<Item = String> {
+    let tuning = sweep.tuning().map(|tuning| {
+        let keys: Vec<_> = tuning.keys.iter().map(|key| key.name()).collect();
+        format!(
+            "For each setting, {} took the one of {} with the least median samples on {} that served for nothing \
+             else, and the first listed on a tie. Candidates ran under doubling budgets until they could no longer \
+             win, which gives the same winner as running each in full.",
+            keys.join(" and "),
+            counted(tuning.candidates as usize, "candidate"),
+            counted(tuning.seeds as usize, "seed"),
+        )
+    });
+    let boundary = sweep.boundary().map(|(key, _)| {
+        format!(
+            "The value of {} at which half the seeds reach the threshold was found by bisection, and interpolated \
+             between its two neighbours. Its 95% interval runs to the nearest trained values that a sign test puts \
+             on either side. A setting whose threshold is below the Bayes loss may be counted as a failure untrained.",
+            key.name()
+        )
+    });
+    tuning.into_iter().chain(boundary)
 }

@@ -1,9 +1,11 @@
 //! A campaign's figures, and the sentences that go with them.
 //!
-//! A `view` of each sweep decides which of its cells go into one figure. `trend`, `heat` and `curves` each make a kind
-//! of chart, and `folder` puts them on a page.
+//! A `view` of each sweep decides which of its cells go into one figure. `trend`, `heat`, `curves`, `candidates` and
+//! `boundary_map` each make a kind of chart, and `folder` puts them on a page.
 
 mod axes;
+mod boundary_map;
+mod candidates;
 mod caption;
 mod chart;
 mod choices;

@@ -60,8 +60,10 @@ impl Reading {
         losses: &mut BayesLosses,
     ) -> Self {
         let cell = sweep.cell(found.position);
-        let is_exhausted = found.trials.iter().any(|status| matches!(status, TrialStatus::Exhausted { .. }));
-        let exhausted = Shortfall::when_exhausted(&cell, is_exhausted.then(|| losses.of(&cell)).flatten());
+        // A race may have given the cell less than `max_samples`.
+        let budget = found.trials.iter().find(|status| matches!(status, TrialStatus::Exhausted { .. }));
+        let budget = budget.and_then(|status| status.samples());
+        let exhausted = Shortfall::when_exhausted(&cell, budget.and_then(|_| losses.of(&cell)));
         let value = |(index, status): (usize, &TrialStatus)| {
             let metric = found.metric(index, statistic.quantity());
             Some(match *status {
@@ -84,10 +86,27 @@ impl Reading {
                 (summary.median, summary.median_shortfalls(exhausted), summary.median_coverage)
             }
         };
-        let seeds = (0..).map(|index| sweep.seed(index));
+        let seeds = (0..).map(|index| sweep.seed_at(found.position, index));
         let seeds = values().map_while(|value| value).zip(seeds).map(|(value, seed)| (seed, value)).collect();
-        let (budget, planned) = (cell.max_samples as f64, found.trials.len());
+        let (budget, planned) = (budget.unwrap_or(cell.max_samples) as f64, found.trials.len());
         Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned }
+    }
+
+    /// The same cell, had it only the seed at `index`.
+    pub(super) fn of_one_seed(self, index: usize) -> Option<Self> {
+        let (seed, value) = *self.seeds.get(index)?;
+        Some(Self {
+            estimate: value.ok().map(|value| Estimate { value, interval: None }),
+            shortfalls: value.err().map_or(self.shortfalls, |shortfall| [shortfall; 3]),
+            coverage: None,
+            seeds: vec![(seed, value)],
+            planned: 1,
+            ..self
+        })
+    }
+
+    pub(super) fn without_interval(self) -> Self {
+        Self { estimate: self.estimate.map(|estimate| Estimate { interval: None, ..estimate }), ..self }
     }
 
     pub(super) fn is_partial(&self) -> bool {

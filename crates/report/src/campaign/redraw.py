@@ -130,6 +130,10 @@ def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         if tiles:
             columns, lines = [tile % width for tile in tiles], [tile // width for tile in tiles]
             axes.plot(columns, lines, marker, color="black", mfc="none", label=legend)
+    for line, crossing in enumerate(recipe.get("crossings", [])):
+        if crossing:
+            axes.plot(crossing[1:], [line, line], color=COLOURS[1])
+            axes.plot(crossing[0], line, "D", color=COLOURS[1], ms=4)
 
 
 def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
@@ -142,6 +146,15 @@ def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         axes.axhline(float(threshold), color="black", ls="--", label="threshold")
 
 
+DRAWERS = {
+    "trend": trend,
+    "candidates": trend,
+    "heat_map": heat_map,
+    "boundary": heat_map,
+    "curves": curves,
+}
+
+
 def draw(axes: Axes, name: str, recipe: Recipe) -> None:
     """Draws one figure of the report on `axes`, with its labels and title."""
     with open(FOLDER / f"{name}.csv", newline="", encoding="utf-8") as file:
@@ -150,13 +163,13 @@ def draw(axes: Axes, name: str, recipe: Recipe) -> None:
         given = recipe[side]
         axes.set(**{side + key: given[key] for key in ("label", "scale", "lim") if given.get(key)})
     axes.set_title(as_typed(recipe["title"] or ""), loc="left")
-    {"trend": trend, "heat_map": heat_map, "curves": curves}[recipe["kind"]](axes, rows, recipe)
+    DRAWERS[recipe["kind"]](axes, rows, recipe)
     for side, axis in [("x", axes.xaxis), ("y", axes.yaxis)]:
         if ticks := recipe[side].get("ticks"):
             ticks = ticks[:: math.ceil(len(ticks) / 10)]
             axis.set_ticks([at for at, _ in ticks], [as_typed(label) for _, label in ticks])
             axis.set_ticks([], minor=True)
-    if recipe["kind"] == "trend" and not any(row[recipe["y"]["column"]] for row in rows):
+    if DRAWERS[recipe["kind"]] is trend and not any(row[recipe["y"]["column"]] for row in rows):
         axes.set_yticks([])
 
 

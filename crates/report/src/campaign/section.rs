@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use latentsweep_common::{Cell, Key, counted};
 use latentsweep_statistics::{
-    Answer, BadChoice, Comparison, Curves, Findings, Fit, SweepFindings, comparisons, fits,
+    Answer, BadChoice, BoundaryAnswer, Comparison, Curves, Findings, Fit, FitChoice, SweepFindings,
+    boundaries, comparisons, fits,
 };
 
 use super::chart::Chart;
@@ -13,7 +14,7 @@ use super::choices::Choices;
 use super::table::Table;
 use super::thinning::{best, spread};
 use super::view::View;
-use super::{curves, heat, size_needed, trend};
+use super::{boundary_map, candidates, curves, heat, size_needed, trend};
 
 const MAX_SWEEPS: usize = 24;
 /// The most of each kind in a section: fits, comparisons and sizes needed.
@@ -65,11 +66,12 @@ impl CampaignReport {
 
 impl Section {
     fn new(view: &View, stem: String, curves: &Curves) -> Self {
-        let mut charts = Vec::new();
+        let mut charts = Vec::from_iter(boundary_map::chart(view));
         for &statistic in &view.statistics {
             charts.extend(trend::charts(view, statistic));
             charts.extend(heat::charts(view, statistic));
         }
+        charts.extend(candidates::charts(view));
         charts.extend(curves::chart(view, view.horizontals()[0], curves));
         let mut taken = HashSet::new();
         for chart in &mut charts {
@@ -86,20 +88,29 @@ impl Section {
     }
 }
 
-/// Each fit, each comparison that pools its cells, and each training size needed.
+/// Each boundary, each fit, each comparison that pools its cells, and each training size needed.
 fn sentences(view: &View) -> Vec<String> {
     let (mut fits, mut comparisons, sizes) =
         (fits(view.found), comparisons(view.found), size_needed::sentences(view));
+    if let Some(formula) = view.formula() {
+        fits = FitChoice::default().with_formula(view.found, formula);
+    }
+    // A boundary's cells were picked for lying near failure, which no law of growth describes.
+    let boundaries = boundaries(view.found);
+    fits.retain(|_| boundaries.is_empty());
     fits.retain(|fit| view.choices.x.as_deref().is_none_or(|x| x == fit.axis()));
     comparisons.retain(Comparison::is_pooled);
-    let count = fits.len() + comparisons.len() + sizes.len();
-    let commands = if sizes.is_empty() {
+    let count = fits.len() + comparisons.len() + sizes.len() + boundaries.len();
+    let commands = if !boundaries.is_empty() {
+        "`latentsweep boundary` and `compare` print"
+    } else if sizes.is_empty() {
         "`latentsweep fit` and `compare` print"
     } else {
         "`latentsweep results` prints"
     };
 
     let mut sentences = spread(sizes, MAX_SENTENCES);
+    sentences.extend(spread(boundaries, MAX_SENTENCES).iter().map(BoundaryAnswer::sentence));
     sentences.extend(best(fits, MAX_SENTENCES, |fit| vagueness(fit.exponent)).iter().map(Fit::sentence));
     sentences.extend(
         best(comparisons, MAX_SENTENCES, |each| vagueness(each.ratio)).iter().map(Comparison::sentence),
@@ -111,6 +122,7 @@ fn sentences(view: &View) -> Vec<String> {
             counted(count, "result")
         ));
     }
+    sentences.extend(candidates::warnings(view));
     if view.statistics.is_empty() {
         sentences.push("No trial has reported a metric yet.".to_owned());
     }
@@ -146,7 +158,7 @@ fn parts(findings: &Findings) -> impl Iterator<Item = (String, Cow<'_, SweepFind
         let is_mixed = kinds.len() > 1;
         let part = |(suffix, cells)| {
             let stem = if is_mixed { format!("{stem}{suffix}") } else { stem.clone() };
-            (stem, Cow::Owned(SweepFindings { sweep: found.sweep.clone(), cells }))
+            (stem, Cow::Owned(SweepFindings { cells, ..found.clone() }))
         };
         kinds.into_iter().map(part).collect()
     })

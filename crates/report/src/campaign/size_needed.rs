@@ -29,7 +29,7 @@ pub(super) fn sentences(view: &View) -> Vec<String> {
     let sentence = |cells: Vec<&CellFindings>| {
         let needed = of_line(view, &cells)?;
         let others = view.directions.iter().filter(|direction| !is_size(direction));
-        let start = match describe(&view.cell(cells[0]), others) {
+        let start = match describe(&view.written(cells[0]), others) {
             place if place.is_empty() => "The".to_owned(),
             place => format!("At {place}, the"),
         };

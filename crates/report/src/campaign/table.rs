@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use latentsweep_common::{printable, with_separators};
-use latentsweep_statistics::{CellFindings, Shortfall, four_digits, percent};
+use latentsweep_statistics::{CellFindings, Shortfall, Tuned, four_digits, percent};
 
 use super::axes::symbol;
 use super::reading::{Reading, Statistic};
@@ -25,11 +25,24 @@ impl Table {
     pub(super) fn of(view: &View) -> Self {
         let cells: Vec<&CellFindings> = spread(view.found.cells.iter().collect(), MAX_ROWS);
         let mut columns: Vec<(String, Vec<String>)> = Vec::new();
-        for parameter in view.directions.iter().flat_map(|direction| &direction.axis.parameters) {
+        let sweep = &view.found.sweep;
+        let mut keys: Vec<_> =
+            view.directions.iter().flat_map(|direction| direction.axis.parameters.clone()).collect();
+        keys.extend(sweep.derived_keys().filter(|key| !keys.contains(key)).collect::<Vec<_>>());
+        for parameter in keys {
+            let is_derived = sweep.derived_keys().any(|key| key == parameter);
             let setting = |found: &&CellFindings| {
-                parameter.shown(&view.cell(found)).map_or(NONE.to_owned(), |value| value.readable())
+                let value = parameter
+                    .shown(&view.cell(found))
+                    .filter(|_| !is_derived || found.tuned != Some(Tuned::Open));
+                value.map_or(NONE.to_owned(), |value| value.readable())
             };
             columns.push((symbol(parameter).to_owned(), cells.iter().map(setting).collect()));
+        }
+        if sweep.tuning().is_some() {
+            let tuned =
+                cells.iter().map(|found| found.tuned.and_then(Tuned::name).unwrap_or(NONE).replace('_', " "));
+            columns.push(("tuned".to_owned(), tuned.collect()));
         }
         let read =
             |statistic| -> Vec<Reading> { cells.iter().map(|found| view.read(found, statistic)).collect() };

@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use latentsweep_common::Formula;
 use latentsweep_plot::{Colour, Figure};
 use latentsweep_statistics::{CellFindings, Crossing, Shortfall};
-use serde_json::json;
 
 use super::axes::{CellAxis, Direction, Stop, describe};
 use super::caption::{Caption, seed_count};
 use super::chart::{Chart, columns};
-use super::reading::{Reading, Statistic, if_finite};
+use super::reading::{Reading, Statistic};
 use super::thinning::spread;
 use super::trend_marks::{self, Line, Trend};
 use super::value_axis::ValueAxis;
 use super::view::{Panel, View, grouped};
 use super::{shortfalls, size_needed};
-use crate::rows::{Field, csv};
 
 /// The most figures of one statistic.
 const MAX_CHARTS: usize = 24;
@@ -57,27 +56,39 @@ impl<'a> Draft<'a> {
     ) -> Self {
         let axis = match x {
             Some(x) => CellAxis::along(x, view.nouns, x.scale(view.choices.x_scale), MAX_STOPS),
-            None => CellAxis::named(view.found.sweep.name()),
+            None => CellAxis::of_names(String::new(), [view.found.sweep.name().to_owned()]),
         };
         let target = view.target_accuracy.filter(|_| statistic == size_needed::STATISTIC);
-        let marks_sizes =
-            target.is_some() && x.is_some_and(|x| x.is_numeric && x.parameter.name() == "train_size");
-        let line = |cells: Vec<&CellFindings>| {
-            let first = view.cell(cells[0]);
+        let marks_sizes = target.is_some()
+            && view.formula().is_none()
+            && x.is_some_and(|x| x.is_numeric && x.parameter.name() == "train_size");
+        let line = |(cells, seed): (Vec<&CellFindings>, Option<usize>)| {
+            let first = view.written(cells[0]);
             // A trainer that does not read the axis has one cell, which stands for all its values.
-            let along = x.filter(|x| x.matters_to(&first));
+            let along = x.filter(|x| x.matters_to(&first.cell));
             let by_index: HashMap<_, _> =
                 cells.iter().map(|&cell| (along.map(|x| x.axis.index_at(cell.position)), cell)).collect();
             let point = |stop: &Stop| {
-                Some((stop.clone(), view.read(by_index.get(&along.map(|_| stop.index))?, statistic)))
+                let cell = by_index.get(&along.map(|_| stop.index))?;
+                let stop = match view.formula() {
+                    Some(formula) => Stop::at_number(view.found.value_of(formula, cell)?),
+                    None => stop.clone(),
+                };
+                let reading = view.read(cell, statistic);
+                Some((stop, if let Some(seed) = seed { reading.of_one_seed(seed)? } else { reading }))
             };
+            let mut points: Vec<_> = axis.stops.iter().filter_map(point).collect();
+            points.sort_by(|one, other| one.0.at.total_cmp(&other.0.at));
             let crossing = marks_sizes
                 .then(|| size_needed::of_line(view, &cells))
                 .flatten()
                 .map(|needed| needed.crossing);
             Line {
-                label: describe(&first, coloured.iter().copied()),
-                points: axis.stops.iter().filter_map(point).collect(),
+                label: match seed {
+                    Some(index) => format!("seed {}", view.found.sweep.seed(index as u64)),
+                    None => describe(&first, coloured.iter().copied()),
+                },
+                points,
                 size_needed: if let Some(Crossing::Interpolated(size)) = crossing {
                     Some(size)
                 } else {
@@ -85,10 +96,23 @@ impl<'a> Draft<'a> {
                 },
             }
         };
-        let groups = grouped(panel.cells.iter().copied(), x.as_slice());
+        let groups: Vec<_> = if view.choices.is_by_seed() {
+            let seeds = panel.cells.iter().map(|cell| cell.trials.len()).max().unwrap_or(0);
+            (0..seeds).map(|seed| (panel.cells.clone(), Some(seed))).collect()
+        } else {
+            grouped(panel.cells.iter().copied(), x.as_slice())
+                .into_iter()
+                .map(|cells| (cells, None))
+                .collect()
+        };
         let line_count = groups.len();
         let lines: Vec<_> = spread(groups, Colour::COUNT).into_iter().map(line).collect();
         let seeds_shown = MAX_SEEDS / lines.iter().map(|line| line.points.len()).sum::<usize>().max(1);
+        let computed = view.formula().and_then(|formula| {
+            let numbers = lines.iter().flat_map(|line| &line.points).map(|(stop, _)| stop.at);
+            CellAxis::of_numbers(formula.text().to_owned(), numbers, view.choices.x_scale)
+        });
+        let axis = computed.unwrap_or(axis);
         Self { panel, x, statistic, line_count, trend: Trend { lines, x: axis, seeds_shown, target } }
     }
 
@@ -98,26 +122,24 @@ impl<'a> Draft<'a> {
         figure.title.clone_from(&panel.title);
         trend_marks::add(trend, &mut figure);
 
-        let x_name = x.map_or("sweep", |x| x.parameter.name());
-        let companions = x.iter().flat_map(|x| x.companions()).map(|key| key.name());
+        let x_name = view.formula().map_or(x.map_or("sweep", |x| x.parameter.name()), Formula::text);
+        let companions =
+            x.iter().filter(|_| view.formula().is_none()).flat_map(|x| x.companions()).map(|key| key.name());
         let columns = columns([x_name, statistic.quantity()].into_iter().chain(companions));
-        let sizes: Vec<_> = trend.lines.iter().map(|line| line.size_needed).collect();
         let by = x.map(|_| format!("by {x_name}")).unwrap_or_default();
         Chart {
             name: format!("{} {by} {}", statistic.quantity(), panel.name),
             caption: self.caption(view).into(),
-            csv: self.csv(&columns),
-            recipe: json!({
-                "kind": "trend", "title": panel.title, "target": trend.target, "sizes_needed": sizes,
-                "x": trend.x.recipe(&columns[0]), "y": y.recipe(&columns[1]),
-            }),
+            csv: trend.csv(&columns),
+            recipe: trend.recipe(&figure, y, &columns),
             figure,
         }
     }
 
     fn caption(&self, view: &View) -> Caption {
         let Self { panel, x, statistic, trend, line_count } = self;
-        let mut caption = Caption::new(view, *statistic, x.map(Direction::symbol), &panel.settings);
+        let against = view.formula().map(Formula::to_string).or(x.map(Direction::symbol));
+        let mut caption = Caption::new(view, *statistic, against, &panel.settings);
         caption.intervals(
             if trend.x.scale.is_some() { "Bands" } else { "Bars" },
             *statistic,
@@ -141,40 +163,12 @@ impl<'a> Draft<'a> {
         }));
         caption.progress(trend.readings());
         caption.thinned(trend.lines.len(), *line_count, "lines");
-        caption.thinned(trend.x.stops.len(), x.map_or(1, |x| x.stops.len()), "values");
+        caption.thinned(
+            trend.x.stops.len(),
+            x.filter(|_| view.formula().is_none()).map_or(1, |x| x.stops.len()),
+            "values",
+        );
         caption.add(panel.note.as_deref());
         caption
-    }
-
-    /// `columns` names the axis, the quantity, and then the keys that are zipped with the axis.
-    fn csv(&self, columns: &[String]) -> String {
-        let header = ["series", &columns[0], "seed"].into_iter().chain(Reading::header(&columns[1]));
-        let mut rows = Vec::new();
-        for Line { label, points, .. } in &self.trend.lines {
-            for (stop, reading) in points {
-                let mut add = |seed: Field, fields: [Field; 6]| {
-                    rows.push(
-                        [
-                            &[Field::Text(label.clone()), stop.field.clone(), seed][..],
-                            &fields,
-                            &stop.companions,
-                        ]
-                        .concat(),
-                    );
-                };
-                add(Field::Withheld, reading.fields());
-                for &(seed, value) in self.trend.seeds(reading) {
-                    let mut fields = [const { Field::Withheld }; 6];
-                    fields[0] = Field::Text(match value {
-                        Ok(_) => "seed".to_owned(),
-                        Err(Shortfall::Budget) => "seed_not_reached".to_owned(),
-                        Err(shortfall) => format!("seed_{}", shortfall.name()),
-                    });
-                    fields[1] = if_finite(value.unwrap_or_else(|shortfall| reading.height_of(shortfall)));
-                    add(Field::Seed(seed), fields);
-                }
-            }
-        }
-        csv(header.chain(columns[2..].iter().map(String::as_str)), rows)
     }
 }

@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use latentsweep_plot::{Colour, Figure, Mark, Marker};
 use latentsweep_statistics::Shortfall;
+use serde_json::json;
 
 use super::axes::{CellAxis, Stop};
 use super::choices::Scale;
-use super::reading::Reading;
+use super::reading::{Reading, if_finite};
 use super::shortfalls::{NOTHING_YET, legend, marker, points};
+use super::value_axis::ValueAxis;
+use crate::rows::{Field, csv};
 
 /// Beyond this many on a line, markers would merge.
 const MAX_MARKED: usize = 60;
@@ -63,6 +66,47 @@ impl Trend {
         let kinds: BTreeSet<_> =
             self.seeds(reading).iter().filter_map(|(_, value)| value.err()).chain(own).collect();
         kinds.into_iter().map(move |shortfall| (shortfall, Some(shortfall) == own))
+    }
+
+    /// What `redraw.py` needs beside [`Self::csv`].
+    pub(super) fn recipe(&self, figure: &Figure, y: &ValueAxis, columns: &[String]) -> serde_json::Value {
+        let sizes: Vec<_> = self.lines.iter().map(|line| line.size_needed).collect();
+        json!({
+            "kind": "trend", "title": figure.title, "target": self.target, "sizes_needed": sizes,
+            "x": self.x.recipe(&columns[0]), "y": y.recipe(&columns[1]),
+        })
+    }
+
+    /// `columns` names the axis, the quantity, and then the keys that are zipped with the axis.
+    pub(super) fn csv(&self, columns: &[String]) -> String {
+        let header = ["series", &columns[0], "seed"].into_iter().chain(Reading::header(&columns[1]));
+        let mut rows = Vec::new();
+        for Line { label, points, .. } in &self.lines {
+            for (stop, reading) in points {
+                let mut add = |seed: Field, fields: [Field; 6]| {
+                    rows.push(
+                        [
+                            &[Field::Text(label.clone()), stop.field.clone(), seed][..],
+                            &fields,
+                            &stop.companions,
+                        ]
+                        .concat(),
+                    );
+                };
+                add(Field::Withheld, reading.fields());
+                for &(seed, value) in self.seeds(reading) {
+                    let mut fields = [const { Field::Withheld }; 6];
+                    fields[0] = Field::Text(match value {
+                        Ok(_) => "seed".to_owned(),
+                        Err(Shortfall::Budget) => "seed_not_reached".to_owned(),
+                        Err(shortfall) => format!("seed_{}", shortfall.name()),
+                    });
+                    fields[1] = if_finite(value.unwrap_or_else(|shortfall| reading.height_of(shortfall)));
+                    add(Field::Seed(seed), fields);
+                }
+            }
+        }
+        csv(header.chain(columns[2..].iter().map(String::as_str)), rows)
     }
 }
 

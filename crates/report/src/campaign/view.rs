@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use latentsweep_common::{Cell, Nouns, Parameter, TrialStatus};
+use latentsweep_common::{Cell, Formula, Nouns, Parameter, SweepAxis, TrialStatus, Written};
 use latentsweep_plot::Colour;
 use latentsweep_statistics::{BayesLosses, CellFindings, Findings, SweepFindings};
 
@@ -21,6 +21,8 @@ pub(super) struct View<'a> {
     pub(super) found: &'a SweepFindings,
     pub(super) choices: &'a Choices,
     pub(super) directions: Vec<Direction>,
+    /// What `--x` asks for, if that is no axis of the sweep, and the axes that move it.
+    formula: Option<(Formula, Vec<SweepAxis>)>,
     /// What the examples and features are called, if they are real data.
     pub(super) nouns: Option<Nouns>,
     /// What is drawn: one statistic of the samples, or with no threshold each of the first metrics.
@@ -69,10 +71,17 @@ impl<'a> View<'a> {
         };
         let metrics_left_out = statistics.len().saturating_sub(MAX_METRICS);
         statistics.truncate(MAX_METRICS);
+        let directions = Direction::all(found, choices.x.as_deref());
+        let x = choices.x.as_deref().filter(|&x| findings.varying(x).is_err());
+        let formula = x.and_then(|x| Formula::parse(x).ok()).map(|formula| {
+            let axes = found.axes_moving(&formula);
+            (formula, axes)
+        });
         Self {
             found,
             choices,
-            directions: Direction::all(found, choices.x.as_deref()),
+            directions,
+            formula: formula.filter(|(_, axes)| !axes.is_empty()),
             nouns: first.dataset.as_ref().map(|dataset| dataset.id.nouns()),
             statistics,
             metrics_left_out,
@@ -87,6 +96,15 @@ impl<'a> View<'a> {
         self.found.sweep.cell(found.position)
     }
 
+    pub(super) fn written(&self, found: &CellFindings) -> Written<'a> {
+        self.found.sweep.written(found.position)
+    }
+
+    /// What takes the place of the key on a horizontal axis.
+    pub(super) fn formula(&self) -> Option<&Formula> {
+        self.formula.as_ref().map(|(formula, _)| formula)
+    }
+
     pub(super) fn read(&self, found: &CellFindings, statistic: Statistic) -> Reading {
         Reading::of(&self.found.sweep, found, statistic, &mut self.bayes_losses.borrow_mut())
     }
@@ -96,6 +114,12 @@ impl<'a> View<'a> {
     pub(super) fn horizontals(&self) -> Vec<Option<&Direction>> {
         if let chosen @ Some(_) = self.chosen(&self.choices.x) {
             return vec![chosen];
+        }
+        if let Some((_, axes)) = &self.formula {
+            let moving = self.directions.iter().filter(|direction| axes.contains(&direction.axis)).rev();
+            let worth =
+                |direction: &&Direction| (!direction.has(self.choices.by.as_deref()), direction.stops.len());
+            return vec![moving.max_by_key(worth)];
         }
         let free = || self.directions.iter().filter(|direction| !direction.has(self.choices.by.as_deref()));
         let mut numeric: Vec<_> = free().filter(|direction| direction.is_numeric).collect();
@@ -109,6 +133,9 @@ impl<'a> View<'a> {
 
     /// What colours tell apart in a figure along `x`: everything else, if there are enough of them.
     pub(super) fn coloured(&self, x: Option<&Direction>) -> Vec<&Direction> {
+        if self.choices.is_by_seed() {
+            return Vec::new();
+        }
         let others = self.apart_from(x.as_slice());
         let count = |direction: &&Direction| direction.stops.len();
         if let Some(&chosen) = others.iter().find(|direction| direction.has(self.choices.by.as_deref())) {
@@ -123,6 +150,9 @@ impl<'a> View<'a> {
 
     /// The columns and rows of a heat map, if two axes are worth one.
     pub(super) fn plane(&self) -> Option<[&Direction; 2]> {
+        if self.formula.is_some() || self.choices.is_by_seed() || !self.found.boundaries.is_empty() {
+            return None;
+        }
         let [x, by] = [&self.choices.x, &self.choices.by].map(|key| self.chosen(key));
         let is_worth = |direction: &&Direction| direction.is_numeric || direction.stops.len() > 2;
         let longest = |taken: Option<&Direction>| {
@@ -141,16 +171,14 @@ impl<'a> View<'a> {
             format!("{MAX_PANELS} of {} such figures are drawn; --where picks others.", groups.len())
         });
         let others = self.apart_from(shown);
-        let is_shared =
-            |column: &&Parameter| !shown.iter().any(|direction| direction.has(Some(column.name())));
         let panel = |cells: Vec<&'a CellFindings>| {
-            let first = self.cell(cells[0]);
+            let first = self.written(cells[0]);
             let keys = others.iter().flat_map(|direction| &direction.axis.parameters);
-            let name = keys.filter_map(|key| Some(format!("{} {}", key.name(), key.shown(&first)?.label())));
+            let name = keys.filter_map(|key| Some(format!("{} {}", key.name(), first.value(key)?.label())));
             Panel {
                 name: name.collect::<Vec<_>>().join(" "),
                 title: Some(describe(&first, others.iter().copied())).filter(|title| !title.is_empty()),
-                settings: settings(&first, self.columns.iter().copied().filter(is_shared)),
+                settings: self.settings_apart_from(&first, shown),
                 note: note.clone(),
                 cells,
             }
@@ -160,6 +188,13 @@ impl<'a> View<'a> {
         };
         let is_bare = |cells: &Vec<&CellFindings>| !cells.iter().flat_map(|cell| &cell.trials).any(has_value);
         best(groups, MAX_PANELS, is_bare).into_iter().map(panel).collect()
+    }
+
+    /// What a cell has for each of the campaign's keys that is on none of `shown`.
+    pub(super) fn settings_apart_from(&self, cell: &Written, shown: &[&Direction]) -> String {
+        let is_shared =
+            |column: &&Parameter| !shown.iter().any(|direction| direction.has(Some(column.name())));
+        settings(cell, self.columns.iter().copied().filter(is_shared))
     }
 
     /// Why the figures show medians, if the user did not ask for them.
@@ -174,7 +209,7 @@ impl<'a> View<'a> {
         self.directions.iter().find(|direction| direction.has(key.as_deref()))
     }
 
-    fn apart_from(&self, taken: &[&Direction]) -> Vec<&Direction> {
+    pub(super) fn apart_from(&self, taken: &[&Direction]) -> Vec<&Direction> {
         self.directions
             .iter()
             .filter(|direction| taken.iter().all(|other| other.axis != direction.axis))

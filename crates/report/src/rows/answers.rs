@@ -1,8 +1,9 @@
-//! Fits and comparisons as rows. A table leaves the sentences out of its rows, and gives them apart.
+//! Fits, comparisons and boundaries as rows. A table leaves the sentences out of its rows, and gives them apart.
 
 use latentsweep_common::{Campaign, printable};
-use latentsweep_statistics::{Answer, Comparison, Evidence, Fit, Scope};
+use latentsweep_statistics::{Answer, BoundaryAnswer, Comparison, Evidence, Fit, Scope};
 
+use super::columns::word_column;
 use super::encoder::Format;
 use super::field::{Column, Field};
 use super::formats::encode;
@@ -34,6 +35,8 @@ pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
         row.extend((!format.is_table()).then(|| ("sentence", Field::Text(fit.sentence()))));
         row.extend(shortfalls(fit.evidence));
         row.push(("monotone", verdict(fit.rejected.monotone)));
+        row.push(("exponential", verdict(fit.rejected.exponential)));
+        row.extend(["factor", "factor_lo", "factor_hi"].into_iter().zip(answer(fit.factor, 0.0)));
         row
     });
     finish(format, rows, fits.iter().map(|fit| (&fit.scope, fit.sentence())))
@@ -57,6 +60,26 @@ pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: 
     });
     let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled());
     finish(format, rows, pooled.map(|comparison| (&comparison.scope, comparison.sentence())))
+}
+
+pub fn boundary_rows(campaign: &Campaign, answers: &[BoundaryAnswer<'_>], format: Format) -> Vec<u8> {
+    let rows = answers.iter().map(|answer| {
+        let (boundary, [trained, assumed]) = (answer.boundary, answer.counts());
+        let [low, high] = boundary.interval.map_or([None; 2], |ends| ends.map(Some));
+        let values = [boundary.value, low, high].map(|real| real.map_or(Field::Withheld, Field::Metric));
+        let side =
+            boundary.value.and(boundary.reaches_below()).map(|below| if below { "below" } else { "above" });
+        let mut row = start(campaign, &answer.scope);
+        row.push(("along", text(answer.axis())));
+        row.extend(["boundary", "boundary_lo", "boundary_hi"].into_iter().zip(values));
+        row.extend([word_column("reaches", side), ("status", text(boundary.status.name()))]);
+        let counts = [("values", boundary.line.len()), ("trained", trained), ("assumed", assumed)];
+        row.extend(counts.map(|(name, count)| (name, Field::Count(count as u64))));
+        row.push(("planned", Field::Count(boundary.seeds)));
+        row.extend((!format.is_table()).then(|| ("sentence", Field::Text(answer.sentence()))));
+        row
+    });
+    finish(format, rows, answers.iter().map(|answer| (&answer.scope, answer.sentence())))
 }
 
 fn finish<'a>(

@@ -88,8 +88,8 @@ pub(super) fn cell_columns(
     ]
 }
 
-pub(super) fn stopped_column(stop: Option<&str>) -> Column {
-    ("stopped", or_withheld(stop, |stop| Field::Text(stop.to_owned())))
+pub(super) fn word_column(name: &'static str, word: Option<&str>) -> Column {
+    (name, or_withheld(word, |word| Field::Text(word.to_owned())))
 }
 
 pub(super) fn size_columns(needed: Option<SizeNeeded>) -> [Column; 4] {

@@ -21,7 +21,9 @@ impl Kind {
     /// For a column of results that is no parameter.
     pub(super) fn of_result(name: &str) -> Self {
         match name {
-            "sweep" | "status" | "stopped" | "size_status" | "host" | "version" | "device" => Self::Text,
+            "sweep" | "status" | "stopped" | "tuned" | "size_status" | "host" | "version" | "device" => {
+                Self::Text
+            }
             "seed" | "samples" | "planned" | "n" | "reached" | "diverged" => Self::Integer,
             _ => Self::Real,
         }

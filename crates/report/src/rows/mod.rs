@@ -18,7 +18,7 @@ mod table;
 mod terminal;
 mod writer;
 
-pub use self::answers::{comparison_rows, fit_rows};
+pub use self::answers::{boundary_rows, comparison_rows, fit_rows};
 pub(crate) use self::csv::csv;
 pub use self::encoder::Format;
 pub(crate) use self::field::Field;

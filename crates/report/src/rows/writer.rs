@@ -7,12 +7,12 @@ use latentsweep_common::{
     Campaign, Cell, CurvePoint, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus,
 };
 use latentsweep_statistics::{
-    BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, listed, plan_seeds,
+    BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, Tuned, listed, plan_seeds,
 };
 
 use super::columns::{
     THRESHOLD_COLUMNS, cell_columns, last_loss_column, point_columns, provenance_columns, seconds_column,
-    size_columns, stopped_column, trial_columns,
+    size_columns, trial_columns, word_column,
 };
 use super::encoder::{Encoder, Format};
 use super::field::{Column, Field};
@@ -45,6 +45,7 @@ pub struct TrialRow<'a> {
     pub trial: &'a Trial,
     pub status: TrialStatus,
     pub metrics: &'a Metrics,
+    pub tuned: Option<Tuned>,
     pub provenance: Option<&'a Provenance>,
     /// What the store holds, under whatever budget. It is read only if [`RowRequest::needs_curve`].
     pub curve: &'a [CurvePoint],
@@ -58,6 +59,7 @@ pub struct RowWriter {
     parameters: Vec<(&'static str, &'static Parameter)>,
     metrics: Vec<MetricColumns>,
     has_precision: bool,
+    has_tuning: bool,
     target_accuracy: Option<f64>,
     /// The indices of the columns that are written, unless that is all of them.
     kept: Option<Vec<usize>>,
@@ -103,6 +105,7 @@ impl RowWriter {
             parameters,
             metrics: MetricColumns::all(campaign, reported),
             has_precision: campaign.has_precision(),
+            has_tuning: campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some()),
             target_accuracy: campaign.target_accuracy(),
             kept: None,
             bayes_losses: BayesLosses::default(),
@@ -110,6 +113,9 @@ impl RowWriter {
             cell_seconds: None,
             size_curve: None,
         };
+        if writer.selector.picks_seeds() && !writer.options.trials && !writer.options.curves {
+            return Err(BadChoice::SeedOfCell);
+        }
         // The header is written even if there is no row.
         let blank = writer.blank_row(&campaign.sweeps()[0]);
         writer.kept = writer.kept_columns(campaign, &blank)?;
@@ -123,13 +129,14 @@ impl RowWriter {
         let TrialRow { sweep, trial, status, .. } = known;
         if !self.options.trials && !self.options.curves {
             self.found.push(status, known.metrics.clone());
+            self.found.tuned = known.tuned;
             if let Some(provenance) = known.provenance {
                 *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
             }
             if self.has_whole_cell(sweep) {
                 self.end_cell(sweep, &trial.cell);
             }
-        } else if self.selector.keeps(sweep, &trial.cell) {
+        } else if self.selector.keeps(sweep, &trial.cell) && self.selector.keeps_seed(trial.seed) {
             if self.options.curves {
                 points_within(known).iter().for_each(|&point| self.write(self.point_row(known, point)));
             } else {
@@ -179,9 +186,13 @@ impl RowWriter {
         }
     }
 
-    fn start_row(&self, sweep: &Sweep, cell: &Cell) -> Vec<Column> {
-        let parameters =
-            self.parameters.iter().map(|&(name, parameter)| (name, Field::of_parameter(parameter, cell)));
+    fn start_row(&self, sweep: &Sweep, cell: &Cell, tuned: Option<Tuned>) -> Vec<Column> {
+        let is_unknown = |parameter: &Parameter| {
+            tuned == Some(Tuned::Open) && sweep.derived_keys().any(|key| key.name() == parameter.name())
+        };
+        let parameters = self.parameters.iter().map(|&(name, parameter)| {
+            (name, if is_unknown(parameter) { Field::Withheld } else { Field::of_parameter(parameter, cell) })
+        });
         [("sweep", Field::Name(sweep.name().to_owned()))].into_iter().chain(parameters).collect()
     }
 
@@ -201,9 +212,9 @@ impl RowWriter {
             .zip(sweep.precision())
             .map(|(stop, precision)| stop.name(precision, cell, shortfalls[1]));
 
-        let mut row = self.start_row(sweep, cell);
+        let mut row = self.start_row(sweep, cell, found.tuned);
         row.extend(cell_columns(&summary, shortfalls, bayes_loss));
-        row.extend(self.has_precision.then(|| stopped_column(stop)));
+        row.extend(self.has_precision.then(|| word_column("stopped", stop)));
         row.extend(
             self.metrics
                 .iter()
@@ -212,11 +223,12 @@ impl RowWriter {
         row.extend(self.target_accuracy.iter().flat_map(|_| size_columns(None)));
         row.extend(self.options.timing.then(|| seconds_column(seconds)));
         row.push(("diverged", Field::Count(summary.diverged)));
+        row.extend(self.has_tuning.then(|| word_column("tuned", found.tuned.and_then(Tuned::name))));
         row
     }
 
     fn trial_row(&self, known: TrialRow<'_>) -> Vec<Column> {
-        let mut row = self.start_row(known.sweep, &known.trial.cell);
+        let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
         row.extend(trial_columns(known.trial.seed, known.status));
         row.extend(self.metrics.iter().map(|columns| columns.of_trial(known.metrics)));
         row.extend(self.options.timing.then(|| provenance_columns(known.provenance)).into_iter().flatten());
@@ -225,7 +237,7 @@ impl RowWriter {
     }
 
     fn point_row(&self, known: TrialRow<'_>, point: CurvePoint) -> Vec<Column> {
-        let mut row = self.start_row(known.sweep, &known.trial.cell);
+        let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
         row.extend(point_columns(known.trial.seed, known.status, point));
         row
     }
@@ -233,8 +245,15 @@ impl RowWriter {
     /// A row that has every column.
     fn blank_row(&self, sweep: &Sweep) -> Vec<Column> {
         let (trial, metrics) = (&Trial { cell: Cell::default(), seed: 0 }, &Metrics::default());
-        let known =
-            TrialRow { sweep, trial, status: TrialStatus::Pending, metrics, provenance: None, curve: &[] };
+        let known = TrialRow {
+            sweep,
+            trial,
+            status: TrialStatus::Pending,
+            metrics,
+            tuned: None,
+            provenance: None,
+            curve: &[],
+        };
         match self.options {
             RowRequest { curves: true, .. } => self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }),
             RowRequest { trials: true, .. } => self.trial_row(known),

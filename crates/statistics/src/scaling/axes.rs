@@ -1,10 +1,8 @@
 //! The axes along which a fit or a comparison can be made.
 
-use std::collections::BTreeSet;
-
 use latentsweep_common::{Parameter, SweepAxis, Value};
 
-use crate::findings::{Findings, SweepFindings};
+use crate::findings::{CellFindings, Findings, SweepFindings};
 use crate::selection::BadChoice;
 
 /// Trials that differ only in this are the same trials.
@@ -43,21 +41,22 @@ impl AxisKey {
         (numeric, other)
     }
 
-    /// The parameter's value at each index of the axis, if any cell there has one.
+    /// The parameter's value or formula at each index of the axis, if any cell there has one.
     pub(super) fn values(&self, findings: &SweepFindings) -> Vec<Option<Value>> {
         let mut values = vec![None; self.axis.value_count as usize];
         for cell in &findings.cells {
             let value = &mut values[self.axis.index_at(cell.position) as usize];
             if value.is_none() {
-                *value = self.parameter.shown(&findings.sweep.cell(cell.position));
+                *value = findings.sweep.written(cell.position).value(self.parameter);
             }
         }
         values
     }
 
     pub(super) fn is_numeric(&self, findings: &SweepFindings) -> bool {
-        let numbers = self.values(findings).into_iter().flatten().filter(|value| value.number().is_some());
-        numbers.collect::<BTreeSet<_>>().len() > 1
+        let shown = |cell: &CellFindings| self.parameter.shown(&findings.sweep.cell(cell.position))?.number();
+        let mut numbers = findings.cells.iter().filter_map(shown);
+        numbers.next().is_some_and(|first| numbers.any(|number| number != first))
     }
 
     /// The parameters that move with it.

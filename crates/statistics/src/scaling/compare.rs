@@ -130,17 +130,17 @@ impl Comparison {
     /// The setting's value, and the baseline's.
     pub fn values(&self) -> [Option<Value>; 2] {
         let Scope { sweep, key, positions } = &self.scope;
-        [0, 1].map(|side| key.parameter.shown(&sweep.cell(positions[side])))
+        [0, 1].map(|side| sweep.written(positions[side]).value(key.parameter))
     }
 
     /// Plain text, which may hold what a user typed.
     pub fn sentence(&self) -> String {
         let Scope { sweep, key, positions } = &self.scope;
         let [side, base] = [0, 1].map(|side| {
-            let cell = sweep.cell(positions[side]);
+            let written = sweep.written(positions[side]);
             let parameters = [key.parameter].into_iter().chain(key.companions());
             let settings =
-                parameters.filter_map(|parameter| Some(setting(parameter, &parameter.shown(&cell)?)));
+                parameters.filter_map(|parameter| Some(setting(parameter, &written.value(parameter)?)));
             settings.collect::<Vec<_>>().join(" and ")
         });
         let start = match (self.pairs(), self.scope.place()) {

@@ -1,16 +1,16 @@
-//! The exponent of the samples along one axis.
+//! How the samples grow along one axis, or with a formula.
 
-use latentsweep_common::{Parameter, Value, counted};
+use latentsweep_common::{Formula, Parameter, Value, counted};
 
 use super::axes::{AxisKey, varying, with_thresholds};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
-use super::growth::{Rejected, growth};
+use super::growth::{Rejected, exponential, growth};
 use super::scope::Scope;
 use super::turn::turn;
-use super::words::{claim, verdict};
+use super::words::{claim, exponential_verdict, verdict};
 use crate::findings::{CellFindings, Findings, SweepFindings};
-use crate::selection::BadChoice;
+use crate::selection::{BadChoice, Quantity};
 use crate::shortfall::Shortfall;
 use crate::theory::BayesLosses;
 
@@ -18,11 +18,15 @@ use crate::theory::BayesLosses;
 #[derive(Clone, Debug)]
 pub struct Fit {
     pub scope: Scope,
+    /// What it is along, unless that is the key of its scope.
+    formula: Option<Formula>,
     /// The least and the greatest value that it covers.
     pub range: Option<[Value; 2]>,
     /// The cells whose value has no place on a logarithmic axis, such as 0, `auto` or δ = 0.5.
     left_out: usize,
     pub exponent: Answer,
+    /// By how much the samples are multiplied for each unit of the axis, if they grow exponentially.
+    pub factor: Answer,
     pub rejected: Rejected,
     pub evidence: Evidence,
     /// The value at which the samples turn, and whether they are least there.
@@ -41,6 +45,7 @@ struct Point {
 /// Narrows the fits of a campaign from the default, which is every line along every numeric axis.
 #[derive(Clone, Debug, Default)]
 pub struct FitChoice {
+    /// A key, or a formula.
     pub along: Option<String>,
     /// Only the cells whose value of `along` is at least this.
     pub from: Option<f64>,
@@ -56,9 +61,14 @@ pub fn fits(findings: &SweepFindings) -> Vec<Fit> {
 impl FitChoice {
     pub fn fits(&self, findings: &Findings) -> Result<Vec<Fit>, BadChoice> {
         let sweeps = with_thresholds(findings)?;
-        let fits: Vec<_> = match &self.along {
+        let along = self.along.as_deref().map(|text| (text, findings.quantity(text)));
+        let fits: Vec<_> = match along {
             None => sweeps.into_iter().flat_map(fits).collect(),
-            Some(name) => {
+            Some((_, Ok(Quantity::Formula(formula)))) => {
+                sweeps.into_iter().flat_map(|sweep| self.with_formula(sweep, &formula)).collect()
+            }
+            Some((_, Err(error @ BadChoice::BadFormula(..)))) => return Err(error),
+            Some((name, _)) => {
                 let parameter = varying(findings, name)?;
                 let keys =
                     sweeps.into_iter().filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter)?)));
@@ -74,10 +84,19 @@ impl FitChoice {
 
     fn along(&self, findings: &SweepFindings, key: &AxisKey) -> Vec<Fit> {
         let mut losses = BayesLosses::default();
-        findings
-            .lines(&key.axis)
+        let lines = findings.lines(std::slice::from_ref(&key.axis));
+        lines.iter().filter_map(|line| self.of_line(findings, key, None, line, &mut losses)).collect()
+    }
+
+    /// One fit takes in all the axes that move the formula, so it tests whether they collapse onto one law.
+    pub fn with_formula(&self, findings: &SweepFindings, formula: &Formula) -> Vec<Fit> {
+        let (axes, mut losses) = (findings.axes_moving(formula), BayesLosses::default());
+        let Some(axis) = axes.first() else { return Vec::new() };
+        let key = AxisKey { axis: axis.clone(), parameter: axis.parameters[0] };
+        let lines = findings.lines(&axes);
+        lines
             .iter()
-            .filter_map(|line| self.of_line(findings, key, line, &mut losses))
+            .filter_map(|line| self.of_line(findings, &key, Some(formula), line, &mut losses))
             .collect()
     }
 
@@ -86,6 +105,7 @@ impl FitChoice {
         &self,
         findings: &SweepFindings,
         key: &AxisKey,
+        formula: Option<&Formula>,
         line: &[&CellFindings],
         losses: &mut BayesLosses,
     ) -> Option<Fit> {
@@ -93,12 +113,16 @@ impl FitChoice {
         let mut left_out = 0;
         for found in line {
             let cell = findings.sweep.cell(found.position);
-            let Some(value) = key.parameter.shown(&cell).filter(|_| cell.has_threshold()) else { continue };
+            let value = match formula {
+                Some(formula) => findings.value_of(formula, found).map(Value::Real),
+                None => key.parameter.shown(&cell),
+            };
+            let Some(value) = value.filter(|_| cell.has_threshold()) else { continue };
             positions.push(found.position);
             if value.number().is_some_and(|number| !self.admits(number)) {
                 continue;
             }
-            match logarithm(key.parameter, &value) {
+            match logarithm(&value, formula.is_none() && is_built_in(key.parameter, "delta")) {
                 Some(log) => {
                     points.push(Point { value, log, costs: Costs::of(&cell, &found.trials, losses) })
                 }
@@ -111,6 +135,10 @@ impl FitChoice {
         let evidence = Evidence::of(points.iter().map(|point| &point.costs));
         let logs: Vec<_> = points.iter().map(|point| (point.log, &point.costs)).collect();
         let (exponent, mut rejected) = growth(&logs, evidence);
+        let numbers: Vec<_> =
+            points.iter().filter_map(|point| Some((point.value.number()?, &point.costs))).collect();
+        let factor;
+        (factor, rejected.exponential) = exponential(&numbers, evidence);
 
         points.sort_by(|one, other| one.log.total_cmp(&other.log));
         let costs: Vec<_> = points.iter().map(|point| &point.costs).collect();
@@ -121,7 +149,18 @@ impl FitChoice {
         points.sort_by(|one, other| one.value.cmp(&other.value));
         let (range, fittable) = (ends(&points), fittable(&points, evidence.seeds));
         let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
-        Some(Fit { scope, range, left_out, exponent, rejected, evidence, turn, fittable })
+        Some(Fit {
+            scope,
+            formula: formula.cloned(),
+            range,
+            left_out,
+            exponent,
+            factor,
+            rejected,
+            evidence,
+            turn,
+            fittable,
+        })
     }
 
     fn admits(&self, number: f64) -> bool {
@@ -142,27 +181,46 @@ fn ends(points: &[Point]) -> Option<[Value; 2]> {
 }
 
 /// A user's own param may be called `delta` too, and mean anything.
-fn is_noise(parameter: &Parameter) -> bool {
-    parameter.is_built_in() && parameter.name() == "delta"
+fn is_built_in(parameter: &Parameter, name: &str) -> bool {
+    parameter.is_built_in() && parameter.name() == name
 }
 
 /// Noise δ and 1 - δ differ only in the features' sign, so both are at 1/|1 - 2δ|.
-fn logarithm(parameter: &Parameter, value: &Value) -> Option<f64> {
+fn logarithm(value: &Value, is_noise: bool) -> Option<f64> {
     let number = value.number()?;
-    let log = if is_noise(parameter) { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
+    let log = if is_noise { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
     log.is_finite().then_some(log)
 }
 
 impl Fit {
-    /// The name of the parameter that it is along.
-    pub fn axis(&self) -> &'static str {
-        self.scope.key.parameter.name()
+    /// The key or the formula that it is along.
+    pub fn axis(&self) -> &str {
+        self.formula.as_ref().map_or(self.scope.key.parameter.name(), Formula::text)
+    }
+
+    fn is_along(&self, name: &str) -> bool {
+        self.formula.is_none() && is_built_in(self.scope.key.parameter, name)
+    }
+
+    /// Said of latent bits always, and of anything else if it fits where a power law does not.
+    fn exponential_sentence(&self) -> Option<String> {
+        let Rejected { power, exponential, .. } = self.rejected;
+        let step = match self.is_along("latents") {
+            true => self.factor.limits().map(|_| "bit".to_owned())?,
+            false => (power? && !exponential?).then(|| format!("unit of {}", self.axis()))?,
+        };
+        let claim = claim(self.factor, self.evidence, |factor| (factor - 1.0).abs().min(factor));
+        let verdict = exponential_verdict(self.rejected).map(|verdict| format!("; {verdict}"));
+        Some(format!(
+            ". The factor on the samples for each further {step} {claim}{}",
+            verdict.unwrap_or_default()
+        ))
     }
 
     /// What the samples are a power of.
-    fn variable(&self) -> &'static str {
+    fn variable(&self) -> &str {
         match &self.range {
-            _ if !is_noise(self.scope.key.parameter) => self.axis(),
+            _ if !self.is_along("delta") => self.axis(),
             Some([_, most]) if *most > Value::Real(0.5) => "1/|1-2δ|",
             _ => "1/(1-2δ)",
         }
@@ -176,7 +234,7 @@ impl Fit {
             None => format!("Along {axis}"),
         };
         let companions: Vec<_> = self.scope.key.companions().map(Parameter::name).collect();
-        if !companions.is_empty() {
+        if !companions.is_empty() && self.formula.is_none() {
             sentence += &format!(", with {} changing in step", companions.join(" and "));
         }
         sentence.extend(self.scope.place().map(|place| format!(", at {place}")));
@@ -196,6 +254,7 @@ impl Fit {
         if self.turn.is_some() && self.exponent.limits().is_some() {
             sentence += ", so the exponent is only an average slope";
         }
+        sentence.extend(self.exponential_sentence());
         if let Some([from, to]) = &self.fittable {
             sentence += &format!(
                 ". The range from {from} to {to} can be fitted, with --along {axis} --from {from} --to {to}"

@@ -1,6 +1,7 @@
 //! The slope of a line of cells, and which forms of growth its shape rules out.
 //!
 //! Against log x, a power law is straight in log samples, and logarithmic growth is straight in samples.
+//! Against x itself, exponential growth is straight in log samples.
 
 use super::contrast::{Answer, Contrast, Reason, Term};
 use super::costs::{Costs, Evidence};
@@ -20,6 +21,7 @@ pub struct Rejected {
     pub power: Option<bool>,
     /// That the samples only rise, or only fall.
     pub monotone: Option<bool>,
+    pub exponential: Option<bool>,
 }
 
 /// The exponent and the verdicts, from each cell's log x and costs.
@@ -52,7 +54,14 @@ pub(super) fn growth(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, R
     let bends_up = curvature.mean > 0.0 && curvature.differs_from_zero(BEND_CHANCES[0]);
     let logarithmic = constant && (bends_up || is_bent(|samples| samples));
     let [constant, logarithmic, power] = [constant, logarithmic, power].map(Some);
-    (exponent, Rejected { constant, logarithmic, power, monotone: None })
+    (exponent, Rejected { constant, logarithmic, power, ..Rejected::default() })
+}
+
+/// The factor on the samples for each unit of x, and whether the data reject one such factor for all of them.
+pub(super) fn exponential(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, Option<bool>) {
+    // The samples are a power of e^x.
+    let (rate, rejected) = growth(points, evidence);
+    (rate.exp(), rejected.power)
 }
 
 /// The values at `points` of the polynomials of degree 1 to 3, as far as the distinct points allow.

@@ -1,6 +1,7 @@
 //! How the samples grow along an axis, and how two settings compare. `docs/reference/fits.md` gives the methods.
 
 mod axes;
+mod boundaries;
 mod compare;
 mod contrast;
 mod costs;
@@ -10,6 +11,7 @@ mod scope;
 mod turn;
 mod words;
 
+pub use self::boundaries::{BoundaryAnswer, boundaries};
 pub use self::compare::{Comparison, ComparisonChoice, comparisons};
 pub use self::contrast::{Answer, Reason};
 pub use self::costs::Evidence;

@@ -1,5 +1,7 @@
 //! The cells that a result is about, and the settings that they share.
 
+use std::collections::BTreeSet;
+
 use latentsweep_common::{Parameter, Sweep, Value};
 
 use super::axes::AxisKey;
@@ -12,18 +14,21 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// For each of `parameters`, the value that all the cells have, of those to which it applies.
+    /// For each of `parameters`, the value that all the cells have, of those to which it applies. Failing that,
+    /// the formula that they all have, or the word `tuned`.
     pub fn shared(&self, parameters: &[&Parameter]) -> Vec<Option<Value>> {
-        let mut values = vec![None; parameters.len()];
-        let mut differs = vec![false; parameters.len()];
+        let mut seen = vec![[BTreeSet::new(), BTreeSet::new()]; parameters.len()];
         for &position in &self.positions {
-            let cell = self.sweep.cell(position);
-            for ((parameter, first), differs) in parameters.iter().zip(&mut values).zip(&mut differs) {
-                let Some(value) = parameter.shown(&cell) else { continue };
-                *differs |= *first.get_or_insert_with(|| value.clone()) != value;
+            let written = self.sweep.written(position);
+            for (parameter, seen) in parameters.iter().zip(&mut seen) {
+                for (seen, value) in
+                    seen.iter_mut().zip([parameter.shown(&written.cell), written.value(parameter)])
+                {
+                    seen.extend(value.filter(|_| seen.len() < 2));
+                }
             }
         }
-        values.into_iter().zip(differs).map(|(value, differs)| value.filter(|_| !differs)).collect()
+        seen.into_iter().map(|seen| seen.into_iter().find(|values| values.len() == 1)?.pop_first()).collect()
     }
 
     /// Where on the sweep's other axes the cells lie, as in "model = bsc, width = 64".

@@ -83,6 +83,15 @@ pub(super) fn verdict(rejected: Rejected, exponent: Answer) -> Option<String> {
     })
 }
 
+/// How a fixed factor for each step fares against a power law.
+pub(super) fn exponential_verdict(rejected: Rejected) -> Option<&'static str> {
+    Some(match (rejected.exponential?, rejected.power?) {
+        (false, false) => "the data cannot tell an exponential from a power law",
+        (false, true) => "an exponential fits, where a power law does not",
+        (true, _) => "the data reject an exponential, so that is only an average",
+    })
+}
+
 /// To two decimals, or to as many as show two digits of `size`.
 fn rounded(real: f64, size: f64, round: fn(f64) -> f64) -> String {
     let decimals = (1.0 - libm::floor(libm::log10(size))).clamp(2.0, 12.0);

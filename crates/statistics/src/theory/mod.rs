@@ -16,6 +16,7 @@ pub use self::bayes::BayesLosses;
 pub use self::bounds::{Bound, Scale};
 pub use self::signal::Signal;
 pub use self::smoothing::Smoothing;
+pub(crate) use self::unreachable::is_plainly_unreachable;
 pub use self::unreachable::threshold_warning;
 
 /// The paper's quantities, assumptions and bounds for one cell.

@@ -14,7 +14,9 @@ const MAX_WORK: usize = 10_000_000;
 
 /// Names the cells whose threshold is at most their Bayes loss, and says if there were too many to check.
 pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
-    let cells = campaign.sweeps().iter().flat_map(|sweep| sweep.cells().map(move |(_, cell)| (sweep, cell)));
+    // A boundary is meant to run into such cells.
+    let sweeps = campaign.sweeps().iter().filter(|sweep| sweep.boundary().is_none());
+    let cells = sweeps.clone().flat_map(|sweep| sweep.cells().map(move |(_, cell)| (sweep, cell)));
     let mut losses = BayesLosses::default();
     let (mut checked, mut found, mut list) = (0, 0, String::new());
     for (sweep, cell) in cells.take(MAX_CELLS) {
@@ -42,7 +44,7 @@ pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
     if found > MAX_LISTED {
         lines.push(format!("  and {} more", with_separators(found - MAX_LISTED)));
     }
-    if checked < campaign.sweeps().iter().map(Sweep::cell_count).sum() {
+    if checked < sweeps.map(Sweep::cell_count).sum() {
         lines.push(format!(
             "note: thresholds were compared with the Bayes loss only up to cell {}; \
              the `bayes_loss` column of the results covers every cell",
@@ -58,4 +60,14 @@ fn describe(campaign: &Campaign, sweep: &Sweep, cell: &Cell) -> String {
     let settings = settings.filter_map(|column| Some(format!("{}={}", column.name(), column.shown(cell)?)));
     let sweep = (campaign.sweeps().len() > 1).then(|| format!("{}:", printable(sweep.name())));
     sweep.into_iter().chain(settings).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether the threshold is below the Bayes loss, in a cell simple enough for that to be worked out at once.
+pub(crate) fn is_plainly_unreachable(cell: &Cell) -> bool {
+    const MAX_LATENTS: usize = 12;
+    const MAX_KINDS_OF_FEATURE: usize = 64;
+    cell.has_bayes_loss()
+        && cell.latents <= MAX_LATENTS
+        && cell.feature_runs().len() <= MAX_KINDS_OF_FEATURE
+        && BayesLosses::default().of(cell).is_some_and(|loss| cell.threshold <= loss)
 }

@@ -257,3 +257,15 @@ fn growth_faster_than_any_power_is_not_left_as_possibly_logarithmic() {
     let rejected = only_fit(&findings).rejected;
     assert_eq!([rejected.constant, rejected.logarithmic, rejected.power], [Some(true); 3]);
 }
+
+#[test]
+fn a_known_factor_for_each_bit_is_recovered() {
+    let fit = only_fit(&made("delta=0 latents=2,3,4,5,6", |cell| 1e3 * 3_f64.powi(cell.latents as i32)));
+    let Answer::Within { value, .. } = fit.factor else { panic!("{fit:?}") };
+    assert!((value - 3.0).abs() < 1e-3 && covers(fit.factor, 3.0), "{fit:?}");
+    assert_eq!((fit.rejected.exponential, fit.rejected.power), (Some(false), Some(true)));
+    assert!(fit.sentence().contains("for each further bit"), "{}", fit.sentence());
+
+    let cubic = only_fit(&made("delta=0 latents=2,3,4,5,6", |cell| 1e3 * (cell.latents as f64).powi(3)));
+    assert_eq!((cubic.rejected.exponential, cubic.rejected.power), (Some(true), Some(false)));
+}

@@ -30,7 +30,7 @@ async fn write_format_1(site: &Site) -> Vec<Record> {
 
     let mut records = Vec::new();
     for id in 0..600_i64 {
-        let (kept, loss, accuracies) = match id % 4 {
+        let (mut kept, loss, accuracies) = match id % 4 {
             0 => (record(id as u64, REACHED), 0.1 / 3.0, [0.0; 2]),
             1 => (record(id as u64, Fact::Diverged { samples: 64 }), 0.0, [0.0; 2]),
             2 => (record(id as u64, Fact::Survived { samples: 99 }), 0.0, [0.0; 2]),
@@ -54,6 +54,8 @@ async fn write_format_1(site: &Site) -> Vec<Record> {
         for insert in [details, outcome] {
             insert.execute(&mut *transaction).await.unwrap();
         }
+        // Format 1 did not say where a trial ran.
+        kept.provenance.device.clear();
         records.push(kept);
     }
     transaction.commit().await.unwrap();

@@ -8,12 +8,12 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_command::{Archive, Cause, Child, Dialogue, Ending, Failure, SavedState};
+use latentsweep_command::{Archive, Cause, Child, Dialogue, Ending, Failure, Paused, SavedState};
 use latentsweep_common::{Capacity, Command, DatasetId, ExecutorKind, Trial, printable};
 use tokio::time::timeout;
 
 use self::idle::{IdleChildren, Purpose};
-use super::{Crash, Ended, Executor, Task};
+use super::{Crash, Ended, Executor, Handover, Task};
 use crate::threads::Threads;
 
 /// How long a trial that is told to stop may take to come to its next report, where it can be saved.
@@ -29,6 +29,19 @@ pub enum Commands {
     Only(BTreeSet<Arc<Command>>),
     /// Any that the coordinator sends, as long as it refuses calls without its token.
     Any,
+}
+
+/// A child that has reached a threshold, and can go on towards a lower one. Dropping this ends it.
+pub(crate) struct PausedChild {
+    child: Child,
+    dialogue: Paused,
+    time: Duration,
+}
+
+/// Where a trial's dialogue starts.
+enum Start<'a> {
+    New(Option<&'a SavedState>),
+    Paused(Paused),
 }
 
 pub(crate) struct CommandExecutor {
@@ -70,9 +83,14 @@ impl Executor for CommandExecutor {
         let purpose = Purpose { command, gpus: names.map(String::as_str).collect::<Vec<_>>().join(",") };
         task.begin();
 
+        if let Some(paused) = task.paused.take() {
+            task.inherit(paused.time);
+            let ended = self.attempt(paused.child, &purpose, &mut task, Start::Paused(paused.dialogue)).await;
+            return ended.unwrap_or_else(|setback| setback.into_ended(&task));
+        }
         // A child may have exited while it was idle, which is no fault of this trial.
         if let Some(child) = self.idle.take(&purpose).await {
-            match self.attempt(child, &purpose, &mut task, saved.as_ref()).await {
+            match self.attempt(child, &purpose, &mut task, Start::New(saved.as_ref())).await {
                 Err(setback) if setback.is_before_any_report() => {}
                 ended => return ended.unwrap_or_else(|setback| setback.into_ended(&task)),
             }
@@ -82,7 +100,7 @@ impl Executor for CommandExecutor {
             Some(Err(reason)) => return Ended::crashed(reason),
             None => return Ended::Stopped,
         };
-        match self.attempt(child, &purpose, &mut task, saved.as_ref()).await {
+        match self.attempt(child, &purpose, &mut task, Start::New(saved.as_ref())).await {
             Err(setback) if saved.is_some() && setback.is_before_any_report() && !task.must_stop() => {
                 tracing::warn!(
                     "{} on resuming, so its trial starts again:\n{}",
@@ -130,12 +148,12 @@ impl CommandExecutor {
         mut child: Child,
         purpose: &Purpose,
         task: &mut Task,
-        saved: Option<&SavedState>,
+        start: Start<'_>,
     ) -> Result<Ended, Setback> {
         let (trial, mut has_reported) = (task.trial.clone(), false);
         let limit = purpose.command.timeout;
         let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(task.time()));
-        let trained = match timeout(left, train(&mut child, &trial, task, saved, &mut has_reported)).await {
+        let trained = match timeout(left, train(&mut child, &trial, task, start, &mut has_reported)).await {
             Ok(trained) => trained,
             Err(_) => {
                 let reason = format!("ran past its `timeout` of {:?}", limit.unwrap_or_default());
@@ -143,7 +161,11 @@ impl CommandExecutor {
             }
         };
         child.take_warnings().into_iter().for_each(|warning| self.warn_once(warning));
-        let ended = trained.map_err(|failure| Setback { failure, has_reported })?;
+        let (mut ended, paused) = trained.map_err(|failure| Setback { failure, has_reported })?;
+        if let (Ended::Finished { handover, time, .. }, Some(dialogue)) = (&mut ended, paused) {
+            *handover = Some(Handover::Program(Box::new(PausedChild { child, dialogue, time: *time })));
+            return Ok(ended);
+        }
         match child.is_ready().await {
             true => self.idle.keep(purpose.clone(), child),
             false => drop(child.end().await),
@@ -159,19 +181,23 @@ impl CommandExecutor {
     }
 }
 
+/// Also gives the dialogue, if a lower threshold is to continue it.
 async fn train(
     child: &mut Child,
     trial: &Trial,
     task: &mut Task,
-    saved: Option<&SavedState>,
+    start: Start<'_>,
     has_reported: &mut bool,
-) -> Result<Ended, Failure> {
-    let mut dialogue = Dialogue::begin(child, trial, saved).await?;
+) -> Result<(Ended, Option<Paused>), Failure> {
+    let mut dialogue = match start {
+        Start::New(saved) => Dialogue::begin(child, trial, saved).await?,
+        Start::Paused(paused) => Dialogue::carry_on(child, trial, paused),
+    };
     loop {
         if task.unless_stopped(dialogue.wait()).await.is_none() {
             let is_worth_waiting = dialogue.may_save() && task.take_order(u64::MAX).save;
             if !is_worth_waiting || timeout(SAVE_PATIENCE, dialogue.wait()).await.is_err() {
-                return Ok(Ended::Stopped);
+                return Ok((Ended::Stopped, None));
             }
         }
         let ending = dialogue.hear().await?;
@@ -179,11 +205,15 @@ async fn train(
         task.count_progress();
         let step = dialogue.samples();
         if let Some(Ending { fact, metrics, curve }) = ending {
+            let finished = |time| Ended::Finished { fact, metrics, curve, time, handover: None };
+            if task.wants_handover(&fact) {
+                return Ok((finished(task.time()), Some(dialogue.pause())));
+            }
             // The outcome stands even if the program fails to save.
             if let Ok(Some(state)) = dialogue.stop(task.wants_last_state(&fact, step)).await {
                 task.save(step, state.encode());
             }
-            return Ok(Ended::Finished { fact, metrics, curve, time: task.time() });
+            return Ok((finished(task.time()), None));
         }
         task.answer_inquiry(|| dialogue.curve());
         let order = task.take_order(step);
@@ -193,7 +223,7 @@ async fn train(
             task.save(step, state.encode());
         }
         if order.stop {
-            return Ok(Ended::Stopped);
+            return Ok((Ended::Stopped, None));
         }
     }
 }

@@ -13,7 +13,8 @@ use latentsweep_cuda::{Card, CardError, Device, Ending, Replica, ReplicaId, devi
 use tokio::sync::oneshot;
 
 use crate::{
-    executors::{Ended, Task},
+    checkpoints::Snapshot,
+    executors::{Ended, Handover, Task},
     threads::panic_message,
 };
 
@@ -195,8 +196,10 @@ impl<'a> OpenCard<'a> {
                 if task.wants_last_state(&fact, step) {
                     task.save(step, self.card.checkpoint(id)?);
                 }
-                let curve = self.card.curve(id).to_vec();
-                Ended::Finished { fact, metrics: Metrics::default(), curve, time: task.time() }
+                let (curve, time) = (self.card.curve(id).to_vec(), task.time());
+                let state = task.wants_handover(&fact).then(|| self.card.checkpoint(id)).transpose()?;
+                let handover = state.map(|state| Handover::Engine(Box::new(Snapshot { step, time, state })));
+                Ended::Finished { fact, metrics: Metrics::default(), curve, time, handover }
             }
         };
         self.dismiss(id, ended);

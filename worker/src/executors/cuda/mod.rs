@@ -4,7 +4,8 @@
 //! a trial that joins does not hold up those that are training.
 
 mod card;
-#[cfg(all(test, feature = "emulator"))]
+#[cfg(test)]
+#[cfg(feature = "emulator")]
 mod tests;
 
 use std::io;

@@ -3,6 +3,7 @@
 use latentsweep_common::{counted, with_separators};
 use latentsweep_plot::Style;
 use latentsweep_report::Chart;
+use latentsweep_store::PastSubmission;
 use maud::{Markup, html};
 
 use super::{Page, progress, sentence};
@@ -42,6 +43,7 @@ pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: O
                 None => p.card.empty { "Reading the results…" },
             }
         }
+        @if let Some(edition) = edition { (history(&edition.history)) }
     };
     Page { title: format!("{}% {}", progress::percent(status), status.name), content }
 }
@@ -75,6 +77,22 @@ fn failures(shown: &[Failure], count: u64) -> Markup {
             ul.card.failures tabindex="0" {
                 @for Failure { trial, reason, log } in shown {
                     li { p.reason { (reason) } code { (trial) } @if !log.is_empty() { pre { code { (log) } } } }
+                }
+            }
+        }
+    }
+}
+
+fn history(submissions: &[PastSubmission]) -> Markup {
+    html! {
+        section #history {
+            div.heading { h2 { "History" } span.hint { code { "show NAME@N" } " prints a submission" } }
+            ul.card.failures tabindex="0" {
+                @for past in submissions {
+                    li {
+                        p { bdi { (past.label()) } " · " (past.date().as_deref().unwrap_or("no date")) }
+                        code { (past.arguments()) }
+                    }
                 }
             }
         }

@@ -32,7 +32,7 @@ fn dense_data() -> ToyDataset {
     let mut data = data();
     for (example, (features, values)) in data.rows.iter_mut().enumerate() {
         let value = |feature| features.binary_search(&feature).map_or(-0.3, |index| values[index]);
-        let kept = (0..170).filter(|feature| (example as u32 + feature) % 11 != 0);
+        let kept = (0..170).filter(|feature| !(example as u32 + feature).is_multiple_of(11));
         (*features, *values) = kept.map(|feature| (feature, value(feature))).unzip();
     }
     data

@@ -1,0 +1,93 @@
+//! Telling a formula from a value, and checking it in every cell.
+
+use fixedbitset::FixedBitSet;
+
+use super::grid::Grid;
+use super::layers::Layers;
+use super::limits::{Allowance, MAX_COMPUTED_VALUES};
+use super::problem::Problem;
+use super::syntax::{Node, Shape, standard_key};
+use crate::constraint::Constraint;
+use crate::domain::Domain;
+use crate::formula::Formula;
+use crate::number::with_separators;
+use crate::parameter::Parameter;
+use crate::value::Value;
+use crate::wording::shortened;
+
+/// `None` unless `item` is meant as a formula.
+pub(super) fn read_formula((key, domain): (&str, Domain), item: &Node) -> Option<Result<Value, Problem>> {
+    domain.number().filter(|_| key != "seed")?;
+    let parsed = match &item.shape {
+        Shape::Table(entries) if entries.iter().any(|entry| entry.key == "formula") => match &entries[..] {
+            [only] => match only.value.scalar("formula") {
+                Ok(text) => Formula::parse(text),
+                Err(problem) => return Some(Err(problem)),
+            },
+            _ => Err("with a `formula` takes no other key".to_owned()),
+        },
+        // A string of the user's is never a formula.
+        Shape::Scalar(text) if !matches!(domain, Domain::Typed) && domain.parse(text).is_err() => {
+            let parsed = Formula::parse(text);
+            let is_key = |name: &str| {
+                let name = standard_key(name);
+                Parameter::named(&name).is_some() || (key == "d" && name == "all")
+            };
+            // `100-200` is more likely meant as a range, and a lone word as one of the key's own.
+            let is_meant =
+                text.contains(['*', '/', '^', '(']) || parsed.as_ref().is_ok_and(|it| it.names().any(is_key));
+            is_meant.then_some(parsed)?
+        }
+        _ => return None,
+    };
+    Some(
+        parsed.map(Value::Formula).map_err(|reason| Problem::new(format!("`{key}` {reason}")).at(item.place)),
+    )
+}
+
+/// Pays for all that the grid's formulas compute.
+pub(super) fn afford_formulas(layers: Layers<'_>, grid: &Grid, left: &mut Allowance) -> Result<(), Problem> {
+    left.spend(grid.size.saturating_mul(grid.computed.len() as u64)).map_err(|_| {
+        let limit = with_separators(MAX_COMPUTED_VALUES);
+        let message =
+            format!("formulas may compute at most {limit} values in a campaign, one for each key and cell");
+        Problem::new(message).at(layers.axis(grid.computed[0].path).map(|setting| setting.place))
+    })
+}
+
+/// Whether `constraint` reads a computed key, and so must be tried in every cell.
+pub(super) fn reads_formula(constraint: &Constraint, grid: &Grid) -> bool {
+    grid.computed.iter().any(|parameter| constraint.names.contains(&parameter.path))
+}
+
+/// Finds the first cell in which a formula has no value, or one that breaks a rule.
+pub(super) fn check_formulas(layers: Layers<'_>, grid: &Grid, excluded: &FixedBitSet) -> Result<(), Problem> {
+    if grid.computed.is_empty() || layers.parameters.iter().any(|key| layers.is_faulty(key)) {
+        return Ok(());
+    }
+    let mut constraints = Constraint::of(grid.trainers());
+    constraints.retain(|constraint| reads_formula(constraint, grid));
+    for position in (0..grid.size).filter(|&position| !excluded.contains(position as usize)) {
+        let (message, paths) = match grid.try_cell(position) {
+            Err(fault) => (fault.message, vec![fault.parameter.path]),
+            Ok(cell) => match constraints.iter().find(|constraint| !constraint.allows(&cell)) {
+                Some(broken) => (broken.complaint(&cell), broken.names.to_vec()),
+                None => continue,
+            },
+        };
+        let problem = Problem::new(format!("{message}, in {}", cell_name(grid, position)));
+        let settings = paths.into_iter().filter_map(|path| layers.axis(path));
+        return Err(settings.fold(problem, |problem, setting| problem.at(setting.place)));
+    }
+    Ok(())
+}
+
+fn cell_name(grid: &Grid, position: u64) -> String {
+    let plain = grid
+        .values(position)
+        .into_iter()
+        .filter(|(_, value)| !matches!(value, Value::Formula(_) | Value::Command(_)));
+    let settings: Vec<_> =
+        plain.map(|(key, value)| format!("{}={}", key.key(), shortened(&value.label()))).collect();
+    if settings.is_empty() { "the only cell".to_owned() } else { format!("the cell {}", settings.join(" ")) }
+}

@@ -1,0 +1,378 @@
+//! Reads the settings of one scope: the top level, a sweep or the command line.
+
+use super::axis::Axis;
+use super::command::read_command;
+use super::exclude::Rule;
+use super::formulas::read_formula;
+use super::limits::{
+    Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
+};
+use super::params::{declare, declared_params, range_domain, read_typed};
+use super::precision::read_precision;
+use super::problem::{Place, Problem, Problems};
+use super::range::{Progression, read_range, too_many_listed_steps};
+use super::scope::{Scope, Setting, Values};
+use super::syntax::{Entry, Node, Shape, standard_key};
+use super::vocabulary::{
+    check_name, distinct_by, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
+};
+use crate::cell::SIGNAL_KEYS;
+use crate::dataset::{Catalog, DatasetRef};
+use crate::domain::{Domain, up_to};
+use crate::names::SETTINGS;
+use crate::number::with_separators;
+use crate::parameter::Parameter;
+use crate::trial::SEED_DOMAIN;
+use crate::value::{Field, Value};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Top,
+    Sweep,
+    CommandLine,
+}
+
+pub(super) struct ScopeReader<'a> {
+    problems: &'a mut Problems,
+    listed_steps: Allowance,
+    catalog: &'a Catalog,
+    /// The part of the catalog that has been named.
+    pub(super) datasets: Catalog,
+    /// The command line names the datasets, so the store need not have those that the file names.
+    overrides_dataset: bool,
+    /// The user's own params, in the order of their first mention.
+    pub(super) params: Vec<&'static Parameter>,
+    /// The built-in parameters that the file sets, which a param of the same name does not hide.
+    set_in_file: Vec<&'static str>,
+    commands: usize,
+}
+
+impl<'a> ScopeReader<'a> {
+    pub(super) fn new(
+        problems: &'a mut Problems,
+        catalog: &'a Catalog,
+        file: &[Entry],
+        arguments: &[Entry],
+    ) -> Self {
+        let overrides_dataset = arguments.iter().any(|entry| entry.key == "dataset");
+        Self {
+            problems,
+            listed_steps: Allowance(MAX_LISTED_STEPS),
+            catalog,
+            datasets: Catalog::new(),
+            overrides_dataset,
+            params: declared_params(file),
+            set_in_file: Vec::new(),
+            commands: 0,
+        }
+    }
+
+    pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
+        let mut scope = Scope::default();
+        let params = if level == Level::CommandLine { self.params.clone() } else { Vec::new() };
+        let param = |entry: &Entry| params.iter().copied().find(|param| param.name() == entry.written_key);
+        let entries = distinct_by(entries, self.problems, |entry| {
+            param(entry).map_or(&entry.key, |param| param.name())
+        });
+        for entry in entries {
+            if self.problems.has_more {
+                break;
+            }
+            if let Some(param) = param(entry) {
+                scope.overridden_params.push(param.path);
+                self.set_parameter(param, &entry.value, &mut scope);
+                if !self.set_in_file.contains(&param.name()) {
+                    continue;
+                }
+            }
+            self.read_entry(entry, level, &mut scope);
+        }
+        self.set_in_file.extend(scope.axes.keys());
+        scope
+    }
+
+    fn read_entry(&mut self, entry: &Entry, level: Level, scope: &mut Scope) {
+        let (key, node, place) = (entry.key.as_str(), &entry.value, entry.value.place);
+        let misplaced = |message| Problem::new(message).at(entry.key_place);
+        match key {
+            "name" => {
+                let name = node.scalar(key).and_then(|name| check_name(name).map_err(|bad| bad.at(place)));
+                scope.name = Some(Setting { place, value: self.problems.check(name) });
+            }
+            "priority" | "target_accuracy" if level == Level::Sweep => {
+                let message =
+                    format!("`{key}` belongs to the whole campaign; move it above the first [[sweep]]");
+                self.problems.add(Problem::new(message).at(entry.key_place));
+            }
+            "target_accuracy" => {
+                let value = self.problems.check(read_value((key, Domain::UnitInterval), node));
+                scope.target_accuracy =
+                    Some(Setting { place, value: value.as_ref().and_then(f64::from_value) });
+            }
+            "priority" => {
+                let priority = self.problems.check(read_count(key, MAX_PRIORITY, node));
+                scope.priority = priority.map(|priority| priority as u32);
+            }
+            "seed" | "seeds" if scope.seeds.is_some() => self.problems.add(
+                misplaced("give `seeds` (how many) or `seed` (which ones), not both")
+                    .at(scope.seeds.as_ref().map(|seeds| seeds.place)),
+            ),
+            "seeds" => {
+                let count = read_count(key, MAX_TRIALS, node)
+                    .map_err(|bad| bad.help("`seeds` says how many; to say which, write seed = [3, 7]"));
+                let value = self.problems.check(count).map(Progression::counting).map(Axis::Stepped);
+                scope.seeds = Some(Setting { place, value });
+            }
+            "seed" => {
+                let value = self.axis((key, SEED_DOMAIN), node).map(|axis| axis.without_repeats());
+                scope.seeds = Some(Setting { place, value });
+                scope.lists_seeds = true;
+            }
+            "precision" => {
+                scope.precision = Some(Setting { place, value: self.problems.check(read_precision(node)) });
+            }
+            "max_seeds" => {
+                let value = self.problems.check(read_count(key, MAX_SEEDS, node));
+                scope.max_seeds = Some(Setting { place, value });
+            }
+            "tune" => scope.tune = Some(Setting { place, value: self.searched_keys(node) }),
+            "tune_seeds" => {
+                let value = self.problems.check(read_count(key, MAX_TUNE_SEEDS, node));
+                scope.tune_seeds = Some(Setting { place, value });
+            }
+            "boundary" => {
+                let keys = self.problems.check(node.scalar(key)).and_then(|_| self.searched_keys(node));
+                scope.boundary = Some(Setting { place, value: keys.map(|keys| keys.first().copied()) });
+            }
+            "params" => self.read_params(node, scope),
+            "zip" => scope.zip = Some(Setting { place, value: self.zip(node) }),
+            "exclude" => {
+                scope.exclude = Some(node.items().iter().filter_map(|rule| self.rule(rule)).collect())
+            }
+            "sweep" if level == Level::Top => scope.sweeps = self.sweeps(node),
+            "sweep" => self.problems.add(misplaced("a sweep can only be a [[sweep]] table in the file")),
+            "dataset" if self.overrides_dataset && level != Level::CommandLine => {}
+            _ => match Parameter::named(key) {
+                Some(parameter) => self.set_parameter(parameter, node, scope),
+                None => {
+                    let problem = unknown_key(key, entry.key_place, &[&self.key_names(), SETTINGS].concat());
+                    let is_param = self.params.iter().any(|param| param.name() == entry.written_key);
+                    self.problems.add(if is_param {
+                        problem.help("move it under [params]")
+                    } else {
+                        problem
+                    });
+                }
+            },
+        }
+    }
+
+    fn read_params(&mut self, node: &Node, scope: &mut Scope) {
+        if !matches!(node.shape, Shape::Table(_)) {
+            self.problems.add(Problem::new("`params` must be a table, headed [params]").at(node.place));
+        }
+        for entry in distinct_by(node.entries(), self.problems, |entry| &entry.written_key) {
+            if let Some(param) = self.problems.check(declare(entry, &mut self.params)) {
+                self.set_parameter(param, &entry.value, scope);
+            }
+        }
+    }
+
+    fn key_names(&self) -> Vec<&'static str> {
+        self.params.iter().map(|param| param.name()).chain(parameter_names()).collect()
+    }
+
+    fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
+        let axis = self.axis((parameter.key(), parameter.domain), node);
+        let items = node.items();
+        if axis.is_none()
+            && items.len() > 1
+            && items.iter().all(|item| matches!(item.shape, Shape::Scalar(_)))
+        {
+            scope.faulty_lengths.insert(parameter.path, items.len() as u64);
+        }
+        let value = axis.map(|written| Values { distinct: written.without_repeats(), written });
+        let is_auto = |values: &Values| values.distinct.values().all(|value| value == None::<f64>.to_value());
+        if SIGNAL_KEYS.contains(&parameter.path)
+            && !value.as_ref().is_some_and(is_auto)
+            && let Some((other, place)) = scope.signal.replace((parameter.path, node.place))
+        {
+            let problem = Problem::new(format!("give `{other}` or `{}`, not both", parameter.path));
+            self.problems
+                .add(problem.at(node.place).at(place).help("each of them sets the strength of the signal"));
+        }
+        scope.axes.insert(parameter.path, Setting { place: node.place, value });
+    }
+
+    fn axis(&mut self, key: (&str, Domain), node: &Node) -> Option<Axis> {
+        match node.items() {
+            [] => {
+                let (name, domain) = key;
+                let problem = Problem::new(format!("`{name}` is empty, and needs at least one value"));
+                self.problems.add(problem.at(node.place).help(format!("each value is {domain}")));
+                None
+            }
+            [only] => self.item(key, only),
+            items => {
+                let mut values = Some(Vec::new());
+                for item in items {
+                    if self.problems.has_more {
+                        return None;
+                    }
+                    match (self.listed_item(key, item), &mut values) {
+                        (Some(axis), Some(values)) => values.extend(axis.values()),
+                        _ => values = None,
+                    }
+                }
+                values.map(Axis::listed)
+            }
+        }
+    }
+
+    fn listed_item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
+        let axis = self.item(key, item)?;
+        if matches!(axis, Axis::Stepped(_)) {
+            let paid = self.listed_steps.spend(axis.len());
+            self.problems.check(paid.map_err(|_| too_many_listed_steps(item.place)))?;
+        }
+        Some(axis)
+    }
+
+    /// One value, or a range.
+    fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
+        match &item.shape {
+            _ if let Some(formula) = read_formula(key, item) => {
+                self.problems.check(formula).map(|value| Axis::listed(vec![value]))
+            }
+            _ if matches!(key.1, Domain::Dataset) => {
+                self.dataset(item).map(|value| Axis::listed(vec![value]))
+            }
+            _ if matches!(key.1, Domain::Command) => {
+                self.command(item).map(|value| Axis::listed(vec![value]))
+            }
+            Shape::Table(entries) if matches!(key.1, Domain::Typed) => {
+                let key = (key.0, range_domain(entries));
+                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
+            }
+            _ if matches!(key.1, Domain::Typed) => {
+                self.problems.check(read_typed(key.0, item)).map(|value| Axis::listed(vec![value]))
+            }
+            Shape::Table(entries) if let Some(value) = read_table(key, entries) => {
+                self.problems.check(value).map(|value| Axis::listed(vec![value]))
+            }
+            Shape::Table(entries) => {
+                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
+            }
+            _ => self.problems.check(read_value(key, item)).map(|value| Axis::listed(vec![value])),
+        }
+    }
+
+    fn command(&mut self, item: &Node) -> Option<Value> {
+        self.commands += 1;
+        let archive = format!("[command] {}", self.commands);
+        self.datasets.extend(self.catalog.get_key_value(&archive).map(|(name, &id)| (name.clone(), id)));
+        read_command(item, &archive, self.catalog, self.problems)
+    }
+
+    fn dataset(&mut self, item: &Node) -> Option<Value> {
+        let name = self.problems.check(item.scalar("dataset"))?.trim();
+        let Some(&id) = self.catalog.get(name).filter(|id| !id.is_archive()) else {
+            self.problems.names_unknown_dataset = true;
+            self.problems.add(unknown_dataset(name, self.catalog).at(item.place));
+            return None;
+        };
+        self.datasets.insert(name.to_owned(), id);
+        Some(Value::Dataset(DatasetRef::new(name.to_owned(), id)))
+    }
+
+    /// The keys that `node` names, each once.
+    fn keys(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {
+        let mut parameters = Vec::new();
+        for item in node.items() {
+            let key = self.problems.check(item.scalar("a key"))?;
+            let parameter = self.parameter(key, item.place)?;
+            if !parameters.contains(&parameter) {
+                parameters.push(parameter);
+            }
+        }
+        Some(parameters)
+    }
+
+    fn searched_keys(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {
+        let is_none = matches!(&node.shape, Shape::Scalar(word) if standard_key(word) == "none");
+        if is_none { Some(Vec::new()) } else { self.keys(node) }
+    }
+
+    fn zip(&mut self, node: &Node) -> Option<Vec<&'static Parameter>> {
+        let parameters = self.keys(node)?;
+        if parameters.len() == 1 {
+            let problem = Problem::new("`zip` needs at least two different keys").at(node.place);
+            self.problems.add(problem.help("write zip = [\"d\", \"delta\"]"));
+            return None;
+        }
+        Some(parameters)
+    }
+
+    fn rule(&mut self, node: &Node) -> Option<Rule> {
+        let entries = match &node.shape {
+            _ if self.problems.has_more => return None,
+            Shape::Table(entries) if !entries.is_empty() => entries,
+            _ => {
+                let problem = Problem::new("each item of `exclude` must be a table with at least one key");
+                self.problems
+                    .add(problem.at(node.place).help("write exclude = [{ d = 90, model = \"bsc\" }]"));
+                return None;
+            }
+        };
+        let is_param = |entry: &Entry| self.params.iter().any(|param| param.name() == entry.written_key);
+        let entries = distinct_by(entries, self.problems, |entry| {
+            if is_param(entry) { &entry.written_key } else { &entry.key }
+        });
+        let term = |entry: &&Entry| {
+            let parameter = self.parameter(&entry.written_key, entry.key_place)?;
+            Some((parameter, self.axis((parameter.key(), parameter.domain), &entry.value)?))
+        };
+        let terms: Vec<_> = entries.iter().filter_map(term).collect();
+        (terms.len() == entries.len()).then_some(Rule { place: node.place, terms })
+    }
+
+    /// A user's param hides a built-in parameter of the same name.
+    fn parameter(&mut self, written: &str, place: Place) -> Option<&'static Parameter> {
+        let key = standard_key(written);
+        let key = key.as_str();
+        let param = self.params.iter().copied().find(|param| param.name() == written.trim());
+        let parameter = param.or_else(|| Parameter::named(key));
+        if parameter.is_none() && SETTINGS.contains(&key) {
+            let message = format!("only a parameter can stand here, and `{key}` is not part of a cell");
+            self.problems.add(Problem::new(message).at(place));
+        } else if parameter.is_none() && !self.problems.has_more {
+            self.problems.add(unknown_key(key, place, &self.key_names()));
+        }
+        parameter
+    }
+
+    fn sweeps(&mut self, node: &Node) -> Vec<(Place, Scope)> {
+        if node.items().is_empty() {
+            self.problems.add(Problem::new("`sweep` is empty; remove it, or add a [[sweep]]").at(node.place));
+        }
+        if let Some(extra) = node.items().get(MAX_SWEEPS) {
+            let limit = with_separators(MAX_SWEEPS as u64);
+            let problem = Problem::new(format!("a campaign may have at most {limit} sweeps")).at(extra.place);
+            self.problems.add(problem.help("one sweep with `zip` can hold any list of cells"));
+            return Vec::new();
+        }
+        let sweep = |item: &Node| match &item.shape {
+            Shape::Table(entries) => Some((item.place, self.read(entries, Level::Sweep))),
+            _ => {
+                self.problems
+                    .add(Problem::new("each sweep must be a table, headed [[sweep]]").at(item.place));
+                None
+            }
+        };
+        node.items().iter().filter_map(sweep).collect()
+    }
+}
+
+fn read_count(key: &str, max: u64, node: &Node) -> Result<u64, Problem> {
+    read_value((key, up_to(max)), node).map(|value| u64::from_value(&value).unwrap_or(1))
+}

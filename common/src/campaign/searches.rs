@@ -1,0 +1,146 @@
+//! `tune` and `boundary`: which axes a sweep searches, where it would otherwise train every value.
+
+use std::sync::Arc;
+
+use super::grid::{Coordinate, Grid};
+use super::layers::Layers;
+use super::limits::MAX_SEARCHED_CELLS;
+use super::precision::Precision;
+use super::problem::{Place, Problem};
+use super::scope::{Scope, Setting};
+use crate::number::with_separators;
+use crate::parameter::Parameter;
+
+pub(crate) const DEFAULT_TUNE_SEEDS: u64 = 3;
+
+/// How a sweep chooses its trials as it goes.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Searches {
+    pub(super) precision: Option<Precision>,
+    pub(super) tuning: Option<Tuning>,
+    pub(super) boundary: Option<&'static Parameter>,
+}
+
+/// The candidates among which each cell of a sweep chooses.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    /// The keys that `tune` names, and those that are zipped with them.
+    pub keys: Arc<[&'static Parameter]>,
+    /// How many each cell has before `exclude`. They have consecutive positions.
+    pub candidates: u64,
+    pub seeds: u64,
+}
+
+impl Tuning {
+    /// Far from a cell's own seeds, so that the luck which picks a winner does not flatter its result.
+    pub const FIRST_SEED: u64 = 1_000_000_000;
+}
+
+pub(super) fn resolve_tuning(layers: Layers<'_>, grid: &Grid) -> Result<Option<Tuning>, Problem> {
+    let keys = layers.tuned();
+    let Some(&Setting { place, .. }) = layers.tune().filter(|_| !keys.is_empty()) else { return Ok(None) };
+    needs_threshold("tune", place, grid)?;
+    if let Some(key) = keys.iter().find(|key| ["threshold", "max_samples"].contains(&key.path)) {
+        return Err(Problem::new(format!("`{}` sets the task, and cannot be tuned", key.path)).at(place));
+    }
+    let is_tuned = |axes: &[(&Parameter, _)]| axes.iter().any(|(key, _)| keys.contains(key));
+    let tuned: Vec<_> = grid.dimensions.iter().filter(|dimension| is_tuned(&dimension.axes)).collect();
+    let candidates = tuned.iter().map(|dimension| dimension.len).product();
+    let unset = keys.iter().find(|key| layers.axis(key.path).is_none());
+    if let Some(key) = unset.or(keys.first().filter(|key| candidates == 1 && !layers.is_faulty(key))) {
+        return Err(no_axis("tune", key, place));
+    }
+    within_limit(candidates, place)?;
+    Ok(Some(Tuning {
+        keys: tuned.iter().flat_map(|dimension| &dimension.axes).map(|&(key, _)| key).collect(),
+        seeds: layers.tune_seeds().and_then(|setting| setting.value).unwrap_or(DEFAULT_TUNE_SEEDS),
+        candidates,
+    }))
+}
+
+/// `others` are the sweep's other searches.
+pub(super) fn resolve_boundary(
+    layers: Layers<'_>,
+    grid: &Grid,
+    others: &Searches,
+) -> Result<Option<&'static Parameter>, Problem> {
+    let Some(&Setting { place, value: Some(Some(key)) }) = layers.boundary() else { return Ok(None) };
+    if layers.is_faulty(key) {
+        return Ok(None);
+    }
+    let (name, refusal) = (key.key(), |message| Problem::new(message).at(place));
+    needs_threshold("boundary", place, grid)?;
+    let varying = grid.coordinate(key.path).filter(|at| grid.dimensions[at.dimension].len > 1);
+    let Coordinate { axis, .. } = varying.ok_or_else(|| no_axis("boundary", key, place))?;
+    within_limit(
+        axis.len().saturating_mul(others.tuning.as_ref().map_or(1, |tuning| tuning.candidates)),
+        place,
+    )?;
+    if axis.values().any(|value| value.number().is_none()) || axis.without_repeats().len() < axis.len() {
+        return Err(refusal(format!(
+            "`boundary` needs an axis of plain numbers, each given once, and `{name}` is not one"
+        )));
+    }
+    if let Some(trainer) = grid.trainers().into_iter().find(|&trainer| !key.applies_to(trainer)) {
+        return Err(refusal(format!(
+            "`boundary` is along `{name}`, which means nothing to `{}`",
+            trainer.name
+        )));
+    }
+    if others.tuning.as_ref().is_some_and(|tuning| tuning.keys.contains(&key)) {
+        return Err(refusal(format!(
+            "`{name}` is tuned, so a cell has only one value of it, and no `boundary` along it"
+        )));
+    }
+    if others.precision.is_some() {
+        let message = "`boundary` cannot go with `precision`: it counts the seeds that reach, and `precision` \
+                       would choose how many there are by how they end";
+        return Err(
+            refusal(message.to_owned()).help("set `precision` to none; more `seeds` narrow a boundary")
+        );
+    }
+    Ok(Some(key))
+}
+
+/// Refuses a setting of a search that the campaign never mentions.
+pub(super) fn check_settings_are_used(top: &Scope, command_line: &Scope) -> Result<(), Problem> {
+    let scopes = || [command_line, top].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
+    if let Some(idle) = scopes().find_map(|scope| scope.max_seeds.as_ref())
+        && scopes().all(|scope| scope.precision.is_none())
+    {
+        let problem = Problem::new("`max_seeds` needs a `precision`").at(idle.place);
+        return Err(problem.help("add precision = 0.05, or ask for a fixed number with `seeds`"));
+    }
+    match scopes().find_map(|scope| scope.tune_seeds.as_ref()) {
+        Some(idle) if scopes().all(|scope| scope.tune.is_none()) => {
+            Err(Problem::new("`tune_seeds` needs `tune`").at(idle.place).help("add tune = \"lr\""))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn needs_threshold(search: &str, place: Place, grid: &Grid) -> Result<(), Problem> {
+    if grid.cell_of_each_trainer().iter().all(|cell| cell.has_threshold()) {
+        return Ok(());
+    }
+    let message = format!("`{search}` goes by which trials reach a `threshold`, and some cells have none");
+    Err(Problem::new(message)
+        .at(place)
+        .help(format!("give them a threshold, or a sweep in which `{search}` is none")))
+}
+
+fn no_axis(search: &str, key: &Parameter, place: Place) -> Problem {
+    let name = key.key();
+    let problem =
+        Problem::new(format!("`{search}` needs several values of `{name}` to choose from")).at(place);
+    problem.help(format!("give `{name}` a list or a range, or set `{search}` to none"))
+}
+
+fn within_limit(cells: u64, place: Place) -> Result<(), Problem> {
+    if cells <= MAX_SEARCHED_CELLS {
+        return Ok(());
+    }
+    let [limit, cells] = [MAX_SEARCHED_CELLS, cells].map(with_separators);
+    Err(Problem::new(format!("a search may choose among at most {limit} cells, and this one has {cells}"))
+        .at(place))
+}

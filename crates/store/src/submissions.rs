@@ -1,0 +1,143 @@
+//! The history of each campaign: what was submitted under its name, and when.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use latentsweep_common::{Source, printable};
+use serde_json::json;
+use sqlx::{AssertSqlSafe, Row, any::AnyRow};
+
+use crate::{
+    Result, Store, StoreError, StoredCampaign, Writer,
+    campaigns::upsert,
+    connection::Connection,
+    damage::checksum,
+    sql::{storable, text_of},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PastSubmission {
+    pub name: String,
+    /// Counted from 1 for each name.
+    pub number: u64,
+    /// Seconds since 1970. Format 1 kept no dates.
+    pub submitted_at: Option<u64>,
+    pub source: Source,
+}
+
+impl PastSubmission {
+    /// As commands take it: `NAME@N`.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.number)
+    }
+
+    /// In UTC, as RFC 3339 writes it.
+    pub fn date(&self) -> Option<String> {
+        // The formatter fails beyond the year 9999.
+        let seconds = self.submitted_at.filter(|&seconds| seconds < 250_000_000_000)?;
+        Some(humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds)).to_string())
+    }
+
+    /// The file and the settings that were typed, on one line.
+    pub fn arguments(&self) -> String {
+        let words = std::iter::once(&self.source.file_name).chain(&self.source.overrides);
+        let words: Vec<_> = words.filter(|word| !word.is_empty()).map(|word| printable(word)).collect();
+        words.join(" ")
+    }
+}
+
+impl Store {
+    /// The submissions of one campaign or of all, oldest first. A damaged one is [`StoreError::DamagedHistory`].
+    pub async fn submissions(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+        let mut submissions = if self.has_checksums() { self.recorded(name).await? } else { Vec::new() };
+        let recorded: HashSet<_> = submissions.iter().map(|past| past.name.clone()).collect();
+        let names = match name {
+            Some(name) => vec![name.to_owned()],
+            None => self.campaign_names().await?,
+        };
+        for name in names.into_iter().filter(|name| !recorded.contains(name)) {
+            let first = |stored: StoredCampaign| PastSubmission {
+                name: stored.name,
+                number: 1,
+                submitted_at: None,
+                source: stored.source,
+            };
+            submissions.extend(self.campaign(&name).await?.map(first));
+        }
+        // A clock that was set back must not change the order of one campaign's submissions.
+        if name.is_none() {
+            submissions.sort_by_key(|past| past.submitted_at);
+        }
+        Ok(submissions)
+    }
+
+    async fn recorded(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+        let [name_bytes, source] = ["name", "source"].map(|column| self.location().dialect().bytes(column));
+        let condition = if name.is_some() { "WHERE name = $1" } else { "" };
+        let query = sqlx::query(AssertSqlSafe(format!(
+            "SELECT {name_bytes}, number, submitted_at, {source}, checksum FROM submissions {condition} ORDER BY number"
+        )));
+        let query = name.into_iter().fold(query, |query, name| query.bind(storable(name)));
+        let rows = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
+        let damage = |row| StoreError::DamagedHistory(text_of(row, 0).unwrap_or_default());
+        rows.iter().map(|row| from_row(row).ok_or_else(|| damage(row))).collect()
+    }
+}
+
+impl Writer {
+    /// As [`Self::put_campaign`], and adds it to the history. Returns its number there.
+    ///
+    /// `replaced` is what the name held. It joins the history first if it comes from format 1.
+    pub async fn submit_campaign(&self, campaign: &StoredCampaign, replaced: Option<&Source>) -> Result<u64> {
+        let name = storable(&campaign.name);
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        self.write(async |connection| {
+            let count =
+                sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) FROM submissions WHERE name = $1");
+            let mut last: i64 = count.bind(&name).fetch_one(&mut *connection).await?;
+            if let Some(replaced) = replaced.filter(|_| last == 0) {
+                last = 1;
+                insert(connection, &name, [last, 0], replaced).await?;
+            }
+            let number = last.saturating_add(1);
+            insert(connection, &name, [number, now as i64], &campaign.source).await?;
+            upsert(connection, campaign).await?;
+            Ok(number as u64)
+        })
+        .await
+    }
+}
+
+async fn insert(connection: &mut Connection, name: &str, numbers: [i64; 2], source: &Source) -> Result<()> {
+    let datasets: BTreeMap<_, _> = source.datasets.iter().map(|(name, id)| (name, id.to_string())).collect();
+    let source = json!([source.file_name, source.text, source.overrides, datasets]).to_string();
+    sqlx::query("INSERT INTO submissions VALUES ($1, $2, $3, $4, $5)")
+        .bind(name.to_owned())
+        .bind(numbers[0])
+        .bind(numbers[1])
+        .bind(source.clone())
+        .bind(checksum(&numbers, &[name.as_bytes(), source.as_bytes()]))
+        .execute(connection)
+        .await?;
+    Ok(())
+}
+
+fn from_row(row: &AnyRow) -> Option<PastSubmission> {
+    let (name, source) = (text_of(row, 0)?, text_of(row, 3)?);
+    let numbers: [i64; 2] = [row.try_get(1).ok()?, row.try_get(2).ok()?];
+    if row.try_get(4).ok() != Some(checksum(&numbers, &[name.as_bytes(), source.as_bytes()])) {
+        return None;
+    }
+    let (file_name, text, overrides, datasets): (_, _, _, BTreeMap<String, String>) =
+        serde_json::from_str(&source).ok()?;
+    let datasets = datasets.into_iter().map(|(name, id)| Some((name, id.parse().ok()?)));
+    let datasets = datasets.collect::<Option<_>>()?;
+    Some(PastSubmission {
+        source: Source { file_name, default_name: Some(name.clone()), text, overrides, datasets },
+        name,
+        number: numbers[0].try_into().ok()?,
+        submitted_at: u64::try_from(numbers[1]).ok().filter(|&seconds| seconds > 0),
+    })
+}
