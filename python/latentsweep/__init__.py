@@ -13,6 +13,7 @@ The package is a thin layer over the `latentsweep` binary, which it carries.
 
 from ._campaign import Campaign, results
 from ._errors import Error, InputError, UnfinishedError
+from ._history import log, show
 from ._run import run
 from ._serve import serve
 from ._trial import Trial
@@ -23,7 +24,9 @@ __all__ = [
     "InputError",
     "Trial",
     "UnfinishedError",
+    "log",
     "results",
     "run",
     "serve",
+    "show",
 ]

@@ -91,7 +91,7 @@ class Campaign:
         end: float | None = None,
         sweep: str | None = None,
     ) -> DataFrame:
-        """The exponent of the samples along one key, or along every numeric axis.
+        """The exponent of the samples along one key or formula, or along every numeric axis.
 
         `start` and `end` limit the range of that key, and are both included.
         """
@@ -110,6 +110,10 @@ class Campaign:
         flags = _flags({"sweep": sweep})
         return _frame(self._call("compare", ["--format=parquet", *flags], setting))
 
+    def boundary(self, *, sweep: str | None = None) -> DataFrame:
+        """Where half the seeds reach, with a row for each line of cells. It needs `boundary=`."""
+        return _frame(self._call("boundary", ["--format=parquet", *_flags({"sweep": sweep})]))
+
     def plot(
         self,
         x: str | None = None,
@@ -118,18 +122,19 @@ class Campaign:
         where: Mapping[str, object] | None = None,
         sweep: str | None = None,
         median: bool = False,
-        kind: Literal["trend", "heat_map", "curves"] = "trend",
+        kind: Literal["trend", "heat_map", "curves", "candidates", "boundary"] = "trend",
         ax: Axes | None = None,
     ) -> Axes:
         """Draws the first figure of this kind that `report` would, and returns its axes.
 
         Args:
-            x: The key on the horizontal axis.
-            by: The key whose values get a colour each, or a row of the heat map.
+            x: The key or formula on the horizontal axis.
+            by: The key whose values get a colour each, or a row of the heat map. "seed" works too.
             where: For some keys, the value or the list of values to keep.
             sweep: The sweep to draw. The default is the first.
             median: Draw medians even where there are means.
-            kind: The result against `x`, a heat map of two keys, or learning curves.
+            kind: The result against `x`, a heat map of two keys, learning curves, the candidates
+                of `tune`, or the map of a `boundary`.
             ax: The matplotlib axes to draw on. The default is those of a new figure.
         """
         from matplotlib import pyplot

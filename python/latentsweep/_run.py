@@ -29,7 +29,8 @@ def run(
     With a coordinator, an interrupt stops only the waiting.
 
     Args:
-        file: A campaign file. Without one, `settings` are the whole campaign.
+        file: A campaign file, or the name of a stored campaign. Without one, `settings` are the
+            whole campaign.
         store: A SQLite file or a postgres:// URL. The default is LATENTSWEEP_STORE, or else
             latentsweep.db.
         coordinator: The URL of a coordinator whose workers are to train it, in place of `store`.

@@ -61,3 +61,31 @@ def test_a_question_without_an_answer_says_why(campaign):
         campaign.fit("batch")
     with pytest.raises(latentsweep.InputError, match="no figure of kind 'heat_map'"):
         campaign.plot(kind="heat_map")
+
+
+def test_searches_give_frames_and_figures_and_leave_a_history(tmp_path):
+    store = tmp_path / "searches.db"
+    campaign = latentsweep.run(
+        name="both",
+        d=24,
+        delta=np.arange(1, 17) / 50,
+        width="d+8",
+        lr=[0.01, 0.04, 0.64],
+        batch=16,
+        test_size=128,
+        max_samples=30_000,
+        seeds=6,
+        tune="lr",
+        boundary="delta",
+        store=store,
+    )
+    assert set(campaign.cells["width"]) == {32} and len(campaign.cells) < 16
+    [found] = campaign.boundary().itertuples()
+    assert found.boundary_lo < found.boundary < found.boundary_hi
+    assert campaign.plot(kind="candidates").lines and campaign.plot(kind="boundary").collections
+    pyplot.close("all")
+
+    latentsweep.run("both", seeds=2, store=store)
+    log = latentsweep.log(store=store)
+    assert (list(log["number"]), list(log["settings"])) == ([1, 2], [[], ["seeds=2"]])
+    assert "seeds = 6" in latentsweep.show("both@1", store=store)
