@@ -103,4 +103,5 @@ def classifier(
         (parameters, _, _), _ = jax.lax.scan(step, initial(sizes, "adam"), batches)
         return (outputs(parameters, values[test]).argmax(axis=1) == labels[test]).sum()
 
-    return jax.jit(trial)
+    compiled: Callable[[Array, Array, Array, Array], Array] = jax.jit(trial)
+    return compiled
