@@ -25,6 +25,7 @@ const EXAMPLES: &[Example] = examples! {
     "snr-boundary",
     "unequal-clusters",
     "no-redundancy",
+    "depth",
 };
 
 struct Example {
