@@ -101,7 +101,7 @@ impl Terminal {
 
 /// Whether it stays in the table even if every row has it.
 fn is_answer(name: &str, field: &Field) -> bool {
-    matches!(name, "status" | "samples")
+    matches!(name, "status" | "samples" | "boundary")
         || matches!(field, Field::Samples(_) | Field::Never(_) | Field::PartialCount(_))
 }
 
