@@ -121,6 +121,7 @@ class Campaign:
         by: str | None = None,
         where: Mapping[str, object] | None = None,
         sweep: str | None = None,
+        metric: str | None = None,
         median: bool = False,
         kind: Literal["trend", "heat_map", "curves", "candidates", "boundary"] = "trend",
         ax: Axes | None = None,
@@ -132,6 +133,7 @@ class Campaign:
             by: The key whose values get a colour each, or a row of the heat map. "seed" works too.
             where: For some keys, the value or the list of values to keep.
             sweep: The sweep to draw. The default is the first.
+            metric: The metric to draw, if the trials have no threshold. The default is the first.
             median: Draw medians even where there are means.
             kind: The result against `x`, a heat map of two keys, learning curves, the candidates
                 of `tune`, or the map of a `boundary`.
@@ -144,10 +146,18 @@ class Campaign:
         with tempfile.TemporaryDirectory() as folder:
             self._call("report", [f"--out={folder}", *flags], quiet=True)
             figures = json.loads(Path(folder, "figures.json").read_bytes())["figures"]
-            name = next((name for name in figures if figures[name]["kind"] == kind), None)
-            if name is None:
+            of_kind = {name: figure for name, figure in figures.items() if figure["kind"] == kind}
+            if not of_kind:
                 kinds = sorted({figure["kind"] for figure in figures.values()})
                 raise InputError(f"{self.name!r} has no figure of kind {kind!r}; it has {kinds}")
+            drawn = {
+                name: figure.get("colour", figure["y"])["column"]
+                for name, figure in of_kind.items()
+            }
+            name = next((name for name in drawn if metric in (None, drawn[name])), None)
+            if name is None:
+                known = sorted(set(drawn.values()))
+                raise InputError(f"{self.name!r} has no figure of {metric!r}; it has {known}")
             axes = ax or pyplot.subplots(layout="constrained")[1]
             # Every report comes with this script, which draws its figures with matplotlib.
             runpy.run_path(str(Path(folder, "redraw.py")))["draw"](axes, name, figures[name])

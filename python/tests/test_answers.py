@@ -82,7 +82,7 @@ def test_searches_give_frames_and_figures_and_leave_a_history(tmp_path):
     assert set(campaign.cells["width"]) == {32} and len(campaign.cells) < 16
     [found] = campaign.boundary().itertuples()
     assert found.boundary_lo < found.boundary < found.boundary_hi
-    assert campaign.plot(kind="candidates").lines and campaign.plot(kind="boundary").collections
+    assert campaign.plot(kind="candidates").lines and campaign.plot(kind="boundary").images
     pyplot.close("all")
 
     latentsweep.run("both", seeds=2, store=store)

@@ -54,7 +54,7 @@ def test_returned_metrics_become_columns():
 
 
 def test_params_arrive_as_they_were_written():
-    params = {"Flag": True, "text": "a b, \"$(c)\" 'é'\n", "digits": "007", "n": 3, "real": 3.0}
+    params = {"Flag": True, "text": "a b, \"$(c)\" 'é'\n", "digits": "007", "count": 3, "real": 3.0}
     body = f"return {{'same': repr(sorted(params.items())) == {repr(sorted(params.items()))!r}}}"
     assert run(body, params, seeds=1).trials["same"].item() == 1
 
@@ -93,7 +93,7 @@ def test_a_trainer_may_use_its_standard_streams():
 )
 def test_a_failure_raises_with_the_trainers_error(body, message):
     with pytest.raises(latentsweep.UnfinishedError, match=message):
-        run(body, seeds=1, flags=["--max-attempts=1"])
+        run(body, seeds=1, flags=["--max-attempts=2"])
 
 
 def test_a_module_that_files_leave_out_gets_a_warning(tmp_path, monkeypatch, capsys):
