@@ -73,9 +73,9 @@ fn they_agree_on_the_types_and_the_values() {
         String::from_utf8(output.stdout).unwrap()
     };
     let parameters = "string string int64 double bool int64 double int64 int64";
-    let cells = format!("{parameters} int64 int64 int64{} string", " double".repeat(9));
-    let trials = format!("{parameters} int64 string int64 double");
-    let expected = format!("{cells}\n{trials}\n{trials}\n");
+    let cells = format!("{parameters} int64 int64 int64{} string int64", " double".repeat(9));
+    let curves = format!("{parameters} int64 string int64 double");
+    let expected = format!("{cells}\n{curves} double\n{curves}\n");
     assert_eq!(printed("python3", "read.py", PYTHON), expected);
 
     let in_r = [("string", "character"), ("int64", "integer"), ("double", "numeric"), ("bool", "logical")];

@@ -13,6 +13,7 @@ use crate::cell::PARAMETERS;
 use crate::command::{MAX_GPUS, MAX_THREADS};
 use crate::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
 use crate::formula::MAX_FORMULA_CHARS;
+use crate::names::SETTINGS;
 use crate::trial::SEED_DOMAIN;
 use crate::value::{Field, Value};
 
@@ -72,8 +73,9 @@ fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 11] {
     let keys = json!({ "type": ["string", "array"], "items": { "type": "string" } });
     let mut rule = table(parameters.clone());
     rule["minProperties"] = 1.into();
-    // A rule may name the user's own params.
+    // A rule may name the user's own params, which are never named like a setting.
     rule["additionalProperties"] = axis(Domain::Typed);
+    rule["propertyNames"] = json!({ "not": { "enum": SETTINGS } });
     let params = json!({ "type": "object", "maxProperties": MAX_PARAMS, "additionalProperties": computed_axis(Domain::Typed) });
     let seeds = value(up_to(MAX_TRIALS));
     let mut precision = value(PRECISION_DOMAIN);
