@@ -29,6 +29,8 @@ pub struct Parameter {
 pub(crate) struct CellField {
     pub(crate) member: ParameterSet,
     pub(crate) get: fn(&Cell) -> Value,
+    /// Quicker than getting two values, which matters since every key asks it of every parameter.
+    pub(crate) is_same: fn(&Cell, &Cell) -> bool,
     /// Takes a value that the parameter's domain has parsed.
     pub(crate) set: fn(&mut Cell, &Value),
     pub(crate) show: fn(&Cell) -> Option<Value>,
@@ -153,7 +155,8 @@ impl Parameter {
 
     /// `defaults` are those of `cell`.
     pub(crate) fn non_default_value(&self, cell: &Cell, defaults: &Cell) -> Option<Value> {
-        let value = self.applies_to(cell.trainer).then(|| self.value(cell))?;
+        let is_same = self.field.as_ref().is_some_and(|field| (field.is_same)(cell, defaults));
+        let value = (!is_same && self.applies_to(cell.trainer)).then(|| self.value(cell))?;
         (value != self.value(defaults)).then_some(value)
     }
 
@@ -249,6 +252,7 @@ macro_rules! parameters {
             field: Some($crate::parameter::CellField {
                 member: $crate::parameter::ParameterSet::of(&[stringify!($name)]),
                 get: |cell| $crate::value::Field::to_value(&cell.$name),
+                is_same: |one, other| one.$name == other.$name,
                 set: |cell, value| {
                     if let Some(value) = $crate::value::Field::from_value(value) {
                         cell.$name = value;

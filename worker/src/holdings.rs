@@ -232,20 +232,21 @@ impl Holdings {
         let (signals, downloads) = (Arc::new(Signals::new(self.costly)), Arc::clone(&self.downloads));
         let has_checkpoint = lease.has_checkpoint;
         let job = Job { key, trial, gpus, has_checkpoint, has_follower: false, signals, executor, downloads };
-        self.spawn(job, followers, queued_at, None);
+        self.spawn(job, needs, followers, queued_at, None);
         Ok(())
     }
 
     fn spawn(
         &mut self,
         mut job: Job,
+        needs: Needs,
         followers: Vec<(Key, Trial)>,
         queued_at: Option<Instant>,
         handover: Option<Handover>,
     ) {
         job.has_follower = !followers.is_empty();
         let (trial, gpus, signals) = (job.trial.clone(), job.gpus.clone(), Arc::clone(&job.signals));
-        let usage = (needs_of(&trial.cell), gpus.clone());
+        let usage = (needs, gpus.clone());
         self.abandon(job.key);
         self.leases.insert(job.key, Lease { trial, gpus, signals, queued_at, followers });
         let spawned = self.jobs.spawn(async move {
@@ -283,8 +284,10 @@ impl Holdings {
                 self.deliver(job.key, record, &job.gpus);
                 if !followers.is_empty() && !job.signals.must_stop() {
                     let ((key, trial), signals) = (followers.remove(0), Arc::new(Signals::new(self.costly)));
+                    let needs = needs_of(&trial.cell);
                     self.spawn(
                         Job { key, trial, signals, has_checkpoint: false, ..job },
+                        needs,
                         followers,
                         None,
                         handover,
