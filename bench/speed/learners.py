@@ -1,11 +1,12 @@
 """Measure deeper networks, Adam, Gaussian features and a dense table beside PyTorch and JAX.
 
 Run `python bench/speed/learners.py` on Linux, with PyTorch, JAX and cargo. The sides take turns on
-one core and are timed in CPU seconds. latentsweep uses AVX2, so a CPU without AVX-512 gives every
-side the same instructions. It prints a Markdown table. The exit status is 1 if a target is missed.
+one core and are timed in CPU seconds. Each uses the best instructions of the CPU, unless --avx2 is
+given. It prints a Markdown table. The exit status is 1 if a target is missed.
 """
 
 import argparse
+import os
 import sys
 import tempfile
 import time
@@ -25,7 +26,14 @@ from compare import peer_speed
 from engine import Engine
 from measuring import Report, median_ratio, on_one_core, positive, take_turns, tune_for_the_peers
 
-SIMD = "avx2"
+# Each library reads its variable when it first computes. Some of JAX's products may ignore theirs.
+AVX2_ONLY = {
+    "LATENTSWEEP_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false --xla_cpu_max_isa=AVX2",
+}
 DELTA = 0.2
 # Each case, and the least ratio to the faster peer.
 SYNTHETIC = {
@@ -61,7 +69,7 @@ def synthetic_sides(engine: Engine, shape: Shape) -> list[Side]:
     if (shape.depth, shape.optimizer) == (1, "sgd"):
         peers += [torch_peers.by_hand(shape, by_unit=b, compiled=False) for b in (False, True)]
     return [
-        lambda: 1e6 * BATCH / engine.turn(shape, DELTA, SIMD).speed,
+        lambda: 1e6 * BATCH / engine.turn(shape, DELTA).speed,
         *(partial(theirs, train) for train in peers),
     ]
 
@@ -84,7 +92,7 @@ def table_sides(engine: Engine, table: Path) -> list[Side]:
     def per_step(trial: Callable[[], float]) -> float:
         return 1e6 * trial() / len(batches)
 
-    ours = partial(adam.our_trial, engine.classify, table, case, SIMD)
+    ours = partial(adam.our_trial, engine.classify, table, case, None)
     trials: list[Callable[[], float]] = [ours, jax_trial, partial(adam.usual_trial, case, True)]
     return [partial(per_step, trial) for trial in trials]
 
@@ -93,7 +101,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=positive, default=7, help="turns a side")
     parser.add_argument("--examples", type=Path, help="the engine's examples, if they are built")
+    parser.add_argument("--avx2", action="store_true", help="hold every side to AVX2")
     options = parser.parse_args()
+    if options.avx2:
+        os.environ.update(AVX2_ONLY)
     tune_for_the_peers()
     report, engine = Report(), Engine(options.examples)
     report.table("Microseconds a step.", "case", "latentsweep", "PyTorch", "JAX", "× faster")
