@@ -149,8 +149,10 @@ impl Child {
             None => {
                 let status = self.end().await.and_then(|status| status.code());
                 let mut failure = self.fail(Cause::Accident, &exit_reason(status)).await;
-                // The last line of a traceback usually names the cause.
-                if let Some(last) = failure.log.lines().last().filter(|_| matches!(status, Some(1..=127))) {
+                // The last line of a traceback usually names the cause, though a quoted source may follow it.
+                let last =
+                    failure.log.lines().rfind(|line| !line.is_empty() && !line.starts_with([' ', '-']));
+                if let Some(last) = last.filter(|_| matches!(status, Some(1..=127))) {
                     failure.reason +=
                         &format!(": {}", printable(&last.chars().take(SHOWN_CHARS).collect::<String>()));
                 }
