@@ -4,9 +4,8 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
-use latentsweep_common::{counted, with_separators};
+use latentsweep_common::{CampaignState, counted, with_separators};
 use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted, duration};
-use latentsweep_store::CampaignState;
 
 use crate::{
     console::{self, notice},

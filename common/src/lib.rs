@@ -44,8 +44,8 @@ mod wording;
 
 pub use activation::Activation;
 pub use campaign::{
-    Campaign, CampaignError, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, Sweep, SweepAxis, Tuning,
-    Written, campaign_schema,
+    Campaign, CampaignError, CampaignState, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, StoredCampaign,
+    Sweep, SweepAxis, Tuning, Written, campaign_schema,
 };
 pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
 pub use cell::{Cell, Init, MAX_SAMPLES, Model};

@@ -1,7 +1,7 @@
 //! Campaigns that are over, or that can no longer be read, cost the others nothing.
 
-use latentsweep_common::Source;
-use latentsweep_store::{CampaignState, Location, StoredCampaign, Writer};
+use latentsweep_common::{CampaignState, Source, StoredCampaign};
+use latentsweep_store::{Location, Writer};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Copying another store's outcomes, datasets and campaigns into a coordinator's.
 
-use latentsweep_common::{Key, NUMERICS, Source};
-use latentsweep_store::{ListedCampaign, Store, StoreError, StoredCampaign};
+use latentsweep_common::{Key, NUMERICS, Source, StoredCampaign};
+use latentsweep_store::{ListedCampaign, Store, StoreError};
 
 use super::{Client, Imported};
 use crate::{Error, Result, Submission, read_dataset, read_extents};

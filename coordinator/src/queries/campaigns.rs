@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::Campaign;
+use latentsweep_common::{Campaign, StoredCampaign};
 use latentsweep_proto::printable;
-use latentsweep_store::{ListedCampaign, PastSubmission, Store, StoreError, StoredCampaign};
+use latentsweep_store::{ListedCampaign, PastSubmission, Store, StoreError};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use crate::{

@@ -9,9 +9,11 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_common::{Campaign, Cell, Key, Metrics, Outcome, Source, Sweep, Trial, TrialStatus};
+use latentsweep_common::{
+    Campaign, Cell, Key, Metrics, Outcome, Source, StoredCampaign, Sweep, Trial, TrialStatus,
+};
 use latentsweep_statistics::{Group, Tuned, Wanted};
-use latentsweep_store::{Store, StoredCampaign};
+use latentsweep_store::Store;
 use tokio::task::block_in_place;
 
 use super::campaigns;

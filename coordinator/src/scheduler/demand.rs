@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use latentsweep_common::{Capacity, ExecutorKind, Fact, Key, Needs, Outcome};
-use latentsweep_store::StoredCampaign;
+use latentsweep_common::{Capacity, ExecutorKind, Fact, Key, Needs, Outcome, StoredCampaign};
 
 use super::{
     CampaignStatus, Failure, GridChange,

@@ -1,7 +1,6 @@
 //! A campaign that is finished or cancelled is retired: only its counts are kept, so that it costs the others nothing.
 
-use latentsweep_common::NUMERICS;
-use latentsweep_store::{CampaignState, StoredCampaign};
+use latentsweep_common::{CampaignState, NUMERICS, StoredCampaign};
 use serde::{Deserialize, Serialize};
 
 use super::{CampaignStatus, Demand, Failure, Scheduler, SlotStatus};

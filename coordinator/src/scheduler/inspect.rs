@@ -5,8 +5,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Capacity, Key};
-use latentsweep_store::StoredCampaign;
+use latentsweep_common::{Capacity, Key, StoredCampaign};
 
 use super::{CampaignStatus, Demand, Failure, Scheduler, Share, SlotStatus, Status, Worker, WorkerStatus};
 

@@ -28,8 +28,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Key, NUMERICS, Outcome, Room};
-use latentsweep_store::{CampaignState, StoredCampaign};
+use latentsweep_common::{CampaignState, Key, NUMERICS, Outcome, Room, StoredCampaign};
 
 use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace, status::EARLY_FAILURES};
 pub(crate) use self::{

@@ -1,7 +1,6 @@
 //! Where campaigns and workers stand.
 
-use latentsweep_common::{Capacity, Device, ExecutorKind, Needs, Trial, counted};
-use latentsweep_store::CampaignState;
+use latentsweep_common::{CampaignState, Capacity, Device, ExecutorKind, Needs, Trial, counted};
 use serde::{Deserialize, Serialize};
 
 use super::messages::WorkerInfo;

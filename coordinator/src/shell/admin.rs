@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, NUMERICS, Source};
-use latentsweep_store::{CampaignState, StoredCampaign};
+use latentsweep_common::{Campaign, CampaignState, NUMERICS, Source, StoredCampaign};
 use tokio::task::{block_in_place, spawn_blocking};
 
 use super::loading::drop_aside;

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use latentsweep_common::{DatasetId, Key, counted};
-use latentsweep_store::StoredCampaign;
+use latentsweep_common::{DatasetId, Key, StoredCampaign, counted};
 use tokio::task::block_in_place;
 
 use crate::{Coordinator, Error, Result, queries::campaigns, scheduler::Scheduler};

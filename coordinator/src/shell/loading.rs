@@ -5,8 +5,8 @@ use std::sync::{
     mpsc::{Receiver, TryRecvError},
 };
 
-use latentsweep_common::{Campaign, Key, Outcome};
-use latentsweep_store::{Store, StoredCampaign};
+use latentsweep_common::{Campaign, Key, Outcome, StoredCampaign};
+use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
 
 use super::{Config, Coordinator};

@@ -14,8 +14,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use latentsweep_common::{CampaignState, StoredCampaign};
 use latentsweep_proto::Backoff;
-use latentsweep_store::{CampaignState, Location, Store, StoreError, StoredCampaign, Writer};
+use latentsweep_store::{Location, Store, StoreError, Writer};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, RwLock, watch};
 
 pub(crate) use self::{admin::status_of, counters::Counters};

@@ -5,9 +5,8 @@ pub(crate) mod rows;
 
 use std::collections::HashMap;
 
-use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
+use latentsweep_common::{CampaignState, Catalog, DatasetId, Key, Record, Source};
 use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
-use latentsweep_store::CampaignState;
 
 use crate::{
     Action, CampaignStatus, Error, Failure, GridChange, Result, Submission, Submitted, WorkerInfo,

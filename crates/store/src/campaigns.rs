@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::Source;
+use latentsweep_common::{CampaignState, Source, StoredCampaign};
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
@@ -14,22 +14,6 @@ use crate::{
 
 const TEXT_COLUMNS: [&str; 6] = ["name", "file_name", "text", "overrides", "datasets", "state"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CampaignState {
-    Active,
-    Paused,
-    Cancelled,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct StoredCampaign {
-    pub name: String,
-    pub source: Source,
-    pub state: CampaignState,
-    /// Outcomes of older numerics do not count for this campaign.
-    pub min_numerics: u32,
-}
-
 /// One entry in the list of all campaigns.
 #[derive(Debug)]
 pub struct ListedCampaign {
@@ -38,16 +22,6 @@ pub struct ListedCampaign {
     pub campaign: Result<StoredCampaign>,
     /// What [`Writer::put_summaries`] kept, unless it may no longer hold.
     pub summary: Option<String>,
-}
-
-impl CampaignState {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Active => "active",
-            Self::Paused => "paused",
-            Self::Cancelled => "cancelled",
-        }
-    }
 }
 
 impl Store {

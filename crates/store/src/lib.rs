@@ -52,7 +52,7 @@ mod submissions;
 mod uploads;
 mod writer;
 
-pub use campaigns::{CampaignState, ListedCampaign, StoredCampaign};
+pub use campaigns::ListedCampaign;
 pub use checkpoints::Checkpoint;
 pub use damage::Sifted;
 pub use error::StoreError;

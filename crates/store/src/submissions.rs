@@ -5,12 +5,12 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use latentsweep_common::{Source, printable};
+use latentsweep_common::{Source, StoredCampaign, printable};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
-    Result, Store, StoreError, StoredCampaign, Writer,
+    Result, Store, StoreError, Writer,
     campaigns::upsert,
     connection::Connection,
     damage::checksum,

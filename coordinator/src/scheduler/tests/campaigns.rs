@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use latentsweep_common::CampaignState::{Active, Cancelled, Paused};
 use latentsweep_common::{NUMERICS, Outcome};
-use latentsweep_store::CampaignState::{Active, Cancelled, Paused};
 
 use super::{
     cluster::Cluster,

@@ -6,9 +6,11 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Campaign, Capacity, Fact, Key, Outcome, Source, Trial, TrialStatus, Verdict};
+use latentsweep_common::{
+    Campaign, CampaignState, Capacity, Fact, Key, Outcome, Source, StoredCampaign, Trial, TrialStatus,
+    Verdict,
+};
 use latentsweep_statistics::Group;
-use latentsweep_store::{CampaignState, StoredCampaign};
 
 use super::worker::{Request, Worker};
 use crate::{

@@ -1,6 +1,6 @@
 //! When campaigns are retired, and what is kept of them.
 
-use latentsweep_store::CampaignState::{Cancelled, Paused};
+use latentsweep_common::CampaignState::{Cancelled, Paused};
 
 use super::{
     cluster::{Cluster, POLICY, SECOND},

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use latentsweep_common::CampaignState::{Active, Paused};
 use latentsweep_common::Key;
-use latentsweep_store::CampaignState::{Active, Paused};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 use super::{

@@ -5,7 +5,7 @@ use axum::{
     http::StatusCode,
     response::{Html, IntoResponse, Response},
 };
-use latentsweep_store::CampaignState;
+use latentsweep_common::CampaignState;
 
 use super::{
     Dashboard,

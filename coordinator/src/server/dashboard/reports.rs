@@ -7,8 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use latentsweep_common::{CampaignState, StoredCampaign};
 use latentsweep_report::{CampaignReport, Chart};
-use latentsweep_store::{CampaignState, PastSubmission, Store, StoredCampaign};
+use latentsweep_store::{PastSubmission, Store};
 use tokio::{
     runtime::Handle,
     sync::OwnedMutexGuard,

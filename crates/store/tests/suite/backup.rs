@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use latentsweep_store::{CampaignState, Location, Writer};
+use latentsweep_common::CampaignState;
+use latentsweep_store::{Location, Writer};
 
 use crate::support::{REACHED, SILENCE, Site, campaign, data, key, record, save};
 

@@ -5,7 +5,8 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_store::{CampaignState, Store, StoreError};
+use latentsweep_common::CampaignState;
+use latentsweep_store::{Store, StoreError};
 use sqlx::{ConnectOptions, Connection, sqlite::SqliteConnectOptions};
 
 use crate::support::{REACHED, ROOMY, SILENCE, Site, campaign, data, key, record, save, upload};

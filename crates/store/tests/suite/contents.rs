@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use latentsweep_common::{Fact, NUMERICS, Verdict};
-use latentsweep_store::{CampaignState, Store};
+use latentsweep_common::{CampaignState, Fact, NUMERICS, Verdict};
+use latentsweep_store::Store;
 
 use crate::support::{REACHED, Site, campaign, completed, key, record};
 

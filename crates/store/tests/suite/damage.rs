@@ -1,7 +1,7 @@
 //! Values that change behind the store's back.
 
-use latentsweep_common::{Fact, Verdict};
-use latentsweep_store::{CampaignState, Store, StoreError};
+use latentsweep_common::{CampaignState, Fact, Verdict};
+use latentsweep_store::{Store, StoreError};
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use crate::support::{REACHED, Site, campaign, completed, key, record};

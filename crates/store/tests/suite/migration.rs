@@ -1,7 +1,7 @@
 //! A store of format 1, before and after its first writer.
 
-use latentsweep_common::{Fact, Key, Record};
-use latentsweep_store::{CampaignState, Location, Store};
+use latentsweep_common::{CampaignState, Fact, Key, Record};
+use latentsweep_store::{Location, Store};
 use sqlx::{Connection, Executor};
 
 use crate::support::{REACHED, Site, campaign, completed, record};

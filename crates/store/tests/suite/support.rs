@@ -2,8 +2,11 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use latentsweep_common::{Cell, CurvePoint, Fact, Key, Metrics, Outcome, Provenance, Record, Source, Trial};
-use latentsweep_store::{CampaignState, Checkpoint, Location, Store, StoreError, StoredCampaign, Writer};
+use latentsweep_common::{
+    CampaignState, Cell, CurvePoint, Fact, Key, Metrics, Outcome, Provenance, Record, Source, StoredCampaign,
+    Trial,
+};
+use latentsweep_store::{Checkpoint, Location, Store, StoreError, Writer};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::postgres::Postgres;

@@ -3,8 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytesize::ByteSize;
-use latentsweep_common::{counted, with_separators};
-use latentsweep_store::CampaignState;
+use latentsweep_common::{CampaignState, counted, with_separators};
 use maud::{Markup, html};
 
 use crate::{Action, CampaignStatus, server::dashboard::address};
