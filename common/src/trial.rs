@@ -31,6 +31,10 @@ pub struct Trial {
 pub struct ParseTrialError(String);
 
 impl Trial {
+    pub fn with_threshold(&self, threshold: f64) -> Self {
+        Self { cell: Cell { threshold, ..self.cell.clone() }, seed: self.seed }
+    }
+
     /// For people. It is the trial's text, except that a command and its params are spelt plainly.
     pub fn label(&self) -> String {
         let Some(command) = &self.cell.command else { return self.to_string() };

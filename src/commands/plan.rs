@@ -72,8 +72,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let shared = shared
         .map(|distinct| format!(", of which {} are distinct", with_separators(distinct)))
         .unwrap_or_default();
-    let chooses_cells =
-        campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some() || sweep.boundary().is_some());
+    let chooses_cells = campaign.sweeps().iter().any(Sweep::trains_a_part);
     let purpose = if chooses_cells { "with those of the searches" } else { "to meet the precision" };
     let most = match most_trials > trials {
         true => format!(", and up to {} {purpose}", with_separators(most_trials)),

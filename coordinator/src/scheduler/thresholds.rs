@@ -3,7 +3,7 @@
 //! Checks fall on the same steps under any threshold. A run that has reached one can therefore go on towards a
 //! lower one, and find just what a separate run would.
 
-use latentsweep_common::{Cell, Key, Trial};
+use latentsweep_common::{Key, Trial};
 
 use super::{
     Scheduler,
@@ -24,7 +24,7 @@ impl Scheduler {
         thresholds.sort_by(|one, other| other.total_cmp(one));
         thresholds.dedup();
         let siblings = thresholds.into_iter().map(|threshold| {
-            let sibling = Trial { cell: Cell { threshold, ..trial.cell.clone() }, seed: trial.seed };
+            let sibling = trial.with_threshold(threshold);
             (sibling.key(), sibling)
         });
         let can_join = |(key, sibling): &(Key, Trial)| {
