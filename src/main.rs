@@ -8,6 +8,7 @@ mod embedded;
 mod exit;
 mod failures;
 mod options;
+mod program;
 mod progress;
 mod report_folder;
 mod signals;

@@ -17,6 +17,7 @@ use crate::{
     console::{self, notice},
     exit::{Exit, Result},
     options::{CampaignArgs, TargetArgs, variable},
+    program::Program,
     signals::Signals,
 };
 
@@ -57,7 +58,8 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
             Some(files) => files,
             None => download(&target, command.files).await?.into(),
         };
-        return Signals::listen()?.interruptible(program::replay(&trial, command, files, &out)).await;
+        let program = Program { command: command.clone(), files, trial };
+        return Signals::listen()?.interruptible(program::replay(&program, &out)).await;
     }
     let stop = Signals::listen()?.stop;
     let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());

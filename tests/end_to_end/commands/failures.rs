@@ -82,3 +82,11 @@ fn nothing_that_a_program_started_outlives_it_or_the_worker() {
         until("its folder to go", || !std::path::Path::new(&folder).exists());
     }
 }
+
+#[test]
+fn the_timeout_holds_without_a_worker_too() {
+    let lab = lab_with("step() { sleep 1000; }", "timeout = '300ms'");
+    for line in ["check own.toml", "replay own.toml d=100 --out trial"] {
+        lab.run(line).exited(1).says("ran past its `timeout`");
+    }
+}
