@@ -25,7 +25,7 @@ pub(crate) struct Args {
 pub(crate) async fn execute(args: Args) -> Result {
     let target: Target = args.target.target()?;
     let read = args.campaign.read(Some("adhoc"), &target).await?;
-    if read.is_stored {
+    if read.stored_as.is_some() {
         return Err(Exit::bad_input("`check` takes a campaign file, and not the name of a stored campaign"));
     }
     let mut trials = read.campaign.sweeps().iter().flat_map(|sweep| sweep.trials());

@@ -42,12 +42,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps }: Args) -> Result {
-    let target = target.target()?;
     let mut more = ["precision=none", "tune=none", "boundary=none"].map(String::from).to_vec();
     if !campaign.sets("seed") && !campaign.sets("seeds") {
         more.push("seed=0".into());
     }
-    let read = campaign.read_with(Some("replay"), &target, &more).await?;
+    let read = campaign.read_with(Some("replay"), || target.target(), &more).await?;
     read.check_trust(allow_commands)?;
     let (trial, simd) = (only_trial("`replay`", &read.campaign)?, variable("LATENTSWEEP_SIMD")?);
     if let Some(command) = &trial.cell.command {
@@ -56,7 +55,7 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
         }
         let files = match read.files.of(command) {
             Some(files) => files,
-            None => download(&target, command.files).await?.into(),
+            None => download(&target.target()?, command.files).await?.into(),
         };
         let program = Program { command: command.clone(), files, trial };
         return Signals::listen()?.interruptible(program::replay(&program, &out)).await;

@@ -24,15 +24,17 @@ pub(crate) struct ReadCampaign {
     pub(crate) source: Source,
     pub(crate) campaign: Campaign,
     pub(crate) files: CommandFiles,
-    /// It comes from a store or a coordinator, and not from a file of the user's.
-    pub(crate) is_stored: bool,
+    /// The `NAME` or `NAME@N` by which it was asked for, if it comes from a store or a coordinator.
+    pub(crate) stored_as: Option<String>,
 }
 
 impl ReadCampaign {
     /// Anyone who can write to a store can put a command there, so running one takes a flag.
     pub(crate) fn check_trust(&self, allows_commands: bool) -> Result {
-        if self.campaign.has_commands() && self.is_stored && !allows_commands {
-            let name = self.campaign.name();
+        if let Some(name) = &self.stored_as
+            && self.campaign.has_commands()
+            && !allows_commands
+        {
             return Err(Exit::BadInput(format!(
                 "the stored campaign {name:?} runs a program; `show {name}` prints which, and --allow-commands lets it run"
             )));
@@ -48,21 +50,24 @@ impl CampaignArgs {
         if self.campaign.is_empty() {
             return Err(Exit::bad_input("give a campaign file, or settings such as d=90,300 delta=0.2"));
         }
-        let read = self.read_with(nameless, target, &[]).await?;
+        let read = self.read_with(nameless, || Ok(target.clone()), &[]).await?;
         threshold_warning(&read.campaign).inspect(|warning| notice(warning));
         Ok(read)
     }
 
-    /// As [`Self::read`], with `more` settings in place of any that they contradict. Thresholds are not checked.
+    /// As [`Self::read`], with `more` settings in place of any that they contradict. Thresholds are not checked,
+    /// and `target` is called only if the campaign or a dataset is stored.
     pub(crate) async fn read_with(
         &self,
         nameless: Option<&str>,
-        target: &Target,
+        target: impl Fn() -> Result<Target>,
         more: &[String],
     ) -> Result<ReadCampaign> {
-        let stored = self.stored(target).await?;
-        let is_stored = stored.is_some();
-        let mut source = stored.map_or_else(|| self.source(nameless), Ok)?;
+        let stored_as = self.stored_name().cloned();
+        let mut source = match &stored_as {
+            Some(name) => self.stored(name, &target()?).await?,
+            None => self.source(nameless)?,
+        };
         if !more.is_empty() {
             source = source.overridden(more);
         }
@@ -71,7 +76,7 @@ impl CampaignArgs {
             // Only a first reading says which datasets and files the campaign needs.
             Err(Exit::BadCampaign(error)) => {
                 if error.names_unknown_dataset() {
-                    source.datasets = target.catalog().await?.into_iter().chain(source.datasets).collect();
+                    source.datasets = target()?.catalog().await?.into_iter().chain(source.datasets).collect();
                 }
                 files = CommandFiles::pack(error.wanted_files(), self.files().first().map(Path::new))?;
                 source.datasets.extend(files.ids());
@@ -79,7 +84,7 @@ impl CampaignArgs {
             }
             parsed => parsed,
         }?;
-        Ok(ReadCampaign { source, campaign, files, is_stored })
+        Ok(ReadCampaign { source, campaign, files, stored_as })
     }
 
     /// As [`Self::read`], but no arguments mean the defaults, and thresholds are not checked.
@@ -103,15 +108,19 @@ impl CampaignArgs {
         keys.any(|given| given.eq_ignore_ascii_case(key))
     }
 
-    /// The stored campaign that is named, with the settings applied. A file of that name comes first.
-    async fn stored(&self, target: &Target) -> Result<Option<Source>> {
-        let [name] = self.files()[..] else { return Ok(None) };
+    /// The argument that names a stored campaign. A file of that name comes first.
+    fn stored_name(&self) -> Option<&String> {
+        let [name] = self.files()[..] else { return None };
         let path = Path::new(name);
-        if name.contains(['/', '\\']) || name.ends_with(".toml") || (path.exists() && !path.is_dir()) {
-            return Ok(None);
-        }
+        let is_file =
+            name.contains(['/', '\\']) || name.ends_with(".toml") || (path.exists() && !path.is_dir());
+        (!is_file).then_some(name)
+    }
+
+    /// The stored campaign `name`, with the settings applied.
+    async fn stored(&self, name: &str, target: &Target) -> Result<Source> {
         match target.submission(name).await {
-            Ok(past) => Ok(Some(past.source.overridden(&self.settings()))),
+            Ok(past) => Ok(past.source.overridden(&self.settings())),
             Err(Exit::BadInput(reason)) => {
                 Err(Exit::BadInput(format!("there is no file {name:?}, and {reason}")))
             }

@@ -46,6 +46,7 @@ pub(crate) struct TargetArgs {
     connect: ConnectArgs,
 }
 
+#[derive(Clone)]
 pub(crate) enum Target {
     Store(Location),
     Coordinator(Connector),

@@ -176,6 +176,7 @@ fn a_stored_command_runs_only_with_the_flag() {
     for line in ["run own d=900", "replay own d=100 --out from-store"] {
         lab.run(line).exited(2).says("--allow-commands");
     }
+    lab.run("run own@1").exited(2).says("`show own@1`");
     lab.run("check own").exited(2).says("a campaign file");
     lab.ok("plan own d=900");
     assert_eq!(lines_of(&lab, "starts", 5).len(), 5);

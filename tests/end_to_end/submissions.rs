@@ -46,6 +46,11 @@ fn a_replay_takes_a_name_or_a_file() {
         );
     }
     lab.run("replay a --out more").exited(2).says("such as `d`");
+
+    // The store matters only to a campaign that comes from it.
+    let bad_store = "--store postgres:/typo";
+    lab.ok(&format!("replay {TRIVIAL} --out settings {bad_store}"));
+    lab.run(&format!("replay a d=30 --out named {bad_store}")).exited(2).says("postgres");
 }
 
 #[test]
