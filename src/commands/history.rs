@@ -46,13 +46,12 @@ fn as_json(past: &PastSubmission) -> Value {
         "name": past.name,
         "number": past.number,
         "date": past.date(),
-        "file": past.source.file_name,
-        "settings": past.source.overrides,
+        "file": past.source.as_ref().map(|source| &source.file_name),
+        "settings": past.source.as_ref().map(|source| &source.overrides),
     })
 }
 
 pub(crate) async fn show(args: ShowArgs) -> Result {
-    let past = args.target.target()?.submission(&args.name).await?;
-    let file = past.source.as_file();
-    console::print(file.ok_or_else(|| Exit::BadInput(format!("{} no longer parses", past.label())))?)
+    let file = args.target.target()?.submission(&args.name).await?.as_file();
+    console::print(file.ok_or_else(|| Exit::BadInput(format!("{:?} no longer parses", args.name)))?)
 }

@@ -109,11 +109,16 @@ impl Survey {
                 )),
                 Err(damage) => self.beyond_repair.push(damage.to_string()),
             }
-            match store.submissions(Some(&listed.name)).await {
-                Err(damage @ StoreError::DamagedHistory(_)) => self.beyond_repair.push(damage.to_string()),
-                Ok(_) | Err(StoreError::DamagedCampaign(_)) => {}
-                Err(error) => return Err(error),
-            }
+            let history = match store.submissions(Some(&listed.name)).await {
+                Err(StoreError::DamagedCampaign(_)) => continue,
+                history => history?,
+            };
+            self.beyond_repair.extend(history.iter().filter(|past| past.source.is_none()).map(|past| {
+                format!(
+                    "submission {:?} is damaged; to be rid of it, `delete` its campaign, which keeps the outcomes",
+                    past.label()
+                )
+            }));
         }
         Ok(())
     }

@@ -120,7 +120,7 @@ impl CampaignArgs {
     /// The stored campaign `name`, with the settings applied.
     async fn stored(&self, name: &str, target: &Target) -> Result<Source> {
         match target.submission(name).await {
-            Ok(past) => Ok(past.source.overridden(&self.settings())),
+            Ok(source) => Ok(source.overridden(&self.settings())),
             Err(Exit::BadInput(reason)) => {
                 Err(Exit::BadInput(format!("there is no file {name:?}, and {reason}")))
             }

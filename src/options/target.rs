@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::{Catalog, DatasetId, Key, counted};
+use latentsweep_common::{Catalog, DatasetId, Key, Source, counted};
 use latentsweep_coordinator::{
     Client, Error, Extents, Status, read_curves, read_dataset, read_extents, read_findings, read_history,
     read_status,
@@ -79,15 +79,23 @@ impl Target {
     }
 
     /// `reference` is `NAME` for a campaign's latest submission, or `NAME@N`.
-    pub(crate) async fn submission(&self, reference: &str) -> Result<PastSubmission> {
+    pub(crate) async fn submission(&self, reference: &str) -> Result<Source> {
         let numbered =
             reference.rsplit_once('@').and_then(|(name, number)| Some((name, number.parse().ok()?)));
         let (name, number) = numbered.unzip();
         let history = self.history(Some(name.unwrap_or(reference))).await?;
-        let count = counted(history.len() as u64, "submission");
-        let found = history.into_iter().rfind(|past| number.is_none_or(|number: u64| past.number == number));
+        // The count tells the latest even if that entry's number is damaged.
+        let latest = history.iter().map(|past| past.number).fold(history.len() as u64, u64::max);
+        let number = number.unwrap_or(latest);
+        if !(1..=latest).contains(&number) {
+            let count = counted(latest, "submission");
+            return Err(Exit::BadInput(format!(
+                "there is no {reference:?}: that campaign has {count}, which `log` lists"
+            )));
+        }
+        let found = history.into_iter().filter(|past| past.number == number).find_map(|past| past.source);
         found.ok_or_else(|| {
-            Exit::BadInput(format!("there is no {reference:?}: that campaign has {count}, which `log` lists"))
+            Exit::BadInput(format!("the stored submission {reference:?} is damaged; `log` lists the others"))
         })
     }
 

@@ -1,6 +1,9 @@
 //! The history of submissions, and the commands that work from it.
 
-use crate::support::{Lab, TRIVIAL};
+use crate::{
+    stores::sql,
+    support::{Lab, TRIVIAL},
+};
 
 const FILE: &str =
     "# Two sizes.\nd = [24, 30]\ndelta = 0.05\nwidth = 32\nlr = 0.02\ntest_size = 64\nseeds = 2\n";
@@ -63,4 +66,25 @@ fn a_merge_keeps_a_different_campaign_of_the_same_name() {
     lab.ok("merge 3.db 2.db 1.db");
     assert_eq!(lab.ok("log").stdout.lines().count(), 1 + 3);
     assert_eq!(lab.ok("results a-3 --format csv").column("n"), ["3"]);
+}
+
+#[test]
+fn a_damaged_submission_harms_only_itself() {
+    let lab = Lab::new();
+    for seeds in 1..=3 {
+        lab.ok(&format!("run name=a {TRIVIAL} seeds={seeds}"));
+    }
+    let damage = |change: &str| sql(&lab, "latentsweep.db", &format!("UPDATE submissions SET {change}"));
+    damage("source = replace(source, 'seeds=1', 'seeds=9')");
+    assert_eq!(lab.ok("log").stdout.matches("(damaged)").count(), 1);
+    assert_eq!(lab.coordinator("").ok("log").stdout, lab.ok("log").stdout);
+    lab.run("show a@1").exited(2).says("is damaged");
+    assert!(lab.run("verify").exited(1).stdout.contains("\"a@1\" is damaged"));
+    assert!(lab.ok("show a").stdout.contains("seeds = 3"));
+
+    // An earlier submission must not pass for the latest.
+    damage("number = 0 WHERE number = 3");
+    lab.run("run a").exited(2).says("is damaged");
+    assert_eq!(lab.ok("run a@2").tally(), (0, 2));
+    assert_eq!(lab.ok("run a").tally(), (0, 2));
 }

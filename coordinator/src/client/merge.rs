@@ -71,7 +71,8 @@ async fn copy_campaign(stored: StoredCampaign, destination: &mut Client) -> Resu
         if submitted.change.is_none() {
             return Ok(Some(name));
         }
-        if destination.history(Some(&name)).await?.iter().any(|past| is_same(&past.source, &source)) {
+        let history = destination.history(Some(&name)).await?;
+        if history.iter().flat_map(|past| &past.source).any(|past| is_same(past, &source)) {
             return Ok(None);
         }
         copies += 1;

@@ -98,7 +98,7 @@ impl Client {
                 name,
                 number,
                 submitted_at,
-                source: wire::findings::source(source.unwrap_or_default())?,
+                source: source.map(wire::findings::source).transpose()?,
             })
         };
         self.call(CALL_DEADLINE, request, gather).await?.into_iter().map(read).collect()

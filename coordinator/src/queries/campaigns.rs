@@ -57,9 +57,7 @@ pub async fn read_history(store: &Store, name: Option<&str>) -> Result<Vec<PastS
         (Ok(history), Some(name)) if history.is_empty() => {
             Err(Error::unknown("campaign", name, store.campaign_names().await?))
         }
-        (Err(damage @ (StoreError::DamagedCampaign(_) | StoreError::DamagedHistory(_))), _) => {
-            Err(Error::Invalid(damage.to_string()))
-        }
+        (Err(damage @ StoreError::DamagedCampaign(_)), _) => Err(Error::Invalid(damage.to_string())),
         (history, _) => Ok(history?),
     }
 }

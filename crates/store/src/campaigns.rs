@@ -1,8 +1,7 @@
 //! Campaigns, kept as they were submitted.
 
-use std::collections::BTreeMap;
-
-use latentsweep_common::{CampaignState, Source, StoredCampaign};
+use latentsweep_common::{CampaignState, Catalog, Source, StoredCampaign};
+use serde_json::Value;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
@@ -135,6 +134,14 @@ pub(crate) async fn clear_summaries(connection: &mut Connection) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn catalog_json(catalog: &Catalog) -> Value {
+    catalog.iter().map(|(name, id)| (name.clone(), id.to_string())).collect()
+}
+
+pub(crate) fn catalog_from_json(catalog: Value) -> Option<Catalog> {
+    catalog.as_object()?.iter().map(|(name, id)| Some((name.clone(), id.as_str()?.parse().ok()?))).collect()
+}
+
 fn summary_checksum(name: &str, summary: &str) -> i64 {
     checksum(&[], &[name.as_bytes(), summary.as_bytes()])
 }
@@ -160,13 +167,12 @@ struct CampaignRow {
 
 impl CampaignRow {
     fn new(StoredCampaign { name, source, state, min_numerics }: &StoredCampaign) -> Self {
-        let datasets = source.datasets.iter().map(|(name, id)| (name.clone(), id.to_string()));
         let texts = [
             storable(name),
             storable(&source.file_name),
             storable(&source.text),
-            serde_json::Value::from(source.overrides.clone()).to_string(),
-            serde_json::Value::from_iter(datasets).to_string(),
+            Value::from(source.overrides.clone()).to_string(),
+            catalog_json(&source.datasets).to_string(),
             state.name().to_owned(),
         ];
         Self { texts, min_numerics: i64::from(*min_numerics) }
@@ -174,12 +180,8 @@ impl CampaignRow {
 
     fn campaign(self) -> Option<StoredCampaign> {
         let [name, file_name, text, overrides, datasets, state] = self.texts;
-        let datasets: BTreeMap<String, String> = serde_json::from_str(&datasets).ok()?;
         let source = Source {
-            datasets: datasets
-                .into_iter()
-                .map(|(name, id)| Some((name, id.parse().ok()?)))
-                .collect::<Option<_>>()?,
+            datasets: catalog_from_json(serde_json::from_str(&datasets).ok()?)?,
             file_name,
             default_name: Some(name.clone()),
             text,

@@ -24,10 +24,6 @@ pub enum StoreError {
     DamagedOutcome(Key),
     #[error("campaign {0:?} is damaged; submit it again or delete it, and its outcomes stay")]
     DamagedCampaign(String),
-    #[error(
-        "the history of campaign {0:?} is damaged; `delete` the campaign, which keeps its outcomes, and submit it again"
-    )]
-    DamagedHistory(String),
     #[error("it or its log was deleted or replaced while in use, so nothing more can be stored")]
     Removed,
     #[error("a coordinator is running on it; to change it, go through that one with --coordinator URL")]

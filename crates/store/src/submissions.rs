@@ -1,7 +1,7 @@
 //! The history of each campaign: what was submitted under its name, and when.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::HashSet,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -10,8 +10,8 @@ use serde_json::json;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
-    Result, Store, StoreError, Writer,
-    campaigns::upsert,
+    Result, Store, Writer,
+    campaigns::{catalog_from_json, catalog_json, upsert},
     connection::Connection,
     damage::checksum,
     sql::{storable, text_of},
@@ -24,7 +24,8 @@ pub struct PastSubmission {
     pub number: u64,
     /// Seconds since 1970. Format 1 kept no dates.
     pub submitted_at: Option<u64>,
-    pub source: Source,
+    /// `None` if the entry is damaged. Its other fields may then be wrong too.
+    pub source: Option<Source>,
 }
 
 impl PastSubmission {
@@ -42,14 +43,15 @@ impl PastSubmission {
 
     /// The file and the settings that were typed, on one line.
     pub fn arguments(&self) -> String {
-        let words = std::iter::once(&self.source.file_name).chain(&self.source.overrides);
+        let Some(source) = &self.source else { return "(damaged)".into() };
+        let words = std::iter::once(&source.file_name).chain(&source.overrides);
         let words: Vec<_> = words.filter(|word| !word.is_empty()).map(|word| printable(word)).collect();
         words.join(" ")
     }
 }
 
 impl Store {
-    /// The submissions of one campaign or of all, oldest first. A damaged one is [`StoreError::DamagedHistory`].
+    /// The submissions of one campaign or of all, oldest first.
     pub async fn submissions(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
         let mut submissions = if self.has_checksums() { self.recorded(name).await? } else { Vec::new() };
         let recorded: HashSet<_> = submissions.iter().map(|past| past.name.clone()).collect();
@@ -62,7 +64,7 @@ impl Store {
                 name: stored.name,
                 number: 1,
                 submitted_at: None,
-                source: stored.source,
+                source: Some(stored.source),
             };
             submissions.extend(self.campaign(&name).await?.map(first));
         }
@@ -81,8 +83,7 @@ impl Store {
         )));
         let query = name.into_iter().fold(query, |query, name| query.bind(storable(name)));
         let rows = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
-        let damage = |row| StoreError::DamagedHistory(text_of(row, 0).unwrap_or_default());
-        rows.iter().map(|row| from_row(row).ok_or_else(|| damage(row))).collect()
+        Ok(rows.iter().map(from_row).collect())
     }
 }
 
@@ -94,9 +95,11 @@ impl Writer {
         let name = storable(&campaign.name);
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         self.write(async |connection| {
-            let count =
-                sqlx::query_scalar("SELECT COALESCE(MAX(number), 0) FROM submissions WHERE name = $1");
-            let mut last: i64 = count.bind(&name).fetch_one(&mut *connection).await?;
+            // The two differ only if a number is damaged.
+            let select = "SELECT COALESCE(MAX(number), 0), COUNT(*) FROM submissions WHERE name = $1";
+            let (highest, count): (i64, i64) =
+                sqlx::query_as(select).bind(&name).fetch_one(&mut *connection).await?;
+            let mut last = highest.max(count);
             if let Some(replaced) = replaced.filter(|_| last == 0) {
                 last = 1;
                 insert(connection, &name, [last, 0], replaced).await?;
@@ -111,8 +114,8 @@ impl Writer {
 }
 
 async fn insert(connection: &mut Connection, name: &str, numbers: [i64; 2], source: &Source) -> Result<()> {
-    let datasets: BTreeMap<_, _> = source.datasets.iter().map(|(name, id)| (name, id.to_string())).collect();
-    let source = json!([source.file_name, source.text, source.overrides, datasets]).to_string();
+    let source =
+        json!([source.file_name, source.text, source.overrides, catalog_json(&source.datasets)]).to_string();
     sqlx::query("INSERT INTO submissions VALUES ($1, $2, $3, $4, $5)")
         .bind(name.to_owned())
         .bind(numbers[0])
@@ -124,20 +127,17 @@ async fn insert(connection: &mut Connection, name: &str, numbers: [i64; 2], sour
     Ok(())
 }
 
-fn from_row(row: &AnyRow) -> Option<PastSubmission> {
-    let (name, source) = (text_of(row, 0)?, text_of(row, 3)?);
-    let numbers: [i64; 2] = [row.try_get(1).ok()?, row.try_get(2).ok()?];
-    if row.try_get(4).ok() != Some(checksum(&numbers, &[name.as_bytes(), source.as_bytes()])) {
-        return None;
-    }
-    let (file_name, text, overrides, datasets): (_, _, _, BTreeMap<String, String>) =
-        serde_json::from_str(&source).ok()?;
-    let datasets = datasets.into_iter().map(|(name, id)| Some((name, id.parse().ok()?)));
-    let datasets = datasets.collect::<Option<_>>()?;
-    Some(PastSubmission {
-        source: Source { file_name, default_name: Some(name.clone()), text, overrides, datasets },
-        name,
-        number: numbers[0].try_into().ok()?,
-        submitted_at: u64::try_from(numbers[1]).ok().filter(|&seconds| seconds > 0),
-    })
+fn from_row(row: &AnyRow) -> PastSubmission {
+    let name = String::from_utf8_lossy(row.try_get(0).unwrap_or_default()).into_owned();
+    let numbers: [i64; 2] = [1, 2].map(|column| row.try_get(column).unwrap_or_default());
+    let is_sound = |source: &String| {
+        row.try_get(4).ok() == Some(checksum(&numbers, &[name.as_bytes(), source.as_bytes()]))
+    };
+    let source = text_of(row, 3).filter(is_sound).and_then(|source| {
+        let (file_name, text, overrides, datasets) = serde_json::from_str(&source).ok()?;
+        let (default_name, datasets) = (Some(name.clone()), catalog_from_json(datasets)?);
+        Some(Source { file_name, default_name, text, overrides, datasets })
+    });
+    let [number, seconds] = numbers.map(|number| u64::try_from(number).unwrap_or_default());
+    PastSubmission { name, number, submitted_at: (seconds > 0).then_some(seconds), source }
 }

@@ -109,7 +109,7 @@ impl Campaigns for Service {
                 name: past.name,
                 number: past.number,
                 submitted_at: past.submitted_at,
-                source: Some(findings::to_source(past.source)),
+                source: past.source.map(findings::to_source),
             })
         });
         Ok(Response::new(Box::pin(tokio_stream::iter(history))))
