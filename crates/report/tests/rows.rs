@@ -423,4 +423,7 @@ fn a_programs_params_keep_their_types_and_its_metrics_get_columns() {
     let first = reader.get_row_iter(None).unwrap().next().unwrap().unwrap();
     assert_eq!(first.to_string(), r#"{word: "NA", flag: true, lr: -1E0, accuracy: 0.1}"#);
     assert!(!rows(text, cells(Format::Table), &statuses).contains("median"));
+    assert!(rows(text, cells(Format::Terminal), &statuses).contains("  0.5 (-4.582 to 5.582)"));
+    let close = [completed(0.5), completed(0.500_004)];
+    assert!(rows(text, cells(Format::Terminal), &close).contains("  0.50000 (0.49998 to 0.50003)"));
 }

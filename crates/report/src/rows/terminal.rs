@@ -2,7 +2,7 @@
 //!
 //! Columns that never change go into a heading, and each estimate shares a column with its interval.
 
-use std::mem;
+use std::{iter, mem};
 
 use latentsweep_statistics::{Shortfall, four_digits, percent, three_digits};
 use unicode_width::UnicodeWidthStr;
@@ -15,6 +15,7 @@ use super::table::{self, Table};
 const WIDTH: usize = 100;
 /// Longer results are printed as they come, so it is not known which of their columns never change.
 const MAX_FOLDED_ROWS: usize = 2000;
+const MAX_DECIMALS: usize = 8;
 const UNREACHABLE: &str =
     "\nunreachable: the threshold is below the Bayes loss, so no budget would reach it\n";
 
@@ -90,7 +91,7 @@ impl Terminal {
     }
 
     fn release(&mut self) {
-        let Some(shown) = &self.shown else { return };
+        let Some(shown) = self.shown.as_ref().filter(|shown| !shown.is_empty()) else { return };
         for row in mem::take(&mut self.held) {
             self.has_unreachable |=
                 row.iter().any(|(_, field)| *field == Field::Never(Shortfall::BelowBayes));
@@ -133,13 +134,27 @@ fn entry(row: &[Column], column: &Shown) -> Field {
     let value = &row[column.value].1;
     let limits = column.limits.map(|ends| ends.map(|end| &row[end].1));
     match (value, limits) {
-        (_, Some([low @ (Field::Samples(_) | Field::Measure(_)), high])) => {
-            let range = format!("{} to {}", spell(low), spell(high));
-            Field::Text(if *value == Field::Withheld { range } else { format!("{} ({range})", spell(value)) })
+        (_, Some([low, high])) if !matches!(low, Field::Withheld | Field::Never(_)) => {
+            let [estimate, low, high] = spell_estimate([value, low, high]);
+            let range = format!("{low} to {high}");
+            Field::Text(if *value == Field::Withheld { range } else { format!("{estimate} ({range})") })
         }
         (Field::Samples(_) | Field::Never(_) | Field::Measure(_), _) => Field::Text(spell(value)),
         _ => value.clone(),
     }
+}
+
+/// A value and its limits, with more decimals where the limits would look equal, as those of a factor near 1 do.
+fn spell_estimate(fields: [&Field; 3]) -> [String; 3] {
+    let with_decimals = |decimals: usize| {
+        fields.map(|field| match field {
+            Field::Measure(real) | Field::Metric(real) => format!("{real:.decimals$}"),
+            _ => spell(field),
+        })
+    };
+    let usual = fields.map(spell);
+    let mut spellings = iter::once(usual.clone()).chain((4..=MAX_DECIMALS).map(with_decimals));
+    spellings.find(|[_, low, high]| low != high).unwrap_or(usual)
 }
 
 fn spell(field: &Field) -> String {
