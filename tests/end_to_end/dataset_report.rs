@@ -22,7 +22,7 @@ fn the_report_shows_the_structure() {
     let lab = imported();
     let output = lab.ok("dataset report toy --out report --width 2 --height 2 --font serif");
     assert!(
-        output.stdout.starts_with("SNR 1.00 in the top 7 genes, from 2 factors; 0.49 of"),
+        output.stdout.starts_with("SNR 1.00 in the top 7 features, from 2 factors; 0.49 of"),
         "{}",
         output.stdout
     );
@@ -40,11 +40,26 @@ fn the_report_shows_the_structure() {
 }
 
 #[test]
+fn only_counts_are_called_cells_and_genes() {
+    let lab = imported();
+    lab.write("counts.toml", "name = 'counts'\nmatrix = 'cells.csv'\nlabel = 'kind'\n");
+    lab.ok("dataset import counts.toml");
+    let page = |name: &str| {
+        lab.ok(&format!("dataset report {name} --out report"));
+        fs::read_to_string(lab.path("report").join("index.html")).unwrap()
+    };
+    assert!(page("counts").contains("40 cells and 7 genes"));
+    let table = page("toy");
+    assert!(table.contains("40 rows and 7 features"));
+    assert!(["cells", "Cells", "genes", "Genes"].iter().all(|word| !table.contains(word)));
+}
+
+#[test]
 fn bad_options_are_refused_before_anything_is_written() {
     let lab = imported();
     for (options, cause) in [
         ("other --out report", "other"),
-        ("toy --out report --genes 8", "beyond the 7 genes"),
+        ("toy --out report --genes 8", "beyond the 7 features"),
         ("toy --out report --width nan", "from 1.5 to 24"),
         ("toy --out report --font-size 40", "at least 6.67 inches"),
         ("toy --out report --font cells.csv", "TrueType"),

@@ -31,9 +31,10 @@ pub const TRAINER: Trainer = Trainer(&Description {
 
 const CONSTRAINTS: &[Constraint] = &[
     require(&["trainer", "dataset"], "`adam` needs a `dataset`", Cell::uses_dataset),
-    forbid(&["d", "dataset"], "`d` must be at most the dataset's genes", |cell| {
-        let genes = cell.dataset.as_ref()?.id.genes;
-        (cell.d as u64 > genes).then(|| format!("is {}, with {genes} genes", cell.d))
+    forbid(&["d", "dataset"], "`d` must be at most the dataset's features", |cell| {
+        let id = cell.dataset.as_ref()?.id;
+        (cell.d as u64 > id.genes)
+            .then(|| format!("is {}, with {} {}s", cell.d, id.genes, id.nouns().feature))
     }),
     forbid(
         &["train_size", "dataset"],

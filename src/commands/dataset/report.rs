@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use latentsweep_common::counted;
+use latentsweep_common::{Nouns, counted};
 use latentsweep_report::{DatasetReport, Names};
 
 use crate::{
@@ -37,25 +37,27 @@ pub(crate) struct Args {
 pub(super) async fn execute(Args { name, out, genes, seed, target, style }: Args) -> Result {
     let style = style.style()?;
     let (id, dataset) = super::fetch(&name, &target.existing_target().await?).await?;
+    let nouns @ Nouns { example, feature } = id.nouns();
     let genes = genes.unwrap_or(DEFAULT_GENES.min(dataset.features()));
     if genes > dataset.features() {
         return Err(Exit::BadInput(format!(
             "--genes {genes} is beyond the {} of {name}",
-            counted(id.genes, "gene")
+            counted(id.genes, feature)
         )));
     }
     let folder = ReportFolder::create(out)?;
 
-    notice("mapping the cells and clustering the genes…");
+    notice(&format!("mapping the {example}s and clustering the {feature}s…"));
     let report = DatasetReport::measure(&dataset, genes, seed);
     let classes = dataset.classes().iter().map(|class| (class.name.as_str(), class.examples)).collect();
-    folder.fill(&report.files(&Names { dataset: &name, genes: dataset.feature_names(), classes }, &style))?;
+    let names = Names { dataset: &name, nouns, genes: dataset.feature_names(), classes };
+    folder.fill(&report.files(&names, &style))?;
 
     let snr = report.snr();
     console::print(format!(
         "SNR {:.2} in the top {}, from {}; {:.2} of the variance lies between the classes\n",
         snr.latent,
-        counted(genes, "gene"),
+        counted(genes, feature),
         counted(snr.factors, "factor"),
         snr.between_classes,
     ))

@@ -1,6 +1,6 @@
 //! A dataset's report as figures, tables and a page.
 
-use latentsweep_common::with_separators;
+use latentsweep_common::{Nouns, with_separators};
 use latentsweep_plot::{Axis, Colour, Figure, HeatMap, Mark, Marker, Page, Ramp, Style};
 
 use super::neighbours::perplexity;
@@ -15,6 +15,7 @@ const LAYERS: usize = 8;
 /// What the report calls things.
 pub struct Names<'a> {
     pub dataset: &'a str,
+    pub nouns: Nouns,
     /// By rank.
     pub genes: &'a [String],
     /// By label, each with its number of examples.
@@ -24,21 +25,23 @@ pub struct Names<'a> {
 impl DatasetReport {
     /// The name and bytes of each file.
     pub fn files(&self, names: &Names, style: &Style) -> Vec<(String, Vec<u8>)> {
+        let Nouns { example, feature } = names.nouns;
+        let (examples, features) = (title(example), title(feature));
         let mut page = Page::new(names.dataset);
         page.paragraph(&self.introduction(names));
         page.table(
-            &["Class", "Cells"],
+            &["Class", &examples],
             names.classes.iter().map(|&(name, examples)| vec![name.to_owned(), count(examples)]),
         );
 
         let mut files = Vec::new();
         for (heading, stem, figure, caption, table) in [
-            ("Cells", "tsne", self.map_figure(names), self.map_caption(), self.map_csv(names)),
+            (&examples, "tsne", self.map_figure(names), self.map_caption(names), self.map_csv(names)),
             (
-                "Genes",
+                &features,
                 "correlation",
                 self.correlation_figure(names),
-                self.correlation_caption(),
+                self.correlation_caption(names),
                 self.correlation_csv(names),
             ),
         ] {
@@ -54,29 +57,32 @@ impl DatasetReport {
         }
 
         page.heading("Signal-to-noise ratio");
-        page.paragraph(
-            "The SNR is the share of the top genes' variance that latent factors explain, without the use of labels. \
-             The factors are the principal components that stand above those of independent genes. \
+        page.paragraph(&format!(
+            "The SNR is the share of the top {feature}s' variance that latent factors explain, without the use of labels. \
+             The factors are the principal components that stand above those of independent {feature}s. \
              The last column is the share of the variance that lies between the classes.",
+        ));
+        page.table(
+            &[&format!("Top {feature}s"), "Factors", "SNR", "Between classes"],
+            self.snr.iter().map(snr_row),
         );
-        page.table(&["Top genes", "Factors", "SNR", "Between classes"], self.snr.iter().map(snr_row));
         files.push(("snr.csv".to_owned(), self.snr_csv().into_bytes()));
         files.push(("index.html".to_owned(), page.html().into_bytes()));
         files
     }
 
     fn introduction(&self, names: &Names) -> String {
-        let total = names.classes.iter().map(|&(_, examples)| examples).sum();
+        let Nouns { example, feature } = names.nouns;
+        let total: usize = names.classes.iter().map(|&(_, examples)| examples).sum();
         let used = if self.examples.len() < total {
             format!("{} random", count(self.examples.len()))
         } else {
             "all".to_owned()
         };
         format!(
-            "The dataset has {} cells and {} genes. This report uses {used} cells, the top {} genes and seed {}, \
+            "The dataset has {}. This report uses {used} {example}s, the top {} {feature}s and seed {}, \
              and was made by latentsweep {}.",
-            count(total),
-            count(names.genes.len()),
+            names.nouns.sizes(total, names.genes.len()),
             count(self.correlations.len()),
             self.seed,
             env!("CARGO_PKG_VERSION"),
@@ -113,9 +119,10 @@ impl DatasetReport {
         figure
     }
 
-    fn map_caption(&self) -> String {
+    fn map_caption(&self, names: &Names) -> String {
+        let Nouns { example, feature } = names.nouns;
         format!(
-            "t-SNE of {} {}cells, coloured by class, from {} principal components of the standardised genes at perplexity {}. \
+            "t-SNE of {} {}{example}s, coloured by class, from {} principal components of the standardised {feature}s at perplexity {}. \
              Neighbours are kept together, but the sizes of clusters and the gaps between them mean little.",
             count(self.map.len()),
             if self.map.len() < self.examples.len() { "random " } else { "" },
@@ -153,7 +160,9 @@ impl DatasetReport {
             ..=MAX_NAMED_GENES => {
                 Axis::categories("", self.gene_order.iter().map(|&gene| names.genes[gene].clone()))
             }
-            _ => Axis::linear(format!("Top {} genes, clustered", count(genes))).ticks_at([]),
+            _ => {
+                Axis::linear(format!("Top {} {}s, clustered", count(genes), names.nouns.feature)).ticks_at([])
+            }
         };
         let end = genes as f64 - 0.5;
         let mut figure = Figure::new(axis.clone().between(-0.5, end), axis.between(end, -0.5));
@@ -177,16 +186,18 @@ impl DatasetReport {
         [0.2, 0.4, 0.6].into_iter().find(|&limit| 100 * beyond(limit) < pairs().count()).unwrap_or(1.0)
     }
 
-    fn correlation_caption(&self) -> String {
-        let mut caption = "Correlations between genes, in the order of average-linkage clustering on 1 − r. \
-                           A block on the diagonal is a group of genes that vary together."
-            .to_owned();
+    fn correlation_caption(&self, names: &Names) -> String {
+        let feature = names.nouns.feature;
+        let mut caption = format!(
+            "Correlations between {feature}s, in the order of average-linkage clustering on 1 − r. \
+             A block on the diagonal is a group of {feature}s that vary together."
+        );
         let limit = self.colour_limit();
         if limit < 1.0 {
             caption += &format!(" Colours stop at ±{limit}, which fewer than 1% of pairs exceed.");
         }
         if self.correlations.iter().enumerate().any(|(gene, row)| row[gene] == 0.0) {
-            caption += " Genes that never vary are grey.";
+            caption += &format!(" {} that never vary are grey.", title(feature));
         }
         caption
     }
@@ -207,6 +218,11 @@ impl DatasetReport {
         };
         csv(["genes", "factors", "snr", "between_classes"], self.snr.iter().map(row))
     }
+}
+
+/// As in "Genes".
+fn title(noun: &str) -> String {
+    format!("{}{}s", noun[..1].to_uppercase(), &noun[1..])
 }
 
 fn snr_row(snr: &Snr) -> Vec<String> {
