@@ -28,7 +28,7 @@ def log(
 
     arguments = ["log", "--format=json", "--", *([] if name is None else [name])]
     rows = json.loads(Target.of(store, coordinator, token).call(arguments, Display(quiet=False)))
-    frame = pandas.DataFrame(rows, columns=["name", "number", "date", "file", "settings"])
+    frame = pandas.DataFrame(rows, columns=["name", "number", "date", "file", "settings", "given"])
     return frame.assign(date=pandas.to_datetime(frame["date"], utc=True))
 
 

@@ -34,7 +34,9 @@ def test_fit_gives_the_mean_slope_over_a_range(campaign):
 
 
 def test_compare_takes_the_baseline_first(campaign):
-    ratio = np.exp((log_samples(campaign, "gaussian") - log_samples(campaign, "bsc")).mean(None))
+    ratio = np.exp(
+        (log_samples(campaign, "gaussian") - log_samples(campaign, "bsc")).mean(axis=None)
+    )
     assert campaign.compare("model")["ratio"].iloc[-1] == pytest.approx(ratio)
     turned = campaign.compare("model", "gaussian", "bsc")
     assert turned["ratio"].iloc[-1] == pytest.approx(1 / ratio)
@@ -88,4 +90,6 @@ def test_searches_give_frames_and_figures_and_leave_a_history(tmp_path):
     latentsweep.run("both", seeds=2, store=store)
     log = latentsweep.log(store=store)
     assert (list(log["number"]), list(log["settings"])) == ([1, 2], [[], ["seeds=2"]])
+    assert log["given"][0].startswith('name = "both"; d = 24; delta = [0.02, 0.04,')
+    assert log["given"][1].endswith("… seeds=2")
     assert "seeds = 6" in latentsweep.show("both@1", store=store)

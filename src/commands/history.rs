@@ -48,6 +48,7 @@ fn as_json(past: &PastSubmission) -> Value {
         "date": past.date(),
         "file": past.source.as_ref().map(|source| &source.file_name),
         "settings": past.source.as_ref().map(|source| &source.overrides),
+        "given": past.arguments(),
     })
 }
 

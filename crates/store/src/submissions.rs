@@ -44,9 +44,23 @@ impl PastSubmission {
     /// The file and the settings that were typed, on one line.
     pub fn arguments(&self) -> String {
         let Some(source) = &self.source else { return "(damaged)".into() };
-        let words = std::iter::once(&source.file_name).chain(&source.overrides);
+        // A pipe's name says nothing, and the Python package sends its settings through one.
+        let file =
+            if source.file_name == "/dev/stdin" { &first_lines(&source.text) } else { &source.file_name };
+        let words = std::iter::once(file).chain(&source.overrides);
         let words: Vec<_> = words.filter(|word| !word.is_empty()).map(|word| printable(word)).collect();
         words.join(" ")
+    }
+}
+
+/// The start of a campaign file on one line, without its comments.
+fn first_lines(text: &str) -> String {
+    const MAX_CHARS: usize = 200;
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let whole = lines.collect::<Vec<_>>().join("; ");
+    match whole.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{}…", &whole[..end]),
+        None => whole,
     }
 }
 
