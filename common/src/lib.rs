@@ -70,4 +70,4 @@ pub use text::{decode_text, pasting_help, text_encoding, tidy_typing};
 pub use trainers::Trainer;
 pub use trial::{ParseTrialError, Trial};
 pub use value::{List, Value};
-pub use wording::{listed_values, nearest, printable};
+pub use wording::{listed_values, nearest, printable, shortened_to};

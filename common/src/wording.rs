@@ -19,8 +19,13 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 pub(crate) fn shortened(text: &str) -> String {
+    shortened_to(text, MAX_QUOTED_CHARS)
+}
+
+/// As [`printable`], but with `…` in place of what lies beyond `max_chars`.
+pub fn shortened_to(text: &str, max_chars: usize) -> String {
     let mut chars = text.chars();
-    let shown: String = chars.by_ref().take(MAX_QUOTED_CHARS).collect();
+    let shown: String = chars.by_ref().take(max_chars).collect();
     format!("{}{}", printable(&shown), if chars.next().is_some() { "…" } else { "" })
 }
 

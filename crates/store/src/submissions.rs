@@ -5,7 +5,7 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use latentsweep_common::{Source, StoredCampaign, printable};
+use latentsweep_common::{Source, StoredCampaign, printable, shortened_to};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
@@ -57,11 +57,7 @@ impl PastSubmission {
 fn first_lines(text: &str) -> String {
     const MAX_CHARS: usize = 200;
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let whole = lines.collect::<Vec<_>>().join("; ");
-    match whole.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &whole[..end]),
-        None => whole,
-    }
+    shortened_to(&lines.collect::<Vec<_>>().join("; "), MAX_CHARS)
 }
 
 impl Store {
