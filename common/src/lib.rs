@@ -5,6 +5,9 @@
 //! - An outcome is a [`Fact`] with [`Metrics`]. Under a budget, a fact reads as a [`TrialStatus`].
 //! - A cell's [`Trainer`] says which [`Parameter`]s apply to it. Each trainer has one file in [`trainers`].
 //!
+//! The folders are layers, and each imports only those before it: `text`, `values`, `cell`, `models`, `trainers`,
+//! `trial`, `campaign`.
+//!
 //! ```
 //! use latentsweep_common::{Campaign, Source};
 //!
@@ -14,60 +17,36 @@
 //! assert_eq!((trials.len(), trials[0].as_str()), (6, "seed=0 d=60"));
 //! ```
 
-mod activation;
 mod campaign;
-mod capacity;
 mod cell;
-mod certificate;
-mod command;
-mod constraint;
-mod dataset;
-mod domain;
-mod expression;
-mod features;
-mod formula;
-mod help;
-mod key;
-mod metrics;
-mod names;
-mod number;
-mod outcome;
-mod parameter;
-mod preparation;
-mod random;
-mod target;
+mod models;
 mod text;
 pub mod trainers;
 mod trial;
-mod value;
-mod wording;
+mod values;
 
-pub use activation::Activation;
-pub use campaign::{
-    Campaign, CampaignError, CampaignState, MAX_FILE_BYTES, MAX_TRIALS, Precision, Source, StoredCampaign,
-    Sweep, SweepAxis, Tuning, Written, campaign_schema,
-};
-pub use capacity::{Capacity, CpuOnly, Device, ExecutorKind, Needs, Room, Space};
-pub use cell::{Cell, Init, MAX_SAMPLES, Model};
-pub use certificate::certificate_fault;
-pub use command::{Command, WantedFiles};
-pub use dataset::{
-    Catalog, DatasetId, DatasetRef, LabelledRows, MAX_ARCHIVE_BYTES, NamedDataset, ParseDatasetIdError,
-    test_cells,
-};
-pub use features::{FeatureRun, Profile, Sizes};
-pub use formula::Formula;
-pub use help::parameter_help;
-pub use key::Key;
-pub use metrics::{MAX_METRICS, Metrics};
-pub use names::RESULT_COLUMNS;
-pub use number::{counted, parse_duration, with_separators};
-pub use outcome::{CurvePoint, Fact, NUMERICS, Outcome, Provenance, Record, TrialStatus, Verdict};
-pub use parameter::Parameter;
-pub use preparation::{Content, Nouns, Preparation};
-pub use target::{CustomTarget, Target};
-pub use text::{decode_text, pasting_help, text_encoding, tidy_typing};
-pub use trainers::Trainer;
+pub use campaign::*;
+pub use cell::activation::Activation;
+pub use cell::choices::*;
+pub use cell::parameter::Parameter;
+pub use cell::profile::{Profile, Sizes};
+pub use cell::target::Target;
+pub use cell::{Cell, MAX_SAMPLES};
+pub use models::*;
+pub use text::certificate::certificate_fault;
+pub use text::decoding::*;
+pub use text::number::{counted, parse_duration, with_separators};
+pub use text::wording::*;
+pub use trainers::ExecutorKind;
+pub use trial::capacity::*;
+pub use trial::key::Key;
+pub use trial::metrics::*;
+pub use trial::outcome::*;
 pub use trial::{ParseTrialError, Trial};
-pub use value::{List, Value};
-pub use wording::{listed_values, nearest, printable, shortened_to};
+pub use values::command::*;
+pub use values::custom_target::CustomTarget;
+pub use values::dataset::*;
+pub use values::formula::Formula;
+pub use values::names::RESULT_COLUMNS;
+pub use values::preparation::*;
+pub use values::value::{List, Value, listed_values};

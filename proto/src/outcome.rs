@@ -102,7 +102,7 @@ impl TryFrom<v1::Outcome> for Record {
 /// Whether a trial of `cell` could have ended so.
 fn check_fact(cell: &Cell, fact: Fact, metrics: &Metrics) -> Result<(), String> {
     // The user's program chooses its own metrics and losses, and may report after its budget.
-    let is_users = cell.command.is_some();
+    let is_users = !cell.trainer.is_built_in();
     let samples = if is_users { 0..=MAX_SAMPLES } else { 1..=cell.max_samples };
     let least_loss = if is_users { f64::MIN } else { 0.0 };
     let expected = if matches!(fact, Fact::Completed { .. }) { cell.trainer.metrics } else { &[] };

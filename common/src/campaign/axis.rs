@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::range::Progression;
-use crate::value::Value;
+use crate::values::value::Value;
 
 /// Never empty, and cheap to clone, since every sweep shares the top level's axes.
 #[derive(Clone, Debug)]

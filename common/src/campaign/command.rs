@@ -7,12 +7,13 @@ use bytesize::ByteSize;
 use super::problem::{Problem, Problems};
 use super::syntax::{Node, Shape};
 use super::vocabulary::{check_name, distinct, is_campaign_key, read_value, unknown_key};
-use crate::command::{Command, MAX_GPUS, MAX_THREADS, WantedFiles};
-use crate::dataset::Catalog;
-use crate::domain::Domain;
-use crate::number::parse_duration;
-use crate::value::{Field, Value};
-use crate::wording::quoted;
+use crate::text::number::parse_duration;
+use crate::text::wording::quoted;
+use crate::values::command::{Command, MAX_GPUS, MAX_THREADS, WantedFiles};
+use crate::values::dataset::Catalog;
+use crate::values::domain::Domain;
+use crate::values::field::Field;
+use crate::values::value::Value;
 
 const FIELDS: [&str; 7] = ["run", "files", "version", "threads", "gpus", "memory", "timeout"];
 

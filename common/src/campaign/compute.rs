@@ -1,12 +1,12 @@
 //! A cell from its values, some of which may be formulas of the others.
 
-use super::syntax::standard_key;
+use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, PARAMETERS};
-use crate::domain::Domain;
-use crate::formula::{Formula, half_up};
-use crate::parameter::Parameter;
-use crate::value::Value;
-use crate::wording::{listed, nearest, quoted};
+use crate::text::wording::{listed, nearest, quoted};
+use crate::values::domain::Domain;
+use crate::values::formula::{Formula, half_up};
+use crate::values::names::standard_key;
+use crate::values::value::Value;
 
 /// What `delta` follows from where `v_sum` is given, and `v_sum` where it is not.
 const SIGNAL_INPUTS: [&str; 6] = ["delta", "v_sum", "mean", "d", "latents", "informative"];

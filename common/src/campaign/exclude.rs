@@ -9,9 +9,9 @@ use super::axis::Axis;
 use super::grid::{Dimension, Grid};
 use super::limits::{Allowance, Overspent};
 use super::problem::Place;
+use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, DECIDING, SIGNAL_KEYS};
-use crate::parameter::Parameter;
-use crate::value::Value;
+use crate::values::value::Value;
 
 /// What finding a value on an axis costs, where marking one cell costs 1.
 const LOOKUP_WORK: u64 = 200;

@@ -7,8 +7,8 @@ use toml::de::{DeTable, DeValue, Error};
 
 use super::problem::{Input, Problem, Problems};
 use super::syntax::{Entry, Node, Shape};
-use crate::text::pasting_help;
-use crate::wording::printable;
+use crate::text::decoding::pasting_help;
+use crate::text::wording::printable;
 
 /// Returns the top-level entries, less those on lines with a syntax error.
 pub(super) fn read_file(text: &str, problems: &mut Problems) -> Vec<Entry> {

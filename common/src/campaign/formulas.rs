@@ -6,14 +6,15 @@ use super::grid::Grid;
 use super::layers::Layers;
 use super::limits::{Allowance, MAX_COMPUTED_VALUES};
 use super::problem::Problem;
-use super::syntax::{Node, Shape, standard_key};
-use crate::constraint::Constraint;
-use crate::domain::Domain;
-use crate::formula::Formula;
-use crate::number::with_separators;
-use crate::parameter::Parameter;
-use crate::value::Value;
-use crate::wording::shortened;
+use super::syntax::{Node, Shape};
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
+use crate::text::wording::shortened;
+use crate::trainers::constraint::Constraint;
+use crate::values::domain::Domain;
+use crate::values::formula::Formula;
+use crate::values::names::standard_key;
+use crate::values::value::Value;
 
 /// `None` unless `item` is meant as a formula.
 pub(super) fn read_formula((key, domain): (&str, Domain), item: &Node) -> Option<Result<Value, Problem>> {

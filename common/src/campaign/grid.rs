@@ -3,9 +3,11 @@
 use super::axis::Axis;
 use super::compute::{Fault, Given, compute};
 use crate::cell::Cell;
-use crate::parameter::Parameter;
-use crate::trainers::{DEFAULT_TRAINER, Trainer};
-use crate::value::{Field, Value};
+use crate::cell::DEFAULT_TRAINER;
+use crate::cell::choices::Trainer;
+use crate::cell::parameter::Parameter;
+use crate::values::field::Field;
+use crate::values::value::Value;
 
 /// Axes that advance together: one alone, or several zipped.
 #[derive(Clone, Debug)]

@@ -5,17 +5,18 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS};
-use super::params::MAX_PARAMS;
 use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
 use super::vocabulary::parameter_names;
 use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
 use crate::cell::PARAMETERS;
-use crate::command::{MAX_GPUS, MAX_THREADS};
-use crate::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
-use crate::formula::MAX_FORMULA_CHARS;
-use crate::names::SETTINGS;
-use crate::trial::SEED_DOMAIN;
-use crate::value::{Field, Value};
+use crate::values::command::{MAX_GPUS, MAX_THREADS};
+use crate::values::domain::SEED_DOMAIN;
+use crate::values::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
+use crate::values::field::Field;
+use crate::values::formula::MAX_FORMULA_CHARS;
+use crate::values::names::MAX_PARAMS;
+use crate::values::names::SETTINGS;
+use crate::values::value::Value;
 
 /// In draft 7, which editors support best.
 pub fn campaign_schema() -> Json {

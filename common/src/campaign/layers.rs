@@ -9,8 +9,8 @@ use super::limits::{Allowance, Overspent, ZIP_WORK};
 use super::problem::{Problem, Problems};
 use super::scope::{Scope, Setting, Values};
 use crate::cell::SIGNAL_KEYS;
-use crate::number::with_separators;
-use crate::parameter::Parameter;
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
 
 /// A key takes its value from the first of these that sets it.
 #[derive(Clone, Copy)]

@@ -12,6 +12,7 @@ mod exclude;
 mod file;
 mod formulas;
 mod grid;
+mod help;
 mod json_schema;
 mod layers;
 pub(crate) mod limits;
@@ -36,9 +37,9 @@ mod written;
 
 use std::collections::BTreeSet;
 
+pub use self::help::parameter_help;
 pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
-pub(crate) use self::params::MAX_PARAMS;
 pub(crate) use self::precision::DEFAULT_GROWTH;
 pub use self::precision::Precision;
 use self::problem::{Problem, Problems};
@@ -51,12 +52,11 @@ pub use self::searches::Tuning;
 pub use self::source::Source;
 pub use self::stored::{CampaignState, StoredCampaign};
 pub use self::sweep::{Sweep, SweepAxis};
-pub(crate) use self::syntax::standard_key;
 pub use self::written::Written;
+use crate::cell::choices::Trainer;
+use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, PARAMETERS};
-use crate::dataset::Catalog;
-use crate::parameter::Parameter;
-use crate::trainers::Trainer;
+use crate::values::dataset::Catalog;
 
 pub(crate) const DEFAULT_PRIORITY: u32 = 1;
 

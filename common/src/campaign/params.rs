@@ -2,15 +2,15 @@
 
 use super::grid::Grid;
 use super::problem::Problem;
-use super::syntax::{Entry, Node, Shape, standard_key};
-use crate::domain::{Domain, MAX_TEXT_VALUE_BYTES};
-use crate::names::check_user_name;
-use crate::number::with_separators;
-use crate::parameter::Parameter;
-use crate::value::Value;
-use crate::wording::quoted;
-
-pub(crate) const MAX_PARAMS: usize = 100;
+use super::syntax::{Entry, Node, Shape};
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
+use crate::text::wording::quoted;
+use crate::values::domain::{Domain, MAX_TEXT_VALUE_BYTES};
+use crate::values::names::MAX_PARAMS;
+use crate::values::names::check_user_name;
+use crate::values::names::standard_key;
+use crate::values::value::Value;
 
 /// What the command and the params of one cell may take of a trial's text.
 const MAX_SPELLED_BYTES: usize = 50_000;

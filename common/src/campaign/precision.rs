@@ -12,9 +12,10 @@ use super::scope::Setting;
 use super::syntax::Node;
 use super::vocabulary::read_value;
 use crate::cell::Cell;
-use crate::domain::{Domain, Forms};
-use crate::number::with_separators;
-use crate::value::{Field, Value};
+use crate::text::number::with_separators;
+use crate::values::domain::{Domain, Forms};
+use crate::values::field::Field;
+use crate::values::value::Value;
 
 pub(super) const PRECISION_DOMAIN: Domain = Domain::Forms(&Forms::number_or(Domain::UnitInterval, &["none"]));
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::command::WantedFiles;
+use crate::values::command::WantedFiles;
 
 const MAX_PROBLEMS: usize = 30;
 

@@ -9,10 +9,10 @@ use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_TRIALS};
 use super::problem::{Place, Problem, Problems};
 use super::syntax::{Entry, Node};
 use super::vocabulary::{distinct, read_value, unknown_key};
-use crate::domain::Domain;
-use crate::number::{parse_decimal, with_separators};
-use crate::value::Value;
-use crate::wording::quoted;
+use crate::text::number::{parse_decimal, with_separators};
+use crate::text::wording::quoted;
+use crate::values::domain::Domain;
+use crate::values::value::Value;
 
 pub(super) const RANGE_FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
 

@@ -12,18 +12,20 @@ use super::precision::read_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
 use super::scope::{Scope, Setting, Values};
-use super::syntax::{Entry, Node, Shape, standard_key};
+use super::syntax::{Entry, Node, Shape};
 use super::vocabulary::{
     check_name, distinct_by, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
 };
 use crate::cell::SIGNAL_KEYS;
-use crate::dataset::{Catalog, DatasetRef};
-use crate::domain::{Domain, up_to};
-use crate::names::SETTINGS;
-use crate::number::with_separators;
-use crate::parameter::Parameter;
-use crate::trial::SEED_DOMAIN;
-use crate::value::{Field, Value};
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
+use crate::values::dataset::{Catalog, DatasetRef};
+use crate::values::domain::SEED_DOMAIN;
+use crate::values::domain::{Domain, up_to};
+use crate::values::field::Field;
+use crate::values::names::SETTINGS;
+use crate::values::names::standard_key;
+use crate::values::value::Value;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {

@@ -6,8 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::problem::{Input, Place, Problem, Problems};
 use super::source::Source;
-use crate::command::WantedFiles;
-use crate::wording::printable;
+use crate::text::wording::printable;
+use crate::values::command::WantedFiles;
 
 /// How much of a long line is shown before, inside and after a place.
 const CONTEXT_BYTES: usize = 100;

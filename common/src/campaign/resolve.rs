@@ -17,10 +17,10 @@ use super::searches::{Searches, resolve_boundary, resolve_tuning};
 use super::sweep::Sweep;
 use super::unused::{Reach, drop_repeated_cells};
 use super::violation::check_constraint;
-use crate::constraint::Constraint;
-use crate::number::with_separators;
-use crate::parameter::Parameter;
-use crate::wording::quoted;
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
+use crate::text::wording::quoted;
+use crate::trainers::constraint::Constraint;
 
 pub(crate) const DEFAULT_SEEDS: u64 = 10;
 

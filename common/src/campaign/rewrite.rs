@@ -7,9 +7,10 @@ use super::file::read_file;
 use super::params::{declared_params, read_typed};
 use super::problem::Problems;
 use super::source::Source;
-use super::syntax::{Entry, Node, Shape, standard_key};
+use super::syntax::{Entry, Node, Shape};
 use crate::cell::SIGNAL_KEYS;
-use crate::value::Value;
+use crate::values::names::standard_key;
+use crate::values::value::Value;
 
 impl Source {
     /// The same with `more` overrides, each in place of any that it contradicts.

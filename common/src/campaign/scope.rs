@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::axis::Axis;
 use super::exclude::Rule;
 use super::problem::{Input, Place};
-use crate::parameter::Parameter;
+use crate::cell::parameter::Parameter;
 
 /// Something the user set. A `value` of `None` was faulty, and has been reported.
 pub(super) struct Setting<T> {

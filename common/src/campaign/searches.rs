@@ -8,8 +8,8 @@ use super::limits::MAX_SEARCHED_CELLS;
 use super::precision::Precision;
 use super::problem::{Place, Problem};
 use super::scope::{Scope, Setting};
-use crate::number::with_separators;
-use crate::parameter::Parameter;
+use crate::cell::parameter::Parameter;
+use crate::text::number::with_separators;
 
 pub(crate) const DEFAULT_TUNE_SEEDS: u64 = 3;
 

@@ -1,7 +1,7 @@
 //! What the user gave, before any of it is understood.
 
-use crate::dataset::Catalog;
-use crate::text::tidy_typing;
+use crate::text::decoding::tidy_typing;
+use crate::values::dataset::Catalog;
 
 /// A campaign as typed: a file, command-line settings, or both.
 #[derive(Clone, Debug, Default, PartialEq)]

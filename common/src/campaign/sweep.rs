@@ -9,11 +9,12 @@ use super::grid::Grid;
 use super::precision::Precision;
 use super::searches::{Searches, Tuning};
 use crate::cell::Cell;
-use crate::command::Command;
-use crate::parameter::Parameter;
-use crate::trainers::Trainer;
+use crate::cell::choices::Trainer;
+use crate::cell::parameter::Parameter;
 use crate::trial::Trial;
-use crate::value::{Field, Value};
+use crate::values::command::Command;
+use crate::values::field::Field;
+use crate::values::value::Value;
 
 /// A named grid with at least one cell. Cells are made on demand.
 ///

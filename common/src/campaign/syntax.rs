@@ -5,6 +5,7 @@
 use std::slice;
 
 use super::problem::{Place, Problem};
+use crate::values::names::standard_key;
 
 #[derive(Debug)]
 pub(super) struct Node {
@@ -33,13 +34,6 @@ pub(super) struct Entry {
 impl Entry {
     pub(super) fn new(key: &str, key_place: Place, value: Node) -> Self {
         Self { key: standard_key(key), written_key: key.trim().to_owned(), key_place, value }
-    }
-}
-
-pub(crate) fn standard_key(key: &str) -> String {
-    match key.trim().to_lowercase().replace('-', "_") {
-        key if key == "δ" => "delta".to_owned(),
-        key => key,
     }
 }
 

@@ -8,10 +8,10 @@ use super::grid::{Dimension, Grid};
 use super::layers::Layers;
 use super::limits::{Allowance, Overspent, ZIP_WORK};
 use super::problem::{Place, Problem, Problems};
-use crate::parameter::Parameter;
-use crate::trainers::Trainer;
-use crate::value::Field;
-use crate::wording::{listed, quoted};
+use crate::cell::choices::Trainer;
+use crate::cell::parameter::Parameter;
+use crate::text::wording::{listed, quoted};
+use crate::values::field::Field;
 
 /// Drops each cell that equals an earlier one, since they differ only in what their trainer ignores.
 pub(super) fn drop_repeated_cells(

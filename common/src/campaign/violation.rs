@@ -6,9 +6,9 @@ use super::axis::Axis;
 use super::grid::{Coordinate, Grid};
 use super::layers::Layers;
 use super::problem::Problem;
+use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, DECIDING};
-use crate::constraint::Constraint;
-use crate::parameter::Parameter;
+use crate::trainers::constraint::Constraint;
 
 pub(super) fn check_constraint(
     constraint: &Constraint,

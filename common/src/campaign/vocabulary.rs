@@ -7,11 +7,11 @@ use super::problem::{Place, Problem, Problems};
 use super::range::RANGE_FIELDS;
 use super::syntax::{Entry, Node};
 use crate::cell::PARAMETERS;
-use crate::dataset::Catalog;
-use crate::domain::Domain;
-use crate::names::SETTINGS;
-use crate::value::Value;
-use crate::wording::{is_control, nearest, one_of, quoted};
+use crate::text::wording::{is_control, nearest, one_of, quoted};
+use crate::values::dataset::Catalog;
+use crate::values::domain::Domain;
+use crate::values::names::SETTINGS;
+use crate::values::value::Value;
 
 /// What other tools call our keys. These are suggested, never accepted.
 const SYNONYMS: &[(&str, &str)] = &[

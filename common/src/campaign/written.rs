@@ -2,8 +2,8 @@
 
 use super::sweep::Sweep;
 use crate::cell::Cell;
-use crate::parameter::Parameter;
-use crate::value::Value;
+use crate::cell::parameter::Parameter;
+use crate::values::value::Value;
 
 /// A label for a line must say `lr = 0.8/d`, and not the value that its first cell happens to have.
 pub struct Written<'a> {

@@ -1,13 +1,16 @@
 //! `adam`: a classifier of real data, which trains for a number of epochs and has no threshold.
 
-use super::{Description, Settings, Trainer};
+use super::constraint::{Constraint, forbid, require};
+use super::description::{Description, ExecutorKind};
+use super::settings::Settings;
 use crate::cell::Cell;
-use crate::constraint::{Constraint, forbid, require};
-use crate::parameter::ParameterSet;
-use crate::preparation::Nouns;
+use crate::cell::parameter::ParameterSet;
+use crate::values::preparation::Nouns;
 
-pub const TRAINER: Trainer = Trainer(&Description {
+pub(super) const DESCRIPTION: Description = Description {
     name: "adam",
+    executor: ExecutorKind::Cpu,
+    repeats: true,
     parameters: ParameterSet::of(&[
         "dataset",
         "d",
@@ -27,7 +30,7 @@ pub const TRAINER: Trainer = Trainer(&Description {
     metrics: &["accuracy", "balanced_accuracy"],
     curve_title: "Training loss",
     methods,
-});
+};
 
 const CONSTRAINTS: &[Constraint] = &[
     require(&["trainer", "dataset"], "`adam` needs a `dataset`", Cell::uses_dataset),
@@ -65,4 +68,20 @@ fn methods(settings: &Settings) -> String {
     let preparations =
         settings.datasets().filter_map(|dataset| Some(dataset.id.preparation?.methods(&dataset.name)));
     preparations.chain([training]).collect::<Vec<_>>().join(" ")
+}
+
+impl Cell {
+    /// The cells that a trial on real data trains on.
+    pub fn train_cells(&self) -> usize {
+        self.train_size.unwrap_or(self.training_split())
+    }
+
+    pub(crate) fn training_split(&self) -> usize {
+        self.dataset.as_ref().map_or(0, |dataset| dataset.id.train_cells as usize)
+    }
+
+    /// Asking for the whole training split by its size is the same as not asking.
+    pub(crate) fn train_size_identity(&self) -> Option<String> {
+        (self.train_cells() != self.training_split()).then(|| self.train_cells().to_string())
+    }
 }

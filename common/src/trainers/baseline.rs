@@ -1,8 +1,9 @@
-//! What the two baselines share. They only cluster the features, from a sum for each pair of them.
+//! `spectral` and `covariance`: baselines that only cluster the features, from a sum for each pair of them.
 
-use super::{Description, Settings};
+use super::constraint::{Constraint, require};
+use super::description::{Description, ExecutorKind};
+use super::settings::Settings;
 use crate::cell::{Cell, DATA_MODEL, STOPPING};
-use crate::constraint::{Constraint, require};
 
 /// Roughly the samples that a baseline needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 30.0;
@@ -12,9 +13,17 @@ const CONSTRAINTS: &[Constraint] =
         cell.d <= 4096
     })];
 
-pub(super) const fn baseline(name: &'static str) -> Description {
+/// It clusters the features by the leading eigenvectors of their covariance.
+pub(super) const SPECTRAL: Description = baseline("spectral");
+
+/// It joins the features whose covariance passes a threshold.
+pub(super) const COVARIANCE: Description = baseline("covariance");
+
+const fn baseline(name: &'static str) -> Description {
     Description {
         name,
+        executor: ExecutorKind::Cpu,
+        repeats: true,
         parameters: DATA_MODEL.and(STOPPING).with(&["batch"]),
         defaults: |_| Cell { batch: 1, max_samples: 100_000, ..Cell::default() },
         constraints: CONSTRAINTS,

@@ -1,15 +1,18 @@
 //! `command`: the user's own program, with the user's own parameters and metrics.
 
-use super::{Description, Settings, Trainer};
+use super::constraint::{Constraint, require};
+use super::description::{Description, ExecutorKind};
+use super::settings::Settings;
 use crate::cell::{Cell, MAX_SAMPLES, STOPPING};
-use crate::constraint::{Constraint, require};
 
 /// Nothing says what a program costs, so it is taken to cost about as much as a default `sgd` trial.
 const ASSUMED_WEIGHTS: f64 = 300_000.0;
 const ASSUMED_SAMPLES: f64 = 100_000.0;
 
-pub const TRAINER: Trainer = Trainer(&Description {
+pub(super) const DESCRIPTION: Description = Description {
     name: "command",
+    executor: ExecutorKind::Command,
+    repeats: false,
     parameters: STOPPING.with(&["command"]).with_user_params(),
     defaults,
     constraints: CONSTRAINTS,
@@ -19,7 +22,7 @@ pub const TRAINER: Trainer = Trainer(&Description {
     metrics: &[],
     curve_title: "Reported loss",
     methods,
-});
+};
 
 const CONSTRAINTS: &[Constraint] =
     &[require(&["trainer", "command"], "the trainer `command` needs a [command] table", |cell| {

@@ -1,24 +1,30 @@
 //! What the rest of the program may ask about a trainer.
 
-use std::fmt;
-use std::ops::Deref;
-
-use super::learning::{Loss, Metric};
-use super::{ALL, Settings};
+use super::constraint::{Constraint, SHARED_CONSTRAINTS};
+use super::settings::Settings;
 use crate::cell::Cell;
-use crate::constraint::{Constraint, SHARED_CONSTRAINTS};
-use crate::domain::Domain;
-use crate::parameter::{Parameter, ParameterSet};
-use crate::value::{Field, Value};
+use crate::cell::choices::{Loss, Metric, Trainer};
+use crate::cell::parameter::{Parameter, ParameterSet};
 
-/// A learning algorithm: a cheap handle on its description.
-#[derive(Clone, Copy)]
-pub struct Trainer(pub(super) &'static Description);
+/// A way of running trials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ExecutorKind {
+    /// The engine, one trial on each thread.
+    Cpu,
+    /// The engine's arithmetic on a GPU, which many trials share.
+    Cuda,
+    /// The user's own program.
+    Command,
+}
 
 /// The facts about one trainer. How it learns is the engine's business.
 pub struct Description {
     pub name: &'static str,
-    /// The parameters that it takes, which `cell.rs` declares.
+    /// What runs its trials. One that runs on a CPU may also suit a GPU.
+    pub executor: ExecutorKind,
+    /// Whether a trial gives the same bits each time, so that two outcomes which differ show a fault.
+    pub repeats: bool,
+    /// The parameters that it takes, which `cell/mod.rs` declares.
     pub(crate) parameters: ParameterSet,
     /// Its defaults, which may depend on the deciding parameters of the cell. Keys omit them, so they are frozen.
     pub(crate) defaults: fn(&Cell) -> Cell,
@@ -39,17 +45,8 @@ pub struct Description {
 }
 
 impl Trainer {
-    pub(crate) const DOMAIN: Domain = Domain::Words(&{
-        let (mut names, mut index) = ([""; ALL.len()], 0);
-        while index < ALL.len() {
-            names[index] = ALL[index].0.name;
-            index += 1;
-        }
-        names
-    });
-
     pub fn all() -> impl Iterator<Item = Self> {
-        ALL.iter().copied()
+        Self::ALL.iter().copied()
     }
 
     /// Whether the parameter of that name applies to it.
@@ -59,7 +56,14 @@ impl Trainer {
 
     /// Every rule that may bind its cells.
     pub(crate) fn rules(self) -> impl Iterator<Item = &'static Constraint> {
-        SHARED_CONSTRAINTS.iter().chain(self.0.constraints)
+        SHARED_CONSTRAINTS.iter().chain(self.description().constraints)
+    }
+}
+
+impl Description {
+    /// Whether the engine trains it, and not a program of the user's.
+    pub fn is_built_in(&self) -> bool {
+        self.executor != ExecutorKind::Command
     }
 }
 
@@ -106,37 +110,5 @@ impl Cell {
     /// The expected work of one trial, finite and positive. It orders work, and never affects a result.
     pub fn cost(&self) -> f64 {
         self.weights() * (self.trainer.typical_samples)(self).max(1.0)
-    }
-}
-
-impl Deref for Trainer {
-    type Target = Description;
-
-    fn deref(&self) -> &Description {
-        self.0
-    }
-}
-
-impl PartialEq for Trainer {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl Eq for Trainer {}
-
-impl fmt::Debug for Trainer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
-    }
-}
-
-impl Field for Trainer {
-    fn to_value(&self) -> Value {
-        Value::Word(self.name)
-    }
-
-    fn from_value(value: &Value) -> Option<Self> {
-        Self::all().find(|trainer| *value == trainer.to_value())
     }
 }

@@ -1,23 +1,28 @@
 //! `layerwise`: one large step of the first layer, and then SGD on the second alone.
 
-use super::{Description, Settings, Trainer, sgd};
-use crate::activation::Activation;
-use crate::cell::{Cell, DATA_MODEL, Init, NETWORK, STOPPING};
+use super::description::{Description, ExecutorKind};
+use super::settings::Settings;
+use super::sgd;
+use crate::cell::activation::Activation;
+use crate::cell::choices::Init;
+use crate::cell::{Cell, DATA_MODEL, NETWORK, STOPPING};
 
 const OWN: &[&str] = &["tau", "gamma1", "gamma2", "bias_range", "first_batch", "batch"];
 
-pub const TRAINER: Trainer = Trainer(&Description {
+pub(super) const DESCRIPTION: Description = Description {
     name: "layerwise",
+    executor: ExecutorKind::Cpu,
+    repeats: true,
     parameters: DATA_MODEL.and(NETWORK).and(STOPPING).with(OWN),
     defaults,
     first_step: Some(|cell| cell.first_batch),
     constraints: &[],
     weights: |cell| (cell.d + 2) as f64 * cell.width as f64,
-    typical_samples: sgd::TRAINER.0.typical_samples,
+    typical_samples: sgd::DESCRIPTION.typical_samples,
     metrics: &[],
     curve_title: "Loss on fresh batches",
     methods,
-});
+};
 
 fn defaults(cell: &Cell) -> Cell {
     let activation = if cell.init == Init::Constant { Activation::Relu } else { Activation::Exp8 };

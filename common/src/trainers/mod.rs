@@ -1,27 +1,38 @@
 //! The trainers. Each has one file of facts, and other code asks its [`Description`] and never its name.
 
-pub mod adam;
+mod adam;
 mod baseline;
-pub mod command;
-pub mod covariance;
+mod command;
+pub(crate) mod constraint;
 mod description;
-pub mod layerwise;
-mod learning;
+mod layerwise;
+mod parameters;
 mod settings;
-pub mod sgd;
-pub mod spectral;
+mod sgd;
 
-pub use self::description::{Description, Trainer};
-pub use self::learning::{Frozen, Loss, Metric, Optimizer};
+use std::ops::Deref;
+
+pub use self::description::{Description, ExecutorKind};
 pub use self::settings::Settings;
+use crate::cell::choices::Trainer;
 
-pub(crate) const DEFAULT_TRAINER: Trainer = sgd::TRAINER;
+impl Trainer {
+    fn description(self) -> &'static Description {
+        match self {
+            Self::Sgd => &sgd::DESCRIPTION,
+            Self::Layerwise => &layerwise::DESCRIPTION,
+            Self::Spectral => &baseline::SPECTRAL,
+            Self::Covariance => &baseline::COVARIANCE,
+            Self::Adam => &adam::DESCRIPTION,
+            Self::Command => &command::DESCRIPTION,
+        }
+    }
+}
 
-const ALL: &[Trainer] = &[
-    sgd::TRAINER,
-    layerwise::TRAINER,
-    spectral::TRAINER,
-    covariance::TRAINER,
-    adam::TRAINER,
-    command::TRAINER,
-];
+impl Deref for Trainer {
+    type Target = Description;
+
+    fn deref(&self) -> &Description {
+        self.description()
+    }
+}

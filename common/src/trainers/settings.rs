@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cell::{Cell, PARAMETERS};
-use crate::dataset::DatasetRef;
-use crate::value::Value;
-use crate::wording::{listed, listed_values};
+use crate::text::wording::listed;
+use crate::values::dataset::DatasetRef;
+use crate::values::value::{Value, listed_values};
 
 /// The values that each key takes in the cells of one trainer.
 #[derive(Default)]

@@ -1,15 +1,18 @@
 //! `sgd`: a network whose layers all learn at once, from a fresh batch at each step or from a fixed set.
 
-use super::learning::{Loss, Metric, Optimizer};
-use super::{Description, Settings, Trainer};
+use super::constraint::{Constraint, fits, forbid, require};
+use super::description::{Description, ExecutorKind};
+use super::settings::Settings;
+use crate::cell::choices::{Loss, Metric, Optimizer};
 use crate::cell::{Cell, DATA_MODEL, NETWORK, STOPPING};
-use crate::constraint::{Constraint, fits, forbid, require};
 
 /// Roughly the samples that the default network needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 50_000.0;
 
-pub const TRAINER: Trainer = Trainer(&Description {
+pub(super) const DESCRIPTION: Description = Description {
     name: "sgd",
+    executor: ExecutorKind::Cpu,
+    repeats: true,
     parameters: DATA_MODEL.and(NETWORK).and(STOPPING).with(&[
         "lr",
         "batch",
@@ -30,7 +33,7 @@ pub const TRAINER: Trainer = Trainer(&Description {
     metrics: &[],
     curve_title: "Loss on fresh batches",
     methods,
-});
+};
 
 const CONSTRAINTS: &[Constraint] = &[
     require(

@@ -1,6 +1,6 @@
 //! Parameters that apply to some trainers only, and defaults that depend on the trainer.
 
-use latentsweep_common::{Activation, Cell, Trial, trainers};
+use latentsweep_common::{Activation, Cell, Trainer, Trial};
 
 use crate::{campaign, each, report};
 
@@ -16,8 +16,8 @@ fn defaults_follow_the_trainer_and_the_start() {
     let activations =
         each(&campaign("trainer = 'layerwise'", &["init=gaussian,constant"]), |cell| cell.activation);
     assert_eq!(activations, [Activation::Exp8, Activation::Relu]);
-    assert_eq!(Cell::for_trainer(trainers::sgd::TRAINER), Cell::default());
-    assert_eq!(Cell::for_trainer(trainers::spectral::TRAINER).batch, 1);
+    assert_eq!(Cell::for_trainer(Trainer::Sgd), Cell::default());
+    assert_eq!(Cell::for_trainer(Trainer::Spectral).batch, 1);
     assert_eq!(
         texts("trainer = 'spectral'", &["batch=1,64"]),
         ["trainer=spectral", "trainer=spectral batch=64"]

@@ -84,7 +84,7 @@ impl Coordinator {
             match recorded.verdict {
                 Verdict::Replaces => self.counters.outcomes.inc(),
                 Verdict::Redundant => self.counters.redundant_outcomes.inc(),
-                Verdict::Contradicts if record.trial.cell.command.is_some() => {
+                Verdict::Contradicts if !record.trial.cell.trainer.repeats => {
                     tracing::warn!(
                         trial = record.trial.label(),
                         "a rerun of the program ended otherwise than the stored outcome, which stays; `check` may show why"

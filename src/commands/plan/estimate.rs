@@ -82,7 +82,7 @@ fn unfinished<'a>(work: &'a [Work<'a>]) -> impl Iterator<Item = &'a Work<'a>> {
 }
 
 fn cpu_only(work: &[Work]) -> Option<(u64, CpuOnly)> {
-    let built_in = unfinished(work).filter(|work| work.cell.command.is_none());
+    let built_in = unfinished(work).filter(|work| work.cell.trainer.is_built_in());
     let parts: Vec<_> = built_in.filter_map(|work| Some((work.left(), work.cell.cpu_only()?))).collect();
     Some((parts.iter().map(|(left, _)| left).sum::<f64>().round() as u64, parts.first()?.1))
 }

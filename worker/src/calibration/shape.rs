@@ -2,8 +2,8 @@
 
 use std::mem::{Discriminant, discriminant};
 
-use latentsweep_common::trainers::{Frozen, Optimizer};
 use latentsweep_common::{Activation, Cell, DatasetId, Model, Trainer};
+use latentsweep_common::{Frozen, Optimizer};
 use latentsweep_engine::TILE;
 
 /// How far apart cells are that run different kernels. It is more than any sizes that matter put between them.

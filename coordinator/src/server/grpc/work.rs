@@ -74,8 +74,9 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         }
     }
     // The first key of a large target takes milliseconds.
-    let keys =
-        || records.iter().map(|record| (record.trial.key(), record.trial.cell.command.is_some())).collect();
+    let keys = || {
+        records.iter().map(|record| (record.trial.key(), !record.trial.cell.trainer.is_built_in())).collect()
+    };
     let keys: Vec<_> = if records.is_empty() { Vec::new() } else { block_in_place(keys) };
     let verdicts = keys.into_iter().zip(coordinator.record_from(report.worker.id, records).await?);
     let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);

@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use latentsweep_common::trainers::{Loss, Metric};
 use latentsweep_common::{Activation, Cell};
+use latentsweep_common::{Loss, Metric};
 
 use crate::data::{SLICE_SAMPLES, Source};
 use crate::kernels::{Cpu, Row, TILE};

@@ -5,7 +5,7 @@ mod clustering;
 mod layerwise;
 mod sgd;
 
-use latentsweep_common::{Cell, LabelledRows, Needs, Trainer, Trial, trainers};
+use latentsweep_common::{Cell, LabelledRows, Needs, Trainer, Trial};
 
 pub(crate) use self::sgd::offload;
 use crate::checkpoint::CheckpointError;
@@ -15,11 +15,11 @@ use crate::online::Online;
 use crate::training::{KnownAnswer, Training};
 
 pub(crate) static LEARNERS: &[Entry] = &[
-    register::<Online<sgd::Sgd>>(trainers::sgd::TRAINER),
-    register::<Online<layerwise::Layerwise>>(trainers::layerwise::TRAINER),
-    register::<Online<clustering::Clustering<clustering::Spectral>>>(trainers::spectral::TRAINER),
-    register::<Online<clustering::Clustering<clustering::Covariance>>>(trainers::covariance::TRAINER),
-    register::<adam::Classifier>(trainers::adam::TRAINER),
+    register::<Online<sgd::Sgd>>(Trainer::Sgd),
+    register::<Online<layerwise::Layerwise>>(Trainer::Layerwise),
+    register::<Online<clustering::Clustering<clustering::Spectral>>>(Trainer::Spectral),
+    register::<Online<clustering::Clustering<clustering::Covariance>>>(Trainer::Covariance),
+    register::<adam::Classifier>(Trainer::Adam),
 ];
 
 type Started = Result<Box<dyn Training>, CheckpointError>;

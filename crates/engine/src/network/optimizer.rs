@@ -1,7 +1,7 @@
 //! Turning gradients into steps, and what is remembered from one step to the next.
 
 use latentsweep_common::Cell;
-use latentsweep_common::trainers::Optimizer as Kind;
+use latentsweep_common::Optimizer as Kind;
 
 use super::shape::Shape;
 use crate::kernels::updates::{self, Adam, Descent};

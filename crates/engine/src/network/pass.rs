@@ -1,6 +1,6 @@
 //! One batch's way through a network of any depth, forwards and back, with explicit gradients.
 
-use latentsweep_common::trainers::Frozen;
+use latentsweep_common::Frozen;
 
 use super::activation::ActivationFn;
 use super::inputs::{Inputs, MAX_BLOCK, zeroed};

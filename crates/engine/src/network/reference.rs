@@ -1,7 +1,7 @@
 //! Networks and optimisers as a textbook would write them, in double precision. The kernels are tested against it.
 
-use latentsweep_common::trainers::{Frozen, Optimizer};
 use latentsweep_common::{Activation, Trial};
+use latentsweep_common::{Frozen, Optimizer};
 use ndarray::{Array2, Axis, Zip};
 
 use super::{Rule, Shape};

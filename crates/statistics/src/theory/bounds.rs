@@ -1,6 +1,6 @@
 //! The paper's guarantees for one cell, with every unstated constant taken as 1.
 
-use latentsweep_common::trainers::{covariance, layerwise, spectral};
+use latentsweep_common::Trainer;
 use latentsweep_common::{Activation, Cell, FeatureRun, Init, Model};
 
 use super::Explanation;
@@ -87,7 +87,7 @@ fn covariance(cell: &Cell, facts: &Explanation) -> Bound {
     Bound {
         key: "covariance",
         title: "Covariance thresholding",
-        unmet: unmet_by_baseline(cell, facts, (cell.trainer == covariance::TRAINER, "trainer=covariance")),
+        unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Covariance, "trainer=covariance")),
         scales: where_noise_is_uniform(cell, [("samples", "16·ln d/(1-2δ)⁴", samples)]),
     }
 }
@@ -97,7 +97,7 @@ fn spectral(cell: &Cell, facts: &Explanation) -> Bound {
     Bound {
         key: "spectral",
         title: "Spectral clustering",
-        unmet: unmet_by_baseline(cell, facts, (cell.trainer == spectral::TRAINER, "trainer=spectral")),
+        unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Spectral, "trainer=spectral")),
         scales: where_noise_is_uniform(
             cell,
             [("spike", "v_sum/N, which must be well above 1", spike), ("samples", "d", cell.d as f64)],
@@ -119,7 +119,7 @@ fn inputs(cell: &Cell) -> f64 {
 }
 
 fn is_layerwise(cell: &Cell, init: Init) -> bool {
-    cell.trainer == layerwise::TRAINER && cell.init == init
+    cell.trainer == Trainer::Layerwise && cell.init == init
 }
 
 fn is_homogeneous(cell: &Cell) -> bool {

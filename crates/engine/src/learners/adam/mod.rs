@@ -11,7 +11,7 @@ mod tests;
 
 use std::ops::Range;
 
-use latentsweep_common::trainers::Frozen;
+use latentsweep_common::Frozen;
 use latentsweep_common::{Cell, CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use self::examples::Examples;
@@ -55,7 +55,7 @@ pub(crate) struct Classifier {
 struct NotFinite;
 
 fn rule(cell: &Cell) -> Rule {
-    Rule { kind: latentsweep_common::trainers::Optimizer::Adam, clip: CLIP, ..Rule::of(cell) }
+    Rule { kind: latentsweep_common::Optimizer::Adam, clip: CLIP, ..Rule::of(cell) }
 }
 
 impl Training for Classifier {

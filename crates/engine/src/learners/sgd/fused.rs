@@ -1,7 +1,7 @@
 //! Plain SGD on one hidden layer and the squared loss, in one pass over the weights a step.
 
 use latentsweep_common::Cell;
-use latentsweep_common::trainers::{Frozen, Loss, Optimizer};
+use latentsweep_common::{Frozen, Loss, Optimizer};
 
 use super::tabled::{TILES_AT_ONCE, TabledUpdate};
 use crate::data::{Batch, Source};

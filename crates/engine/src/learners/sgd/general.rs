@@ -1,6 +1,6 @@
 //! Training at any depth, with any optimiser and loss: a pass forward, a pass back, and an update.
 
-use latentsweep_common::trainers::Frozen;
+use latentsweep_common::Frozen;
 use latentsweep_common::{Activation, Cell, Trial};
 
 use crate::data::{Batches, Source};

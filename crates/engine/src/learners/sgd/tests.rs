@@ -1,7 +1,7 @@
 //! Both ways to step against the plain reference, at sizes that are multiples of nothing.
 
-use latentsweep_common::trainers::{Frozen, Loss, Metric};
 use latentsweep_common::{Fact, Trial};
+use latentsweep_common::{Frozen, Loss, Metric};
 use ndarray::{Array1, Array2, Axis, concatenate};
 
 use super::Sgd;

@@ -1,0 +1,90 @@
+//! Which parameters apply to a cell, and their defaults, both of which its trainer decides.
+
+use crate::cell::choices::Trainer;
+use crate::cell::parameter::{Parameter, ParameterSet};
+use crate::cell::{Cell, DEFAULT_TRAINER, PARAMETERS};
+use crate::values::field::Field;
+use crate::values::names::standard_key;
+use crate::values::value::Value;
+
+impl Parameter {
+    /// What the cell's row holds under its name, which a user's param and a built-in parameter may share.
+    pub fn shown(&self, cell: &Cell) -> Option<Value> {
+        if let Some(value) = cell.params.get(self.name()) {
+            return Some(value.clone());
+        }
+        let built_in = if self.is_built_in() {
+            self
+        } else {
+            PARAMETERS.iter().find(|other| other.name() == self.name())?
+        };
+        (built_in.field.as_ref().filter(|_| built_in.applies_to(cell.trainer))?.show)(cell)
+    }
+
+    pub(crate) fn applies_to(&self, trainer: Trainer) -> bool {
+        let member = self.field.as_ref().map_or(ParameterSet::USER_PARAMS, |field| field.member);
+        trainer.parameters.and(ParameterSet::TRAINER).overlaps(member)
+    }
+
+    pub(crate) fn trainers(&self) -> Vec<Trainer> {
+        Trainer::all().filter(|&trainer| self.applies_to(trainer)).collect()
+    }
+
+    /// `defaults` are those of `cell`.
+    pub(crate) fn non_default_value(&self, cell: &Cell, defaults: &Cell) -> Option<Value> {
+        let is_same = self.field.as_ref().is_some_and(|field| (field.is_same)(cell, defaults));
+        let value = (!is_same && self.applies_to(cell.trainer)).then(|| self.value(cell))?;
+        (value != self.value(defaults)).then_some(value)
+    }
+}
+
+impl Cell {
+    /// The cell in which everything else has its default under `trainer`.
+    pub fn for_trainer(trainer: Trainer) -> Self {
+        Self::with_values(trainer, &[])
+    }
+
+    /// What each parameter would be if it were not given. The trainer is the default one.
+    pub(crate) fn defaults(&self) -> Self {
+        (self.trainer.defaults)(self)
+    }
+
+    /// Takes the given values that apply to the cell's trainer, and completes the cell with defaults.
+    pub(crate) fn from_values(given: &[(&Parameter, Value)]) -> Self {
+        let chosen = given.iter().find(|(parameter, _)| parameter.path == "trainer");
+        let trainer = chosen.and_then(|(_, value)| Trainer::from_value(value));
+        Self::with_values(trainer.unwrap_or(DEFAULT_TRAINER), given)
+    }
+
+    pub(crate) fn with_values(trainer: Trainer, given: &[(&Parameter, Value)]) -> Self {
+        let mut cell = Self::default();
+        // A default may depend on a deciding parameter, which the first round settles.
+        for _ in 0..2 {
+            cell = (trainer.defaults)(&cell);
+            for (parameter, value) in given.iter().filter(|(parameter, _)| parameter.applies_to(trainer)) {
+                parameter.set(&mut cell, value);
+            }
+        }
+        if let Some(dataset) = cell.dataset.as_ref().filter(|_| given.iter().all(|(key, _)| key.path != "d"))
+        {
+            // Not a default of its own, since keys would then leave it out, unlike the same number typed.
+            cell.d = cell.d.min(dataset.id.genes as usize);
+        }
+        Self { trainer, ..cell }
+    }
+
+    /// The number that a formula means by `name`. `all` is the number of a dataset's features.
+    pub fn number(&self, name: &str) -> Option<f64> {
+        if let Some(value) = self.params.get(name) {
+            return value.number();
+        }
+        match standard_key(name).as_str() {
+            "all" => Some(self.dataset.as_ref()?.id.genes as f64),
+            "v_sum" if self.v_sum.is_none() && self.trainer.takes("v_sum") => {
+                let mean = 1.0 - 2.0 * self.noise_level()?;
+                Some(self.informative_count() as f64 * mean * mean)
+            }
+            key => Parameter::named(key).filter(|key| key.applies_to(self.trainer))?.shown(self)?.number(),
+        }
+    }
+}
