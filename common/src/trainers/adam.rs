@@ -5,7 +5,16 @@ use super::description::{Description, ExecutorKind};
 use super::settings::Settings;
 use crate::cell::Cell;
 use crate::cell::parameter::ParameterSet;
-use crate::values::preparation::Nouns;
+use crate::values::dataset::test_cells;
+use crate::values::preparation::{Content, Nouns};
+
+// The defaults for an ordinary table. Keys omit them, so other values would need another encoding of such tables.
+const TABLE_LR: f64 = 0.003;
+/// The epochs are enough for so many steps, however few rows there are.
+const TABLE_STEPS: usize = 600;
+const TABLE_MIN_EPOCHS: usize = 30;
+/// The weight decay is this over the training rows, so that its pull weakens as the evidence grows.
+const TABLE_DECAY: f64 = 5.0;
 
 pub(super) const DESCRIPTION: Description = Description {
     name: "adam",
@@ -22,7 +31,7 @@ pub(super) const DESCRIPTION: Description = Description {
         "depth",
         "weight_decay",
     ]),
-    defaults: |_| Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() },
+    defaults,
     constraints: CONSTRAINTS,
     first_step: None,
     weights,
@@ -50,6 +59,20 @@ const CONSTRAINTS: &[Constraint] = &[
     ),
 ];
 
+/// Single-cell data has the paper's settings. They give a small table too few steps to learn anything.
+fn defaults(cell: &Cell) -> Cell {
+    let paper = Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() };
+    let Some(dataset) = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table()) else { return paper };
+    let rows = cell.train_cells().max(1);
+    Cell {
+        d: dataset.id.genes as usize,
+        lr: TABLE_LR,
+        epochs: TABLE_STEPS.div_ceil(rows.div_ceil(cell.batch.max(1))).max(TABLE_MIN_EPOCHS),
+        weight_decay: (1e6 * TABLE_DECAY / rows as f64).round() / 1e6,
+        ..paper
+    }
+}
+
 fn weights(cell: &Cell) -> f64 {
     let classes = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes);
     (cell.d + 1 + (cell.depth - 1) * (cell.width + 1) + classes as usize) as f64 * cell.width as f64
@@ -74,6 +97,18 @@ impl Cell {
     /// The cells that a trial on real data trains on.
     pub fn train_cells(&self) -> usize {
         self.train_size.unwrap_or(self.training_split())
+    }
+
+    /// Whether its dataset is a table that each trial must fill, scale and rank.
+    pub fn has_ordinary_table(&self) -> bool {
+        let preparation = self.dataset.as_ref().and_then(|dataset| dataset.id.preparation);
+        preparation.is_some_and(|preparation| preparation.content == Content::Ordinary)
+    }
+
+    /// The test accuracy of always guessing the commonest class, which is the same for every seed and training size.
+    pub fn commonest_accuracy(&self) -> Option<f64> {
+        let id = self.dataset.as_ref()?.id;
+        Some(test_cells(id.preparation?.largest_class?) as f64 / (id.cells - id.train_cells) as f64)
     }
 
     pub(crate) fn training_split(&self) -> usize {

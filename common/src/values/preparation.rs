@@ -6,9 +6,9 @@ use std::str::FromStr;
 use crate::text::number::counted;
 use crate::text::wording::listed;
 
-/// What a methods paragraph must say of a dataset, and whether trials standardise it.
+/// What reports must say of a dataset, and how trials must treat it.
 ///
-/// As text it is like `counts-dispersion-unscaled-500-25`.
+/// As text it is like `counts-dispersion-unscaled-500-25-7151`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Preparation {
     pub content: Content,
@@ -18,6 +18,8 @@ pub struct Preparation {
     pub standardized: bool,
     pub min_counts: u64,
     pub min_examples: u64,
+    /// The examples in the commonest class. Earlier releases did not record it.
+    pub largest_class: Option<u64>,
 }
 
 /// What the file held.
@@ -29,6 +31,8 @@ pub enum Content {
     Expression,
     /// Rows of any features, taken as they were.
     Table,
+    /// Rows of numbers, gaps (NaN) and encoded text, in the file's order. Each trial fills, scales and ranks them.
+    Ordinary,
 }
 
 /// What people call a dataset's examples and features.
@@ -48,14 +52,18 @@ impl Nouns {
     }
 }
 
-const CONTENTS: [(Content, &str); 3] =
-    [(Content::Counts, "counts"), (Content::Expression, "expression"), (Content::Table, "table")];
+const CONTENTS: [(Content, &str); 4] = [
+    (Content::Counts, "counts"),
+    (Content::Expression, "expression"),
+    (Content::Table, "table"),
+    (Content::Ordinary, "ordinary"),
+];
 const RANKINGS: [&str; 2] = ["dispersion", "variance"];
 const SCALINGS: [&str; 2] = ["unscaled", "standardized"];
 
 impl Preparation {
     pub fn nouns(&self) -> Nouns {
-        if self.content == Content::Table { Nouns::ROWS } else { Nouns::CELLS }
+        if matches!(self.content, Content::Table | Content::Ordinary) { Nouns::ROWS } else { Nouns::CELLS }
     }
 
     /// Its sentences in a methods paragraph, for the dataset called `name`.
@@ -75,9 +83,18 @@ impl Preparation {
                 "each cell was scaled to 10,000 counts and transformed by ln(1 + x)".to_owned()
             }
             Content::Expression | Content::Table => "the values were taken as given".to_owned(),
+            Content::Ordinary => {
+                "each value of a column of text became a feature, as did a column's gaps".to_owned()
+            }
         });
-        let ranking = if self.by_variance { "variance" } else { "dispersion (variance over mean)" };
         let steps = steps.join(", ");
+        if self.content == Content::Ordinary {
+            return format!(
+                "In {name}, {steps}. From its own training rows alone, each trial filled the gaps with the mean, ranked \
+                 the features by variance, centred them, and scaled those that were not 0 or 1 to a variance of 1."
+            );
+        }
+        let ranking = if self.by_variance { "variance" } else { "dispersion (variance over mean)" };
         let mut text = format!(
             "In {name}, {steps}, and {feature}s were ranked by {ranking} over all {example}s, without their labels."
         );
@@ -95,7 +112,8 @@ impl fmt::Display for Preparation {
         let (_, content) = CONTENTS[self.content as usize];
         let (ranking, scaling) =
             (RANKINGS[usize::from(self.by_variance)], SCALINGS[usize::from(self.standardized)]);
-        write!(f, "{content}-{ranking}-{scaling}-{}-{}", self.min_counts, self.min_examples)
+        write!(f, "{content}-{ranking}-{scaling}-{}-{}", self.min_counts, self.min_examples)?;
+        self.largest_class.map_or(Ok(()), |examples| write!(f, "-{examples}"))
     }
 }
 
@@ -104,7 +122,7 @@ impl FromStr for Preparation {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
-            let [content, ranking, scaling, min_counts, min_examples] =
+            let [content, ranking, scaling, min_counts, min_examples, ref rest @ ..] =
                 text.split('-').collect::<Vec<_>>()[..]
             else {
                 return None;
@@ -115,6 +133,11 @@ impl FromStr for Preparation {
                 standardized: SCALINGS.iter().position(|word| *word == scaling)? == 1,
                 min_counts: min_counts.parse().ok()?,
                 min_examples: min_examples.parse().ok()?,
+                largest_class: match rest {
+                    [] => None,
+                    [examples] => Some(examples.parse::<u32>().ok()?.into()),
+                    _ => return None,
+                },
             })
         };
         parse().ok_or(())

@@ -139,6 +139,14 @@ impl Steps<'_> {
             standardized: recipe.standardize == Some(true),
             min_counts: recipe.min_counts,
             min_examples: recipe.min_examples.unwrap_or(1),
+            largest_class: labels
+                .iter()
+                .fold(vec![0; class_names.len()], |mut sizes, &label| {
+                    sizes[usize::from(label)] += 1;
+                    sizes
+                })
+                .into_iter()
+                .max(),
         };
         step(3);
         let names = prepare::distinct_names(names, summary)?;
