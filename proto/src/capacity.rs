@@ -25,6 +25,15 @@ pub fn read_capacity(sent: Option<v1::Capacity>, threads: u32, memory: u64, simd
     Capacity { cpu: cpu.into(), gpus: gpus.into_iter().take(MAX_GPUS).map(Device::from).collect() }
 }
 
+impl From<v1::Capacity> for Capacity {
+    fn from(v1::Capacity { cpu, gpus }: v1::Capacity) -> Self {
+        Self {
+            cpu: cpu.unwrap_or_default().into(),
+            gpus: gpus.into_iter().take(MAX_GPUS).map(Device::from).collect(),
+        }
+    }
+}
+
 impl From<Capacity> for v1::Capacity {
     fn from(Capacity { cpu, gpus }: Capacity) -> Self {
         Self { cpu: Some(cpu.into()), gpus: gpus.into_iter().map(v1::Device::from).collect() }

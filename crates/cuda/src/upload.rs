@@ -9,6 +9,13 @@ use crate::error::CardError;
 use crate::job::{self, Address, Block, Job};
 use crate::layout::Layout;
 
+const MODELS: [(Model, job::Model); 4] = [
+    (Model::Bsc, job::Model::Bsc),
+    (Model::Gaussian, job::Model::Gaussian),
+    (Model::Uniform, job::Model::Uniform),
+    (Model::Rademacher, job::Model::Rademacher),
+];
+
 /// Gives what all of the replica's jobs have in common, and the buffers to free when it leaves.
 /// If it fails, it leaves nothing on the card.
 pub(crate) fn upload(
@@ -29,6 +36,8 @@ fn common_job(
     buffers: &mut Buffers,
 ) -> Result<Job, CardError> {
     let (cell, recipe) = (&trial.cell, Recipe::of(trial));
+    let known = MODELS.into_iter().find(|(model, _)| *model == cell.model);
+    let (_, model) = known.ok_or(CardError::Declined("model"))?;
     let (mut blocks, mut digits) = (Vec::new(), Vec::<u64>::new());
     for block in &recipe.blocks {
         blocks.push(Block {
@@ -60,12 +69,7 @@ fn common_job(
         width: cell.width as u32,
         block_count: blocks.len() as u32,
         label_count: labels.len() as u32,
-        model: match cell.model {
-            Model::Bsc => job::Model::Bsc,
-            Model::Gaussian => job::Model::Gaussian,
-            Model::Uniform => job::Model::Uniform,
-            Model::Rademacher => job::Model::Rademacher,
-        } as u32,
+        model: model as u32,
         activation: match cell.activation {
             Activation::Relu => job::Activation::Relu,
             Activation::Tanh => job::Activation::Tanh,
