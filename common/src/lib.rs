@@ -42,6 +42,7 @@ pub use trial::capacity::*;
 pub use trial::key::Key;
 pub use trial::metrics::*;
 pub use trial::outcome::*;
+pub use trial::record::*;
 pub use trial::{ParseTrialError, Trial};
 pub use values::command::*;
 pub use values::custom_target::CustomTarget;

@@ -41,6 +41,6 @@ pub use scheduler::{
     duration,
 };
 pub use server::{Listener, Server};
-pub use shell::{Action, Config, Coordinator, Garbage, Submission, Submitted};
+pub use shell::{Action, Config, Coordinator, Garbage, Redo, Submission, Submitted};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

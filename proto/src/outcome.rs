@@ -1,7 +1,8 @@
 //! Outcomes to and from the wire, where nothing is trusted.
 
 use latentsweep_common::{
-    Cell, CurvePoint, Fact, MAX_SAMPLES, Metrics, NUMERICS, Outcome, Provenance, Record, Trial,
+    Attachments, Cell, CurvePoint, Fact, MAX_SAMPLES, Metrics, NUMERICS, Outcome, Provenance, Record, Retry,
+    Trial,
 };
 use prost::Message;
 
@@ -29,16 +30,15 @@ impl From<Record> for v1::Outcome {
             Fact::Diverged { .. } => (v1::Fact::Diverged, 0.0),
             Fact::Survived { .. } => (v1::Fact::Survived, 0.0),
             Fact::Completed { .. } => (v1::Fact::Completed, 0.0),
+            Fact::Ended { .. } => (v1::Fact::Ended, 0.0),
         };
-        let (metrics, [accuracy, balanced_accuracy]) = v1::Metrics::write(&record.outcome.metrics);
         Self {
             trial: record.trial.to_string(),
             fact: fact.into(),
             samples: record.outcome.fact.samples(),
             loss,
-            accuracy,
-            balanced_accuracy,
-            metrics,
+            metrics: Some((&record.outcome.metrics).into()),
+            attachments: record.attachments.encode(),
             numerics: record.outcome.numerics,
             curve_samples: record.curve.iter().map(|point| point.samples).collect(),
             curve_losses: record.curve.iter().map(|point| point.loss).collect(),
@@ -59,19 +59,18 @@ impl TryFrom<v1::Outcome> for Record {
             .trial
             .parse::<Trial>()
             .map_err(|error| printable(&error.to_string(), MAX_REASON_BYTES))?;
-        let v1::Outcome { samples, loss, accuracy, balanced_accuracy, numerics, seconds, .. } = outcome;
+        let v1::Outcome { samples, loss, numerics, seconds, .. } = outcome;
         let fact = match outcome.fact() {
             v1::Fact::Diverged => Fact::Diverged { samples },
             v1::Fact::Completed => Fact::Completed { samples },
+            v1::Fact::Ended => Fact::Ended { samples },
             v1::Fact::Reached => Fact::Reached { samples, loss },
             v1::Fact::Survived => Fact::Survived { samples },
             v1::Fact::Unspecified => return Err("it states no fact".into()),
         };
-        let is_completed = outcome.fact() == v1::Fact::Completed;
-        let metrics = v1::Metrics::read(
-            outcome.metrics.as_ref(),
-            is_completed.then_some([accuracy, balanced_accuracy]),
-        )?;
+        let metrics = v1::Metrics::read(outcome.metrics.as_ref())?;
+        let attachments =
+            Attachments::decode(&outcome.attachments).ok_or("its attachments cannot be read")?;
         check_fact(&trial.cell, fact, &metrics)?;
         if !(1..=NUMERICS).contains(&numerics) {
             return Err(format!("this release does not know numerics {numerics}"));
@@ -87,6 +86,7 @@ impl TryFrom<v1::Outcome> for Record {
         let points = outcome.curve_samples.into_iter().zip(outcome.curve_losses);
         Ok(Self {
             trial,
+            attachments,
             outcome: Outcome { fact, metrics, numerics },
             curve: points.map(|(samples, loss)| CurvePoint { samples, loss }).collect(),
             provenance: Provenance {
@@ -117,6 +117,9 @@ fn check_fact(cell: &Cell, fact: Fact, metrics: &Metrics) -> Result<(), String> 
         {
             Err(format!("a loss of {loss} has not reached the threshold"))
         }
+        Fact::Ended { .. } if !(is_users && cell.has_threshold()) => {
+            Err("only a program under a threshold ends by itself".into())
+        }
         Fact::Survived { .. } if !cell.trainer.takes("max_samples") => {
             Err("a trial without a budget never survives it".into())
         }
@@ -128,22 +131,35 @@ fn check_fact(cell: &Cell, fact: Fact, metrics: &Metrics) -> Result<(), String> 
     }
 }
 
-/// The metrics that had fields of their own in the first release, whose peers know no others.
-const RELEASED_METRICS: [&str; 2] = ["accuracy", "balanced_accuracy"];
+impl From<&Metrics> for v1::Metrics {
+    fn from(metrics: &Metrics) -> Self {
+        Self { values: metrics.iter().map(|(name, value)| (name.to_owned(), value)).collect() }
+    }
+}
 
 impl v1::Metrics {
-    /// The message, and the values for the two released fields.
-    pub fn write(metrics: &Metrics) -> (Option<Self>, [f64; 2]) {
-        let values = metrics.iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        (Some(Self { values }), RELEASED_METRICS.map(|name| metrics.get(name).unwrap_or_default()))
+    pub fn read(message: Option<&Self>) -> Result<Metrics, String> {
+        let values = message.into_iter().flat_map(|message| &message.values);
+        Metrics::new(values.map(|(name, &value)| (name.as_str(), value)))
     }
+}
 
-    /// `released` holds the two released fields of a completed trial.
-    pub fn read(message: Option<&Self>, released: Option<[f64; 2]>) -> Result<Metrics, String> {
-        match message {
-            Some(message) => Metrics::new(message.values.iter().map(|(name, &value)| (name.as_str(), value))),
-            None => Metrics::new(RELEASED_METRICS.into_iter().zip(released.into_iter().flatten())),
-        }
+const RETRIES: [(Retry, v1::Retry); 4] = [
+    (Retry::Anywhere, v1::Retry::Anywhere),
+    (Retry::Elsewhere, v1::Retry::Elsewhere),
+    (Retry::OnOtherWorkers, v1::Retry::OnOtherWorkers),
+    (Retry::Never, v1::Retry::Never),
+];
+
+impl From<Retry> for v1::Retry {
+    fn from(retry: Retry) -> Self {
+        RETRIES.iter().find(|pair| pair.0 == retry).map_or(Self::Anywhere, |pair| pair.1)
+    }
+}
+
+impl From<v1::Retry> for Retry {
+    fn from(retry: v1::Retry) -> Self {
+        RETRIES.iter().find(|pair| pair.1 == retry).map_or(Self::Anywhere, |pair| pair.0)
     }
 }
 
@@ -155,6 +171,7 @@ mod tests {
         Record {
             trial: Trial { cell: Cell::default(), seed: 3 },
             outcome: Outcome::new(Fact::Reached { samples: 640, loss: 0.04 }),
+            attachments: Attachments { log: "epoch 1".into(), ..Attachments::default() },
             curve: vec![CurvePoint { samples: 64, loss: 1.0 }],
             provenance: Provenance {
                 seconds: 1.5,
@@ -172,7 +189,9 @@ mod tests {
 
     #[test]
     fn an_impossible_outcome_is_refused() {
-        let faults: [fn(&mut v1::Outcome); 11] = [
+        let faults: [fn(&mut v1::Outcome); 13] = [
+            |outcome| outcome.fact = v1::Fact::Ended.into(),
+            |outcome| outcome.attachments.truncate(5),
             |outcome| outcome.fact = v1::Fact::Completed.into(),
             |outcome| outcome.trial.push_str(" colour=red"),
             |outcome| outcome.fact = 9,

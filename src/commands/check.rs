@@ -1,7 +1,7 @@
 //! `check`: whether the user's own trainer gives the same outcome however a worker happens to run it.
 
 use latentsweep_command::{Dialogue, Ending};
-use latentsweep_common::{Fact, MAX_SAMPLES, counted};
+use latentsweep_common::{Fact, counted};
 
 use crate::{
     console::{self, notice},
@@ -111,7 +111,7 @@ fn describe(Ending { fact, metrics, .. }: &Ending) -> String {
     let samples = counted(fact.samples(), "sample");
     let fact = match fact {
         Fact::Reached { loss, .. } => format!("reached at {samples}, with loss {loss}"),
-        Fact::Survived { samples: MAX_SAMPLES } => "done, without reaching the threshold".to_owned(),
+        Fact::Ended { .. } => format!("ended at {samples}, without reaching the threshold"),
         Fact::Survived { .. } => format!("exhausted at {samples}"),
         Fact::Diverged { .. } => format!("diverged at {samples}"),
         Fact::Completed { .. } => "completed".to_owned(),

@@ -1,5 +1,6 @@
 //! `results`: prints a campaign's rows.
 
+use latentsweep_common::printable;
 use latentsweep_coordinator::{Client, Results, read_results};
 use latentsweep_report::RowRequest;
 
@@ -41,6 +42,7 @@ pub(crate) async fn print(mut results: Results) -> Result {
         let chunk = chunk?;
         // A pager may hold the pipe for hours, while a coordinator in this process must go on.
         tokio::task::spawn_blocking(move || console::print(chunk.data)).await.map_err(Exit::unfinished)??;
+        chunk.remarks.iter().for_each(|remark| notice(&format!("warning: {}", printable(remark))));
         if chunk.numerics.len() > 1 {
             notice(&format!(
                 "note: these rows mix numerics {:?}; --recompute brings all to the latest",

@@ -106,7 +106,7 @@ async fn run(
 ) -> Result {
     let mut client = Client::new(connector.clone());
     signals.interruptible(read.files.upload(&mut client)).await?;
-    let submission = Submission { source: read.source, recompute: args.recompute, only_if_new: None };
+    let submission = Submission { source: read.source, recompute: args.recompute, ..Submission::default() };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     if let Some(shard) = args.shard {
         notice(&format!("counting only shard {shard}; the other trials stay pending until a `merge`"));

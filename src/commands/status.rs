@@ -15,6 +15,8 @@ use crate::{
 
 const FAILURES_SHOWN: usize = 10;
 const LOG_LINES_SHOWN: usize = 10;
+/// In seconds.
+const NOTABLE_SILENCE: u64 = 2;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -44,6 +46,7 @@ fn lines(status: &Status) -> Vec<String> {
         status.campaigns.iter().filter_map(unfit_warning).map(|warning| format!("\nwarning: {warning}")),
     );
     lines.extend(status.campaigns.iter().filter_map(cpu_only_note));
+    lines.extend(status.campaigns.iter().filter_map(silence_note));
     lines.extend(status.unreadable.iter().map(|reason| format!("\nwarning: {}", printable(reason))));
     if !status.workers.is_empty() {
         lines.push("\nworker\thost\tthreads\tmemory\tsimd\tversion\trunning\tdone".into());
@@ -108,6 +111,11 @@ fn gpu_lines(worker: &WorkerStatus) -> impl Iterator<Item = String> {
     })
 }
 
+fn silence_note(campaign: &CampaignStatus) -> Option<String> {
+    let silence = duration(campaign.silent_seconds.filter(|&seconds| seconds >= NOTABLE_SILENCE)? as f64);
+    Some(format!("\nnote: a running trial of {:?} has been silent for {silence}", campaign.name))
+}
+
 fn cpu_only_note(campaign: &CampaignStatus) -> Option<String> {
     let (trials, reason) = (counted(campaign.cpu_only, "pending trial"), campaign.cpu_only_reason.as_ref()?);
     Some(format!("\nnote: {trials} of {:?} will stay on CPUs: {}", campaign.name, printable(reason)))
@@ -145,6 +153,7 @@ fn campaign_json(campaign: &CampaignStatus) -> Value {
         "seconds_left": campaign.seconds_left,
         "unfit_need": campaign.unfit_need,
         "cpu_only": campaign.cpu_only,
+        "silent_seconds": campaign.silent_seconds,
     })
 }
 

@@ -48,7 +48,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         client.set_patience(patience);
     }
     signals.interruptible(files.upload(&mut client)).await?;
-    let submission = Submission { source, recompute: args.recompute, only_if_new: None };
+    let submission = Submission { source, recompute: args.recompute, ..Submission::default() };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     announce(&submitted);
     if !submitted.campaign.is_active() {

@@ -92,9 +92,10 @@ fn a_budget_changes_no_fact_and_a_larger_one_continues() {
     };
     assert_eq!(run(95).column("status"), ["exhausted"]);
     assert_eq!(run(100).tally(), (0, 1));
-    // The report at 210 lies beyond this budget, and within the next.
-    let beyond = run(205);
-    assert_eq!((beyond.column("samples"), beyond.stdout.contains("size")), (vec!["205".into()], false));
+    // The crossing lies between the reports at 200 and 210, so it may be within this budget.
+    assert_eq!(run(205).column("samples"), ["210"]);
+    let beyond = run(200);
+    assert_eq!((beyond.column("status"), beyond.tally()), (vec!["exhausted".into()], (0, 1)));
     let reached = run(210);
     assert_eq!((reached.column("status"), reached.tally()), (vec!["reached".into()], (0, 1)));
     assert_eq!(lines_of(&lab, "starts", 2), ["0", "100"]);
@@ -102,8 +103,7 @@ fn a_budget_changes_no_fact_and_a_larger_one_continues() {
 
 #[test]
 fn without_a_threshold_rows_have_each_metric() {
-    let done =
-        r#"begin() { say "{\"done\": true, \"metrics\": {\"score\": $((d * seed))}}"; read -r line; }"#;
+    let done = r#"begin() { say "{\"done\": true, \"samples\": 5, \"metrics\": {\"loss\": 1, \"score\": $((d * seed))}}"; read -r line; }"#;
     let lab = lab_with(done, "");
     assert_eq!(lab.ok(&format!("run own.toml {ROWS}")).column("status"), ["exhausted"; 4]);
     assert_eq!(lab.ok("run own.toml max_samples=1e15").tally(), (0, 4));

@@ -6,9 +6,13 @@ use std::str::FromStr;
 use internment::Intern;
 
 use crate::text::wording::quoted;
-use crate::values::names::check_user_name;
+use crate::values::names::check_metric_name;
 
+/// The loss is not counted.
 pub const MAX_METRICS: usize = 64;
+
+/// The metric that holds the last loss of a user's trial, unless the trial reached, when its fact holds that.
+pub const LOSS: &str = "loss";
 
 /// Finite numbers, in the order of their names. As text: `accuracy=0.9 balanced_accuracy=0.8`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,14 +21,14 @@ pub struct Metrics(Box<[(&'static str, f64)]>);
 impl Metrics {
     /// The error is a sentence that names the metric at fault.
     pub fn new<'a>(metrics: impl IntoIterator<Item = (&'a str, f64)>) -> Result<Self, String> {
-        let mut metrics: Vec<_> = metrics.into_iter().take(MAX_METRICS + 1).collect();
-        if metrics.len() > MAX_METRICS {
+        let mut metrics: Vec<_> = metrics.into_iter().take(MAX_METRICS + 2).collect();
+        if metrics.iter().filter(|(name, _)| *name != LOSS).count() > MAX_METRICS {
             return Err(format!("a trial may have at most {MAX_METRICS} metrics"));
         }
         metrics.sort_unstable_by_key(|&(name, _)| name);
         metrics.dedup_by_key(|&mut (name, _)| name);
         for &(name, value) in &metrics {
-            check_user_name(name).map_err(|reason| format!("the metric {} {reason}", quoted(name)))?;
+            check_metric_name(name).map_err(|reason| format!("the metric {} {reason}", quoted(name)))?;
             if !value.is_finite() {
                 return Err(format!("the metric `{name}` is {value}, and must be a finite number"));
             }

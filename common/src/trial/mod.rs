@@ -4,6 +4,7 @@ pub(crate) mod capacity;
 pub(crate) mod key;
 pub(crate) mod metrics;
 pub(crate) mod outcome;
+pub(crate) mod record;
 
 use std::fmt;
 use std::str::FromStr;

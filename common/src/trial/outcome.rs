@@ -1,6 +1,6 @@
 //! What a trial found, stated so that no budget changes it.
 
-use crate::{Metrics, Trial};
+use super::metrics::Metrics;
 
 /// Raised by any release that alters the bits of a trial.
 pub const NUMERICS: u32 = 1;
@@ -19,6 +19,10 @@ pub enum Fact {
     Completed {
         samples: u64,
     },
+    /// A program's own loop came to its end without reaching the threshold.
+    Ended {
+        samples: u64,
+    },
     /// Neither reached nor diverged at or before `samples`.
     Survived {
         samples: u64,
@@ -28,10 +32,22 @@ pub enum Fact {
 /// How a campaign reads a trial, given its own budget.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TrialStatus {
-    Reached { samples: u64, loss: f64 },
-    Exhausted { samples: u64 },
-    Diverged { samples: u64 },
-    Completed { samples: u64 },
+    Reached {
+        samples: u64,
+        /// For a user's program, the samples at its last report that failed, or 0. It crossed after that.
+        before: Option<u64>,
+        loss: f64,
+    },
+    /// `samples` is the budget, or fewer if a program's own loop ended first.
+    Exhausted {
+        samples: u64,
+    },
+    Diverged {
+        samples: u64,
+    },
+    Completed {
+        samples: u64,
+    },
     Pending,
     Running,
     Failed,
@@ -48,7 +64,7 @@ pub struct CurvePoint {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Outcome {
     pub fact: Fact,
-    /// Those that the trial ended with. One that only survived has none, since they would depend on its budget.
+    /// Those that the trial ended with. One that only survived has just those that its program returned.
     pub metrics: Metrics,
     pub numerics: u32,
 }
@@ -63,13 +79,16 @@ pub struct Provenance {
     pub device: String,
 }
 
-/// Everything that is kept of a finished trial.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Record {
-    pub trial: Trial,
-    pub outcome: Outcome,
-    pub curve: Vec<CurvePoint>,
-    pub provenance: Provenance,
+/// Where a trial that has crashed is worth another attempt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Retry {
+    #[default]
+    Anywhere,
+    /// Its program raised an exception, which only another host or card might not.
+    Elsewhere,
+    /// This worker lacks the campaign's data. That costs no attempt, and it gets no more of those trials.
+    OnOtherWorkers,
+    Never,
 }
 
 /// What becomes of an outcome that arrives for a trial which already has one.
@@ -87,6 +106,7 @@ impl Fact {
             Self::Reached { samples, .. }
             | Self::Diverged { samples }
             | Self::Completed { samples }
+            | Self::Ended { samples }
             | Self::Survived { samples } => samples,
         }
     }
@@ -100,10 +120,11 @@ impl Fact {
     pub fn finding(self, budget: u64) -> Option<TrialStatus> {
         match self {
             Self::Reached { samples, loss } if samples <= budget => {
-                Some(TrialStatus::Reached { samples, loss })
+                Some(TrialStatus::Reached { samples, before: None, loss })
             }
             Self::Diverged { samples } if samples <= budget => Some(TrialStatus::Diverged { samples }),
             Self::Completed { samples } if samples <= budget => Some(TrialStatus::Completed { samples }),
+            Self::Ended { samples } => Some(TrialStatus::Exhausted { samples: samples.min(budget) }),
             Self::Survived { samples } if samples < budget => None,
             _ => Some(TrialStatus::Exhausted { samples: budget }),
         }
@@ -153,7 +174,7 @@ impl TrialStatus {
     /// What a finding shows of its trial.
     pub fn fact(self) -> Option<Fact> {
         match self {
-            Self::Reached { samples, loss } => Some(Fact::Reached { samples, loss }),
+            Self::Reached { samples, loss, .. } => Some(Fact::Reached { samples, loss }),
             Self::Exhausted { samples } => Some(Fact::Survived { samples }),
             Self::Diverged { samples } => Some(Fact::Diverged { samples }),
             Self::Completed { samples } => Some(Fact::Completed { samples }),
@@ -186,7 +207,10 @@ mod tests {
 
     #[test]
     fn anything_beyond_the_budget_reads_as_exhausted() {
-        assert_eq!(REACHED.finding(640), Some(TrialStatus::Reached { samples: 640, loss: 0.04 }));
+        assert_eq!(
+            REACHED.finding(640),
+            Some(TrialStatus::Reached { samples: 640, before: None, loss: 0.04 })
+        );
         assert_eq!(DIVERGED.finding(640), Some(TrialStatus::Diverged { samples: 640 }));
         for fact in [REACHED, DIVERGED, survived(639), survived(640)] {
             assert_eq!(fact.finding(639), Some(TrialStatus::Exhausted { samples: 639 }));

@@ -31,6 +31,7 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "seed",
     "status",
     "samples",
+    "samples_before",
     "loss",
     "last_loss",
     "planned",
@@ -46,6 +47,7 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "median_coverage",
     "ert",
     "bayes_loss",
+    "commonest_accuracy",
     "stopped",
     "tuned",
     "size_needed",
@@ -57,6 +59,11 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "version",
     "device",
 ];
+
+/// The error suits "the metric `name` …".
+pub(crate) fn check_metric_name(name: &str) -> Result<(), String> {
+    if name == "loss" { Ok(()) } else { check_user_name(name) }
+}
 
 /// The error suits "the param `name` …".
 pub(crate) fn check_user_name(name: &str) -> Result<(), String> {

@@ -66,8 +66,9 @@ async fn copy_campaign(stored: StoredCampaign, destination: &mut Client) -> Resu
     let (mut name, mut source) = (stored.name.clone(), stored.source.clone());
     let mut copies = 1;
     loop {
-        let submitted =
-            destination.submit(Submission { source: source.clone(), recompute, only_if_new }).await?;
+        let submitted = destination
+            .submit(Submission { source: source.clone(), recompute, only_if_new, ..Submission::default() })
+            .await?;
         if submitted.change.is_none() {
             return Ok(Some(name));
         }

@@ -113,7 +113,11 @@ impl Client {
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
             while let Some(chunk) = within(CALL_DEADLINE, stream.message()).await.transpose() {
-                let chunk = chunk.map(|v1::ResultsChunk { data, numerics }| ResultsChunk { data, numerics });
+                let chunk = chunk.map(|v1::ResultsChunk { data, numerics, remarks }| ResultsChunk {
+                    data,
+                    numerics,
+                    remarks,
+                });
                 let failed = chunk.is_err();
                 if sender.send(chunk.map_err(Into::into)).await.is_err() || failed {
                     break;

@@ -2,11 +2,8 @@
 
 use latentsweep_store::Store;
 
-use super::trials::TrialReader;
+use super::trials::{RECORDS_AT_ONCE, TrialReader};
 use crate::Result;
-
-/// A record comes with its curve, so few are held at a time.
-const RECORDS_AT_ONCE: usize = 64;
 
 /// How many of the campaign's findings came from other files than its own, which only a `version` allows.
 pub async fn count_from_other_files(store: &Store, name: &str) -> Result<u64> {

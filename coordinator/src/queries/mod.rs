@@ -5,5 +5,6 @@ pub(crate) mod datasets;
 pub(crate) mod files;
 pub(crate) mod findings;
 pub(crate) mod progress;
+pub(crate) mod remarks;
 pub(crate) mod results;
 pub(crate) mod trials;

@@ -19,11 +19,13 @@ const CURVES_AT_ONCE: usize = 32;
 const TRIALS_AT_ONCE: usize = 500;
 const MAX_METRIC_NAMES: usize = 256;
 
-/// The next bytes of the rows. The last chunk says which versions of the arithmetic they drew on.
+/// The next bytes of the rows. Only the last chunk has `numerics`, the versions of the arithmetic, and `remarks`.
 #[derive(Debug, Default)]
 pub struct ResultsChunk {
     pub data: Vec<u8>,
     pub numerics: Vec<u32>,
+    /// Sentences for whoever reads the rows.
+    pub remarks: Vec<String>,
 }
 
 /// The rows, as they are produced. An error ends them, and so does dropping the receiver.
@@ -78,13 +80,13 @@ async fn export(
                     });
                 }
             });
-            if sender.send(Ok(ResultsChunk { data: rows.take(), numerics: Vec::new() })).await.is_err() {
+            if sender.send(Ok(ResultsChunk { data: rows.take(), ..ResultsChunk::default() })).await.is_err() {
                 return Ok(());
             }
         }
     }
-    let numerics = reader.numerics.into_iter().collect();
-    sender.send(Ok(ResultsChunk { data: block_in_place(|| rows.finish()), numerics })).await.ok();
+    let (numerics, remarks) = (reader.numerics.into_iter().collect(), reader.remarks.sentences());
+    sender.send(Ok(ResultsChunk { data: block_in_place(|| rows.finish()), numerics, remarks })).await.ok();
     Ok(())
 }
 

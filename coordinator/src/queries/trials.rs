@@ -16,10 +16,12 @@ use latentsweep_statistics::{Group, Tuned, Wanted};
 use latentsweep_store::Store;
 use tokio::task::block_in_place;
 
-use super::campaigns;
+use super::{campaigns, remarks::Remarks};
 use crate::Result;
 
 const PAGE: usize = 2000;
+/// A record comes with its curves, so few are held at a time.
+pub(crate) const RECORDS_AT_ONCE: usize = 64;
 
 /// One trial of a campaign, with its status.
 pub(crate) struct ListedTrial {
@@ -52,6 +54,7 @@ pub(crate) struct TrialReader {
     pub(crate) campaign: Arc<Campaign>,
     /// Each version of the arithmetic that the findings so far draw on.
     pub(crate) numerics: BTreeSet<u32>,
+    pub(crate) remarks: Remarks,
     failures: HashMap<Key, String>,
     running: HashSet<Key>,
     current: Option<Cursor>,
@@ -71,6 +74,7 @@ impl TrialReader {
             stored,
             campaign,
             numerics: BTreeSet::new(),
+            remarks: Remarks::default(),
             failures,
             running,
             current: None,
@@ -113,7 +117,29 @@ impl TrialReader {
                 outcome.map(|outcome| outcome.metrics_within(trial.cell.max_samples)).unwrap_or_default();
             page.push(ListedTrial { sweep, position, trial, key, status, metrics, tuned });
         }
+        self.read_reports(&mut page).await?;
         Ok(Some(page).filter(|page| !page.is_empty()))
+    }
+
+    /// Completes the findings of users' programs from their records, which hold what they reported.
+    async fn read_reports(&mut self, page: &mut [ListedTrial]) -> Result<()> {
+        let has_reports = |listed: &&mut ListedTrial| {
+            !listed.trial.cell.trainer.is_built_in() && listed.status.samples().is_some()
+        };
+        for some in page.iter_mut().filter(has_reports).collect::<Vec<_>>().chunks_mut(RECORDS_AT_ONCE) {
+            let records =
+                self.store.records(&some.iter().map(|listed| listed.key).collect::<Vec<_>>()).await?;
+            for record in records {
+                let key = record.trial.key();
+                for listed in some.iter_mut().filter(|listed| listed.key == key) {
+                    if let Some(finding) = record.finding(listed.trial.cell.max_samples) {
+                        self.remarks.add(&record, &finding);
+                        (listed.status, listed.metrics) = (finding.status, finding.metrics);
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     async fn next_cursor(&mut self) -> Result<Option<Cursor>> {

@@ -97,7 +97,9 @@ impl Scheduler {
             let gpus: Vec<_> = match needs.executor {
                 ExecutorKind::Cuda => emptiest_gpu(&shareable, &needs).into_iter().collect(),
                 _ => {
-                    empty_gpus(&allotment.room, capacity, needs.executor).take(needs.gpus as usize).collect()
+                    let shunned = self.shunned_gpus(allotment.report, key, &needs);
+                    let empty = empty_gpus(&allotment.room, capacity, needs.executor);
+                    empty.filter(|gpu| !shunned.contains(gpu)).take(needs.gpus as usize).collect()
                 }
             };
             // The trial whose turn it is needs whole GPUs, so they get nothing more until enough have emptied.
@@ -106,6 +108,15 @@ impl Scheduler {
             }
         }
         false
+    }
+
+    /// The worker's GPUs on which a program has crashed in this trial, unless that would leave it too few.
+    fn shunned_gpus(&self, report: &WorkerReport, key: Key, needs: &Needs) -> Vec<u32> {
+        let Some(attempts) = self.attempts.get(&key) else { return Vec::new() };
+        let usable = (0..).zip(&report.worker.capacity.gpus).filter(|(_, gpu)| gpu.runs(needs.executor));
+        let (shunned, others): (Vec<_>, Vec<_>) =
+            usable.map(|(gpu, _)| gpu).partition(|&gpu| attempts.crashed_on_card(&report.worker.host, gpu));
+        if others.len() < needs.gpus as usize { Vec::new() } else { shunned }
     }
 
     fn fill_cpu(&mut self, allotment: &mut Allotment) {
@@ -171,7 +182,9 @@ impl Scheduler {
         let suits = |key, needs: &Needs| suits(key, needs) && self.may_attempt(allotment, key, needs);
         // Running trials count for the time they are likely to take, or one campaign would fill every slot.
         let claim = |share: &Share| self.served(share) + share.load() * self.typical_trial;
-        let active = self.campaigns.values().filter(|share| share.is_active());
+        let is_offered =
+            |share: &&Share| share.is_active() && !share.refusals.contains_key(&allotment.report.worker.id);
+        let active = self.campaigns.values().filter(is_offered);
         let offers = active.filter_map(|share| Some((share, share.demand.next(end, &admits, suits)?)));
         let (Share { demand, .. }, slot) = offers.min_by(|(a, _), (b, _)| claim(a).total_cmp(&claim(b)))?;
         Some((demand.stored.name.clone(), demand.grid.key(slot), *demand.grid.cell(slot).needs))
@@ -186,7 +199,8 @@ impl Scheduler {
     fn assign(&mut self, allotment: &mut Allotment, campaign: String, key: Key, gpus: Vec<u32>) -> bool {
         let Some((demand, slot)) = self.wanted(key) else { return false };
         let mut later = self.run_of(demand, slot);
-        let (key, trial) = later.remove(0);
+        let (key, mut trial) = later.remove(0);
+        self.lengthen_timeout(key, &mut trial);
         later.truncate(allotment.spare_holdings);
         allotment.spare_holdings -= later.len();
         allotment.room.take(&demand.grid.cell(slot).needs, &gpus);

@@ -1,6 +1,6 @@
 //! Deciding whether a trial is to blame when workers crash, and when to give it up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A reclaimed machine loses each of its trials once, so only a second loss casts doubt on a trial or a host.
 const COINCIDENCE: u32 = 1;
@@ -12,6 +12,10 @@ pub(super) struct Attempts {
     losses_in_company: u32,
     /// Crashed by itself, by host.
     crashes: BTreeMap<String, u32>,
+    /// The GPUs that it had when it crashed, by host and position.
+    cards: BTreeSet<(String, u32)>,
+    /// The host on which its program raised an exception.
+    raised_on: Option<String>,
 }
 
 impl Attempts {
@@ -19,8 +23,18 @@ impl Attempts {
         self.losses_in_company += 1;
     }
 
-    pub(super) fn crashed(&mut self, host: &str) {
+    pub(super) fn crashed(&mut self, host: &str, gpus: &[u32]) {
         *self.crashes.entry(host.to_owned()).or_default() += 1;
+        self.cards.extend(gpus.iter().map(|&gpu| (host.to_owned(), gpu)));
+    }
+
+    /// Notes an exception, and says whether there had been one already.
+    pub(super) fn raised(&mut self, host: &str) -> bool {
+        self.raised_on.replace(host.to_owned()).is_some()
+    }
+
+    pub(super) fn crashed_on_card(&self, host: &str, gpu: u32) -> bool {
+        self.cards.contains(&(host.to_owned(), gpu))
     }
 
     pub(super) fn crashes(&self) -> u32 {
@@ -40,6 +54,7 @@ impl Attempts {
 
     /// Whether it has kept crashing on this host, which may be the faulty party.
     pub(super) fn doubts(&self, host: &str) -> bool {
-        self.host_to_blame() == Some(host) && self.crashes[host] > COINCIDENCE
+        self.raised_on.as_deref() == Some(host)
+            || (self.host_to_blame() == Some(host) && self.crashes[host] > COINCIDENCE)
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Capacity, Key, StoredCampaign};
+use latentsweep_common::{Capacity, ExecutorKind, Key, StoredCampaign};
 
 use super::{CampaignStatus, Demand, Failure, Scheduler, Share, SlotStatus, Status, Worker, WorkerStatus};
 
@@ -62,7 +62,9 @@ impl Scheduler {
         };
         let (capacities, queued, slots) = (self.capacities(), self.queued(), self.answering_slots());
         let mut status = Status::default();
-        status.campaigns.extend(shares.iter().map(|share| share.status(&capacities, &queued, slots)));
+        status.campaigns.extend(
+            shares.iter().map(|share| self.with_programs(share, share.status(&capacities, &queued, slots))),
+        );
         status.campaigns.extend(retired.iter().map(|retired| retired.status()));
         status.unreadable.extend(self.unreadable().filter(|_| name.is_none()).cloned());
         if !counts_only {
@@ -71,6 +73,24 @@ impl Scheduler {
             status.failures.extend(retired.iter().flat_map(|retired| retired.failures()).cloned());
         }
         status.sorted()
+    }
+
+    /// Adds what only a campaign of programs has: silent trials, and workers that lack its data.
+    fn with_programs(&self, share: &Share, mut status: CampaignStatus) -> CampaignStatus {
+        let programs = self.leases.iter().filter(|&(&key, lease)| {
+            lease.needs.executor == ExecutorKind::Command
+                && lease.progress.is_some()
+                && share.demand.open_slot(key).is_some()
+        });
+        status.silent_seconds = programs.map(|(_, lease)| (self.now - lease.progressed_at).as_secs()).max();
+        let able =
+            self.workers.values().filter(|worker| worker.info.capacity.cpu.runs(ExecutorKind::Command));
+        let refusals: Option<Vec<_>> = able.map(|worker| share.refusals.get(&worker.info.id)).collect();
+        if let Some([reason, ..]) = refusals.as_deref() {
+            (status.unfit, status.unfit_need) =
+                (status.pending, Some(format!("the campaign's data, but {reason}")));
+        }
+        status
     }
 
     pub(crate) fn worker_statuses(&self) -> impl Iterator<Item = WorkerStatus> {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use latentsweep_common::{Key, Needs};
+use latentsweep_common::{Command, Key, Needs, Retry, Trial};
 use latentsweep_engine::Footprint;
 
 use super::{
@@ -92,15 +92,23 @@ impl Scheduler {
 
     /// Ends a lease by the fault of its trial or its host, and gives the trial up if that keeps happening.
     pub(super) fn crash_lease(&mut self, host: &str, crash: &Crash) {
-        let &Crash { key, reason: ref cause, ref log, is_final } = crash;
+        let &Crash { key, reason: ref cause, ref log, retry } = crash;
         let Some(lease) = self.end_lease(key) else { return };
+        if retry == Retry::OnOtherWorkers {
+            return self.refuse(key, lease.worker, format!("{cause}, on {host}"));
+        }
         let attempts = self.attempts.entry(key).or_default();
-        attempts.crashed(host);
+        attempts.crashed(host, &lease.gpus);
+        let has_raised_before = retry == Retry::Elsewhere && attempts.raised(host);
         let crashes = attempts.crashes();
-        tracing::warn!(trial = %key, host, attempt = crashes, "a trial crashed: {cause}");
-        if is_final
-            || (crashes >= self.policy.max_attempts && !self.could_do_better_elsewhere(key, &lease.needs))
-        {
+        let is_given_up = match retry {
+            Retry::Never => true,
+            Retry::Elsewhere => has_raised_before || !self.has_another_place(host, &lease),
+            _ => crashes >= self.policy.max_attempts && !self.could_do_better_elsewhere(key, &lease.needs),
+        };
+        if !is_given_up {
+            tracing::warn!(trial = %key, host, attempt = crashes, "a trial crashed: {cause}");
+        } else {
             let reason = format!("{cause} (attempt {crashes}, on {host})");
             tracing::error!(trial = %key, "a trial has failed: {reason}");
             // `Failure` takes the two apart again.
@@ -110,6 +118,36 @@ impl Scheduler {
             self.unstored_failures.push((key, reason));
             self.mark(key, SlotStatus::Failed);
         }
+    }
+
+    /// Keeps a worker from the campaigns that want this trial, until one of them is submitted again.
+    fn refuse(&mut self, key: Key, worker: WorkerId, reason: String) {
+        for share in self.campaigns.values_mut().filter(|share| share.demand.open_slot(key).is_some()) {
+            if share.refusals.insert(worker, reason.clone()).is_none() {
+                tracing::warn!(
+                    campaign = share.demand.stored.name,
+                    "a worker takes none of its trials: {reason}"
+                );
+            }
+        }
+    }
+
+    /// Whether another host could run the trial, or other cards of this one.
+    fn has_another_place(&self, host: &str, lease: &Lease) -> bool {
+        let cards = self.workers.get(&lease.worker).into_iter().flat_map(|worker| &worker.info.capacity.gpus);
+        let cards = cards.filter(|card| card.runs(lease.needs.executor)).count();
+        (!lease.gpus.is_empty() && cards >= 2 * lease.gpus.len())
+            || self.workers_away_from(host).any(|id| self.workers[&id].info.capacity.can_run(&lease.needs))
+    }
+
+    /// Gives a program the longest `timeout` of the campaigns that wait for its trial.
+    pub(super) fn lengthen_timeout(&self, key: Key, trial: &mut Trial) {
+        let Some(command) = trial.cell.command.as_mut().filter(|command| command.timeout.is_some()) else {
+            return;
+        };
+        let timeouts = self.wanting(key).filter_map(|(demand, slot)| demand.grid.trial(slot).cell.command);
+        let longest = timeouts.map(|other| other.timeout).max_by_key(|limit| limit.unwrap_or(Duration::MAX));
+        *command = Command { timeout: longest.unwrap_or(command.timeout), ..Command::clone(command) }.into();
     }
 
     fn could_do_better_elsewhere(&self, key: Key, needs: &Needs) -> bool {

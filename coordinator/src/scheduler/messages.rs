@@ -1,6 +1,6 @@
 //! What a worker and the scheduler say to each other.
 
-use latentsweep_common::{Capacity, Key, Room, Trial};
+use latentsweep_common::{Capacity, Key, Retry, Room, Trial};
 
 pub(crate) type WorkerId = u64;
 
@@ -44,8 +44,7 @@ pub(crate) struct Crash {
     pub(crate) reason: String,
     /// The end of what the trial's program printed.
     pub(crate) log: String,
-    /// Another attempt would end the same way.
-    pub(crate) is_final: bool,
+    pub(crate) retry: Retry,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,7 +76,7 @@ pub(crate) struct Grant {
 
 impl Crash {
     pub(crate) fn new(key: Key, reason: impl Into<String>) -> Self {
-        Self { key, reason: reason.into(), log: String::new(), is_final: false }
+        Self { key, reason: reason.into(), log: String::new(), retry: Retry::Anywhere }
     }
 }
 

@@ -85,6 +85,8 @@ struct Share {
     /// Slot-seconds used, divided by priority.
     served: f64,
     pace: Pace,
+    /// The workers that lack its data, each with what it said.
+    refusals: HashMap<WorkerId, String>,
 }
 
 struct Worker {
@@ -210,7 +212,8 @@ impl Scheduler {
         let name = demand.stored.name.clone();
         let served = self.served_on_entry(&name);
         let replaced = self.forget(&name);
-        self.campaigns.insert(name, Share { demand, served, pace: Pace::default() });
+        self.campaigns
+            .insert(name, Share { demand, served, pace: Pace::default(), refusals: HashMap::new() });
         replaced
     }
 
@@ -224,6 +227,7 @@ impl Scheduler {
         let served = self.served_on_entry(&stored.name);
         if let Some(share) = self.campaigns.get_mut(&stored.name) {
             share.served = served;
+            share.refusals.clear();
             share.demand.stored = stored;
         } else if let Some(retired) = self.retired.get_mut(&stored.name) {
             retired.stored = stored;
@@ -270,6 +274,16 @@ impl Scheduler {
         if self.leases.get(&key).is_some_and(|lease| settles(outcome, lease.budget, NUMERICS)) {
             self.complete_lease(key);
         }
+    }
+
+    /// Takes in that the store has dropped these trials. Returns the campaigns that must be counted again.
+    pub(crate) fn forget_trials(&mut self, keys: &[Key]) -> Vec<String> {
+        for &key in keys {
+            self.checkpoints.remove(&key);
+            self.forgive(key);
+        }
+        let is_affected = |share: &Share| keys.iter().any(|&key| share.demand.grid.find(key).is_some());
+        self.campaigns.iter().filter(|(_, share)| is_affected(share)).map(|(name, _)| name.clone()).collect()
     }
 
     /// Gives a trial a clean record, and queues it again if it had failed.

@@ -40,6 +40,8 @@ pub struct CampaignStatus {
     pub cpu_only_reason: Option<String>,
     /// Trials that a precision has asked for since the campaign was loaded, and that the store held already.
     pub found_stored: u64,
+    /// The longest that any running trial of a user's program has gone without a report.
+    pub silent_seconds: Option<u64>,
     pub trials_per_second: Option<f64>,
     pub seconds_left: Option<f64>,
 }
@@ -90,6 +92,7 @@ impl CampaignStatus {
             cpu_only: 0,
             cpu_only_reason: None,
             found_stored: 0,
+            silent_seconds: None,
             trials_per_second: None,
             seconds_left: None,
         }

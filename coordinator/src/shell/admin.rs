@@ -5,7 +5,7 @@ use std::sync::Arc;
 use latentsweep_common::{Campaign, CampaignState, NUMERICS, Source, StoredCampaign};
 use tokio::task::{block_in_place, spawn_blocking};
 
-use super::loading::drop_aside;
+use super::{loading::drop_aside, redo::Redo};
 use crate::{
     CampaignStatus, Coordinator, Error, GridChange, Result, Status,
     queries::{campaigns, datasets},
@@ -20,6 +20,9 @@ pub struct Submission {
     pub source: Source,
     /// Compute again the outcomes of older numerics.
     pub recompute: bool,
+    pub redo: Redo,
+    /// Take the place of the submission of this number, which lacked files that its program needs.
+    pub amends: Option<u64>,
     /// Add the campaign in this state if its name is free, and otherwise change nothing.
     pub only_if_new: Option<CampaignState>,
 }
@@ -44,7 +47,7 @@ pub enum Action {
 
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: Submission) -> Result<Submitted> {
-        let Submission { mut source, recompute, only_if_new } = submission;
+        let Submission { mut source, recompute, redo, amends, only_if_new } = submission;
         drop(self.scheduler().await?);
         source.datasets = self.store().catalog().await?.into_iter().chain(source.datasets).collect();
         let (parsed, source) = spawn_blocking(move || (Campaign::parse(&source), source)).await?;
@@ -75,7 +78,8 @@ impl Coordinator {
         if old.as_ref().is_some_and(|old| old.state == CampaignState::Paused) {
             stored.state = CampaignState::Paused;
         }
-        let (change, number) = self.replace(old, stored, campaign).await?;
+        self.drop_outcomes(&campaign, &redo).await?;
+        let (change, number) = self.replace(old, stored, campaign, amends).await?;
         let campaign = self.status_of(&name).await?;
         tracing::info!(
             campaign = name,
@@ -92,6 +96,7 @@ impl Coordinator {
         old: Option<StoredCampaign>,
         stored: StoredCampaign,
         campaign: Arc<Campaign>,
+        amends: Option<u64>,
     ) -> Result<(Option<GridChange>, u64)> {
         let _loading = self.loads.read().await;
         for &id in stored.source.datasets.values() {
@@ -103,7 +108,7 @@ impl Coordinator {
         let replaced = old.as_ref().map(|old| old.source.clone());
         // A retired campaign is counted again, which finds any outcome of its own that has been damaged since.
         if is_unchanged && self.scheduler().await?.demand(&stored.name).is_some() {
-            let number = self.writer.submit_campaign(&stored, replaced.as_ref()).await?;
+            let number = self.writer.submit_campaign(&stored, replaced.as_ref(), amends).await?;
             self.tell_scheduler(stored).await?;
             return Ok((Some(GridChange::default()), number));
         }
@@ -113,7 +118,7 @@ impl Coordinator {
             Some(_) if is_unchanged => Some(GridChange::default()),
             Some(old) => self.change_from(old, &loaded.demand).await?,
         };
-        let number = self.writer.submit_campaign(&loaded.demand.stored, replaced.as_ref()).await?;
+        let number = self.writer.submit_campaign(&loaded.demand.stored, replaced.as_ref(), amends).await?;
         self.install(loaded).await?;
         Ok((change, number))
     }

@@ -5,6 +5,7 @@ mod counters;
 mod garbage;
 mod loading;
 mod recorder;
+mod redo;
 mod turns;
 
 use std::{
@@ -23,6 +24,7 @@ pub(crate) use self::{admin::status_of, counters::Counters};
 pub use self::{
     admin::{Action, Submission, Submitted},
     garbage::Garbage,
+    redo::Redo,
 };
 use self::{recorder::Recorder, turns::Turns};
 use crate::{Error, Policy, Result, Shard, scheduler::Scheduler};

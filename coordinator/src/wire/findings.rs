@@ -16,19 +16,16 @@ pub(crate) fn to_source(source: Source) -> v1::Source {
 }
 
 pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
-    let (metrics, [accuracy, balanced_accuracy]) = v1::Metrics::write(&listed.metrics);
     let mut standing = v1::TrialStanding {
-        metrics,
-        accuracy,
-        balanced_accuracy,
+        metrics: Some((&listed.metrics).into()),
         sweep: listed.sweep as u32,
         cell: listed.position,
         samples: listed.status.samples().unwrap_or_default(),
         ..Default::default()
     };
     let state = match listed.status {
-        TrialStatus::Reached { loss, .. } => {
-            standing.loss = loss;
+        TrialStatus::Reached { loss, before, .. } => {
+            (standing.loss, standing.samples_before) = (loss, before);
             TrialState::Reached
         }
         TrialStatus::Completed { .. } => TrialState::Completed,
@@ -45,7 +42,7 @@ pub(crate) fn to_standing(listed: &ListedTrial) -> v1::TrialStanding {
 pub(crate) fn trial_status(standing: &v1::TrialStanding) -> Result<TrialStatus> {
     let v1::TrialStanding { samples, loss, .. } = *standing;
     Ok(match standing.state() {
-        TrialState::Reached => TrialStatus::Reached { samples, loss },
+        TrialState::Reached => TrialStatus::Reached { samples, before: standing.samples_before, loss },
         TrialState::Completed => TrialStatus::Completed { samples },
         TrialState::Exhausted => TrialStatus::Exhausted { samples },
         TrialState::Diverged => TrialStatus::Diverged { samples },
@@ -59,9 +56,7 @@ pub(crate) fn trial_status(standing: &v1::TrialStanding) -> Result<TrialStatus> 
 }
 
 pub(crate) fn metrics(standing: &v1::TrialStanding) -> Result<Metrics> {
-    let is_completed = standing.state() == TrialState::Completed;
-    let released = is_completed.then_some([standing.accuracy, standing.balanced_accuracy]);
-    v1::Metrics::read(standing.metrics.as_ref(), released).map_err(Error::Invalid)
+    v1::Metrics::read(standing.metrics.as_ref()).map_err(Error::Invalid)
 }
 
 pub(crate) fn to_curve((key, points): (Key, Vec<CurvePoint>)) -> v1::Curve {

@@ -9,7 +9,7 @@ use latentsweep_common::{CampaignState, Catalog, DatasetId, Key, Record, Source}
 use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
 
 use crate::{
-    Action, CampaignStatus, Error, Failure, GridChange, Result, Submission, Submitted, WorkerInfo,
+    Action, CampaignStatus, Error, Failure, GridChange, Redo, Result, Submission, Submitted, WorkerInfo,
     WorkerStatus,
 };
 
@@ -101,6 +101,7 @@ pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<Camp
         cpu_only: status.cpu_only,
         cpu_only_reason: status.cpu_only_reason,
         found_stored: status.found_stored,
+        silent_seconds: status.silent_seconds,
         trials_per_second: status.trials_per_second,
         seconds_left: status.seconds_left,
     })
@@ -117,6 +118,7 @@ impl From<CampaignStatus> for v1::CampaignStatus {
             cpu_only: status.cpu_only,
             cpu_only_reason: status.cpu_only_reason,
             found_stored: status.found_stored,
+            silent_seconds: status.silent_seconds,
             trials_per_second: status.trials_per_second,
             seconds_left: status.seconds_left,
             name,
@@ -143,6 +145,12 @@ impl From<Submission> for v1::SubmitRequest {
             file_name,
             default_name,
             recompute: submission.recompute,
+            force: submission.redo == Redo::All,
+            environment: match submission.redo {
+                Redo::OtherThan(environment) => environment.into_iter().collect(),
+                _ => Default::default(),
+            },
+            amends: submission.amends,
             only_if_new,
             datasets,
         }
@@ -153,8 +161,16 @@ impl TryFrom<v1::SubmitRequest> for Submission {
     type Error = Error;
 
     fn try_from(request: v1::SubmitRequest) -> Result<Self> {
-        let v1::SubmitRequest { text, overrides, file_name, default_name, recompute, only_if_new, datasets } =
-            request;
+        let v1::SubmitRequest {
+            text,
+            overrides,
+            file_name,
+            default_name,
+            recompute,
+            only_if_new,
+            datasets,
+            ..
+        } = request;
         Ok(Self {
             source: Source {
                 datasets: catalog(datasets)?,
@@ -165,6 +181,12 @@ impl TryFrom<v1::SubmitRequest> for Submission {
             },
             only_if_new: only_if_new.map(|state| from_wire(&STATES, "campaign state", state)).transpose()?,
             recompute,
+            redo: match (request.force, request.environment) {
+                (true, _) => Redo::All,
+                (_, environment) if environment.is_empty() => Redo::None,
+                (_, environment) => Redo::OtherThan(environment.into_iter().collect()),
+            },
+            amends: request.amends,
         })
     }
 }

@@ -74,9 +74,8 @@ impl Progress {
                 let Some(fact) = self.judge(cell, samples, loss) else { return Ok(None) };
                 (fact, if matches!(fact, Fact::Reached { .. }) { metrics } else { Metrics::default() })
             }
-            // No budget would take it any further.
-            Message::Done { .. } if cell.has_threshold() => {
-                (Fact::Survived { samples: MAX_SAMPLES }, Metrics::default())
+            Message::Done { samples, metrics } if cell.has_threshold() => {
+                (Fact::Ended { samples: samples.max(self.samples).unwrap_or(0) }, metrics)
             }
             Message::Done { samples, metrics } => {
                 (Fact::Completed { samples: samples.max(self.samples).unwrap_or(0) }, metrics)
@@ -162,7 +161,7 @@ mod tests {
             (0.5, report(150, 0.4), Fact::Reached { samples: 150, loss: 0.4 }, "a=1.0"),
             (0.5, report(100, 0.5), Fact::Survived { samples: 100 }, ""),
             (0.5, diverged, Fact::Diverged { samples: 20 }, ""),
-            (0.5, done.clone(), Fact::Survived { samples: MAX_SAMPLES }, ""),
+            (0.5, done.clone(), Fact::Ended { samples: 10 }, "b=2.0"),
             (0.0, done, Fact::Completed { samples: 10 }, "b=2.0"),
             (0.0, report(101, -1.0), Fact::Survived { samples: 100 }, ""),
         ] {

@@ -13,7 +13,7 @@
 //! let options = RowRequest { format: Format::Csv, ..RowRequest::default() };
 //! let mut rows = RowWriter::new(&campaign, options, &Default::default())?;
 //! let (sweep, metrics) = (&campaign.sweeps()[0], &Metrics::default());
-//! let status = TrialStatus::Reached { samples: 640, loss: 0.04 };
+//! let status = TrialStatus::Reached { samples: 640, before: None, loss: 0.04 };
 //! for trial in sweep.trials() {
 //!     rows.push(TrialRow { sweep, trial: &trial, status, metrics, tuned: None, provenance: None, curve: &[] });
 //! }

@@ -67,7 +67,7 @@ fn file(findings: &Findings, name: &str) -> String {
 }
 
 fn reached(samples: u64) -> TrialStatus {
-    TrialStatus::Reached { samples, loss: 0.01 }
+    TrialStatus::Reached { samples, before: None, loss: 0.01 }
 }
 
 fn charts(findings: &Findings, choices: &Choices) -> Vec<Chart> {

@@ -11,7 +11,7 @@ const CELLS: usize = 4000;
 const EXHAUSTED: TrialStatus = Exhausted { samples: 1 << 50 };
 
 fn reached(samples: u64) -> TrialStatus {
-    Reached { samples, loss: 0.01 }
+    Reached { samples, before: None, loss: 0.01 }
 }
 
 /// The `columns` of a row for each of `cells`, whose trials come from `draw` for as long as the rule asks.

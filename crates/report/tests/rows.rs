@@ -10,7 +10,7 @@ use parquet::record::Field;
 const EXHAUSTED: TrialStatus = Exhausted { samples: 5000 };
 
 fn reached(samples: u64) -> TrialStatus {
-    Reached { samples, loss: 0.04999999999999999 }
+    Reached { samples, before: None, loss: 0.04999999999999999 }
 }
 
 fn cells(format: Format) -> RowRequest {

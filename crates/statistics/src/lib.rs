@@ -10,7 +10,7 @@
 //! use latentsweep_common::TrialStatus;
 //! use latentsweep_statistics::Summary;
 //!
-//! let trials = [900, 1000, 1400].map(|samples| TrialStatus::Reached { samples, loss: 0.04 });
+//! let trials = [900, 1000, 1400].map(|samples| TrialStatus::Reached { samples, before: None, loss: 0.04 });
 //! let median = Summary::of(&trials, None).median.expect("the trials have finished");
 //! assert_eq!((median.value, median.interval), (1000.0, Some([900.0, 1400.0])));
 //! ```

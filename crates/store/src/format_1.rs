@@ -26,7 +26,7 @@ pub(crate) async fn look_up_with_details(
     table: &str,
     keys: &[Key],
 ) -> Result<Sifted<(OutcomeRow, DetailsRow)>> {
-    let details = DetailsRow::columns(Dialect::of(connection), "''");
+    let details = DetailsRow::columns(Dialect::of(connection), 1);
     let select = format!(
         "SELECT {COLUMNS}, {details} FROM {table} LEFT JOIN details ON id = details WHERE key IN {{}} ORDER BY key"
     );

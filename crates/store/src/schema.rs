@@ -7,10 +7,13 @@ use sqlx::AssertSqlSafe;
 use crate::{Result, StoreError, connection::Connection, format_1, sql::Dialect};
 
 /// Format N is what the first N of these make. A released one is never edited.
-const MIGRATIONS: [&str; CURRENT] =
-    [include_str!("../migrations/0001_initial.sql"), include_str!("../migrations/0002_checksums.sql")];
+const MIGRATIONS: [&str; CURRENT] = [
+    include_str!("../migrations/0001_initial.sql"),
+    include_str!("../migrations/0002_checksums.sql"),
+    include_str!("../migrations/0003_attachments.sql"),
+];
 
-pub(crate) const CURRENT: usize = 2;
+pub(crate) const CURRENT: usize = 3;
 
 /// Beyond this size a full check would delay every start, so the bulky tables are left to fail on use.
 const FULL_CHECK_BYTES: u64 = 128 << 20;

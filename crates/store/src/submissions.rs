@@ -100,8 +100,14 @@ impl Store {
 impl Writer {
     /// As [`Self::put_campaign`], and adds it to the history. Returns its number there.
     ///
+    /// If it `amends` a submission, it takes the place and the number of that one.
     /// `replaced` is what the name held. It joins the history first if it comes from format 1.
-    pub async fn submit_campaign(&self, campaign: &StoredCampaign, replaced: Option<&Source>) -> Result<u64> {
+    pub async fn submit_campaign(
+        &self,
+        campaign: &StoredCampaign,
+        replaced: Option<&Source>,
+        amends: Option<u64>,
+    ) -> Result<u64> {
         let name = storable(&campaign.name);
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         self.write(async |connection| {
@@ -114,7 +120,12 @@ impl Writer {
                 last = 1;
                 insert(connection, &name, [last, 0], replaced).await?;
             }
-            let number = last.saturating_add(1);
+            let number = amends
+                .map(u64::cast_signed)
+                .filter(|number| (1..=last).contains(number))
+                .unwrap_or(last.saturating_add(1));
+            let delete = sqlx::query("DELETE FROM submissions WHERE name = $1 AND number = $2");
+            delete.bind(&name).bind(number).execute(&mut *connection).await?;
             insert(connection, &name, [number, now as i64], &campaign.source).await?;
             upsert(connection, campaign).await?;
             Ok(number as u64)

@@ -51,10 +51,10 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(rows(&lab, "active", "merged.db"), rows(&lab, "active", "copy.db"));
     assert!(fs::read(lab.path(STORE)).unwrap() == fs::read(fixture("format-1.db")).unwrap());
     let format = |store| sql(&lab, store, "SELECT format FROM latentsweep");
-    assert_eq!([STORE, "copy.db", "merged.db"].map(format), [Some(1), Some(1), Some(2)]);
+    assert_eq!([STORE, "copy.db", "merged.db"].map(format), [Some(1), Some(1), Some(3)]);
 
     let coordinator = lab.coordinator("");
-    assert_eq!(format(STORE), Some(2));
+    assert_eq!(format(STORE), Some(3));
     assert_eq!(released_columns(&(coordinator.rows("active") + &coordinator.rows("paused"))), committed);
     assert_eq!(coordinator.status("active")["state"], "finished");
     assert_eq!(coordinator.status("paused")["state"], "paused");

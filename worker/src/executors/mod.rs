@@ -22,7 +22,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use latentsweep_common::{Capacity, CurvePoint, ExecutorKind, Fact, Metrics, Trial};
+use latentsweep_common::{Attachments, Capacity, CurvePoint, ExecutorKind, Fact, Metrics, Retry, Trial};
 use tokio::sync::{Notify, mpsc};
 
 use self::command::PausedChild;
@@ -90,8 +90,7 @@ pub(crate) struct Crash {
     pub(crate) reason: String,
     /// What the trial's program printed. Only its end is kept.
     pub(crate) log: String,
-    /// Another attempt would end the same way, so the trial fails at once.
-    pub(crate) is_final: bool,
+    pub(crate) retry: Retry,
 }
 
 /// What to do now: first [`Task::save`] if `save`, and then end as [`Ended::Stopped`] if `stop`.
@@ -125,6 +124,8 @@ pub(crate) struct Signals {
     /// A smaller budget under which some campaign waits for this trial, or zero.
     inquiry: AtomicU64,
     answer: Mutex<Option<Survival>>,
+    /// What goes with the next outcome or answer.
+    attachments: Mutex<Attachments>,
 }
 
 impl Task {
@@ -210,6 +211,12 @@ impl Task {
         }
     }
 
+    /// Gives what is to be stored with the outcome, or with the answer to an inquiry.
+    #[expect(dead_code)]
+    pub(crate) fn attach(&self, attachments: Attachments) {
+        *self.signals.attachments.lock().unwrap_or_else(PoisonError::into_inner) = attachments;
+    }
+
     /// Whether to [`Task::save`] a trial that has ended with `fact`, so that a larger budget can continue it.
     pub(crate) fn wants_last_state(&self, fact: &Fact, step: u64) -> bool {
         !fact.is_final() && self.time() >= self.signals.costly && step > self.saved_step
@@ -274,6 +281,10 @@ impl Signals {
 
     pub(crate) fn take_answer(&self) -> Option<Survival> {
         self.answer.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    pub(crate) fn take_attachments(&self) -> Attachments {
+        std::mem::take(&mut self.attachments.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Orders the trial to save and stop.

@@ -32,7 +32,8 @@ impl Holdings {
                 }
                 let (outcome, provenance) =
                     (Outcome { fact, metrics, numerics: NUMERICS }, self.provenance(&job.gpus, time));
-                let record = Record { trial: job.trial.clone(), outcome, curve, provenance };
+                let attachments = job.signals.take_attachments();
+                let record = Record { trial: job.trial.clone(), outcome, curve, provenance, attachments };
                 // A run that did not reach this threshold reached no lower one either.
                 if !matches!(fact, Fact::Reached { .. }) {
                     for (key, trial) in followers.drain(..) {
@@ -73,7 +74,8 @@ impl Holdings {
         let answer = signals.take_answer().filter(|answer| answer.samples == inquiry.samples);
         let Some(Survival { samples, curve, time }) = answer else { return signals.inquire(inquiry.samples) };
         let (outcome, provenance) = (Outcome::new(Fact::Survived { samples }), self.provenance(gpus, time));
-        self.outcomes.push(Record { trial: trial.clone(), outcome, curve, provenance }.into());
+        let attachments = signals.take_attachments();
+        self.outcomes.push(Record { trial: trial.clone(), outcome, curve, provenance, attachments }.into());
         self.waiting.push(None);
     }
 
@@ -88,10 +90,15 @@ impl Holdings {
         }
     }
 
-    pub(super) fn crash(&mut self, key: Vec<u8>, Crash { reason, log, is_final }: Crash) {
+    pub(super) fn crash(&mut self, key: Vec<u8>, Crash { reason, log, retry }: Crash) {
         let reason = printable(&reason, MAX_REASON_BYTES);
         // The coordinator warns of it too, and under `run` both share one terminal.
         tracing::info!("a trial crashed: {reason}");
-        self.crashes.push(v1::Crash { key, reason, log: end_of_log(&log), is_final });
+        self.crashes.push(v1::Crash {
+            key,
+            reason,
+            log: end_of_log(&log),
+            retry: v1::Retry::from(retry).into(),
+        });
     }
 }

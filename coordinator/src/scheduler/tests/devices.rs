@@ -122,7 +122,11 @@ fn a_final_crash_fails_at_once_and_keeps_its_log() {
     let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1));
     let key = cluster.call(&mut worker).grants[0].key;
     worker.jobs.clear();
-    worker.crashes.push(Crash { log: "one\ntwo".into(), is_final: true, ..Crash::new(key, "it timed out") });
+    worker.crashes.push(Crash {
+        log: "one\ntwo".into(),
+        retry: latentsweep_common::Retry::Never,
+        ..Crash::new(key, "it timed out")
+    });
     cluster.call(&mut worker);
     cluster.restart(SECOND);
     let failure = cluster.scheduler.status(None, false).failures.remove(0);

@@ -160,10 +160,12 @@ impl Campaigns for Service {
 async fn send_results(mut results: Results, sender: Sender<v1::ResultsChunk>) -> Result<(), Error> {
     while let Some(chunk) = results.recv().await.transpose()? {
         for data in chunk.data.chunks(CHUNK_BYTES) {
-            sender.send(v1::ResultsChunk { data: data.to_vec(), numerics: Vec::new() }).await?;
+            sender.send(v1::ResultsChunk { data: data.to_vec(), ..Default::default() }).await?;
         }
         if !chunk.numerics.is_empty() {
-            sender.send(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics }).await?;
+            sender
+                .send(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics, remarks: chunk.remarks })
+                .await?;
         }
     }
     Ok(())

@@ -74,16 +74,13 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         }
     }
     // The first key of a large target takes milliseconds.
-    let keys = || {
-        records.iter().map(|record| (record.trial.key(), !record.trial.cell.trainer.is_built_in())).collect()
-    };
+    let keys = || records.iter().map(|record| record.trial.key()).collect();
     let keys: Vec<_> = if records.is_empty() { Vec::new() } else { block_in_place(keys) };
     let verdicts = keys.into_iter().zip(coordinator.record_from(report.worker.id, records).await?);
     let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
-    report.crashes.extend(contradicted.map(|((key, is_command), _)| match is_command {
-        true => Crash::new(key, "the program is not repeatable: it ended where an earlier run had gone on"),
-        false => Crash::new(key, "its outcome contradicts the stored one"),
-    }));
+    report
+        .crashes
+        .extend(contradicted.map(|(key, _)| Crash::new(key, "its outcome contradicts the stored one")));
 
     let mut scheduler = coordinator.scheduler().await?;
     let Reply { orders, grants, inquiries, idle } = scheduler.exchange(&report);
@@ -142,7 +139,7 @@ fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
     };
     let crash = |crash: &v1::Crash| {
         let (reason, log) = (printable(&crash.reason, MAX_REASON_BYTES), end_of_log(&crash.log));
-        Ok(Crash { key: wire::key(&crash.key)?, reason, log, is_final: crash.is_final })
+        Ok(Crash { key: wire::key(&crash.key)?, reason, log, retry: crash.retry().into() })
     };
     let room = room(request, capacity.room());
     let asked_slots = room.cpu.slots + room.gpus.iter().map(|gpu| gpu.slots).sum::<u32>();

@@ -41,7 +41,7 @@ fn status(cell: &Cell, cost: f64) -> TrialStatus {
         check = (check * (1.0 + cell.resolution) / batch).ceil() * batch;
     }
     match check <= budget {
-        true => TrialStatus::Reached { samples: check as u64, loss: 0.04 },
+        true => TrialStatus::Reached { samples: check as u64, before: None, loss: 0.04 },
         false => TrialStatus::Exhausted { samples: cell.max_samples },
     }
 }

@@ -11,7 +11,7 @@ use self::rows::{DetailsRow, OutcomeRow};
 use crate::{
     Result, Sifted, Store, Writer, campaigns, checkpoints,
     connection::Connection,
-    format_1,
+    format_1, schema,
     sql::{for_keys, keys_after},
 };
 
@@ -77,7 +77,7 @@ impl Store {
     async fn rows_with_details(&self, keys: &[Key]) -> Result<Sifted<(OutcomeRow, DetailsRow)>> {
         self.read(async |connection| match self.format {
             1 => format_1::look_up_with_details(connection, "outcomes", keys).await,
-            _ => queries::look_up_with_details(connection, keys).await,
+            format => queries::look_up_with_details(connection, format, keys).await,
         })
         .await
     }
@@ -109,7 +109,7 @@ impl Writer {
             let mut answers = Vec::with_capacity(records.len());
             for (&key, record) in keys.iter().zip(records) {
                 let known = news.get(&key).map(|record| &record.outcome).or(before.get(&key));
-                let verdict = known.map_or(Verdict::Replaces, |known| record.outcome.against(known));
+                let verdict = known.map_or(Verdict::Replaces, |known| record.against(known));
                 let stored =
                     known.filter(|_| verdict != Verdict::Replaces).unwrap_or(&record.outcome).clone();
                 if verdict == Verdict::Replaces {
@@ -140,10 +140,24 @@ impl Writer {
         self.write(async |connection| queries::delete(connection, keys).await).await
     }
 
+    /// Drops all that is stored of these trials, so that they are computed again from their start.
+    pub async fn forget_trials(&self, keys: &[Key]) -> Result<()> {
+        self.write(async |connection| {
+            queries::delete(connection, keys).await?;
+            checkpoints::delete(connection, keys).await?;
+            for_keys(connection, "DELETE FROM failures WHERE key IN {}", keys).await?;
+            campaigns::clear_summaries(connection).await
+        })
+        .await
+    }
+
     /// Drops those of `keys` whose outcomes are damaged still, and returns how many that was.
     pub async fn drop_damaged(&self, keys: &[Key]) -> Result<usize> {
         self.write(async |connection| {
-            let damaged = queries::look_up_with_details(connection, keys).await?.convert(record).damaged;
+            let damaged = queries::look_up_with_details(connection, schema::CURRENT, keys)
+                .await?
+                .convert(record)
+                .damaged;
             if !damaged.is_empty() {
                 queries::delete(connection, &damaged).await?;
                 campaigns::clear_summaries(connection).await?;

@@ -18,13 +18,14 @@ pub(crate) async fn look_up(connection: &mut Connection, keys: &[Key]) -> Result
 
 pub(crate) async fn look_up_with_details(
     connection: &mut Connection,
+    format: usize,
     keys: &[Key],
 ) -> Result<Sifted<(OutcomeRow, DetailsRow)>> {
     let dialect = Dialect::of(connection);
     let select = format!(
         "SELECT {}, {} FROM outcomes LEFT JOIN details ON id = details WHERE key IN {{}} ORDER BY key",
         OutcomeRow::line(dialect),
-        DetailsRow::columns(dialect, "device"),
+        DetailsRow::columns(dialect, format),
     );
     let pair = |row: &AnyRow| {
         Ok(OutcomeRow::from_line(row.try_get(0)?)?.and_then(|outcome| match DetailsRow::from_row(row, 1) {

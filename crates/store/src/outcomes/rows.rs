@@ -1,6 +1,6 @@
 //! An outcome as it is stored: a narrow row of `outcomes` and a bulky row of `details`, each under a checksum.
 
-use latentsweep_common::{CurvePoint, Fact, Key, Outcome, Provenance, Record, Trial};
+use latentsweep_common::{Attachments, CurvePoint, Fact, Key, Outcome, Provenance, Record, Trial};
 use sqlx::{Row, any::AnyRow};
 
 use crate::{
@@ -13,6 +13,7 @@ const REACHED: i64 = 1;
 const DIVERGED: i64 = 2;
 const SURVIVED: i64 = 3;
 pub(crate) const COMPLETED: i64 = 4;
+const ENDED: i64 = 5;
 
 /// The migration that makes the table describes the columns.
 pub(crate) struct OutcomeRow {
@@ -33,6 +34,7 @@ pub(crate) struct DetailsRow {
     version: String,
     device: String,
     curve: Vec<u8>,
+    attachments: String,
 }
 
 impl OutcomeRow {
@@ -46,6 +48,7 @@ impl OutcomeRow {
             Fact::Diverged { .. } => (DIVERGED, 0.0),
             Fact::Survived { .. } => (SURVIVED, 0.0),
             Fact::Completed { .. } => (COMPLETED, 0.0),
+            Fact::Ended { .. } => (ENDED, 0.0),
         };
         Self {
             key,
@@ -67,6 +70,7 @@ impl OutcomeRow {
             DIVERGED => Fact::Diverged { samples },
             SURVIVED => Fact::Survived { samples },
             COMPLETED => Fact::Completed { samples },
+            ENDED => Fact::Ended { samples },
             _ => return None,
         };
         Some(Outcome { fact, metrics: self.metrics.parse().ok()?, numerics: self.numerics.try_into().ok()? })
@@ -128,8 +132,8 @@ impl OutcomeRow {
 
 impl DetailsRow {
     pub(crate) const INSERT: &str =
-        "INSERT INTO details (id, trial, host, version, device, seconds, curve) VALUES {}";
-    pub(crate) const COLUMNS: usize = 7;
+        "INSERT INTO details (id, trial, host, version, device, seconds, curve, attachments) VALUES {}";
+    pub(crate) const COLUMNS: usize = 8;
 
     pub(crate) fn new(record: &Record) -> Self {
         let provenance = &record.provenance;
@@ -140,6 +144,7 @@ impl DetailsRow {
             version: storable(&provenance.version),
             device: storable(&provenance.device),
             curve: pack(&record.curve),
+            attachments: record.attachments.encode(),
         }
     }
 
@@ -153,19 +158,27 @@ impl DetailsRow {
             trial: self.trial.parse().ok().filter(|trial: &Trial| trial.key() == row.key)?,
             outcome: row.outcome()?,
             curve: unpack(&self.curve),
+            attachments: Attachments::decode(&self.attachments)?,
             provenance: self.provenance(),
         })
     }
 
     pub(crate) fn bind(&self, query: Query, id: i64) -> Query {
         let texts = [&self.trial, &self.host, &self.version, &self.device];
-        texts.into_iter().fold(query.bind(id), Query::bind).bind(self.seconds).bind(&self.curve)
+        texts
+            .into_iter()
+            .fold(query.bind(id), Query::bind)
+            .bind(self.seconds)
+            .bind(&self.curve)
+            .bind(&self.attachments)
     }
 
-    /// The SQL for the columns that [`Self::from_row`] reads. Format 1 has no column to give as `device`.
-    pub(crate) fn columns(dialect: Dialect, device: &str) -> String {
+    /// The SQL for the columns that [`Self::from_row`] reads. Those that a store's `format` lacks are empty.
+    pub(crate) fn columns(dialect: Dialect, format: usize) -> String {
+        let device = if format < 2 { "''" } else { "device" };
+        let attachments = if format < 3 { "''" } else { "attachments" };
         let texts = ["trial", "host", "version", device].map(|column| dialect.bytes(column));
-        format!("{}, seconds, curve", texts.join(", "))
+        format!("{}, seconds, curve, {}", texts.join(", "), dialect.bytes(attachments))
     }
 
     pub(crate) fn from_row(row: &AnyRow, first: usize) -> Option<Self> {
@@ -176,6 +189,7 @@ impl DetailsRow {
             device: text_of(row, first + 3)?,
             seconds: row.try_get(first + 4).ok()?,
             curve: row.try_get(first + 5).ok()?,
+            attachments: text_of(row, first + 6)?,
         })
     }
 
@@ -184,7 +198,9 @@ impl DetailsRow {
         let seconds = (self.seconds + 0.0).to_bits().cast_signed();
         let [trial, host, version, device] =
             [&self.trial, &self.host, &self.version, &self.device].map(|text| text.as_bytes());
-        checksum(&[seconds], &[trial, host, version, device, &self.curve])
+        let columns = [trial, host, version, device, &self.curve, self.attachments.as_bytes()];
+        // A row without attachments keeps the checksum that it had in format 2.
+        checksum(&[seconds], &columns[..columns.len() - usize::from(self.attachments.is_empty())])
     }
 }
 

@@ -93,6 +93,7 @@ pub(crate) fn record(seed: u64, fact: Fact) -> Record {
     Record {
         trial: Trial { cell: Cell::default(), seed },
         outcome: Outcome::new(fact),
+        attachments: Default::default(),
         curve: (0..seed % 3).map(|samples| CurvePoint { samples, loss: 0.7 }).collect(),
         provenance: Provenance {
             seconds: seed as f64 / 2.0,

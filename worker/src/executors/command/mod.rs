@@ -9,7 +9,7 @@ use std::{
 };
 
 use latentsweep_command::{Archive, Cause, Child, Dialogue, Ending, Failure, Paused, SavedState};
-use latentsweep_common::{Capacity, Command, DatasetId, ExecutorKind, Trial, printable};
+use latentsweep_common::{Capacity, Command, DatasetId, ExecutorKind, Retry, Trial, printable};
 use tokio::time::timeout;
 
 use self::idle::{IdleChildren, Purpose};
@@ -70,7 +70,7 @@ impl Executor for CommandExecutor {
         let Some(command) = task.trial.cell.command.clone().filter(|command| self.allows(command)) else {
             let reason =
                 "`run` executes only its own file's command; use a worker with --allow-commands".into();
-            return Ended::Crashed(Crash { reason, is_final: true, ..Crash::default() });
+            return Ended::Crashed(Crash { reason, retry: Retry::Never, ..Crash::default() });
         };
         let saved = match task.resume.take().map(|snapshot| SavedState::decode(snapshot.state)) {
             Some(None) => return Ended::BadCheckpoint,
@@ -243,7 +243,11 @@ impl Setback {
         match cause {
             // A batch system may signal every process of a job at once.
             Cause::Accident if task.must_stop() => Ended::Stopped,
-            _ => Ended::Crashed(Crash { reason, log, is_final: cause == Cause::Misconduct }),
+            _ => Ended::Crashed(Crash {
+                reason,
+                log,
+                retry: if cause == Cause::Misconduct { Retry::Never } else { Retry::Anywhere },
+            }),
         }
     }
 }
