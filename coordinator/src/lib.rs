@@ -29,8 +29,8 @@ mod wire;
 pub use client::{Client, Imported, Merged, merge};
 pub use error::Error;
 pub use queries::{
-    campaigns::{read_history, read_status},
-    datasets::{find_dataset, read_dataset},
+    campaigns::{find_submission, read_history, read_status},
+    datasets::{describe_stored, find_dataset, read_dataset},
     files::count_from_other_files,
     findings::{read_curves, read_findings, read_report},
     progress::{Extents, StoredProgress, read_extents},
@@ -41,6 +41,6 @@ pub use scheduler::{
     duration,
 };
 pub use server::{Listener, Server};
-pub use shell::{Action, Config, Coordinator, Garbage, Redo, Submission, Submitted};
+pub use shell::{Action, Config, Coordinator, Garbage, Redo, Restoration, Submission, Submitted};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

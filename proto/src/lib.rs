@@ -22,6 +22,7 @@ mod checksum;
 mod connect;
 mod dataset;
 mod outcome;
+mod paging;
 mod token;
 
 pub use backoff::Backoff;
@@ -32,6 +33,7 @@ pub use connect::{
 };
 pub use dataset::download_dataset;
 pub use outcome::outcomes_in_one_request;
+pub use paging::pages;
 pub use token::{Token, TokenError};
 
 /// The generated messages, clients and servers.
@@ -73,17 +75,19 @@ pub fn end_of_log(log: &str) -> String {
 }
 
 /// Makes text from a peer safe to log and to print: one line of at most `limit` bytes.
-pub fn printable(text: &str, limit: usize) -> String {
+pub fn one_line(text: &str, limit: usize) -> String {
     let mut line = latentsweep_common::printable(&text[..text.floor_char_boundary(limit)].replace('\n', " "));
     line.truncate(line.floor_char_boundary(limit));
     line
 }
 
+pub use one_line as printable;
+
 #[cfg(test)]
 mod tests {
     #[test]
-    fn printable_text_is_one_short_line() {
-        assert_eq!(super::printable("a\n\u{1b}[2Jδδ", 11), "a \u{fffd}[2Jδ");
+    fn a_peers_text_becomes_one_short_line() {
+        assert_eq!(super::one_line("a\n\u{1b}[2Jδδ", 11), "a \u{fffd}[2Jδ");
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use latentsweep_common::{counted, with_separators};
 use latentsweep_coordinator::Action;
+use latentsweep_store::Hold;
 
 use crate::{console::notice, embedded, exit::Result, options::TargetArgs};
 
@@ -15,14 +16,16 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args, action: Action) -> Result {
     let target = args.target.existing_target().await?;
-    let status =
-        embedded::change(target, async |mut client| Ok(client.control(&args.name, action).await?)).await?;
+    let status = embedded::change_holding(Hold::Sole, target, async |mut client| {
+        Ok(client.control(&args.name, action).await?)
+    })
+    .await?;
     let outcome = match action {
         Action::Pause => "paused",
         Action::Resume => "resumed",
         Action::Cancel => "cancelled",
         Action::Retry => "any failed trials are queued again",
-        Action::Delete => "deleted, and its outcomes stay until `gc`",
+        Action::Delete => "deleted with its history, and its outcomes stay until `gc`",
     };
     notice(&format!(
         "{}: {outcome}; {} of {} done",

@@ -1,6 +1,7 @@
 //! `coordinator`: serves a store until it is stopped.
 
 use latentsweep_coordinator::{Config, Coordinator};
+use latentsweep_store::Hold;
 
 use crate::{
     exit::{Exit, Result},
@@ -26,7 +27,15 @@ pub(crate) async fn execute(args: Args) -> Result {
     let (location, policy) = (args.store.location()?, args.policy.policy());
     refuse_network_store(&location)?;
     let listener = args.access.bind(&args.listen).await?;
-    let config = Config { location, policy, only: None, shard: None, expects_workers: true, stands_by: true };
+    let config = Config {
+        location,
+        hold: Hold::Sole,
+        policy,
+        only: None,
+        shard: None,
+        expects_workers: true,
+        stands_by: true,
+    };
     let coordinator = Coordinator::open(config).await?;
     tracing::info!("listening on {}", listener.url());
     tracing::info!("the dashboard is at {}", listener.dashboard_url());

@@ -1,7 +1,8 @@
-//! `merge`: copies outcomes and campaigns from other stores.
+//! `merge`: copies all that other stores hold.
 
 use latentsweep_common::counted;
 use latentsweep_coordinator::{Error, Merged, merge};
+use latentsweep_store::Hold;
 
 use crate::{
     console::notice,
@@ -28,7 +29,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         store.close().await;
         checked.map_err(|error| Error::from_store(source, error))?;
     }
-    embedded::change(args.target.target()?, async |mut client| {
+    embedded::change_holding(Hold::Sole, args.target.target()?, async |mut client| {
         let (mut left_out, mut refused) = (0, 0);
         for source in &sources {
             let store = open_store(source).await?;
@@ -60,7 +61,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         }
         match (left_out, refused) {
             (0, 0) => Ok(()),
-            (0, _) => Err(Exit::unfinished("left out the campaigns and datasets named above")),
+            (0, _) => Err(Exit::unfinished("left out what is named above")),
             _ => Err(Exit::Unfinished(format!(
                 "left out {} for being damaged, invalid or contradicting a stored one",
                 counted(left_out, "outcome")

@@ -5,6 +5,7 @@ use std::time::Duration;
 use latentsweep_common::{Campaign, Sweep, counted};
 use latentsweep_coordinator::{Action, Client, Config, Shard, Submission, count_from_other_files};
 use latentsweep_proto::Connector;
+use latentsweep_store::Hold;
 use latentsweep_worker::{Commands, Worker};
 
 use super::results;
@@ -78,6 +79,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     };
     let config = Config {
         location: args.store.location()?,
+        hold: Hold::Shared,
         policy: args.policy.policy(),
         only: Some(campaign.name().to_owned()),
         shard: args.shard,
@@ -112,8 +114,9 @@ async fn run(
         notice(&format!("counting only shard {shard}; the other trials stay pending until a `merge`"));
     }
     announce(&submitted);
-    signals.interruptible(tell_of_other_files(&read.campaign, &args.store)).await?;
-    let name = submitted.campaign.name.clone();
+    // Another `run` on this store may submit under the same name at any time.
+    let (name, label) = (submitted.campaign.name.clone(), submitted.label());
+    signals.interruptible(tell_of_other_files(&read.campaign, &label, &args.store)).await?;
     let status = match submitted.campaign {
         active if active.is_active() => active,
         _ => client.control(&name, Action::Resume).await?,
@@ -138,10 +141,10 @@ async fn run(
         return progress.conclude(result);
     }
     let printed = signals
-        .interruptible(async { results::print(client.results(&name, args.rows.request()?).await?).await })
+        .interruptible(async { results::print(client.results(&label, args.rows.request()?).await?).await })
         .await;
     if read.campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some()) {
-        signals.interruptible(warn_of_edges(&mut client, &name)).await?;
+        signals.interruptible(warn_of_edges(&mut client, &label)).await?;
     }
     if args.listen.is_some() {
         tokio::time::sleep(LINGER).await;
@@ -161,12 +164,12 @@ async fn warn_of_edges(client: &mut Client, name: &str) -> Result {
 }
 
 /// A `version` keeps outcomes through an edit, which the user should not forget.
-async fn tell_of_other_files(campaign: &Campaign, store: &StoreArgs) -> Result {
+async fn tell_of_other_files(campaign: &Campaign, label: &str, store: &StoreArgs) -> Result {
     if campaign.sweeps().iter().flat_map(Sweep::commands).all(|command| command.version.is_none()) {
         return Ok(());
     }
     let store = open_store(&store.location()?).await?;
-    let count = count_from_other_files(&store, campaign.name()).await;
+    let count = count_from_other_files(&store, label).await;
     store.close().await;
     if let count @ 1.. = count? {
         let outcomes = counted(count, "reused outcome");

@@ -57,7 +57,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     if !args.wait {
         return Ok(());
     }
-    let name = submitted.campaign.name.clone();
+    let name = submitted.label();
     let mut progress = Progress::new(submitted.campaign);
     let mut result = signals.interruptible(progress.follow(&mut client, true)).await;
     if let (Ok(()), Some(options)) = (&result, rows) {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use latentsweep_common::{Campaign, Key, counted, printable};
-use latentsweep_coordinator::Error;
+use latentsweep_coordinator::{Error, describe_stored};
 use latentsweep_proto::Checksum;
 use latentsweep_store::{Location, Store, StoreError, Upload, Writer};
 
@@ -36,7 +36,7 @@ struct Survey {
     counts: Vec<String>,
     damaged_outcomes: Vec<Key>,
     damaged_checkpoints: Vec<Key>,
-    /// A line for each damaged campaign or dataset, which only its owner can supply again.
+    /// A line for each other thing that is damaged or missing, which only its owner can supply again.
     beyond_repair: Vec<String>,
 }
 
@@ -115,10 +115,21 @@ impl Survey {
             };
             self.beyond_repair.extend(history.iter().filter(|past| past.source.is_none()).map(|past| {
                 format!(
-                    "submission {:?} is damaged; to be rid of it, `delete` its campaign, which keeps the outcomes",
+                    "submission {:?} is damaged; `gc --before` drops it once its campaign has a later one",
                     past.label()
                 )
             }));
+            for past in &history {
+                for &id in past.source.iter().flat_map(|source| source.datasets.values()) {
+                    if store.dataset(id).await?.is_none() {
+                        self.beyond_repair.push(format!(
+                            "submission {:?} has lost its {}; `merge` a backup, or drop it with `gc --before`",
+                            past.label(),
+                            describe_stored(id)
+                        ));
+                    }
+                }
+            }
         }
         Ok(())
     }
@@ -127,7 +138,19 @@ impl Survey {
         let (mut keys, mut count) = (store.keys_after(None, PAGE).await?, 0);
         while let Some(&last) = keys.last() {
             count += keys.len() as u64;
-            self.damaged_outcomes.extend(store.sift_records(&keys).await?.damaged);
+            let records = store.sift_records(&keys).await?;
+            self.damaged_outcomes.extend(records.damaged);
+            for record in records.sound {
+                for id in record.attachments.stored_files() {
+                    if store.dataset(id).await?.is_none() {
+                        self.beyond_repair.push(format!(
+                            "the trial {} has lost the files that it kept; `merge` a backup, or `run --force`",
+                            printable(&record.trial.label())
+                        ));
+                        break;
+                    }
+                }
+            }
             keys = store.keys_after(Some(last), PAGE).await?;
         }
         self.counts.push(counted(count, "outcome"));
@@ -151,16 +174,20 @@ impl Survey {
 
     async fn datasets(&mut self, store: &Store) -> Checked<()> {
         let (ids, catalog) = (store.dataset_ids().await?, store.catalog().await?);
-        self.counts.push(counted(ids.len() as u64, "dataset"));
+        let files = ids.iter().filter(|id| id.is_archive()).count();
+        self.counts.push(counted(ids.len() - files, "dataset"));
+        self.counts.extend((files > 0).then(|| format!("{} of stored files", counted(files, "set"))));
         for id in ids {
             if let Some(upload) = store.dataset(id).await?
                 && digest(store, upload, Checksum::of_dataset()).await? != id.sha256
                 && store.dataset(id).await? == Some(upload)
             {
-                let name =
-                    catalog.iter().find(|(_, named)| **named == id).map(|(name, _)| format!("{name:?}"));
-                let name = name.unwrap_or_else(|| id.hash());
-                self.beyond_repair.push(format!("dataset {name} is damaged; import or submit it again"));
+                let what = match catalog.iter().find(|(_, named)| **named == id) {
+                    Some((name, _)) => format!("dataset {name:?}"),
+                    None => format!("the {}", describe_stored(id)),
+                };
+                let cure = if id.is_archive() { "run its campaign from its file" } else { "import it" };
+                self.beyond_repair.push(format!("{what} is damaged; {cure} again"));
             }
         }
         Ok(())

@@ -4,10 +4,10 @@
 
 use std::path::PathBuf;
 
-use latentsweep_common::{Catalog, DatasetId, Key, Source, counted};
+use latentsweep_common::{Catalog, DatasetId, Key, Source};
 use latentsweep_coordinator::{
-    Client, Error, Extents, Status, read_curves, read_dataset, read_extents, read_findings, read_history,
-    read_status,
+    Client, Error, Extents, Status, find_submission, read_curves, read_dataset, read_extents, read_findings,
+    read_history, read_status,
 };
 use latentsweep_proto::Connector;
 use latentsweep_statistics::{Curves, Findings};
@@ -80,23 +80,8 @@ impl Target {
 
     /// `reference` is `NAME` for a campaign's latest submission, or `NAME@N`.
     pub(crate) async fn submission(&self, reference: &str) -> Result<Source> {
-        let numbered =
-            reference.rsplit_once('@').and_then(|(name, number)| Some((name, number.parse().ok()?)));
-        let (name, number) = numbered.unzip();
-        let history = self.history(Some(name.unwrap_or(reference))).await?;
-        // The count tells the latest even if that entry's number is damaged.
-        let latest = history.iter().map(|past| past.number).fold(history.len() as u64, u64::max);
-        let number = number.unwrap_or(latest);
-        if !(1..=latest).contains(&number) {
-            let count = counted(latest, "submission");
-            return Err(Exit::BadInput(format!(
-                "there is no {reference:?}: that campaign has {count}, which `log` lists"
-            )));
-        }
-        let found = history.into_iter().filter(|past| past.number == number).find_map(|past| past.source);
-        found.ok_or_else(|| {
-            Exit::BadInput(format!("the stored submission {reference:?} is damaged; `log` lists the others"))
-        })
+        let (name, number) = PastSubmission::parse_label(reference).unzip();
+        Ok(find_submission(self.history(Some(name.unwrap_or(reference))).await?, reference, number)?)
     }
 
     pub(crate) async fn curves(&self, keys: &[Key]) -> Result<Curves> {

@@ -15,7 +15,14 @@ fn checkpoint(key: &[u8], step: u64, data: &[u8]) -> v1::CheckpointChunk {
     let mut digest = Checksum::of_checkpoint(Key::try_from(key).unwrap());
     digest.update(data);
     let (size, sha256) = (data.len() as u64, digest.finish());
-    let header = v1::CheckpointHeader { key: key.to_vec(), numerics: NUMERICS, step, size, sha256 };
+    let header = v1::CheckpointHeader {
+        key: key.to_vec(),
+        numerics: NUMERICS,
+        step,
+        size,
+        sha256,
+        is_imported: false,
+    };
     v1::CheckpointChunk { header: Some(header), data: data.to_vec() }
 }
 

@@ -58,7 +58,7 @@ fn a_store_may_have_any_path() {
 }
 
 #[test]
-fn the_store_can_be_read_but_not_changed_while_it_runs() {
+fn nothing_can_be_taken_from_the_store_while_it_runs() {
     let lab = Lab::new();
     let mut run = lab.spawn(&format!("run {ENDLESS} seeds=3 --threads 2"));
     run.wait_for("already done");
@@ -66,8 +66,8 @@ fn the_store_can_be_read_but_not_changed_while_it_runs() {
     let mut statuses = lab.ok("results adhoc --trials --format csv").column("status");
     statuses.sort();
     assert_eq!(statuses, ["pending", "running", "running"]);
-    for change in ["pause adhoc", "gc", "run d=30"] {
-        lab.run(change).exited(1).says("--coordinator");
+    for change in ["delete adhoc", "gc"] {
+        lab.run(change).exited(1).says("wait for the `run` to end");
     }
     run.stop(Signal::SIGKILL);
     assert_eq!(lab.status("adhoc")["pending"], 3);

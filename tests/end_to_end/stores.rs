@@ -4,7 +4,9 @@ mod copying;
 mod damage;
 mod disks;
 mod formats;
+mod history;
 mod refusals;
+mod sharing;
 
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row, sqlite::SqliteConnectOptions};
 

@@ -13,7 +13,7 @@ fn an_earlier_grid_is_listed_shown_and_brought_back() {
     let lab = Lab::new();
     lab.write("a.toml", FILE);
     let first = lab.ok("run a.toml --format csv").stdout;
-    lab.ok("run a d=36").says("`run a@1` brings the earlier grid back").says("`gc` would drop");
+    lab.ok("run a d=36").says("`run a@1` brings the earlier grid back");
     let log: serde_json::Value = serde_json::from_str(&lab.ok("log a --format json").stdout).unwrap();
     assert_eq!((&log[1]["number"], &log[1]["settings"][0]), (&2.into(), &"d=36".into()));
     assert!(log[0]["date"].as_str().unwrap().starts_with("20"));

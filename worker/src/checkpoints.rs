@@ -37,7 +37,14 @@ pub(crate) async fn save(connector: &Connector, key: Key, snapshot: Snapshot) {
         tokio::task::yield_now().await;
     }
     let (size, sha256) = (data.len() as u64, digest.finish());
-    let header = v1::CheckpointHeader { key: key.0.to_vec(), numerics: NUMERICS, step, size, sha256 };
+    let header = v1::CheckpointHeader {
+        key: key.0.to_vec(),
+        numerics: NUMERICS,
+        step,
+        size,
+        sha256,
+        is_imported: false,
+    };
     let (data, mut backoff) = (Arc::new(data), Backoff::default());
     for attempt in 1.. {
         match upload(connector, header.clone(), Arc::clone(&data)).await {

@@ -8,7 +8,7 @@ use latentsweep_proto::{
 };
 
 use super::{Client, LONG_DEADLINE};
-use crate::{Result, wire};
+use crate::{Error, Result, wire};
 
 impl Client {
     pub async fn put_dataset(&mut self, name: Option<&str>, id: DatasetId, encoded: Vec<u8>) -> Result<()> {
@@ -26,8 +26,7 @@ impl Client {
             });
             DatasetsClient::new(connection).put_dataset(tokio_stream::iter(chunks)).await
         };
-        let mut uploader = Self { connector: self.connector.for_uploads(), connection: None, ..*self };
-        uploader.retry(upload_deadline(encoded.len()).max(LONG_DEADLINE), put).await.map(drop)
+        self.for_uploads().retry(upload_deadline(encoded.len()).max(LONG_DEADLINE), put).await.map(drop)
     }
 
     /// The encoding as it arrives. Whoever decodes it checks it against the id.
@@ -36,6 +35,16 @@ impl Client {
         self.retry(LONG_DEADLINE, async |connection| download_dataset(connection, id, &mut encoded).await)
             .await?;
         Ok(encoded)
+    }
+
+    pub async fn has_dataset(&mut self, id: DatasetId) -> Result<bool> {
+        // A chunk beyond the end is empty.
+        let request = v1::GetDatasetChunkRequest { id: id.to_string(), part: u32::MAX };
+        let get = async |connection| DatasetsClient::new(connection).get_dataset_chunk(request.clone()).await;
+        match self.retry(CALL_DEADLINE, get).await {
+            Err(Error::NotFound(_)) => Ok(false),
+            chunk => chunk.map(|_| true),
+        }
     }
 
     pub async fn catalog(&mut self) -> Result<Catalog> {

@@ -2,12 +2,12 @@
 
 mod datasets;
 mod findings;
+mod imports;
 mod merge;
 mod progress;
 
 use std::time::{Duration, Instant};
 
-use latentsweep_common::Record;
 use latentsweep_proto::{
     Backoff, CALL_DEADLINE, Connection, Connector, is_transient, v1, v1::campaigns_client::CampaignsClient,
     within,
@@ -16,7 +16,10 @@ use latentsweep_report::RowRequest;
 use latentsweep_store::PastSubmission;
 use tokio::sync::mpsc;
 
-pub use self::merge::{Merged, merge};
+pub use self::{
+    imports::Imported,
+    merge::{Merged, merge},
+};
 use crate::{
     Action, CampaignStatus, Garbage, Result, Results, ResultsChunk, Status, Submission, Submitted, wire,
 };
@@ -33,15 +36,6 @@ pub struct Client {
     connector: Connector,
     connection: Option<Connection>,
     patience: Duration,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Imported {
-    pub added: u64,
-    pub known: u64,
-    pub contradicting: u64,
-    /// The reason for each outcome that was not accepted.
-    pub rejections: Vec<String>,
 }
 
 impl Client {
@@ -136,28 +130,17 @@ impl Client {
         wire::campaign_status(response.into_inner().campaign)
     }
 
-    /// Adds what became of `records` to `imported`.
-    pub async fn import(&mut self, records: Vec<Record>, imported: &mut Imported) -> Result<()> {
-        let mut outcomes: Vec<_> = records.into_iter().map(v1::Outcome::from).collect();
-        while !outcomes.is_empty() {
-            let rest = outcomes.split_off(latentsweep_proto::outcomes_in_one_request(&outcomes));
-            let request = v1::ImportOutcomesRequest { outcomes: std::mem::replace(&mut outcomes, rest) };
-            let import = async |mut stub: Stub, request| stub.import_outcomes(request).await;
-            let response = self.call(CALL_DEADLINE, request, import).await?.into_inner();
-            imported.added += response.added;
-            imported.known += response.known;
-            imported.contradicting += response.contradicting;
-            imported.rejections.extend(response.rejections.into_iter().map(|rejection| rejection.reason));
-        }
-        Ok(())
+    /// `before` is in seconds since 1970. The submissions that are older go too, but for each campaign's latest.
+    pub async fn collect_garbage(&mut self, dry_run: bool, before: Option<u64>) -> Result<Garbage> {
+        let request = v1::CollectGarbageRequest { dry_run, before };
+        let collect = async |mut stub: Stub, request| stub.collect_garbage(request).await;
+        let v1::CollectGarbageResponse { submissions, outcomes, checkpoints, datasets, files } =
+            self.call(LONG_DEADLINE, request, collect).await?.into_inner();
+        Ok(Garbage { submissions, outcomes, checkpoints, datasets, files })
     }
 
-    pub async fn collect_garbage(&mut self, dry_run: bool) -> Result<Garbage> {
-        let request = v1::CollectGarbageRequest { dry_run };
-        let collect = async |mut stub: Stub, request| stub.collect_garbage(request).await;
-        let v1::CollectGarbageResponse { outcomes, checkpoints, datasets } =
-            self.call(LONG_DEADLINE, request, collect).await?.into_inner();
-        Ok(Garbage { outcomes, checkpoints, datasets })
+    fn for_uploads(&self) -> Self {
+        Self { connector: self.connector.for_uploads(), connection: None, ..*self }
     }
 
     async fn call<R: Clone, T>(

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, StoredCampaign};
-use latentsweep_proto::printable;
+use latentsweep_common::{Campaign, Source, StoredCampaign, counted};
+use latentsweep_proto::one_line;
 use latentsweep_store::{ListedCampaign, PastSubmission, Store, StoreError};
 use tokio::task::{JoinSet, spawn_blocking};
 
@@ -79,8 +79,37 @@ pub(crate) async fn entries(store: &Store) -> Result<Vec<Entry>> {
     Ok(store.campaigns().await?.into_iter().map(entry).collect())
 }
 
+/// The submission that `NAME@N` stands for, or else the campaign of that name.
+pub(crate) async fn stored(store: &Store, reference: &str) -> Result<StoredCampaign> {
+    let Some((name, number)) = PastSubmission::parse_label(reference) else {
+        return latest(store, reference).await;
+    };
+    let history = read_history(store, Some(name)).await;
+    match history.and_then(|history| find_submission(history, reference, Some(number))) {
+        Ok(source) => Ok(StoredCampaign { source, ..latest(store, name).await? }),
+        // A campaign's own name may end in a number.
+        Err(absent) => store.campaign(reference).await?.ok_or(absent),
+    }
+}
+
+/// A submission in one campaign's `history`, by default its latest. Errors call it `reference`.
+pub fn find_submission(history: Vec<PastSubmission>, reference: &str, number: Option<u64>) -> Result<Source> {
+    let latest = PastSubmission::latest_number(&history);
+    let (number, count) = (number.unwrap_or(latest), counted(history.len(), "submission"));
+    let is_damaged = history.iter().any(|past| past.source.is_none()) && (1..=latest).contains(&number);
+    match history.into_iter().filter(|past| past.number == number).find_map(|past| past.source) {
+        Some(source) => Ok(source),
+        None if is_damaged => Err(Error::Invalid(format!(
+            "the stored submission {reference:?} is damaged; `log` lists the others"
+        ))),
+        None => Err(Error::NotFound(format!(
+            "there is no {reference:?}: that campaign has {count}, which `log` lists"
+        ))),
+    }
+}
+
 /// A campaign that is damaged is [`Error::Invalid`].
-pub(crate) async fn stored(store: &Store, name: &str) -> Result<StoredCampaign> {
+pub(crate) async fn latest(store: &Store, name: &str) -> Result<StoredCampaign> {
     match store.campaign(name).await {
         Ok(Some(stored)) => Ok(stored),
         Ok(None) => Err(Error::unknown("campaign", name, store.campaign_names().await?)),
@@ -94,10 +123,8 @@ pub(crate) async fn parse(stored: &StoredCampaign) -> Result<Arc<Campaign>> {
     let source = stored.source.clone();
     spawn_blocking(move || Campaign::parse(&source)).await?.map(Arc::new).map_err(|error| {
         let error = error.to_string();
-        let cause = printable(
-            error.lines().next().unwrap_or_default().trim_start_matches("error: "),
-            MAX_CAUSE_BYTES,
-        );
+        let cause =
+            one_line(error.lines().next().unwrap_or_default().trim_start_matches("error: "), MAX_CAUSE_BYTES);
         Error::Invalid(format!(
             "campaign {:?} no longer parses ({cause}); submit it again or delete it",
             stored.name

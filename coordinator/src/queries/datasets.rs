@@ -32,6 +32,13 @@ pub(crate) async fn chunk(store: &Store, id: DatasetId, part: u32) -> Result<Vec
     }
 }
 
+/// What a message calls the data that is stored under `id`.
+pub fn describe_stored(id: DatasetId) -> String {
+    let kind = if id.is_archive() { "set of stored files" } else { "dataset" };
+    format!("{kind} with the hash {}", id.hash())
+}
+
 pub(crate) fn absent(id: DatasetId) -> Error {
-    Error::NotFound(format!("the store has no dataset with the hash {}; `dataset import` adds it", id.hash()))
+    let cure = if id.is_archive() { "running the campaign from its file" } else { "`dataset import`" };
+    Error::NotFound(format!("the store has no {}; {cure} adds it", describe_stored(id)))
 }

@@ -1,6 +1,6 @@
 //! A campaign that is finished or cancelled is retired: only its counts are kept, so that it costs the others nothing.
 
-use latentsweep_common::{CampaignState, NUMERICS, StoredCampaign};
+use latentsweep_common::{CampaignState, Key, NUMERICS, StoredCampaign};
 use serde::{Deserialize, Serialize};
 
 use super::{CampaignStatus, Demand, Failure, Scheduler, SlotStatus};
@@ -79,6 +79,18 @@ impl Scheduler {
 
     pub(crate) fn add_retired(&mut self, retired: Retired) {
         self.retired.insert(retired.stored.name.clone(), retired);
+    }
+
+    /// Takes in failures that the store holds already.
+    pub(crate) fn add_stored_failures(&mut self, failures: Vec<(Key, String)>) {
+        for (key, text) in failures {
+            self.failures.entry(key).or_insert(text);
+            self.mark(key, SlotStatus::Failed);
+        }
+    }
+
+    pub(crate) fn is_leased(&self, key: Key) -> bool {
+        self.leases.contains_key(&key)
     }
 
     pub(crate) fn retired(&self, name: &str) -> Option<&Retired> {

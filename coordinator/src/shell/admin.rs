@@ -1,8 +1,9 @@
 //! What users can do to campaigns. Each change goes to the store first and to the scheduler second.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
-use latentsweep_common::{Campaign, CampaignState, NUMERICS, Source, StoredCampaign};
+use latentsweep_common::{Campaign, CampaignState, Key, NUMERICS, Source, StoredCampaign};
+use latentsweep_store::{Entry, Place};
 use tokio::task::{block_in_place, spawn_blocking};
 
 use super::{loading::drop_aside, redo::Redo};
@@ -23,8 +24,14 @@ pub struct Submission {
     pub redo: Redo,
     /// Take the place of the submission of this number, which lacked files that its program needs.
     pub amends: Option<u64>,
-    /// Add the campaign in this state if its name is free, and otherwise change nothing.
-    pub only_if_new: Option<CampaignState>,
+    pub restoration: Option<Restoration>,
+}
+
+/// What a submission had in the store that it comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Restoration {
+    pub place: Place,
+    pub state: CampaignState,
 }
 
 #[derive(Clone, Debug)]
@@ -32,8 +39,15 @@ pub struct Submitted {
     pub campaign: CampaignStatus,
     /// `None` if the name was free, or held a campaign that could not be read.
     pub change: Option<GridChange>,
-    /// Its place in the campaign's history, or 0 if `only_if_new` found the name taken.
+    /// Its place in the campaign's history, or 0 if a restoration's place was taken.
     pub number: u64,
+}
+
+impl Submitted {
+    /// `NAME@N`, which goes on naming this grid whatever is submitted later.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.campaign.name, self.number)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +61,12 @@ pub enum Action {
 
 impl Coordinator {
     pub(crate) async fn submit(&self, submission: Submission) -> Result<Submitted> {
-        let Submission { mut source, recompute, redo, amends, only_if_new } = submission;
+        let Submission { mut source, recompute, redo, amends, restoration } = submission;
         drop(self.scheduler().await?);
+        let place = restoration.map(|restoration| restoration.place);
+        if let Some(submitted) = self.restore_earlier(&source, place).await? {
+            return Ok(submitted);
+        }
         source.datasets = self.store().catalog().await?.into_iter().chain(source.datasets).collect();
         let (parsed, source) = spawn_blocking(move || (Campaign::parse(&source), source)).await?;
         let campaign = Arc::new(parsed.map_err(|error| Error::Invalid(error.to_string()))?);
@@ -61,33 +79,56 @@ impl Coordinator {
                 datasets: campaign.datasets().clone(),
                 ..source
             },
-            state: only_if_new.unwrap_or(CampaignState::Active),
+            state: restoration.map_or(CampaignState::Active, |restoration| restoration.state),
             min_numerics: if recompute { NUMERICS } else { 0 },
             name: name.clone(),
         };
         let _turn = self.turns.take(&name).await;
         let old = match self.find(&name).await {
-            Ok(_) if only_if_new.is_some() => {
-                let campaign = self.status_of(&name).await?;
-                return Ok(Submitted { campaign, change: Some(GridChange::default()), number: 0 });
-            }
             Err(Error::NotFound(_)) => None,
-            Err(Error::Invalid(_)) if only_if_new.is_none() => None,
+            Err(Error::Invalid(_)) if restoration.is_none() => None,
             old => Some(old?),
         };
+        if let Some(place) = place
+            && self.store().submission_numbers(&name).await?.iter().any(|&taken| taken >= place.number)
+        {
+            return Ok(Submitted { campaign: self.status_of(&name).await?, change: None, number: 0 });
+        }
         if old.as_ref().is_some_and(|old| old.state == CampaignState::Paused) {
             stored.state = CampaignState::Paused;
         }
         self.drop_outcomes(&campaign, &redo).await?;
-        let (change, number) = self.replace(old, stored, campaign, amends).await?;
+        let entry = place.map(Entry::Restored).or(amends.map(Entry::Amending)).unwrap_or(Entry::Next);
+        let (change, number) = self.replace(old, stored, campaign, entry).await?;
         let campaign = self.status_of(&name).await?;
         tracing::info!(
             campaign = name,
+            number,
             trials = campaign.total,
             done = campaign.done,
             "a campaign was submitted"
         );
         Ok(Submitted { campaign, change, number })
+    }
+
+    /// Adds a restored submission to its history alone, if that has a later one. It need not parse any more.
+    async fn restore_earlier(&self, source: &Source, place: Option<Place>) -> Result<Option<Submitted>> {
+        let Some((place, name)) = place.zip(source.default_name.as_deref()) else { return Ok(None) };
+        self.must_serve(Some(name))?;
+        let _turn = self.turns.take(name).await;
+        let taken = self.store().submission_numbers(name).await?;
+        if taken.iter().all(|&taken| taken <= place.number) {
+            return Ok(None);
+        }
+        let number = if taken.contains(&place.number) { 0 } else { place.number };
+        if number > 0 {
+            let _loading = self.loads.read().await;
+            self.writer.add_to_history(name, place, source).await?;
+            self.submissions.fetch_add(1, Ordering::SeqCst);
+            tracing::info!(campaign = name, number, "an earlier submission was restored");
+        }
+        let state = self.find(name).await?.state;
+        Ok(Some(Submitted { campaign: CampaignStatus::empty(name, state), change: None, number }))
     }
 
     /// The scheduler stays unlocked through all that is slow, so that workers and `status` are answered meanwhile.
@@ -96,7 +137,7 @@ impl Coordinator {
         old: Option<StoredCampaign>,
         stored: StoredCampaign,
         campaign: Arc<Campaign>,
-        amends: Option<u64>,
+        entry: Entry,
     ) -> Result<(Option<GridChange>, u64)> {
         let _loading = self.loads.read().await;
         for &id in stored.source.datasets.values() {
@@ -108,7 +149,7 @@ impl Coordinator {
         let replaced = old.as_ref().map(|old| old.source.clone());
         // A retired campaign is counted again, which finds any outcome of its own that has been damaged since.
         if is_unchanged && self.scheduler().await?.demand(&stored.name).is_some() {
-            let number = self.writer.submit_campaign(&stored, replaced.as_ref(), amends).await?;
+            let number = self.writer.submit_campaign(&stored, replaced.as_ref(), entry).await?;
             self.tell_scheduler(stored).await?;
             return Ok((Some(GridChange::default()), number));
         }
@@ -118,7 +159,8 @@ impl Coordinator {
             Some(_) if is_unchanged => Some(GridChange::default()),
             Some(old) => self.change_from(old, &loaded.demand).await?,
         };
-        let number = self.writer.submit_campaign(&loaded.demand.stored, replaced.as_ref(), amends).await?;
+        let number = self.writer.submit_campaign(&loaded.demand.stored, replaced.as_ref(), entry).await?;
+        self.submissions.fetch_add(1, Ordering::SeqCst);
         self.install(loaded).await?;
         Ok((change, number))
     }
@@ -137,6 +179,16 @@ impl Coordinator {
 
     /// Returns the status after the action, or for a deletion before it.
     pub(crate) async fn control(&self, name: &str, action: Action) -> Result<CampaignStatus> {
+        let status = self.act(name, action).await?;
+        tracing::info!(
+            campaign = name,
+            action = format!("{action:?}").to_lowercase(),
+            "a campaign was changed"
+        );
+        Ok(status)
+    }
+
+    async fn act(&self, name: &str, action: Action) -> Result<CampaignStatus> {
         self.must_serve(Some(name))?;
         let _turn = self.turns.take(name).await;
         let stored = match self.find(name).await {
@@ -168,12 +220,12 @@ impl Coordinator {
     }
 
     async fn tell_scheduler(&self, stored: StoredCampaign) -> Result<()> {
-        let (name, mut scheduler) = (stored.name.clone(), self.scheduler().await?);
-        scheduler.amend(stored);
+        let mut scheduler = self.scheduler().await?;
+        scheduler.amend(stored.clone());
         // Putting a campaign clears its summary.
-        if let Some(summary) = scheduler.retired(&name).map(Retired::summary) {
+        if let Some(summary) = scheduler.retired(&stored.name).map(Retired::summary) {
             drop(scheduler);
-            self.writer.put_summaries(&[(name, summary)]).await?;
+            self.writer.put_summaries(&[(stored, summary)]).await?;
         }
         Ok(())
     }
@@ -190,6 +242,16 @@ impl Coordinator {
         Ok(())
     }
 
+    /// Takes in trials that failed elsewhere, unless a worker is trying them again here.
+    pub(crate) async fn import_failures(&self, mut failures: Vec<(Key, String)>) -> Result<()> {
+        let mut scheduler = self.scheduler().await?;
+        failures.retain(|&(key, _)| !scheduler.is_leased(key));
+        self.writer.add_failures(&failures).await?;
+        tracing::info!(failures = failures.len(), "failures were imported");
+        scheduler.add_stored_failures(failures);
+        Ok(())
+    }
+
     async fn delete(&self, status: CampaignStatus) -> Result<CampaignStatus> {
         self.writer.delete_campaign(&status.name).await?;
         drop_aside(self.scheduler().await?.remove(&status.name));
@@ -199,7 +261,13 @@ impl Coordinator {
     pub(crate) async fn status(&self, name: Option<&str>, counts_only: bool) -> Result<Status> {
         if let Some(name) = name {
             self.must_serve(Some(name))?;
-            let status = self.status_of(name).await?;
+            let status = match self.status_of(name).await {
+                // Only the store knows the earlier submissions.
+                Err(Error::NotFound(_)) if name.contains('@') => {
+                    return campaigns::read_status(self.store(), Some(name)).await;
+                }
+                status => status?,
+            };
             let may_be_stale = !counts_only && status.done < status.total && status.total <= RECOUNTED_TRIALS;
             if may_be_stale
                 && self.scheduler().await?.retired(name).is_some()

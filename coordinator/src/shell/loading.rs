@@ -28,7 +28,7 @@ pub(super) async fn scheduler(store: &Store, config: &Config) -> Result<Schedule
     let mut scheduler = Scheduler::new(config.policy.clone(), store.failures().await?, checkpoints);
     let entries = match &config.only {
         None => campaigns::entries(store).await?,
-        Some(name) => match campaigns::stored(store, name).await {
+        Some(name) => match campaigns::latest(store, name).await {
             // `run` is about to submit it.
             Err(Error::NotFound(_) | Error::Invalid(_)) => Vec::new(),
             stored => vec![Entry::Live(stored?)],
@@ -76,7 +76,12 @@ impl Coordinator {
     /// Counts the trials of a campaign that is retired, or that was left in the store. Hold its turn.
     pub(super) async fn revive(&self, name: &str) -> Result<()> {
         let _loading = self.loads.read().await;
-        let stored = campaigns::stored(self.store(), name).await?;
+        // Another `run` may have given the stored campaign a grid of its own.
+        let own = self.scheduler().await?.stored(name).filter(|_| self.config.only.is_some()).cloned();
+        let stored = match own {
+            Some(own) => own,
+            None => campaigns::latest(self.store(), name).await?,
+        };
         let campaign = campaigns::parse(&stored).await?;
         self.install(self.load(stored, campaign).await?).await
     }
@@ -92,8 +97,9 @@ impl Coordinator {
         let mut summaries = Vec::new();
         for turn in &turns {
             drop_aside(scheduler.retire(&turn.name));
-            summaries
-                .extend(scheduler.retired(&turn.name).map(|retired| (turn.name.clone(), retired.summary())));
+            summaries.extend(
+                scheduler.retired(&turn.name).map(|retired| (retired.stored.clone(), retired.summary())),
+            );
         }
         drop(scheduler);
         if !summaries.is_empty() {

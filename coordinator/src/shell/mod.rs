@@ -11,18 +11,18 @@ mod turns;
 use std::{
     collections::BTreeSet,
     convert::Infallible,
-    sync::{Arc, Weak},
+    sync::{Arc, Weak, atomic::AtomicU64},
     time::{Duration, Instant},
 };
 
 use latentsweep_common::{CampaignState, StoredCampaign};
 use latentsweep_proto::Backoff;
-use latentsweep_store::{Location, Store, StoreError, Writer};
+use latentsweep_store::{Hold, Location, Store, StoreError, Writer};
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, RwLock, watch};
 
 pub(crate) use self::{admin::status_of, counters::Counters};
 pub use self::{
-    admin::{Action, Submission, Submitted},
+    admin::{Action, Restoration, Submission, Submitted},
     garbage::Garbage,
     redo::Redo,
 };
@@ -40,6 +40,7 @@ const GRACE: Duration = Backoff::LONGEST.saturating_mul(2).saturating_add(Durati
 #[derive(Clone, Debug)]
 pub struct Config {
     pub location: Location,
+    pub hold: Hold,
     pub policy: Policy,
     /// Serve this campaign alone, and leave the store's others as they are.
     pub only: Option<String>,
@@ -72,12 +73,14 @@ pub struct Coordinator {
     loads: RwLock<()>,
     /// Held throughout a `gc`, which relies on the campaigns submitted meanwhile not being retired.
     collection: Mutex<()>,
+    /// Counts the additions to any history, so that a `gc` can tell when to read it again.
+    submissions: AtomicU64,
 }
 
 impl Coordinator {
     /// Opens the store. Unless it may stand by, it is active on return.
     pub async fn open(config: Config) -> Result<Arc<Self>> {
-        let writer = Writer::new(&config.location)
+        let writer = Writer::with_hold(&config.location, config.hold)
             .await
             .map_err(|error| Error::from_store(&config.location, error))?;
         let coordinator = Arc::new(Self {
@@ -89,6 +92,7 @@ impl Coordinator {
             turns: Turns::default(),
             loads: RwLock::default(),
             collection: Mutex::default(),
+            submissions: AtomicU64::default(),
             config,
         });
         tokio::spawn(keep_claim_alive(Arc::downgrade(&coordinator)));

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 
 use latentsweep_common::{CampaignState, Catalog, DatasetId, Key, Record, Source};
 use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
+use latentsweep_store::Place;
 
 use crate::{
-    Action, CampaignStatus, Error, Failure, GridChange, Redo, Result, Submission, Submitted, WorkerInfo,
-    WorkerStatus,
+    Action, CampaignStatus, Error, Failure, GridChange, Redo, Restoration, Result, Submission, Submitted,
+    WorkerInfo, WorkerStatus,
 };
 
 /// Each pairs the two spellings of one enum, for `to_wire` and `from_wire`.
@@ -138,7 +139,11 @@ impl From<Submission> for v1::SubmitRequest {
     fn from(submission: Submission) -> Self {
         let Source { file_name, default_name, text, overrides, datasets } = submission.source;
         let datasets = from_catalog(datasets);
-        let only_if_new = submission.only_if_new.map(|state| to_wire(&STATES, state));
+        let restoration = submission.restoration.map(|Restoration { place, state }| v1::Restoration {
+            number: place.number,
+            submitted_at: place.submitted_at,
+            state: to_wire(&STATES, state),
+        });
         Self {
             text,
             overrides,
@@ -151,7 +156,7 @@ impl From<Submission> for v1::SubmitRequest {
                 _ => Default::default(),
             },
             amends: submission.amends,
-            only_if_new,
+            restoration,
             datasets,
         }
     }
@@ -167,19 +172,19 @@ impl TryFrom<v1::SubmitRequest> for Submission {
             file_name,
             default_name,
             recompute,
-            only_if_new,
+            restoration,
             datasets,
             ..
         } = request;
         Ok(Self {
             source: Source {
                 datasets: catalog(datasets)?,
-                file_name: latentsweep_proto::printable(&file_name, 4096),
+                file_name: latentsweep_proto::one_line(&file_name, 4096),
                 default_name,
                 text,
                 overrides,
             },
-            only_if_new: only_if_new.map(|state| from_wire(&STATES, "campaign state", state)).transpose()?,
+            restoration: restoration.map(TryInto::try_into).transpose()?,
             recompute,
             redo: match (request.force, request.environment) {
                 (true, _) => Redo::All,
@@ -187,6 +192,20 @@ impl TryFrom<v1::SubmitRequest> for Submission {
                 (_, environment) => Redo::OtherThan(environment.into_iter().collect()),
             },
             amends: request.amends,
+        })
+    }
+}
+
+impl TryFrom<v1::Restoration> for Restoration {
+    type Error = Error;
+
+    fn try_from(v1::Restoration { number, submitted_at, state }: v1::Restoration) -> Result<Self> {
+        if !(1..=u32::MAX.into()).contains(&number) || submitted_at > Some(i64::MAX as u64) {
+            return Err(Error::Invalid("a submission's number or date is out of range".into()));
+        }
+        Ok(Self {
+            place: Place { number, submitted_at },
+            state: from_wire(&STATES, "campaign state", state)?,
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Location, Result, Store, StoreError,
     connection::Connection,
     location::{Access, beside},
-    schema,
+    permissions, schema,
     sql::{Dialect, Query, ROWS_PER_STATEMENT},
 };
 
@@ -27,7 +27,7 @@ const TABLES: [(&str, usize); 8] = [
 
 impl Store {
     /// Writes the store as it is at one instant to `destination`, which appears only when it is whole.
-    /// The copy has the format of the original.
+    /// The copy has the format and the mode of the original.
     pub async fn backup(&self, destination: &Path) -> Result<()> {
         // SQLite would apply a log that an earlier store of this name left behind to the copy.
         for taken in [destination.to_owned(), beside(destination, "-wal"), beside(destination, "-journal")] {
@@ -40,6 +40,7 @@ impl Store {
         let parent = destination.parent().unwrap_or(&destination);
         let folder = tempfile::Builder::new().prefix(".backup").tempdir_in(parent)?;
         let partial = folder.path().join("store");
+        permissions::create_private(&partial)?;
         let mut copy = Location::Sqlite(partial.clone()).connect(Access::Private).await?;
         let mut source = self.connection().await?;
         let mut snapshot = match Dialect::of(&source) {
@@ -60,6 +61,9 @@ impl Store {
         copy.close().await?;
         // On macOS this reaches the disk itself, which SQLite's own syncs do not by default.
         File::options().write(true).open(&partial)?.sync_all()?;
+        if let Location::Sqlite(original) = self.location() {
+            permissions::share_like(original, &partial);
+        }
         std::fs::rename(partial, &destination)?;
         if cfg!(unix) {
             // The new name survives a power cut only once its folder is on disk.

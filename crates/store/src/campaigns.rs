@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::{AssertSqlSafe, Row, any::AnyRow};
 
 use crate::{
-    Result, Store, StoreError, Writer,
+    Hold, Result, Store, StoreError, Writer,
     connection::Connection,
     damage::checksum,
     sql::{Dialect, storable, text_of},
@@ -82,14 +82,34 @@ impl Store {
 
 impl Writer {
     pub async fn put_campaign(&self, campaign: &StoredCampaign) -> Result<()> {
-        self.write(async |connection| upsert(connection, campaign).await).await
+        self.write(async |connection| match self.is_superseded(connection, campaign).await? {
+            true => Ok(()),
+            false => upsert(connection, campaign).await,
+        })
+        .await
     }
 
-    /// Keeps a text beside each named campaign, until that campaign is put again or any outcome is taken back.
-    pub async fn put_summaries(&self, summaries: &[(String, String)]) -> Result<()> {
+    /// Whether another writer has submitted something else under the campaign's name, which must stay.
+    async fn is_superseded(&self, connection: &mut Connection, ours: &StoredCampaign) -> Result<bool> {
+        if self.hold == Hold::Sole {
+            return Ok(false);
+        }
+        let select = format!("{} WHERE name = $1", self.store().select_campaigns());
+        let query = sqlx::query(AssertSqlSafe(select)).bind(storable(&ours.name));
+        let stored = query.fetch_optional(connection).await?.map(|row| self.store().listed(&row).campaign);
+        Ok(stored.and_then(Result::ok).is_some_and(|stored| {
+            CampaignRow::new(&StoredCampaign { state: ours.state, ..stored }) != CampaignRow::new(ours)
+        }))
+    }
+
+    /// Keeps a text beside each campaign, until that campaign is put again or any outcome is taken back.
+    pub async fn put_summaries(&self, summaries: &[(StoredCampaign, String)]) -> Result<()> {
         self.write(async |connection| {
-            for (name, summary) in summaries {
-                let (name, summary) = (storable(name), storable(summary));
+            for (campaign, summary) in summaries {
+                if self.is_superseded(connection, campaign).await? {
+                    continue;
+                }
+                let (name, summary) = (storable(&campaign.name), storable(summary));
                 sqlx::query("UPDATE campaigns SET summary_checksum = $1, summary = $2 WHERE name = $3")
                     .bind(summary_checksum(&name, &summary))
                     .bind(summary)
@@ -159,6 +179,7 @@ pub(crate) async fn add_checksums(connection: &mut Connection) -> Result<()> {
 }
 
 /// A campaign as it is stored, which is what its checksum covers.
+#[derive(PartialEq)]
 struct CampaignRow {
     /// In the order of [`TEXT_COLUMNS`].
     texts: [String; TEXT_COLUMNS.len()],

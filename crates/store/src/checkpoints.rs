@@ -21,8 +21,9 @@ pub struct Checkpoint {
 }
 
 impl Store {
+    /// The trials that this release could resume.
     pub async fn checkpoint_keys(&self) -> Result<Vec<Key>> {
-        let query = sqlx::query("SELECT key FROM checkpoints");
+        let query = sqlx::query("SELECT key FROM checkpoints WHERE numerics = $1").bind(i64::from(NUMERICS));
         self.read(async |connection| Ok(query.fetch_all(connection).await?))
             .await?
             .iter()

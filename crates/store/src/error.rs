@@ -26,7 +26,10 @@ pub enum StoreError {
     DamagedCampaign(String),
     #[error("it or its log was deleted or replaced while in use, so nothing more can be stored")]
     Removed,
-    #[error("a coordinator is running on it; to change it, go through that one with --coordinator URL")]
+    #[error(
+        "a coordinator or a `run` is running on it; go through the coordinator with --coordinator URL, or wait \
+         for the `run` to end"
+    )]
     Locked,
     #[error("this coordinator has lost its hold on it")]
     Unclaimed,

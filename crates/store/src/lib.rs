@@ -2,7 +2,7 @@
 //!
 //! - A [`Location`] says where a store is: a path, or a `postgres://` URL.
 //! - A [`Store`] reads it. Any number of processes may, and none of them changes or migrates it.
-//! - A [`Writer`] changes it. One process at a time holds the claim, and every write is durable on return.
+//! - A [`Writer`] changes it. Its [`Hold`] says whether others may too, and every write is durable on return.
 //! - A [`StoreError`] says whether waiting can help. Outcomes, curves and campaigns have checksums, so that
 //!   damage is an error and never a wrong value.
 //!
@@ -43,6 +43,7 @@ mod lock;
 #[cfg(target_os = "linux")]
 mod network;
 mod outcomes;
+mod permissions;
 mod postgres;
 mod progress;
 mod reader;
@@ -57,9 +58,10 @@ pub use checkpoints::Checkpoint;
 pub use damage::Sifted;
 pub use error::StoreError;
 pub use location::Location;
+pub use lock::Hold;
 pub use outcomes::Recorded;
 pub use reader::Store;
-pub use submissions::PastSubmission;
+pub use submissions::{Entry, PastSubmission, Place};
 pub use uploads::Upload;
 pub use writer::Writer;
 

@@ -18,7 +18,7 @@ impl Store {
         rows.iter().map(|row| Ok((key_of(row)?, row.try_get(1)?))).collect()
     }
 
-    /// The trials that the active coordinator last said were running; none if there is no coordinator.
+    /// The trials that the writers last said were running; none if there is no writer.
     pub async fn running(&self) -> Result<HashSet<Key>> {
         let packed: Option<Vec<u8>> = self
             .read(async |connection| {
@@ -32,7 +32,7 @@ impl Store {
                 Ok(sqlx::query_scalar("SELECT running FROM latentsweep").fetch_one(connection).await?)
             })
             .await?;
-        Ok(packed.unwrap_or_default().as_chunks().0.iter().copied().map(Key).collect())
+        Ok(unpacked(packed))
     }
 }
 
@@ -55,7 +55,19 @@ impl Writer {
 
     /// Tells readers of the store which trials are running. No coordinator relies on it.
     pub async fn publish_running(&self, keys: &[Key]) -> Result<()> {
-        let packed: Vec<u8> = keys.iter().flat_map(|key| key.0).collect();
-        self.execute(sqlx::query("UPDATE latentsweep SET running = $1").bind(packed)).await
+        let mut published = self.published.lock().await;
+        let earlier = std::mem::replace(&mut *published, keys.iter().copied().collect());
+        self.write(async |connection| {
+            let select = sqlx::query_scalar("SELECT running FROM latentsweep");
+            let of_others = &unpacked(select.fetch_one(&mut *connection).await?) - &earlier;
+            let packed: Vec<u8> = of_others.iter().chain(keys).flat_map(|key| key.0).collect();
+            Ok(sqlx::query("UPDATE latentsweep SET running = $1").bind(packed).execute(connection).await?)
+        })
+        .await
+        .map(drop)
     }
+}
+
+fn unpacked(keys: Option<Vec<u8>>) -> HashSet<Key> {
+    keys.unwrap_or_default().as_chunks().0.iter().copied().map(Key).collect()
 }

@@ -28,7 +28,40 @@ pub struct PastSubmission {
     pub source: Option<Source>,
 }
 
+/// Where a submission stands in its campaign's history.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    pub number: u64,
+    pub submitted_at: Option<u64>,
+}
+
+/// How a submission enters its campaign's history.
+#[derive(Clone, Copy, Debug)]
+pub enum Entry {
+    Next,
+    /// In place of the submission of this number, if that is still the latest.
+    Amending(u64),
+    Restored(Place),
+}
+
 impl PastSubmission {
+    /// The name and the number in `NAME@N`.
+    pub fn parse_label(label: &str) -> Option<(&str, u64)> {
+        label.rsplit_once('@').and_then(|(name, number)| Some((name, number.parse().ok()?)))
+    }
+
+    /// The seconds since 1970 of a day or a time in UTC, written as [`Self::date`] writes it.
+    pub fn parse_date(text: &str) -> Option<u64> {
+        let time =
+            humantime::parse_rfc3339_weak(text).or(humantime::parse_rfc3339(&format!("{text}T00:00:00Z")));
+        Some(time.ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs())
+    }
+
+    /// The number of the last of one campaign's submissions. Their count tells it even if that number is damaged.
+    pub fn latest_number(history: &[Self]) -> u64 {
+        history.iter().map(|past| past.number).fold(history.len() as u64, u64::max)
+    }
+
     /// As commands take it: `NAME@N`.
     pub fn label(&self) -> String {
         format!("{}@{}", self.name, self.number)
@@ -85,6 +118,13 @@ impl Store {
         Ok(submissions)
     }
 
+    /// The numbers that a campaign's submissions have taken. One from format 1 has taken none yet.
+    pub async fn submission_numbers(&self, name: &str) -> Result<Vec<u64>> {
+        let query = sqlx::query_scalar("SELECT number FROM submissions WHERE name = $1").bind(storable(name));
+        let numbers: Vec<i64> = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
+        Ok(numbers.into_iter().map(i64::unsigned_abs).collect())
+    }
+
     async fn recorded(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
         let [name_bytes, source] = ["name", "source"].map(|column| self.location().dialect().bytes(column));
         let condition = if name.is_some() { "WHERE name = $1" } else { "" };
@@ -98,43 +138,67 @@ impl Store {
 }
 
 impl Writer {
-    /// As [`Self::put_campaign`], and adds it to the history. Returns its number there.
+    /// Makes it the campaign of its name, and adds it to the history. Returns its number there.
     ///
-    /// If it `amends` a submission, it takes the place and the number of that one.
     /// `replaced` is what the name held. It joins the history first if it comes from format 1.
     pub async fn submit_campaign(
         &self,
         campaign: &StoredCampaign,
         replaced: Option<&Source>,
-        amends: Option<u64>,
+        entry: Entry,
     ) -> Result<u64> {
         let name = storable(&campaign.name);
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
         self.write(async |connection| {
-            // The two differ only if a number is damaged.
+            // The count is the higher only if a number is damaged.
             let select = "SELECT COALESCE(MAX(number), 0), COUNT(*) FROM submissions WHERE name = $1";
             let (highest, count): (i64, i64) =
                 sqlx::query_as(select).bind(&name).fetch_one(&mut *connection).await?;
-            let mut last = highest.max(count);
+            let mut last = highest.max(count).unsigned_abs();
             if let Some(replaced) = replaced.filter(|_| last == 0) {
                 last = 1;
-                insert(connection, &name, [last, 0], replaced).await?;
+                insert(connection, &name, Place { number: 1, submitted_at: None }, replaced).await?;
             }
-            let number = amends
-                .map(u64::cast_signed)
-                .filter(|number| (1..=last).contains(number))
-                .unwrap_or(last.saturating_add(1));
-            let delete = sqlx::query("DELETE FROM submissions WHERE name = $1 AND number = $2");
-            delete.bind(&name).bind(number).execute(&mut *connection).await?;
-            insert(connection, &name, [number, now as i64], &campaign.source).await?;
+            let now = Some(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
+            let place = match entry {
+                Entry::Restored(place) => place,
+                Entry::Amending(number) if number == last && last > 0 => {
+                    delete(connection, &name, number).await?;
+                    Place { number, submitted_at: now }
+                }
+                _ => Place { number: last + 1, submitted_at: now },
+            };
+            insert(connection, &name, place, &campaign.source).await?;
             upsert(connection, campaign).await?;
-            Ok(number as u64)
+            Ok(place.number)
+        })
+        .await
+    }
+
+    /// Fills a free place in a history, before its latest submission.
+    pub async fn add_to_history(&self, name: &str, place: Place, source: &Source) -> Result<()> {
+        self.write(async |connection| insert(connection, &storable(name), place, source).await).await
+    }
+
+    /// The other submissions keep their numbers.
+    pub async fn delete_submissions(&self, submissions: &[PastSubmission]) -> Result<()> {
+        self.write(async |connection| {
+            for past in submissions {
+                delete(connection, &storable(&past.name), past.number).await?;
+            }
+            Ok(())
         })
         .await
     }
 }
 
-async fn insert(connection: &mut Connection, name: &str, numbers: [i64; 2], source: &Source) -> Result<()> {
+async fn delete(connection: &mut Connection, name: &str, number: u64) -> Result<()> {
+    let delete = sqlx::query("DELETE FROM submissions WHERE name = $1 AND number = $2");
+    delete.bind(name.to_owned()).bind(number as i64).execute(connection).await?;
+    Ok(())
+}
+
+async fn insert(connection: &mut Connection, name: &str, place: Place, source: &Source) -> Result<()> {
+    let numbers = [place.number as i64, place.submitted_at.unwrap_or_default() as i64];
     let source =
         json!([source.file_name, source.text, source.overrides, catalog_json(&source.datasets)]).to_string();
     sqlx::query("INSERT INTO submissions VALUES ($1, $2, $3, $4, $5)")

@@ -1,12 +1,13 @@
-//! The one connection that may change a store.
+//! The one connection by which a process changes a store.
 
 use std::{
+    collections::HashSet,
     fs::File,
     sync::atomic::{AtomicBool, AtomicU32, Ordering},
     time::Duration,
 };
 
-use latentsweep_common::counted;
+use latentsweep_common::{Key, counted};
 use sqlx::{AssertSqlSafe, Executor};
 use tokio::sync::Mutex;
 
@@ -14,8 +15,9 @@ use crate::{
     Location, Result, Store, StoreError, checkpoints,
     connection::Connection,
     files::OpenFiles,
-    location::Access,
-    lock, schema,
+    location::{Access, beside},
+    lock::{self, Hold},
+    permissions, schema,
     sql::{Dialect, Query},
     uploads,
 };
@@ -32,6 +34,11 @@ pub struct Writer {
     /// Set for good, since the readers' connections stay with the files that are gone.
     removed: AtomicBool,
     pub(crate) uploads: AtomicU32,
+    pub(crate) hold: Hold,
+    /// The trials that this writer last said were running.
+    pub(crate) published: Mutex<HashSet<Key>>,
+    /// Whether a SQLite store had no other writer when it was locked, and has not been claimed since.
+    was_unused: AtomicBool,
     _file_lock: Option<File>,
 }
 
@@ -44,9 +51,14 @@ struct Claim {
 }
 
 impl Writer {
-    /// Refuses a file that another coordinator holds or that must not be written to. Changes nothing in it.
+    /// The store's sole writer.
     pub async fn new(location: &Location) -> Result<Self> {
-        let mut file_lock = None;
+        Self::with_hold(location, Hold::Sole).await
+    }
+
+    /// Refuses a file that cannot be held in this way, or that must not be written to. Changes nothing in it.
+    pub async fn with_hold(location: &Location, hold: Hold) -> Result<Self> {
+        let (mut file_lock, mut was_unused) = (None, false);
         if let Location::Sqlite(path) = location {
             match Store::open(location).await {
                 Ok(store) => {
@@ -54,10 +66,14 @@ impl Writer {
                     store.close().await;
                     checked?;
                 }
-                Err(StoreError::Missing) => std::fs::create_dir_all(path.parent().unwrap_or(path))?,
+                Err(StoreError::Missing) => {
+                    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+                    permissions::create_private(&beside(path, ""))?;
+                }
                 Err(error) => return Err(error),
             }
-            file_lock = Some(lock::lock_file(path).await?);
+            was_unused = !lock::is_file_locked(path);
+            file_lock = Some(lock::lock_file(path, hold).await?);
         }
         Ok(Self {
             store: Store::unchecked(location, Access::Existing, schema::CURRENT)?,
@@ -65,6 +81,9 @@ impl Writer {
             claimed: AtomicBool::new(false),
             removed: AtomicBool::new(false),
             uploads: AtomicU32::new(0),
+            hold,
+            published: Mutex::default(),
+            was_unused: AtomicBool::new(was_unused),
             _file_lock: file_lock,
         })
     }
@@ -81,16 +100,24 @@ impl Writer {
         }
         let location = self.store.location();
         let mut connection = location.connect(Access::Create).await?;
-        location.in_time(prepare(&mut connection, silence)).await?;
+        let is_unused = location.in_time(self.prepare(&mut connection, silence)).await?;
         let mut transaction = match location.dialect() {
             // The last claim may still be rolling back, and SQLite waits for that only before the first read.
             Dialect::Sqlite => connection.begin_with("BEGIN IMMEDIATE").await?,
-            Dialect::Postgres => connection.begin().await?,
+            Dialect::Postgres => {
+                // Writers that start together must not both create the tables.
+                let mut transaction = connection.begin().await?;
+                transaction.execute("SELECT pg_advisory_xact_lock(7412, 0)").await?;
+                transaction
+            }
         };
         schema::migrate(&mut transaction, schema::CURRENT).await?;
         checkpoints::drop_other_numerics(&mut transaction).await?;
-        uploads::drop_orphans(&mut transaction).await?;
-        let raise = "UPDATE latentsweep SET epoch = epoch + 1, running = NULL RETURNING epoch";
+        if is_unused || self.hold == Hold::Sole {
+            uploads::drop_orphans(&mut transaction).await?;
+            transaction.execute("UPDATE latentsweep SET running = NULL").await?;
+        }
+        let raise = "UPDATE latentsweep SET epoch = epoch + 1 RETURNING epoch";
         let epoch: i64 = sqlx::query_scalar(raise).fetch_one(&mut *transaction).await?;
         transaction.commit().await?;
         let files = match location {
@@ -140,6 +167,9 @@ impl Writer {
     pub async fn close(&self) {
         // Damage that is not dropped now is met again later.
         self.drop_noticed().await.ok();
+        if self.hold == Hold::Shared && !self.published.lock().await.is_empty() {
+            self.publish_running(&[]).await.ok();
+        }
         self.store.close().await;
         self.claimed.store(false, Ordering::SeqCst);
         if let Some(claim) = self.claim.lock().await.take() {
@@ -173,7 +203,24 @@ impl Writer {
     async fn check_epoch(&self, claim: &mut Claim) -> Result<()> {
         let read = sqlx::query_scalar("SELECT epoch FROM latentsweep").fetch_one(&mut claim.connection);
         let epoch: i64 = self.store.location().in_time(async { Ok(read.await?) }).await?;
-        if epoch == claim.epoch { Ok(()) } else { Err(StoreError::Unclaimed) }
+        if epoch == claim.epoch || self.hold == Hold::Shared { Ok(()) } else { Err(StoreError::Unclaimed) }
+    }
+
+    /// Returns whether the store is known to have no other writer.
+    async fn prepare(&self, connection: &mut Connection, silence: Duration) -> Result<bool> {
+        if Dialect::of(connection) == Dialect::Sqlite {
+            prepare_sqlite(connection, self.hold).await?;
+            return Ok(self.was_unused.swap(false, Ordering::SeqCst));
+        }
+        // Before the lock, so that it is never held without a limit.
+        let millis = i32::try_from(silence.as_millis()).unwrap_or(i32::MAX);
+        let settings = format!(
+            "SET synchronous_commit = on; SET idle_session_timeout = {millis};
+            SET idle_in_transaction_session_timeout = {millis}"
+        );
+        sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut *connection).await?;
+        lock::lock_session(connection, self.hold).await?;
+        Ok(!lock::is_session_locked(connection).await?)
     }
 
     /// Runs `write` in a transaction that is durable on return, unless another coordinator has taken over.
@@ -181,8 +228,12 @@ impl Writer {
         self.with_claim(async |claim| {
             let work = async {
                 let mut transaction = claim.connection.begin().await?;
-                let fence =
-                    sqlx::query("UPDATE latentsweep SET epoch = epoch WHERE epoch = $1").bind(claim.epoch);
+                // Writing to this row also makes the writers that share a store take turns.
+                let fence = match self.hold {
+                    Hold::Sole => "UPDATE latentsweep SET epoch = epoch WHERE epoch = $1",
+                    Hold::Shared => "UPDATE latentsweep SET epoch = epoch WHERE epoch >= $1",
+                };
+                let fence = sqlx::query(fence).bind(claim.epoch);
                 if fence.execute(&mut *transaction).await?.rows_affected() != 1 {
                     return Err(StoreError::Unclaimed);
                 }
@@ -234,25 +285,16 @@ impl Drop for Loan<'_> {
     }
 }
 
-async fn prepare(connection: &mut Connection, silence: Duration) -> Result<()> {
-    match Dialect::of(connection) {
-        Dialect::Sqlite => {
-            // Copying the log into the file less often lets writes to the same page share one copy.
-            // Without `fullfsync`, macOS leaves a commit in the drive's cache.
-            let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-                PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
-            connection.execute(settings).await?;
-            Ok(())
-        }
-        Dialect::Postgres => {
-            // Before the lock, so that it is never held without a limit.
-            let millis = i32::try_from(silence.as_millis()).unwrap_or(i32::MAX);
-            let settings = format!(
-                "SET synchronous_commit = on; SET idle_session_timeout = {millis};
-                SET idle_in_transaction_session_timeout = {millis}"
-            );
-            sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut *connection).await?;
-            lock::lock_session(connection).await
-        }
+async fn prepare_sqlite(connection: &mut Connection, hold: Hold) -> Result<()> {
+    // Copying the log into the file less often lets writes to the same page share one copy.
+    // Without `fullfsync`, macOS leaves a commit in the drive's cache.
+    let settings = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+        PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
+    if hold == Hold::Shared {
+        connection.execute("PRAGMA busy_timeout = 120000").await?;
+        // When two writers give a new file its log at once, SQLite fails one of them without waiting.
+        connection.execute("PRAGMA journal_mode = WAL").await.ok();
     }
+    connection.execute(settings).await?;
+    Ok(())
 }

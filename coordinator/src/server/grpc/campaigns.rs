@@ -1,7 +1,10 @@
 //! The service that users call.
 
 use latentsweep_common::Verdict;
-use latentsweep_proto::{CHUNK_BYTES, MAX_CURVES, v1, v1::campaigns_server::Campaigns};
+use latentsweep_proto::{
+    CHUNK_BYTES, MAX_CURVES, MAX_REASON_BYTES, end_of_log, one_line, pages, v1,
+    v1::campaigns_server::Campaigns,
+};
 use tokio::task::block_in_place;
 use tonic::{Request, Response, Status};
 
@@ -13,9 +16,6 @@ use crate::{
     server::streaming::{Sender, stream, with_heartbeat},
     wire::{self, findings},
 };
-
-/// With the longest trials and reasons, a page of status still stays under the 4 MiB of a message.
-const STATUS_PAGE: usize = 32;
 
 /// A message travels in a header, which clients limit to a few kilobytes, each byte escaped as up to three.
 const MAX_MESSAGE_BYTES: usize = 2000;
@@ -39,19 +39,19 @@ impl Campaigns for Service {
     async fn get_status(&self, request: Request<v1::GetStatusRequest>) -> Answer<Self::GetStatusStream> {
         let v1::GetStatusRequest { name, counts_only } = request.into_inner();
         let status = self.0.status(name.as_deref().map(wire::name).transpose()?, counts_only).await?;
-        let mut campaigns = status.campaigns.into_iter().map(Into::into);
-        let mut workers = status.workers.into_iter().map(Into::into);
-        let mut failures = status.failures.into_iter().map(Into::into);
-        let mut unreadable = status.unreadable.into_iter();
-        let pages = std::iter::from_fn(move || {
-            let page = v1::StatusPage {
-                campaigns: campaigns.by_ref().take(STATUS_PAGE).collect(),
-                workers: workers.by_ref().take(STATUS_PAGE).collect(),
-                failures: failures.by_ref().take(STATUS_PAGE).collect(),
-                unreadable: unreadable.by_ref().take(STATUS_PAGE).collect(),
-            };
-            (page != v1::StatusPage::default()).then_some(Ok(page))
-        });
+        let empty = v1::StatusPage::default;
+        let pages = pages(status.campaigns.into_iter().map(Into::into))
+            .map(move |campaigns| v1::StatusPage { campaigns, ..empty() })
+            .chain(
+                pages(status.workers.into_iter().map(Into::into))
+                    .map(move |workers| v1::StatusPage { workers, ..empty() }),
+            )
+            .chain(
+                pages(status.failures.into_iter().map(Into::into))
+                    .map(move |failures| v1::StatusPage { failures, ..empty() }),
+            )
+            .chain(pages(status.unreadable).map(move |unreadable| v1::StatusPage { unreadable, ..empty() }))
+            .map(Ok);
         Ok(Response::new(Box::pin(tokio_stream::iter(pages))))
     }
 
@@ -133,12 +133,31 @@ impl Campaigns for Service {
         self.detach(async |coordinator| {
             let verdicts = coordinator.record(records).await?;
             let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as u64;
+            let added = count(Verdict::Replaces);
+            tracing::info!(offered = verdicts.len(), added, "outcomes were imported");
             Ok(v1::ImportOutcomesResponse {
-                added: count(Verdict::Replaces),
+                added,
                 known: count(Verdict::Redundant),
                 contradicting: count(Verdict::Contradicts),
                 rejections,
             })
+        })
+        .await
+    }
+
+    async fn import_failures(
+        &self,
+        request: Request<v1::ImportFailuresRequest>,
+    ) -> Answer<v1::ImportFailuresResponse> {
+        let checked = |v1::StoredFailure { key, text }| {
+            let (reason, log) = text.split_once('\n').unwrap_or((&text, ""));
+            let text = format!("{}\n{}", one_line(reason, MAX_REASON_BYTES), end_of_log(log));
+            Ok((wire::key(&key)?, text.trim_end_matches('\n').to_owned()))
+        };
+        let failures =
+            request.into_inner().failures.into_iter().map(checked).collect::<Result<_, Error>>()?;
+        self.detach(async |coordinator| {
+            coordinator.import_failures(failures).await.map(|()| v1::ImportFailuresResponse {})
         })
         .await
     }
@@ -148,9 +167,10 @@ impl Campaigns for Service {
         request: Request<v1::CollectGarbageRequest>,
     ) -> Answer<v1::CollectGarbageResponse> {
         self.detach(async move |coordinator| {
-            let Garbage { outcomes, checkpoints, datasets } =
-                coordinator.collect_garbage(request.get_ref().dry_run).await?;
-            Ok::<_, Error>(v1::CollectGarbageResponse { outcomes, checkpoints, datasets })
+            let v1::CollectGarbageRequest { dry_run, before } = request.into_inner();
+            let Garbage { submissions, outcomes, checkpoints, datasets, files } =
+                coordinator.collect_garbage(dry_run, before).await?;
+            Ok::<_, Error>(v1::CollectGarbageResponse { submissions, outcomes, checkpoints, datasets, files })
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! The service that holds real data.
+//! The service that holds real data, and the stored files of commands.
 
 use latentsweep_proto::{CALL_DEADLINE, Checksum, v1, v1::datasets_server::Datasets, within};
 use tonic::{Request, Response, Streaming};
@@ -43,6 +43,7 @@ impl Datasets for Service {
             let name = wire::name(&request.get_ref().name)?;
             datasets::find_dataset(&coordinator.store().catalog().await?, name)?;
             coordinator.writer.delete_dataset_name(name).await?;
+            tracing::info!(name, "a dataset's name was deleted");
             Ok(v1::DeleteDatasetResponse {})
         })
         .await
@@ -74,6 +75,6 @@ async fn put(
     if !coordinator.writer.put_dataset(id, upload, name).await? {
         return Err(Error::Unavailable("the upload was interrupted by a reload".into()));
     }
-    tracing::info!(dataset = name, hash = id.hash(), "a dataset was stored");
+    tracing::info!(name, "added the {}", datasets::describe_stored(id));
     Ok(v1::PutDatasetResponse {})
 }

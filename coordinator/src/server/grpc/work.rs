@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use latentsweep_common::{Key, NUMERICS, Room, Space, Trial, Verdict};
 use latentsweep_proto::{
-    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, printable, read_capacity, v1,
+    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, one_line, read_capacity, v1,
     v1::work_server::Work,
 };
 use tokio::task::block_in_place;
@@ -113,7 +113,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
 
 fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
     let info = request.worker.as_ref().ok_or_else(|| Error::Invalid("the request names no worker".into()))?;
-    let label = |text| printable(text, MAX_LABEL_BYTES);
+    let label = |text| one_line(text, MAX_LABEL_BYTES);
     if (request.protocol, request.numerics) != (PROTOCOL, NUMERICS) {
         return Err(Error::Refused(format!(
             "version mismatch: the worker is latentsweep {} (protocol {}, numerics {}) and the coordinator is {} \
@@ -138,7 +138,7 @@ fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
         })
     };
     let crash = |crash: &v1::Crash| {
-        let (reason, log) = (printable(&crash.reason, MAX_REASON_BYTES), end_of_log(&crash.log));
+        let (reason, log) = (one_line(&crash.reason, MAX_REASON_BYTES), end_of_log(&crash.log));
         Ok(Crash { key: wire::key(&crash.key)?, reason, log, retry: crash.retry().into() })
     };
     let room = room(request, capacity.room());

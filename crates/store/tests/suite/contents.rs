@@ -44,7 +44,8 @@ async fn a_summary_lasts_until_it_may_be_wrong(site: &Site) {
         Vec::from_iter(listed.into_iter().filter_map(|listed| listed.summary)).join(" ")
     };
     let summarise = async || {
-        let summaries = [("a".into(), "one".into()), ("b".into(), "two".into())];
+        let summaries = [("a", "one"), ("b", "two")]
+            .map(|(name, summary)| (campaign(name, CampaignState::Active), summary.into()));
         writer.put_summaries(&summaries).await.unwrap();
     };
     for name in ["b", "a"] {

@@ -1,12 +1,15 @@
-//! Copying another store's outcomes, datasets and campaigns into a coordinator's.
+//! Copying all that another store holds into a coordinator's.
 
-use latentsweep_common::{Key, NUMERICS, Source, StoredCampaign};
+mod history;
+
+use latentsweep_common::Key;
 use latentsweep_store::{ListedCampaign, Store, StoreError};
 
 use super::{Client, Imported};
-use crate::{Error, Result, Submission, read_dataset, read_extents};
+use crate::{Error, Result, describe_stored, read_dataset, read_extents};
 
-const PAGE: u16 = 1000;
+/// A record may have megabytes of attachments, though most have none.
+const PAGE: u16 = 250;
 
 #[derive(Debug, Default)]
 pub struct Merged {
@@ -15,13 +18,15 @@ pub struct Merged {
     /// Each name that a different campaign had taken, with the one that was used in its place.
     pub renamed_campaigns: Vec<(String, String)>,
     pub damaged_outcomes: u64,
-    /// Why each campaign or dataset that could not be copied was left out.
+    /// Why anything else was left out.
     pub refusals: Vec<String>,
 }
 
 /// Safe to repeat, since nothing is replaced but by a fact that says more.
 pub async fn merge(source: &Store, destination: &mut Client) -> Result<Merged> {
     let mut merged = Merged::default();
+    // First, since an outcome may name the files that its trial kept.
+    copy_datasets(source, destination, &mut merged).await?;
     let mut keys = next_keys(source, &[]).await?;
     while !keys.is_empty() {
         let records = source.sift_records(&keys).await.map_err(unreadable(source))?;
@@ -29,8 +34,9 @@ pub async fn merge(source: &Store, destination: &mut Client) -> Result<Merged> {
         destination.import(records.sound, &mut merged.imported).await?;
         keys = next_keys(source, &keys).await?;
     }
-    copy_datasets(source, destination, &mut merged).await?;
-    // After the outcomes, or workers would start on trials that are about to arrive.
+    copy_failures(source, destination).await?;
+    copy_checkpoints(source, destination).await?;
+    // Last, or workers would start on trials that are about to arrive.
     copy_campaigns(source, destination, &mut merged).await?;
     restore_collected(source, destination).await?;
     Ok(merged)
@@ -45,7 +51,15 @@ async fn copy_campaigns(source: &Store, destination: &mut Client, merged: &mut M
                 continue;
             }
         };
-        match copy_campaign(stored, destination).await {
+        let submissions = source.submissions(Some(&name)).await.map_err(unreadable(source))?;
+        let damaged = submissions.iter().filter(|past| past.source.is_none());
+        merged.refusals.extend(damaged.map(|past| format!("submission {:?} is damaged", past.label())));
+        let mut copied = history::copy(&stored, submissions.clone(), destination).await;
+        if let Err(Error::NotFound(_)) = copied {
+            restore_datasets(source, destination).await?;
+            copied = history::copy(&stored, submissions, destination).await;
+        }
+        match copied {
             Ok(None) => {}
             Ok(Some(new_name)) => {
                 merged.added_campaigns += 1;
@@ -60,35 +74,38 @@ async fn copy_campaigns(source: &Store, destination: &mut Client, merged: &mut M
     Ok(())
 }
 
-/// Adds a campaign as NAME, or else as NAME-2 and so on. Returns that name, or `None` if it is there already.
-async fn copy_campaign(stored: StoredCampaign, destination: &mut Client) -> Result<Option<String>> {
-    let (recompute, only_if_new) = (stored.min_numerics == NUMERICS, Some(stored.state));
-    let (mut name, mut source) = (stored.name.clone(), stored.source.clone());
-    let mut copies = 1;
-    loop {
-        let submitted = destination
-            .submit(Submission { source: source.clone(), recompute, only_if_new, ..Submission::default() })
-            .await?;
-        if submitted.change.is_none() {
-            return Ok(Some(name));
+/// Leaves out the trials that the destination has taken further.
+async fn copy_failures(source: &Store, destination: &mut Client) -> Result<()> {
+    let mut failures = source.failures().await.map_err(unreadable(source))?;
+    let keys: Vec<_> = failures.keys().copied().collect();
+    let (sent, held) = (read_extents(source, &keys).await?, destination.extents(&keys).await?);
+    failures.retain(|key, _| held.get(key) == sent.get(key));
+    destination.import_failures(failures.into_iter().collect()).await
+}
+
+/// A checkpoint only saves time, so one that is damaged or too large is passed over.
+async fn copy_checkpoints(source: &Store, destination: &mut Client) -> Result<()> {
+    for key in source.checkpoint_keys().await.map_err(unreadable(source))? {
+        let Some(checkpoint) = source.checkpoint(key).await.map_err(unreadable(source))? else { continue };
+        let mut data = Vec::new();
+        for part in 0.. {
+            let Some(chunk) = source.chunk(checkpoint.upload, part).await.map_err(unreadable(source))? else {
+                break;
+            };
+            data.extend(chunk);
         }
-        let history = destination.history(Some(&name)).await?;
-        if history.iter().flat_map(|past| &past.source).any(|past| is_same(past, &source)) {
-            return Ok(None);
+        match destination.import_checkpoint(checkpoint, data).await {
+            Err(Error::Invalid(reason) | Error::Refused(reason)) => {
+                tracing::warn!(trial = %key, "left out a checkpoint: {reason}");
+            }
+            imported => imported?,
         }
-        copies += 1;
-        name = format!("{}-{copies}", stored.name);
-        source = stored.source.clone().overridden(&[format!("name={}", serde_json::Value::from(&*name))]);
     }
+    Ok(())
 }
 
-/// The path by which its file was named does not make a campaign different.
-fn is_same(one: &Source, other: &Source) -> bool {
-    (&one.text, &one.overrides, &one.datasets) == (&other.text, &other.overrides, &other.datasets)
-}
-
-/// Until their campaigns arrived, the outcomes were garbage to any `gc` that ran meanwhile. This copies
-/// again those that are gone.
+/// Until their campaigns arrived, all that was copied was garbage to any `gc` that ran meanwhile. This copies
+/// again what is gone, apart from checkpoints.
 async fn restore_collected(source: &Store, destination: &mut Client) -> Result<()> {
     let mut keys = next_keys(source, &[]).await?;
     while !keys.is_empty() {
@@ -97,6 +114,20 @@ async fn restore_collected(source: &Store, destination: &mut Client) -> Result<(
         let records = source.sift_records(&gone).await.map_err(unreadable(source))?;
         destination.import(records.sound, &mut Imported::default()).await?;
         keys = next_keys(source, &keys).await?;
+    }
+    copy_failures(source, destination).await?;
+    restore_datasets(source, destination).await
+}
+
+async fn restore_datasets(source: &Store, destination: &mut Client) -> Result<()> {
+    for id in source.dataset_ids().await.map_err(unreadable(source))? {
+        if !destination.has_dataset(id).await? {
+            match destination.put_dataset(None, id, read_dataset(source, id).await?).await {
+                // The first attempt has reported the damage.
+                Err(Error::Invalid(_)) => {}
+                copied => copied?,
+            }
+        }
     }
     Ok(())
 }
@@ -113,7 +144,7 @@ async fn copy_datasets(source: &Store, destination: &mut Client, merged: &mut Me
         for name in names {
             match destination.put_dataset(name, id, read_dataset(source, id).await?).await {
                 Err(Error::Invalid(reason)) => {
-                    merged.refusals.push(format!("dataset {} is damaged: {reason}", id.hash()));
+                    merged.refusals.push(format!("the {} is damaged: {reason}", describe_stored(id)));
                 }
                 copied => copied?,
             }
