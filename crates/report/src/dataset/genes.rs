@@ -56,13 +56,14 @@ impl Genes {
     }
 }
 
-/// Returns the sum of squared deviations.
+/// Returns the sum of squared deviations. A table's gaps, which are NaN, become the mean.
 fn standardise(column: &mut [f32]) -> f64 {
-    let mean = column.iter().copied().map(f64::from).sum::<f64>() / column.len() as f64;
-    let squares: f64 = column.iter().map(|&value| f64::from(value) - mean).map(|gap| gap * gap).sum();
+    let known = column.iter().filter(|value| !value.is_nan()).map(|&value| f64::from(value));
+    let mean = known.clone().sum::<f64>() / known.clone().count().max(1) as f64;
+    let squares: f64 = known.map(|value| value - mean).map(|gap| gap * gap).sum();
     let scale = if squares > 0.0 { 1.0 / squares.sqrt() } else { 0.0 };
     for value in column {
-        *value = ((f64::from(*value) - mean) * scale) as f32;
+        *value = if value.is_nan() { 0.0 } else { ((f64::from(*value) - mean) * scale) as f32 };
     }
     squares
 }

@@ -4,7 +4,7 @@
 
 use latentsweep_common::{Cell, DatasetId, LabelledRows};
 
-use super::scaling::Scaling;
+use super::scaling::{self, Scaling};
 use crate::kernels::entries::{self, Block, Entry};
 use crate::kernels::{Cpu, Row, TILE, dense};
 use crate::network::{Inputs, MAX_BLOCK, zeroed};
@@ -49,7 +49,10 @@ impl Examples {
         };
         let non_zero: usize = used.iter().map(|&example| kept(example).len()).sum();
         // From half on, a table is both faster and smaller.
-        let form = if is_standardized || (2 * non_zero >= used.len() * d && cell.lr <= MAX_TABLE_LR) {
+        let form = if let Some(dataset) = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table()) {
+            let values = scaling::prepared_table(data, dataset.id.genes as usize, used, cell);
+            Form::Table { values, batch: vec![Row::ZERO; d.div_ceil(TILE) * batch] }
+        } else if is_standardized || (2 * non_zero >= used.len() * d && cell.lr <= MAX_TABLE_LR) {
             let mut values = vec![0.0; used.len() * d];
             for (line, &example) in values.chunks_exact_mut(d).zip(used) {
                 kept(example).for_each(|(&feature, &value)| line[feature as usize] = value);
@@ -77,7 +80,9 @@ impl Examples {
         let lists = (dataset.bytes as usize).min(used * d * size_of::<Entry>());
         let table = used * d * size_of::<f32>();
         let beside = d.div_ceil(TILE) * batch * size_of::<Row>() + d * Scaling::BYTES_PER_FEATURE;
-        let table = if table <= lists || dataset.is_standardized() { table + beside } else { 0 };
+        let ranking =
+            if dataset.is_standardized() { dataset.genes as usize * scaling::RANKING_BYTES } else { 0 };
+        let table = if table <= lists || dataset.is_standardized() { table + beside + ranking } else { 0 };
         table.max(lists + used * (size_of::<Entry>() + size_of::<usize>()))
             + used * size_of::<u16>()
             + 2 * batch * size_of::<usize>()
