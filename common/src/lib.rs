@@ -37,7 +37,7 @@ pub use text::certificate::certificate_fault;
 pub use text::decoding::*;
 pub use text::number::{counted, parse_duration, with_separators};
 pub use text::wording::*;
-pub use trainers::ExecutorKind;
+pub use trainers::{ExecutorKind, Footprint, Support};
 pub use trial::capacity::*;
 pub use trial::key::Key;
 pub use trial::metrics::*;

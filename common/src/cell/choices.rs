@@ -55,7 +55,7 @@ words! {
 }
 
 words! {
-    /// The family of the noise that multiplies a feature's latent bit.
+    /// How features follow from latents. It dereferences to its [`DataModel`](crate::DataModel).
     Model {
         /// ±1.
         Bsc = "bsc",

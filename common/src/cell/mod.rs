@@ -128,10 +128,10 @@ parameters! {
     /// Samples in each step
     batch: usize = 64, up_to(1 << 16), UnlessDefault;
 
-    /// Passes over the training cells
+    /// Passes over the training examples; for an ordinary table, by default enough for 600 steps
     epochs: usize = 100, up_to(1_000_000), UnlessDefault;
 
-    /// How many cells of the training split are used, drawn by class
+    /// How many examples of the training split are used, drawn by class
     train_size: Option<usize> = None, CELLS_OR_ALL, By(Cell::train_size_identity),
         shown as |cell| Some(Value::Integer(cell.train_cells() as u64));
 

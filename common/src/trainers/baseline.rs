@@ -3,15 +3,26 @@
 use super::constraint::{Constraint, require};
 use super::description::{Description, ExecutorKind};
 use super::settings::Settings;
+use super::support::Support;
+use crate::cell::choices::Model;
 use crate::cell::{Cell, DATA_MODEL, STOPPING};
 
 /// Roughly the samples that a baseline needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 30.0;
 
-const CONSTRAINTS: &[Constraint] =
-    &[require(&["d", "trainer"], "`d` must be at most 4,096 for a clustering baseline", |cell| {
-        cell.d <= 4096
-    })];
+/// The data in which two features of a cluster have the product of their means as their covariance.
+const KNOWN: Support = Support::new(
+    &[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher],
+    &["d", "delta", "v_sum", "mean", "variance", "sizes", "informative", "latents"],
+)
+.with(&["trainer", "batch", "threshold", "resolution", "max_samples"]);
+
+const CONSTRAINTS: &[Constraint] = &[
+    require(&["d", "trainer"], "`d` must be at most 4,096 for a clustering baseline", |cell| cell.d <= 4096),
+    require(&["model", "trainer"], "a clustering baseline must know the data model", |cell| {
+        KNOWN.covers(cell)
+    }),
+];
 
 /// It clusters the features by the leading eigenvectors of their covariance.
 pub(super) const SPECTRAL: Description = baseline("spectral");

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use crate::cell::Cell;
-use crate::cell::choices::Model;
 use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
 use crate::cell::profile::{Profile, Sizes};
@@ -80,7 +79,7 @@ pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
     require(
         &["variance", "model"],
         "`variance` needs a `model` other than `bsc`, whose noise is ±1",
-        |cell| cell.variance == Profile::Auto || cell.model != Model::Bsc,
+        |cell| cell.variance == Profile::Auto || !cell.model.is_flips,
     ),
     require(&["mean", "variance"], "`mean` must lie within ±1 unless `variance` is given", |cell| {
         cell.variance != Profile::Auto || cell.mean.numbers().iter().all(|mean| mean.abs() <= 1.0)

@@ -3,7 +3,7 @@
 use super::constraint::{Constraint, SHARED_CONSTRAINTS};
 use super::settings::Settings;
 use crate::cell::Cell;
-use crate::cell::choices::{Loss, Metric, Trainer};
+use crate::cell::choices::{Metric, Trainer};
 use crate::cell::parameter::{Parameter, ParameterSet};
 
 /// A way of running trials.
@@ -92,14 +92,19 @@ impl Cell {
         self.dataset.is_some()
     }
 
+    /// Whether it trains for a number of epochs, and is then tested once.
+    pub fn has_epochs(&self) -> bool {
+        self.trainer.takes("epochs")
+    }
+
+    /// The outputs of its network: one for each class, or the one that predicts the label.
+    pub fn outputs(&self) -> usize {
+        self.dataset.as_ref().map_or(1, |dataset| dataset.id.classes as usize)
+    }
+
     /// Whether its trials count the samples to a threshold. Those of other cells complete, and have metrics.
     pub fn has_threshold(&self) -> bool {
         self.threshold > 0.0
-    }
-
-    /// Whether its threshold is for the squared error in predicting the `target`, which the Bayes loss bounds.
-    pub fn has_bayes_loss(&self) -> bool {
-        self.trainer.takes("target") && (self.loss, self.metric) == (Loss::Squared, Metric::Loss)
     }
 
     /// How many numbers one sample meets. The time of a step is in proportion to it.

@@ -5,15 +5,19 @@ mod baseline;
 mod command;
 pub(crate) mod constraint;
 mod description;
+mod footprint;
 mod layerwise;
 mod parameters;
 mod settings;
 mod sgd;
+mod support;
 
 use std::ops::Deref;
 
 pub use self::description::{Description, ExecutorKind};
+pub use self::footprint::Footprint;
 pub use self::settings::Settings;
+pub use self::support::Support;
 use crate::cell::choices::Trainer;
 
 impl Trainer {

@@ -3,7 +3,9 @@
 use super::constraint::{Constraint, fits, forbid, require};
 use super::description::{Description, ExecutorKind};
 use super::settings::Settings;
-use crate::cell::choices::{Loss, Metric, Optimizer};
+use super::support::Support;
+use crate::cell::activation::Activation;
+use crate::cell::choices::{Loss, Metric, Model, Optimizer};
 use crate::cell::{Cell, DATA_MODEL, NETWORK, STOPPING};
 
 /// Roughly the samples that the default network needs on noiseless features.
@@ -34,6 +36,37 @@ pub(super) const DESCRIPTION: Description = Description {
     curve_title: "Loss on fresh batches",
     methods,
 };
+
+/// What the GPU's kernels implement.
+const ON_GPUS: Support = Support::new(
+    &[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher],
+    &["d", "delta", "v_sum", "mean", "variance", "sizes", "informative", "latents", "target", "normalise"],
+)
+.with(&["width", "init", "activation", "lr", "batch"])
+.with(&["threshold", "test_size", "resolution", "max_samples"]);
+
+/// What the engine's fused step implements. It rounds unlike the general pass, so no cell may leave or join it.
+const FUSED: Support = ON_GPUS.with(&["metric"]);
+
+/// A narrower network has too few tiles to repay filling the tables. This decides bits too.
+const LEAST_TABLED_WIDTH: usize = 257;
+
+impl Cell {
+    /// The first parameter whose value the GPU's kernels do not implement.
+    pub fn unknown_to_gpus(&self) -> Option<&'static str> {
+        ON_GPUS.unknown(self)
+    }
+
+    /// Whether it is trained in one pass over the weights a step, and not by the general pass.
+    pub fn takes_fused_step(&self) -> bool {
+        FUSED.covers(self)
+    }
+
+    /// Whether that step takes the input weights from tables of partial sums, which needs a slope of 0 or 1.
+    pub fn steps_from_tables(&self) -> bool {
+        self.activation == Activation::Relu && !self.has_flip_masks() && self.width >= LEAST_TABLED_WIDTH
+    }
+}
 
 const CONSTRAINTS: &[Constraint] = &[
     require(

@@ -2,31 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Cell, Command, DatasetId, ExecutorKind, Parameter};
-
-/// The parameters that the GPU's kernels implement. Every other one, the trainer too, must have its default.
-const GPU_PARAMETERS: [&str; 20] = [
-    "model",
-    "d",
-    "delta",
-    "v_sum",
-    "mean",
-    "variance",
-    "sizes",
-    "informative",
-    "latents",
-    "target",
-    "normalise",
-    "width",
-    "init",
-    "activation",
-    "lr",
-    "batch",
-    "threshold",
-    "test_size",
-    "resolution",
-    "max_samples",
-];
+use crate::{Cell, Command, DatasetId, ExecutorKind, Footprint};
 
 /// A CPU thread finishes a step of fewer products (d × width × batch) in the time that a GPU takes to launch one.
 const LEAST_GPU_PRODUCTS: u64 = 1 << 21;
@@ -89,8 +65,8 @@ pub enum CpuOnly {
 }
 
 impl Cell {
-    /// Only the engine knows the `engine_memory` of a built-in trial, so its `needs_of` is the usual way to ask.
-    pub fn needs(&self, engine_memory: u64) -> Needs {
+    /// What one of its trials takes of a worker.
+    pub fn needs(&self) -> Needs {
         if let Some(Command { threads, gpus, memory, .. }) = self.command.as_deref() {
             let memory = memory.unwrap_or(0);
             return Needs {
@@ -105,7 +81,7 @@ impl Cell {
             executor: if self.cpu_only().is_some() { ExecutorKind::Cpu } else { ExecutorKind::Cuda },
             threads: 1,
             gpus: 0,
-            memory: engine_memory,
+            memory: Footprint::of(self).memory,
             dataset: self.dataset.as_ref().map(|dataset| dataset.id),
         }
     }
@@ -114,16 +90,6 @@ impl Cell {
     pub fn cpu_only(&self) -> Option<CpuOnly> {
         let is_small = self.d as u64 * self.width as u64 * (self.batch as u64) < LEAST_GPU_PRODUCTS;
         self.unknown_to_gpus().map(CpuOnly::Parameter).or(is_small.then_some(CpuOnly::Small))
-    }
-
-    /// The first parameter whose value the GPU's kernels do not implement.
-    pub fn unknown_to_gpus(&self) -> Option<&'static str> {
-        let defaults = self.defaults();
-        let mut others =
-            Parameter::all().iter().filter(|parameter| !GPU_PARAMETERS.contains(&parameter.path));
-        others
-            .find(|parameter| parameter.non_default_value(self, &defaults).is_some())
-            .map(|parameter| parameter.path)
     }
 }
 
@@ -227,11 +193,9 @@ mod tests {
 
     #[test]
     fn a_gpu_gets_only_large_trials_whose_parameters_it_knows() {
-        assert_eq!(cell("model=gaussian activation=tanh d=90").needs(0).executor, ExecutorKind::Cuda);
+        assert_eq!(cell("model=gaussian activation=tanh d=90").needs().executor, ExecutorKind::Cuda);
         assert_eq!(cell("trainer=layerwise").cpu_only(), Some(CpuOnly::Parameter("trainer")));
         assert_eq!(cell("d=30 width=64").cpu_only(), Some(CpuOnly::Small));
-        let names: Vec<_> = Parameter::all().iter().map(|parameter| parameter.path).collect();
-        assert!(GPU_PARAMETERS.iter().all(|name| names.contains(name)));
     }
 
     #[test]

@@ -1,18 +1,18 @@
 //! A replica's state as bytes, which are the same on every CPU.
 //!
 //! All little-endian: the magic, the numerics, the trial's key, the steps done, the progress of the
-//! checks, the curve's open sum and losses, and the learner's own floats. A learner on real data has its own
-//! form after the key.
+//! check under way, the curve's open sum and losses, and the learner's own counts and floats.
 
 use latentsweep_common::{Cell, NUMERICS, Trial};
 
-use crate::check::Progress;
 use crate::curve::Curve;
-use crate::network::{Network, Shape};
+use crate::data::SLICE_SAMPLES;
+use crate::network::{Architecture, Network};
 use crate::pace::Pace;
 
 const MAGIC: [u8; 4] = *b"LSCP";
-pub(crate) const HEADER_BYTES: usize = 80;
+const OPENING_BYTES: usize = 40;
+const HEADER_BYTES: usize = 80;
 
 /// Why some bytes cannot continue a trial.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -32,11 +32,26 @@ pub(crate) struct State {
     pub(crate) curve: Curve,
 }
 
+/// Where the checks stand.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress {
+    /// The step of the last check that failed, or 0.
+    pub(crate) failed_at: u64,
+    /// The slices that the check under way has scored, and the sum of their errors.
+    pub(crate) slices: u64,
+    pub(crate) errors: f64,
+}
+
 impl State {
     /// That of a trial that has not started.
     pub(crate) fn new(cell: &Cell) -> Self {
-        Self { steps: 0, progress: Progress::default(), curve: Curve::new(Pace::of(cell), [], 0.0) }
+        Self { steps: 0, progress: Progress::default(), curve: Curve::new(curve_pace(cell), [], 0.0) }
     }
+}
+
+/// The curve of a trial that has epochs takes each as one step.
+fn curve_pace(cell: &Cell) -> Pace {
+    if cell.has_epochs() { Pace::even(cell.train_cells() as u64) } else { Pace::of(cell) }
 }
 
 /// What a learner saved after `steps` steps.
@@ -55,6 +70,11 @@ impl Saved<'_> {
         Ok(self.bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes))
     }
 
+    /// Reads one count off the front.
+    pub(crate) fn take_count(&mut self) -> Result<u64, CheckpointError> {
+        take(&mut self.bytes).map(u64::from_le_bytes)
+    }
+
     /// Reads one float off the front.
     pub(crate) fn take_float(&mut self) -> Result<f32, CheckpointError> {
         take(&mut self.bytes).map(f32::from_le_bytes)
@@ -62,13 +82,13 @@ impl Saved<'_> {
 
     /// Its floats, as the parameters of the trial's network.
     pub(crate) fn network(self, trial: &Trial) -> Result<Network, CheckpointError> {
-        let mut floats = self.floats(Shape::of(&trial.cell).parameter_count())?;
+        let mut floats = self.floats(Architecture::of(&trial.cell).parameter_count())?;
         Ok(Network::from_fn(trial, |_| floats.next().expect("the length was checked")))
     }
 }
 
 /// What every checkpoint of `trial` starts with.
-pub(crate) fn opening(trial: &Trial) -> Vec<u8> {
+fn opening(trial: &Trial) -> Vec<u8> {
     [&MAGIC[..], &NUMERICS.to_le_bytes(), &trial.key().0].concat()
 }
 
@@ -79,7 +99,7 @@ pub fn hand_on(checkpoint: &mut [u8], trial: &Trial) {
 }
 
 /// The bytes that follow the [`opening`] of `trial`.
-pub(crate) fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'a [u8], CheckpointError> {
+fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'a [u8], CheckpointError> {
     if take(&mut bytes)? != MAGIC {
         return Err(CheckpointError::Malformed);
     }
@@ -94,20 +114,25 @@ pub(crate) fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'
 }
 
 /// `save` gives the learner's floats, one by one, to the function that it is passed.
-pub(crate) fn encode(trial: &Trial, state: &State, save: impl Fn(&mut dyn FnMut(f32))) -> Vec<u8> {
+pub(crate) fn encode(
+    trial: &Trial,
+    state: &State,
+    counts: &[u64],
+    save: impl Fn(&mut dyn FnMut(f32)),
+) -> Vec<u8> {
     let State { steps, progress, curve } = state;
     let mut floats = curve.points().len();
     save(&mut |_| floats += 1);
     let mut bytes = opening(trial);
-    bytes.reserve_exact(HEADER_BYTES - bytes.len() + floats * size_of::<f32>());
+    bytes.reserve_exact(HEADER_BYTES - bytes.len() + size_of_val(counts) + floats * size_of::<f32>());
     bytes.extend(steps.to_le_bytes());
     bytes.extend(progress.failed_at.to_le_bytes());
     bytes.extend(progress.slices.to_le_bytes());
     bytes.extend(progress.errors.to_le_bytes());
     bytes.extend(curve.open_sum.to_le_bytes());
-    let mut put = |value| bytes.extend(float_bytes(value));
-    curve.points().iter().for_each(|point| put(point.loss));
-    save(&mut put);
+    bytes.extend(curve.points().iter().flat_map(|point| float_bytes(point.loss)));
+    bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
+    save(&mut |value| bytes.extend(float_bytes(value)));
     bytes
 }
 
@@ -121,22 +146,43 @@ pub(crate) fn decode<'a>(trial: &Trial, bytes: &'a [u8]) -> Result<(State, Saved
     };
     let open_sum = f64::from_le_bytes(take(bytes)?);
 
-    let pace = Pace::of(cell);
-    if steps >= pace.steps_within(u64::MAX) || !progress.is_possible(cell, steps) {
+    let is_possible = steps < Pace::of(cell).steps_within(u64::MAX)
+        && progress.failed_at <= steps
+        && progress.slices < cell.test_size.div_ceil(SLICE_SAMPLES) as u64
+        && (0.0..f64::INFINITY).contains(&progress.errors);
+    if !is_possible {
         return Err(CheckpointError::Malformed);
     }
     let mut saved = Saved { steps, bytes };
-    let losses: Result<Vec<_>, _> =
-        (0..Curve::point_count_after(steps)).map(|_| saved.take_float()).collect();
-    Ok((State { steps, progress, curve: Curve::new(pace, losses?, open_sum) }, saved))
+    let losses: Result<Vec<_>, _> = (0..point_count(cell, steps)).map(|_| saved.take_float()).collect();
+    Ok((State { steps, progress, curve: Curve::new(curve_pace(cell), losses?, open_sum) }, saved))
+}
+
+fn point_count(cell: &Cell, steps: u64) -> usize {
+    let epoch_steps = if cell.has_epochs() { cell.train_cells().div_ceil(cell.batch) } else { 1 };
+    Curve::point_count_after(steps / epoch_steps as u64)
+}
+
+/// A classifier's checkpoint from store format 2 or earlier, in today's order. Its length tells it apart.
+///
+/// It had the steps, the classifier's first two counts, the curve's open sum, the other counts, and then the floats.
+pub(crate) fn reordered(cell: &Cell, bytes: &[u8]) -> Option<Vec<u8>> {
+    let (start, rest) = bytes.split_at_checked(OPENING_BYTES + 8).filter(|_| cell.has_epochs())?;
+    let steps = u64::from_le_bytes(*start.last_chunk()?);
+    let (counts, rest) = rest.split_at_checked(16)?;
+    let (open_sum, rest) = rest.split_at_checked(8)?;
+    let (hits, rest) = rest.split_at_checked(8 * cell.outputs())?;
+    let (curve, floats) = rest.split_at_checked(size_of::<f32>() * point_count(cell, steps))?;
+    (floats.len() == 3 * size_of::<f32>() * Architecture::of(cell).parameter_count())
+        .then(|| [start, &[0; 24], open_sum, curve, counts, hits, floats].concat())
 }
 
 /// CPUs disagree on the sign and payload of a NaN, so all are written alike.
-pub(crate) fn float_bytes(value: f32) -> [u8; 4] {
+fn float_bytes(value: f32) -> [u8; 4] {
     if value.is_nan() { f32::NAN } else { value }.to_le_bytes()
 }
 
-pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], CheckpointError> {
+fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u8; N], CheckpointError> {
     let (taken, rest) = bytes.split_first_chunk().ok_or(CheckpointError::Malformed)?;
     *bytes = rest;
     Ok(*taken)

@@ -16,8 +16,7 @@ pub(crate) struct Curve {
 
 impl Curve {
     /// More windows than end within any count of steps.
-    pub(crate) const MAX_POINTS: usize = 2700;
-    pub(crate) const BYTES: usize = Self::MAX_POINTS * size_of::<CurvePoint>();
+    const MAX_POINTS: usize = 2700;
 
     /// A curve whose first windows have these mean `losses`.
     pub(crate) fn new(pace: Pace, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {

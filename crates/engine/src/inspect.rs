@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use latentsweep_common::Trial;
 
-use crate::data::{Batch, Batches, SLICE_SAMPLES, Source};
+use crate::data::{Batch, Batches, SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Simd, SimdError, TILE};
 use crate::network::Network;
 use crate::stream::Purpose;
@@ -57,46 +57,52 @@ impl Weights {
 /// Draws any batch of a trial's training samples, or any slice of its test set.
 pub struct SampleStream {
     cpu: Cpu,
-    source: Source,
+    sampler: Sampler,
     samples: Origin,
     d: usize,
     latents: usize,
 }
 
 enum Origin {
-    Training(Batches),
+    Training(Box<Batches>),
     Test(Batch),
 }
 
 impl SampleStream {
     /// Batch `n` of this stream is what step `n` trains on, counting from 0, unless the first step is special.
     pub fn training(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, |cpu, source| Origin::Training(Batches::new(cpu, trial, source)))
+        Self::new(trial, simd, |cpu, sampler| Origin::Training(Batches::new(cpu, trial, sampler).into()))
     }
 
     /// The test set is the first `test_size` samples of this stream.
     pub fn test(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, |_, source| {
-            Origin::Test(source.empty_batch(trial.cell.test_size.min(SLICE_SAMPLES)))
+        Self::new(trial, simd, |_, sampler| {
+            Origin::Test(sampler.empty_batch(trial.cell.test_size.min(SLICE_SAMPLES)))
         })
     }
 
-    fn new(trial: &Trial, simd: Simd, origin: impl Fn(Cpu, &Source) -> Origin) -> Result<Self, SimdError> {
-        let (cpu, source) = (Cpu::new(simd)?, Source::new(trial));
-        Ok(Self { cpu, samples: origin(cpu, &source), source, d: trial.cell.d, latents: trial.cell.latents })
+    fn new(trial: &Trial, simd: Simd, origin: impl Fn(Cpu, &Sampler) -> Origin) -> Result<Self, SimdError> {
+        let (cpu, sampler) = (Cpu::new(simd)?, Sampler::new(trial));
+        Ok(Self {
+            cpu,
+            samples: origin(cpu, &sampler),
+            sampler,
+            d: trial.cell.d,
+            latents: trial.cell.latents,
+        })
     }
 
     pub fn draw(&mut self, index: u64) -> Samples {
         let batch = match &mut self.samples {
-            Origin::Training(batches) => batches.after(&self.source, index),
+            Origin::Training(batches) => batches.after(&self.sampler, index),
             Origin::Test(slice) => {
-                self.source.draw(self.cpu, Purpose::Test, index, slice);
+                self.sampler.draw(self.cpu, Purpose::Test, index, slice);
                 slice
             }
         };
         let labels = batch.labels.clone();
         let mut features = vec![0.0; labels.len() * self.d];
-        self.source.dense(batch, &mut features);
+        self.sampler.dense(batch, &mut features);
         let latent = |at: usize| batch.latents.of(at % self.latents)[at / self.latents];
         let latents = (0..labels.len() * self.latents).map(latent).collect();
         Samples { features, latents, labels }

@@ -1,9 +1,8 @@
 //! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
 //!
 //! - [`Replica`] is a trial in progress. It can be interrupted, saved and continued.
-//! - [`Footprint`] says how much memory it takes.
 //! - [`Simd`] names an instruction set, and [`self_test`] checks that it gives the known answers.
-//! - [`Recipe`] and [`Logbook`] let another device do the arithmetic of a trial.
+//! - [`Constants`] and [`Logbook`] let another device do the arithmetic of a trial.
 //! - [`Weights`], [`SampleStream`] and [`Directions`] show what a trial learns, and from what.
 //!
 //! ```
@@ -21,29 +20,34 @@
 //! `network/` and `kernels/`. `docs/internals/engine.md` gives the rules that keep the bits the same.
 
 mod alignment;
-mod check;
+mod bet;
 mod checkpoint;
 mod curve;
 mod data;
-mod footprint;
 mod inspect;
 mod kernels;
+mod learner;
 mod learners;
+mod logbook;
 mod network;
 mod objective;
-mod online;
 mod pace;
 mod replica;
 mod self_test;
 mod stream;
+mod test_set;
 mod training;
 
 pub use alignment::Directions;
 pub use checkpoint::{CheckpointError, hand_on};
-pub use footprint::Footprint;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
-pub use learners::needs_of;
-pub use learners::offload::{BlockRecipe, Due, Logbook, Recipe};
+pub use latentsweep_common::Footprint;
+pub use learners::offload::{BlockConstants, Constants, Constants as Recipe};
+pub use logbook::{Due, Logbook};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};
+
+pub fn needs_of(cell: &latentsweep_common::Cell) -> latentsweep_common::Needs {
+    cell.needs()
+}

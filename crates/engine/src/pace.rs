@@ -12,7 +12,7 @@ pub(crate) enum Pace {
 
 impl Pace {
     pub(crate) fn of(cell: &Cell) -> Self {
-        match cell.fixed_samples {
+        match cell.fixed_samples.or(cell.has_epochs().then(|| cell.train_cells() as u64)) {
             None => Self::Fresh { first: cell.first_step_samples() as u64, later: cell.batch as u64 },
             Some(size) => Self::Epochs { size, batch: cell.batch as u64 },
         }

@@ -2,14 +2,16 @@
 
 use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
-use crate::checkpoint::CheckpointError;
+use crate::checkpoint::{self, CheckpointError};
 use crate::inspect::Weights;
 use crate::kernels::{Cpu, Simd};
+use crate::learner::Learner;
 use crate::learners;
+use crate::logbook::Logbook;
 use crate::training::Training;
 
 /// A trial that can be run, interrupted, saved and continued, none of which changes its outcome.
-pub struct Replica(Box<dyn Training>);
+pub struct Replica(Training<dyn Learner>);
 
 impl Replica {
     /// A trial on real data copies what it needs from `data`. The others ignore it.
@@ -42,7 +44,9 @@ impl Replica {
     ) -> Result<Self, CheckpointError> {
         let cpu = Cpu::new(simd).unwrap_or_else(|error| panic!("{error}"));
         let entry = learners::entry(trial.cell.trainer).expect("the engine has a learner for the trainer");
-        (entry.start)(cpu, trial, data, checkpoint).map(Self)
+        let reordered = checkpoint.and_then(|bytes| checkpoint::reordered(&trial.cell, bytes));
+        let (logbook, saved) = Logbook::open(trial, reordered.as_deref().or(checkpoint))?;
+        Ok(Self(Training { logbook, learner: (entry.start)(cpu, trial, data, saved)? }))
     }
 
     /// Trains until there is a fact to report.
@@ -55,27 +59,27 @@ impl Replica {
 
     /// The steps done.
     pub fn step(&self) -> u64 {
-        self.0.steps()
+        self.0.logbook.steps()
     }
 
     /// The samples that those steps used. One that is used again counts again.
     pub fn samples(&self) -> u64 {
-        self.0.samples()
+        self.0.logbook.samples()
     }
 
     /// A copy of the network as it stands, if the trainer has one with a single output.
     pub fn weights(&self) -> Option<Weights> {
-        self.0.network().map(Weights::of)
+        self.0.learner.network().map(Weights::of)
     }
 
     /// The metrics of a trial that has completed. Any other has none.
     pub fn metrics(&self) -> Metrics {
-        self.0.metrics()
+        self.0.learner.metrics()
     }
 
     /// The learning curve so far. Training on only ever adds points, up to fewer than 4096.
     pub fn curve(&self) -> &[CurvePoint] {
-        self.0.curve()
+        self.0.logbook.curve()
     }
 
     /// The state from which [`Self::restore`] continues.

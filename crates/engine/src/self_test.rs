@@ -4,9 +4,9 @@ use latentsweep_common::Fact;
 
 use crate::data::ToyDataset;
 use crate::kernels::{Cpu, Simd, SimdError};
+use crate::learner::Answer;
 use crate::learners::{Entry, LEARNERS};
 use crate::replica::Replica;
-use crate::training::Answer;
 
 /// Why this machine must not compute trials with an instruction set.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -22,7 +22,7 @@ pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
     Cpu::new(simd)?;
     let data = ToyDataset::new(&[5, 8, 12], 70);
     for Entry { trainer, known_answers, .. } in LEARNERS {
-        for &(settings, expected) in known_answers() {
+        for &(settings, expected) in *known_answers {
             let settings = format!("seed=0 trainer={} {settings}", trainer.name);
             let trial = match trainer.takes("dataset") {
                 true => data.trial(&settings),

@@ -1,7 +1,7 @@
 //! What a replica allocates, counted by the allocator.
 
-use latentsweep_common::{Cell, Trial};
-use latentsweep_engine::{Footprint, Replica, Simd};
+use latentsweep_common::{Cell, Footprint, Trial};
+use latentsweep_engine::{Replica, Simd};
 
 /// Each model, and each way to step.
 fn kinds() -> [Cell; 7] {

@@ -2,8 +2,8 @@
 
 mod support;
 
-use latentsweep_common::{Fact, Trial};
-use latentsweep_engine::{CheckpointError, Footprint, Replica, Simd};
+use latentsweep_common::{Fact, Footprint, Trial};
+use latentsweep_engine::{CheckpointError, Replica, Simd};
 
 use self::support::{fastest, finish, run, run_a_little, with_budget};
 

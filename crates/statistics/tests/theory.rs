@@ -1,6 +1,6 @@
 //! The Bayes loss and the paper's other quantities, against references, enumeration and simulation.
 
-use latentsweep_common::{Campaign, Cell, FeatureRun, Model, Source, Trial};
+use latentsweep_common::{Campaign, Cell, FeatureRun, Model, Parameter, Source, Trial};
 use latentsweep_statistics::{BayesLosses, Explanation, threshold_warning};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
@@ -28,6 +28,87 @@ fn assert_near(actual: f64, expected: f64, tolerance: f64) {
     assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
 
+/// Each parameter away from its default, each model, and which of the fused step, the GPU and the Bayes loss have been
+/// shown to implement it. Whoever adds a parameter or a model must add its line.
+const IMPLEMENTED: &[(&str, &[&str])] = &[
+    (
+        "fused gpu bayes",
+        &[
+            "model=bsc",
+            "model=gaussian",
+            "model=uniform",
+            "model=rademacher",
+            "d=90",
+            "delta=0.1",
+            "v_sum=3",
+            "mean=0.5",
+            "variance=2 model=uniform",
+            "sizes={per_cluster=[1,2,3]}",
+            "informative=2",
+            "latents=2",
+            "target=majority",
+            "normalise=true",
+            "width=9",
+            "init=constant",
+            "activation=tanh",
+            "lr=0.1",
+            "batch=3",
+            "threshold=0.3",
+            "test_size=9",
+            "resolution=0.5",
+            "max_samples=9",
+        ],
+    ),
+    ("fused", &["metric=error"]),
+    (
+        "bayes",
+        &[
+            "depth=2",
+            "optimizer=adam",
+            "momentum=0.5",
+            "weight_decay=0.1",
+            "frozen=hidden",
+            "fixed_samples=9",
+            "trainer=layerwise",
+            "tau=1 trainer=layerwise",
+            "gamma1=1 trainer=layerwise",
+            "gamma2=1 trainer=layerwise",
+            "bias_range=1 trainer=layerwise",
+            "first_batch=9 trainer=layerwise",
+        ],
+    ),
+    ("", &["loss=hinge", "trainer=spectral"]),
+];
+
+#[test]
+fn no_fast_path_or_formula_takes_a_value_that_it_does_not_implement() {
+    for (takers, settings) in
+        IMPLEMENTED.iter().flat_map(|(takers, all)| all.iter().map(move |one| (takers, one)))
+    {
+        let cell = trial(settings).cell;
+        let found = [
+            cell.takes_fused_step(),
+            cell.unknown_to_gpus().is_none(),
+            BayesLosses::default().of(&cell).is_some(),
+        ];
+        assert_eq!(found, ["fused", "gpu", "bayes"].map(|taker| takers.contains(taker)), "{settings}");
+    }
+    let listed = || IMPLEMENTED.iter().flat_map(|(_, all)| *all);
+    let is_of_other_trainers =
+        |key: &&Parameter| ["command", "dataset", "epochs", "train_size"].contains(&key.name());
+    for key in Parameter::all().iter().filter(|key| !is_of_other_trainers(key)) {
+        assert!(
+            listed().filter_map(|it| it.split_once('=')).any(|(name, _)| key.is_called(name)),
+            "{}",
+            key.name()
+        );
+    }
+    for model in Model::ALL {
+        assert!(listed().any(|settings| trial(settings).cell.model == *model), "{model:?}");
+    }
+}
+
+/// The values come from a separate program, by binomial sums and Gauss-Hermite quadrature.
 #[test]
 fn the_bayes_loss_matches_binomial_sums_and_quadrature() {
     for (settings, expected) in [

@@ -5,16 +5,16 @@
 
 mod blank_cells;
 mod probe;
-mod shape;
 mod speed;
+mod workload;
 
 use std::time::{Duration, Instant};
 
 use latentsweep_common::Cell;
 use latentsweep_engine::Simd;
 
-use self::shape::Shape;
 pub use self::speed::{Seconds, Speed};
+use self::workload::Workload;
 use crate::Error;
 
 /// No cell is timed after this, unless none of its trainer has been.
@@ -26,14 +26,14 @@ const ALIKE: f32 = 0.05;
 /// The speed of each of `cells`. `simd` names an instruction set, and `None` takes the best.
 pub fn calibrate(cells: &[&Cell], simd: Option<&str>) -> Result<Vec<Speed>, Error> {
     let (simd, started) = (Simd::choose(simd)?, Instant::now());
-    let shapes: Vec<_> = cells.iter().map(|cell| Shape::of(cell)).collect();
+    let workloads: Vec<_> = cells.iter().map(|cell| Workload::of(cell)).collect();
     let mut probes = Vec::new();
     let mut nearest = vec![(f32::INFINITY, 0); cells.len()];
     let costs = cells.iter().map(|cell| cell.cost()).enumerate();
     let mut next = costs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index);
     while let Some(chosen) = next {
-        for (nearest, shape) in nearest.iter_mut().zip(&shapes) {
-            let distance = shape.distance(&shapes[chosen]);
+        for (nearest, workload) in nearest.iter_mut().zip(&workloads) {
+            let distance = workload.distance(&workloads[chosen]);
             if distance < nearest.0 {
                 *nearest = (distance, probes.len());
             }

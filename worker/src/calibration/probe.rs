@@ -6,8 +6,8 @@ use latentsweep_common::{Cell, LabelledRows, Trial};
 use latentsweep_engine::{Replica, Simd};
 
 use super::blank_cells::BlankCells;
-use super::shape;
 use super::speed::{SLICE_SAMPLES, Speed};
+use super::workload;
 
 /// Steps are repeated for this long, and at least [`LEAST_ROUNDS`] times.
 const TIMED_FOR: Duration = Duration::from_millis(25);
@@ -30,7 +30,7 @@ pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
     let mut small = shrunk(cell);
     let data = cell.dataset.as_ref().map(|dataset| {
         let classes = (dataset.id.classes as usize).min(MAX_CLASSES);
-        let data = BlankCells::new(small.batch, small.d, classes, shape::density(cell));
+        let data = BlankCells::new(small.batch, small.d, classes, workload::density(cell));
         (small.dataset, small.train_size) = (Some(data.dataset.clone()), Some(small.batch));
         data
     });
@@ -94,7 +94,7 @@ fn shrunk(cell: &Cell) -> Cell {
         let activation = cell.activation.clone();
         Cell { model, latents, delta, activation, optimizer, momentum, weight_decay, loss, frozen, ..plain }
     };
-    let batch = shape::batch(cell).min(MAX_BATCH);
+    let batch = workload::batch(cell).min(MAX_BATCH);
     Cell {
         d,
         width,

@@ -2,7 +2,7 @@
 
 use latentsweep_common::Cell;
 
-use super::shape;
+use super::workload;
 
 /// The engine tests this many samples at a time.
 pub(super) const SLICE_SAMPLES: usize = 64;
@@ -33,20 +33,21 @@ impl Speed {
     /// The speed of `cell`, if this is that of `timed`.
     pub(super) fn scaled(self, timed: &Cell, cell: &Cell) -> Self {
         let ratio = |size: fn(&Cell) -> usize| size(cell) as f64 / size(timed) as f64;
-        let weights = shape::weights(cell) / shape::weights(timed);
+        let weights = workload::weights(cell) / workload::weights(timed);
         Self {
             setup: self.setup * weights,
             first_step: self.first_step * weights * ratio(Cell::first_step_samples),
-            step: self.step * weights * ratio(shape::batch),
+            step: self.step * weights * ratio(workload::batch),
             slice: self.slice * weights * ratio(|cell| cell.test_size.min(SLICE_SAMPLES)),
         }
     }
 
-    /// For a trial of `cell` that ends after `samples`. One on real data always takes its epochs.
+    /// For a trial of `cell` that ends after `samples`. One that has epochs always takes them all.
     pub fn seconds(self, cell: &Cell, samples: f64) -> Seconds {
-        if let Some(dataset) = &cell.dataset {
-            let batch = shape::batch(cell);
-            let test_steps = (dataset.id.cells - dataset.id.train_cells) as f64 / batch as f64;
+        if cell.has_epochs() {
+            let batch = workload::batch(cell);
+            let tested = cell.dataset.as_ref().map_or(0, |dataset| dataset.id.cells - dataset.id.train_cells);
+            let test_steps = tested as f64 / batch as f64;
             let steps = cell.epochs as f64 * cell.train_cells() as f64 / batch as f64;
             let most = cell.epochs as f64 * cell.train_cells().div_ceil(batch) as f64;
             let seconds = |steps: f64| self.setup + (steps + test_steps) * self.step;

@@ -2,7 +2,7 @@
 
 use latentsweep_common::{Cell, Trial};
 
-use super::{Batch, HeldSamples, Source};
+use super::{Batch, HeldSamples, Sampler};
 use crate::kernels::Cpu;
 use crate::stream::{Purpose, shuffle_for_epoch};
 
@@ -28,30 +28,22 @@ fn sizes(cell: &Cell) -> (usize, usize) {
 }
 
 impl Batches {
-    pub(crate) fn new(cpu: Cpu, Trial { cell, seed }: &Trial, source: &Source) -> Self {
+    pub(crate) fn new(cpu: Cpu, Trial { cell, seed }: &Trial, sampler: &Sampler) -> Self {
         let (whole, short) = sizes(cell);
         let fixed = cell.fixed_samples.map(|count| FixedSet {
             seed: *seed,
-            samples: HeldSamples::draw(cpu, source, Purpose::FixedSet, count as usize),
+            samples: HeldSamples::draw(cpu, sampler, Purpose::FixedSet, count as usize),
             order: vec![0; count as usize],
             epoch: None,
-            short_batch: (short > 0).then(|| source.empty_batch(short)),
+            short_batch: (short > 0).then(|| sampler.empty_batch(short)),
         });
-        Self { cpu, batch: source.empty_batch(whole), fixed }
-    }
-
-    /// What [`Self::new`] keeps.
-    pub(crate) fn bytes(cell: &Cell) -> usize {
-        let (whole, short) = sizes(cell);
-        let count = cell.fixed_samples.unwrap_or(0) as usize;
-        let short = if short > 0 { Source::batch_bytes(cell, short) } else { 0 };
-        Source::batch_bytes(cell, whole) + short + HeldSamples::bytes(cell, count) + count * size_of::<u32>()
+        Self { cpu, batch: sampler.empty_batch(whole), fixed }
     }
 
     /// The batch of the step that follows the `steps` done.
-    pub(crate) fn after(&mut self, source: &Source, steps: u64) -> &mut Batch {
+    pub(crate) fn after(&mut self, sampler: &Sampler, steps: u64) -> &mut Batch {
         let Some(set) = &mut self.fixed else {
-            source.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
+            sampler.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
             return &mut self.batch;
         };
         let whole = self.batch.labels.len();
@@ -62,8 +54,7 @@ impl Batches {
         }
         let unused = &set.order[(steps % steps_per_epoch) as usize * whole..];
         let batch = set.short_batch.as_mut().filter(|_| unused.len() < whole).unwrap_or(&mut self.batch);
-        set.samples.load(source, &unused[..batch.labels.len()], batch);
-        batch.features.prepare_update(source.blocks());
+        set.samples.load(sampler, &unused[..batch.labels.len()], batch);
         batch
     }
 }

@@ -4,13 +4,13 @@
 
 use rand::Rng;
 
-use super::{Block, Features, Latents, Source};
+use super::{Block, Features, Latents, Sampler};
 use crate::kernels::sparse::{self, LINE_LENGTH, Line};
 use crate::kernels::{Cpu, Row};
 use crate::stream::Stream;
 
 /// A packed line is its flips and its sign.
-pub(super) const LINE_WORDS: usize = 3;
+const LINE_WORDS: usize = 3;
 
 pub(super) struct Flips {
     /// For each block.
@@ -27,23 +27,34 @@ pub(super) struct Flips {
 }
 
 impl Flips {
-    pub(super) fn new(source: &Source, samples: usize) -> Self {
+    pub(super) fn new(sampler: &Sampler, samples: usize) -> Self {
         Self {
-            odds: source.blocks.iter().map(|block| Odds::of(source, block)).collect(),
+            odds: sampler.blocks.iter().map(|block| Odds::of(sampler, block)).collect(),
             samples,
-            by_sample: vec![Line::default(); source.blocks.len() * samples],
-            by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * source.d],
-            d: source.d,
+            by_sample: vec![Line::default(); sampler.blocks.len() * samples],
+            by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * sampler.d],
+            d: sampler.d,
             signed_cluster: 0,
             pull_totals: vec![Row::ZERO; samples.div_ceil(LINE_LENGTH)],
         }
     }
 
-    pub(super) fn bytes(d: usize, blocks: usize, samples: usize) -> usize {
-        let groups = samples.div_ceil(LINE_LENGTH);
-        (blocks * samples + groups * d) * size_of::<Line>()
-            + blocks * size_of::<Odds>()
-            + groups * size_of::<Row>()
+    /// Finds the lines by feature from those by sample.
+    fn prepare_update(&mut self, blocks: &[Block]) {
+        for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact(self.samples)) {
+            let polarity = self.odds[block.index].polarity;
+            for (group, by_feature) in
+                by_sample.chunks(LINE_LENGTH).zip(self.by_feature.chunks_exact_mut(self.d))
+            {
+                let mut flips = [0; LINE_LENGTH];
+                group.iter().for_each(|line| flips[usize::from(line.index) % LINE_LENGTH] = line.flips);
+                let by_feature = &mut by_feature[block.features.clone()];
+                for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(flips)).enumerate() {
+                    *line = Line::new(feature, polarity, flips);
+                }
+                sparse::sort_by_work(by_feature);
+            }
+        }
     }
 
     /// Multiplies the pulls by the block's latent bits, and takes out those of the cluster before.
@@ -78,23 +89,6 @@ impl Features for Flips {
             by_sample.chunks_mut(LINE_LENGTH).for_each(sparse::sort_by_work);
         }
         self.prepare_update(blocks);
-    }
-
-    fn prepare_update(&mut self, blocks: &[Block]) {
-        for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact(self.samples)) {
-            let polarity = self.odds[block.index].polarity;
-            for (group, by_feature) in
-                by_sample.chunks(LINE_LENGTH).zip(self.by_feature.chunks_exact_mut(self.d))
-            {
-                let mut flips = [0; LINE_LENGTH];
-                group.iter().for_each(|line| flips[usize::from(line.index) % LINE_LENGTH] = line.flips);
-                let by_feature = &mut by_feature[block.features.clone()];
-                for (feature, (line, flips)) in by_feature.iter_mut().zip(transposed(flips)).enumerate() {
-                    *line = Line::new(feature, polarity, flips);
-                }
-                sparse::sort_by_work(by_feature);
-            }
-        }
     }
 
     fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]) {
@@ -138,7 +132,7 @@ impl Features for Flips {
         }
     }
 
-    fn unpack<'a>(&mut self, _: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
+    fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
         for (block, lines) in self.by_sample.chunks_exact_mut(self.samples).enumerate() {
             for (sample, line) in lines.iter_mut().enumerate() {
                 let [low, high, sign] = packed(sample).as_chunks::<LINE_WORDS>().0[block];
@@ -146,6 +140,7 @@ impl Features for Flips {
             }
             lines.chunks_mut(LINE_LENGTH).for_each(sparse::sort_by_work);
         }
+        self.prepare_update(blocks);
     }
 }
 
@@ -163,8 +158,8 @@ pub(crate) struct Odds {
 }
 
 impl Odds {
-    pub(crate) fn of(source: &Source, block: &Block) -> Self {
-        let delta = |feature: usize| source.delta.unwrap_or((1.0 - source.means[feature]) / 2.0);
+    pub(crate) fn of(sampler: &Sampler, block: &Block) -> Self {
+        let delta = |feature: usize| sampler.delta.unwrap_or((1.0 - sampler.means[feature]) / 2.0);
         let deltas = block.features.clone().map(delta);
         let opposite = 2 * deltas.clone().filter(|&delta| delta > 0.5).count() > deltas.len();
         let features = u64::MAX >> (LINE_LENGTH - deltas.len());

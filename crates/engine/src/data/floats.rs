@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Block, Features, Latents, Source};
+use super::{Block, Features, Latents, Sampler};
 use crate::kernels::{Cpu, Row, dense, normal};
 use crate::stream::Stream;
 
@@ -21,18 +21,14 @@ pub(super) struct Values {
 }
 
 impl Values {
-    pub(super) fn new(source: &Source, samples: usize, noise: Noise) -> Self {
+    pub(super) fn new(sampler: &Sampler, samples: usize, noise: Noise) -> Self {
         Self {
             noise,
-            means: source.means.iter().map(|&mean| mean as f32).collect(),
-            deviations: source.deviations.clone(),
+            means: sampler.means.iter().map(|&mean| mean as f32).collect(),
+            deviations: sampler.deviations.clone(),
             samples,
-            runs: vec![[0.0; RUN]; (samples * source.d).div_ceil(RUN)],
+            runs: vec![[0.0; RUN]; (samples * sampler.d).div_ceil(RUN)],
         }
-    }
-
-    pub(super) fn bytes(d: usize, samples: usize) -> usize {
-        (samples + 2) * d * size_of::<f32>()
     }
 
     fn span(&self, block: &Block) -> Range<usize> {

@@ -1,8 +1,6 @@
 //! Samples that are drawn once and kept, in a compact form from which any of them can be put in a batch.
 
-use latentsweep_common::Cell;
-
-use super::{Batch, Source};
+use super::{Batch, Sampler};
 use crate::kernels::Cpu;
 use crate::stream::Purpose;
 
@@ -13,42 +11,38 @@ pub(crate) struct HeldSamples {
     /// For each sample, `stride` words of features.
     packed: Vec<u32>,
     stride: usize,
-    /// Each sample's latent bits, as an index into the truth table.
-    bits: Vec<u16>,
+    /// Samples by clusters.
+    latents: Vec<f32>,
+    labels: Vec<f64>,
 }
 
 impl HeldSamples {
     /// The first `count` samples of the streams for `purpose`.
-    pub(crate) fn draw(cpu: Cpu, source: &Source, purpose: Purpose, count: usize) -> Self {
-        let mut slice = source.empty_batch(SLICE_SAMPLES);
-        let stride = slice.features.packed_words(source.blocks());
-        let (mut packed, mut bits) = (vec![0; count * stride], vec![0; count]);
-        let slices = packed.chunks_mut(SLICE_SAMPLES * stride).zip(bits.chunks_mut(SLICE_SAMPLES));
-        for (index, (packed, bits)) in (0..).zip(slices) {
-            source.draw(cpu, purpose, index, &mut slice);
-            slice.features.pack(source.blocks(), packed);
-            for (sample, bits) in bits.iter_mut().enumerate() {
-                let is_set = |&cluster: &usize| slice.latents.of(cluster)[sample] < 0.0;
-                *bits = (0..source.clusters).filter(is_set).map(|cluster| 1 << cluster).sum();
-            }
+    pub(crate) fn draw(cpu: Cpu, sampler: &Sampler, purpose: Purpose, count: usize) -> Self {
+        let mut slice = sampler.empty_batch(SLICE_SAMPLES);
+        let stride = slice.features.packed_words(sampler.blocks());
+        let mut packed = vec![0; count * stride];
+        let (mut latents, mut labels) =
+            (Vec::with_capacity(count * sampler.clusters), Vec::with_capacity(count));
+        for (index, packed) in (0..).zip(packed.chunks_mut(SLICE_SAMPLES * stride)) {
+            sampler.draw(cpu, purpose, index, &mut slice);
+            slice.features.pack(sampler.blocks(), packed);
+            let samples = packed.len() / stride;
+            latents.extend((0..samples).flat_map(|sample| slice.latents.of_sample(sample)));
+            labels.extend(&slice.labels[..samples]);
         }
-        Self { packed, stride, bits }
+        Self { packed, stride, latents, labels }
     }
 
-    /// What [`Self::draw`] keeps.
-    pub(crate) fn bytes(cell: &Cell, count: usize) -> usize {
-        count * (Source::packed_bytes(cell) + size_of::<u16>())
-    }
-
-    /// Puts the `chosen` samples in `batch`, which is then ready to go forward. If they are too few to fill it,
-    /// the last is repeated.
-    pub(crate) fn load(&self, source: &Source, chosen: &[u32], batch: &mut Batch) {
-        let held = |sample: usize| chosen[sample.min(chosen.len() - 1)] as usize;
-        for sample in 0..batch.labels.len() {
-            source.set_latents(batch, sample, self.bits[held(sample)].into());
+    /// Fills `batch` with the `chosen` samples.
+    pub(crate) fn load(&self, sampler: &Sampler, chosen: &[u32], batch: &mut Batch) {
+        for (sample, held) in chosen.iter().map(|&held| held as usize).enumerate() {
+            batch.labels[sample] = self.labels[held];
+            batch
+                .latents
+                .set(sample, self.latents[held * sampler.clusters..][..sampler.clusters].iter().copied());
         }
-        batch
-            .features
-            .unpack(source.blocks(), &|sample| &self.packed[held(sample) * self.stride..][..self.stride]);
+        let packed = |sample: usize| &self.packed[chosen[sample] as usize * self.stride..][..self.stride];
+        batch.features.unpack(sampler.blocks(), &packed);
     }
 }

@@ -12,7 +12,7 @@ mod uniform;
 
 use std::ops::Range;
 
-use latentsweep_common::{Cell, FeatureRun, Model, Sizes, Trial};
+use latentsweep_common::{FeatureRun, Model, Trial};
 use rand::Rng;
 
 pub(crate) use self::batches::Batches;
@@ -53,11 +53,8 @@ pub(crate) trait Features: Send {
     /// Writes as many of the samples as `packed` has room for, one after another.
     fn pack(&self, blocks: &[Block], packed: &mut [u32]);
 
-    /// Takes the `packed` form of each sample, as far as [`Self::forward`] needs it.
+    /// Takes the `packed` form of each sample.
     fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]);
-
-    /// After [`Self::unpack`], does the rest that [`Self::update`] needs.
-    fn prepare_update(&mut self, _: &[Block]) {}
 
     /// For each block in turn, a matrix of samples by features, if that is how they are held.
     fn floats(&self) -> Option<&[f32]> {
@@ -67,18 +64,26 @@ pub(crate) trait Features: Send {
 
 /// The latent bits of a batch as ±1, cluster by cluster.
 pub(crate) struct Latents {
-    signs: Vec<f32>,
+    values: Vec<f32>,
     samples: usize,
 }
 
 impl Latents {
     pub(crate) fn of(&self, cluster: usize) -> &[f32] {
-        &self.signs[cluster * self.samples..][..self.samples]
+        &self.values[cluster * self.samples..][..self.samples]
+    }
+
+    pub(crate) fn of_sample(&self, sample: usize) -> impl Iterator<Item = f32> + Clone {
+        self.values[sample..].iter().step_by(self.samples).copied()
+    }
+
+    fn set(&mut self, sample: usize, values: impl Iterator<Item = f32>) {
+        values.enumerate().for_each(|(cluster, value)| self.values[cluster * self.samples + sample] = value);
     }
 }
 
 /// The distribution that a trial's samples come from.
-pub(crate) struct Source {
+pub(crate) struct Sampler {
     seed: u64,
     model: Model,
     /// The δ that all features share, if they do. A tiny δ cannot be recovered from the mean 1-2δ.
@@ -99,7 +104,7 @@ pub(crate) struct Batch {
     pub(crate) features: Box<dyn Features>,
 }
 
-impl Source {
+impl Sampler {
     pub(crate) fn new(Trial { cell, seed }: &Trial) -> Self {
         let runs = cell.feature_runs();
         let (mut means, mut deviations) = (vec![0.0; cell.d], vec![0.0; cell.d]);
@@ -127,7 +132,7 @@ impl Source {
     pub(crate) fn empty_batch(&self, samples: usize) -> Batch {
         Batch {
             labels: vec![0.0; samples],
-            latents: Latents { signs: vec![0.0; self.clusters * samples], samples },
+            latents: Latents { values: vec![0.0; self.clusters * samples], samples },
             features: match self.model {
                 Model::Bsc => Box::new(bsc::Flips::new(self, samples)),
                 Model::Gaussian => Box::new(floats::Values::new(self, samples, normal::fill)),
@@ -141,18 +146,13 @@ impl Source {
     pub(crate) fn draw(&self, cpu: Cpu, purpose: Purpose, index: u64, batch: &mut Batch) {
         let mut stream = stream(self.seed, purpose, index);
         for sample in 0..batch.labels.len() {
-            self.set_latents(batch, sample, stream.next_u32() as usize % self.truth_table.len());
+            let bits = stream.next_u32() as usize % self.truth_table.len();
+            batch.labels[sample] = self.truth_table[bits];
+            batch
+                .latents
+                .set(sample, (0..self.clusters).map(|bit| if bits >> bit & 1 == 1 { -1.0 } else { 1.0 }));
         }
         batch.features.draw(cpu, &self.blocks, &batch.latents, &mut stream);
-    }
-
-    /// Gives a sample of `batch` these latent `bits`, and the label that they decide.
-    fn set_latents(&self, batch: &mut Batch, sample: usize, bits: usize) {
-        batch.labels[sample] = self.truth_table[bits];
-        for cluster in 0..self.clusters {
-            let sign = if bits >> cluster & 1 == 1 { -1.0 } else { 1.0 };
-            batch.latents.signs[cluster * batch.latents.samples + sample] = sign;
-        }
     }
 
     /// Writes the features of `batch` to a `matrix` of samples by features.
@@ -162,35 +162,6 @@ impl Source {
             batch.features.write(block, matrix);
         }
     }
-}
-
-/// Bounds on memory, found without visiting the features.
-impl Source {
-    /// What [`Self::new`] keeps.
-    pub(crate) fn bytes(cell: &Cell) -> usize {
-        let moments = cell.d * (size_of::<f64>() + size_of::<f32>());
-        most_blocks(cell) * size_of::<Block>() + moments + (size_of::<f64>() << cell.latents)
-    }
-
-    /// What [`Self::empty_batch`] allocates.
-    pub(crate) fn batch_bytes(cell: &Cell, samples: usize) -> usize {
-        let features = match cell.model {
-            Model::Bsc => bsc::Flips::bytes(cell.d, most_blocks(cell), samples),
-            _ => floats::Values::bytes(cell.d, samples),
-        };
-        features + samples * (size_of::<f64>() + cell.latents * size_of::<f32>())
-    }
-
-    /// What [`Features::pack`] writes for one sample.
-    pub(crate) fn packed_bytes(cell: &Cell) -> usize {
-        size_of::<u32>() * if cell.model == Model::Bsc { bsc::LINE_WORDS * most_blocks(cell) } else { cell.d }
-    }
-}
-
-fn most_blocks(cell: &Cell) -> usize {
-    let if_equal = cell.latents * cell.d.div_ceil(cell.latents).div_ceil(sparse::LINE_LENGTH);
-    let always = cell.d / sparse::LINE_LENGTH + cell.latents;
-    if cell.sizes == Sizes::Equal { always.min(if_equal) } else { always }
 }
 
 /// Cuts each cluster into blocks.
@@ -208,7 +179,7 @@ fn blocks(runs: &[FeatureRun]) -> Vec<Block> {
 }
 
 #[cfg(test)]
-impl Source {
+impl Sampler {
     /// The batch's features, samples by features, read back through products with unit vectors.
     pub(crate) fn matrix(&self, batch: &Batch) -> ndarray::Array2<f64> {
         let mut unit_vectors = [Row::ZERO; sparse::LINE_LENGTH];

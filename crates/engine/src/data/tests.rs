@@ -6,11 +6,11 @@ use super::*;
 const MODELS: [Model; 4] = [Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher];
 
 fn draw(cell: Cell, samples: usize) -> (Array2<f64>, Batch) {
-    let source = Source::new(&Trial { cell, seed: 3 });
-    let mut batch = source.empty_batch(samples);
-    source.draw(Cpu::fastest(), Purpose::Training, 2, &mut batch);
-    let (multiplied, mut written) = (source.matrix(&batch), vec![f32::NAN; samples * source.d]);
-    source.dense(&batch, &mut written);
+    let sampler = Sampler::new(&Trial { cell, seed: 3 });
+    let mut batch = sampler.empty_batch(samples);
+    sampler.draw(Cpu::fastest(), Purpose::Training, 2, &mut batch);
+    let (multiplied, mut written) = (sampler.matrix(&batch), vec![f32::NAN; samples * sampler.d]);
+    sampler.dense(&batch, &mut written);
     assert!(multiplied.iter().zip(written).all(|(&a, b)| a == f64::from(b)));
     (multiplied, batch)
 }

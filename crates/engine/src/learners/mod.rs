@@ -5,55 +5,56 @@ mod clustering;
 mod layerwise;
 mod sgd;
 
-use latentsweep_common::{Cell, LabelledRows, Needs, Trainer, Trial};
+use latentsweep_common::{LabelledRows, Trainer, Trial};
 
+use self::clustering::{Clustering, Covariance, Method, Spectral};
 pub(crate) use self::sgd::offload;
-use crate::checkpoint::CheckpointError;
-use crate::footprint::Footprint;
+use crate::checkpoint::{CheckpointError, Saved};
 use crate::kernels::Cpu;
-use crate::online::Online;
-use crate::training::{KnownAnswer, Training};
+use crate::learner::{KnownAnswer, Learner};
 
 pub(crate) static LEARNERS: &[Entry] = &[
-    register::<Online<sgd::Sgd>>(Trainer::Sgd),
-    register::<Online<layerwise::Layerwise>>(Trainer::Layerwise),
-    register::<Online<clustering::Clustering<clustering::Spectral>>>(Trainer::Spectral),
-    register::<Online<clustering::Clustering<clustering::Covariance>>>(Trainer::Covariance),
-    register::<adam::Classifier>(Trainer::Adam),
+    Entry {
+        trainer: Trainer::Sgd,
+        start: |cpu, trial, _, saved| Ok(Box::new(sgd::Sgd::new(cpu, trial, saved)?)),
+        known_answers: sgd::KNOWN_ANSWERS,
+    },
+    Entry {
+        trainer: Trainer::Layerwise,
+        start: |cpu, trial, _, saved| Ok(Box::new(layerwise::Layerwise::new(cpu, trial, saved)?)),
+        known_answers: layerwise::KNOWN_ANSWERS,
+    },
+    Entry {
+        trainer: Trainer::Spectral,
+        start: |cpu, trial, _, saved| Ok(Box::new(Clustering::<Spectral>::new(cpu, trial, saved)?)),
+        known_answers: Spectral::KNOWN_ANSWERS,
+    },
+    Entry {
+        trainer: Trainer::Covariance,
+        start: |cpu, trial, _, saved| Ok(Box::new(Clustering::<Covariance>::new(cpu, trial, saved)?)),
+        known_answers: Covariance::KNOWN_ANSWERS,
+    },
+    Entry {
+        trainer: Trainer::Adam,
+        start: |cpu, trial, data, saved| {
+            let data = data.expect("a trial on real data needs its dataset");
+            Ok(Box::new(adam::Classifier::new(trial, cpu, data).restored(saved)?))
+        },
+        known_answers: adam::KNOWN_ANSWERS,
+    },
 ];
 
-type Started = Result<Box<dyn Training>, CheckpointError>;
-type Start = fn(Cpu, &Trial, Option<&dyn LabelledRows>, Option<&[u8]>) -> Started;
+type Started = Result<Box<dyn Learner>, CheckpointError>;
 
-/// A trainer, and the functions of [`Training`] that need no trial in progress.
 pub(crate) struct Entry {
     pub(crate) trainer: Trainer,
-    pub(crate) start: Start,
-    footprint: fn(&Cell) -> Footprint,
-    pub(crate) known_answers: fn() -> &'static [KnownAnswer],
-}
-
-const fn register<T: Training + 'static>(trainer: Trainer) -> Entry {
-    Entry {
-        trainer,
-        start: |cpu, trial, data, checkpoint| Ok(Box::new(T::start(cpu, trial, data, checkpoint)?)),
-        footprint: T::footprint,
-        known_answers: T::known_answers,
-    }
+    /// Starts afresh, or from what the learner saved. A trial that uses a dataset is given it.
+    pub(crate) start: fn(Cpu, &Trial, Option<&dyn LabelledRows>, Option<Saved>) -> Started,
+    /// Tiny trials that between them reach every kernel that the learner uses. Those on synthetic data also have
+    /// `latents=2 max_samples=400`.
+    pub(crate) known_answers: &'static [KnownAnswer],
 }
 
 pub(crate) fn entry(trainer: Trainer) -> Option<&'static Entry> {
     LEARNERS.iter().find(|entry| entry.trainer == trainer)
-}
-
-impl Footprint {
-    /// That of a trial of `cell`. It is zero if the engine has no learner for the cell's trainer.
-    pub fn of(cell: &Cell) -> Self {
-        entry(cell.trainer).map_or_else(Self::default, |entry| (entry.footprint)(cell))
-    }
-}
-
-/// What a trial of `cell` takes of a worker.
-pub fn needs_of(cell: &Cell) -> Needs {
-    cell.needs(Footprint::of(cell).memory)
 }

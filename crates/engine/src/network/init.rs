@@ -3,7 +3,7 @@
 use latentsweep_common::{Init, Trial};
 use rand::Rng;
 
-use super::shape::{Part, Shape};
+use super::architecture::{Architecture, Part};
 use crate::kernels::{Cpu, normal};
 use crate::stream::{Purpose, Stream, stream, symmetric_uniform};
 
@@ -14,7 +14,7 @@ use crate::stream::{Purpose, Stream, stream, symmetric_uniform};
 pub(crate) fn parameters(Trial { cell, seed }: &Trial) -> impl FnMut(Part) -> f32 {
     let mut uniforms = stream(*seed, Purpose::InitialWeights, 0);
     let mut normal = normals(stream(*seed, Purpose::InitialWeights, 1));
-    let shape = Shape::of(cell);
+    let shape = Architecture::of(cell);
     move |part| {
         let value = match (cell.init, part) {
             (Init::Gaussian, Part::Weight { layer: 0 }) => normal(),

@@ -1,6 +1,6 @@
 //! A batch as the first layer sees it, whatever form its features are held in.
 
-use crate::data::{Batch, Source};
+use crate::data::{Batch, Sampler};
 use crate::kernels::{Cpu, Row, TILE};
 
 /// The most features whose gradient is found at a time.
@@ -30,14 +30,14 @@ pub(crate) fn zeroed(rows: &mut [Row], count: usize) -> &mut [Row] {
     &mut rows[..count]
 }
 
-impl Inputs for (&Source, &mut Batch) {
+impl Inputs for (&Sampler, &mut Batch) {
     fn samples(&self) -> usize {
         self.1.labels.len()
     }
 
     fn forward(&mut self, cpu: Cpu, preactivations: &mut [Row], weights: &[Row]) {
-        let (source, batch) = self;
-        for block in source.blocks() {
+        let (sampler, batch) = self;
+        for block in sampler.blocks() {
             batch.features.forward(cpu, block, preactivations, &weights[block.features.clone()]);
         }
     }
@@ -49,8 +49,8 @@ impl Inputs for (&Source, &mut Batch) {
         room: &mut [Row; MAX_BLOCK],
         mut visit: impl FnMut(usize, &[Row]),
     ) {
-        let (source, Batch { features, latents, .. }) = self;
-        for block in source.blocks() {
+        let (sampler, Batch { features, latents, .. }) = self;
+        for block in sampler.blocks() {
             let sums = zeroed(room, block.features.len());
             features.update(cpu, block, latents, sums, slopes);
             visit(block.features.start, sums);

@@ -1,30 +1,30 @@
 //! A network: its parameters, a batch's way through it, and the optimisers that step it.
 
 mod activation;
+mod architecture;
 mod init;
 mod inputs;
 mod optimizer;
 mod pass;
 #[cfg(test)]
 pub(crate) mod reference;
-mod shape;
 
 use latentsweep_common::Trial;
 
 pub(crate) use self::activation::ActivationFn;
+pub(crate) use self::architecture::{Architecture, Part};
 pub(crate) use self::inputs::{Inputs, MAX_BLOCK, zeroed};
 pub(crate) use self::optimizer::{Optimizer, Rule};
 pub(crate) use self::pass::Pass;
-pub(crate) use self::shape::{Part, Shape};
 use crate::data::{Batch, Block};
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
 
 /// The last tile of a layer is padded with units whose parameters are zero. Nothing reads them, so they stay so.
 pub(crate) struct Network {
-    shape: Shape,
+    shape: Architecture,
     activation: ActivationFn,
-    /// As [`Shape`] lays them out.
+    /// As [`Architecture`] lays them out.
     pub(crate) rows: Vec<Row>,
 }
 
@@ -90,7 +90,7 @@ impl Tile<'_> {
 }
 
 impl Network {
-    pub(crate) fn new(shape: Shape, activation: ActivationFn, rows: Vec<Row>) -> Self {
+    pub(crate) fn new(shape: Architecture, activation: ActivationFn, rows: Vec<Row>) -> Self {
         Self { shape, activation, rows }
     }
 
@@ -101,7 +101,7 @@ impl Network {
 
     /// Asks for each parameter in the order of [`Self::parameters`].
     pub(crate) fn from_fn(trial: &Trial, parameter: impl FnMut(Part) -> f32) -> Self {
-        let shape = Shape::of(&trial.cell);
+        let shape = Architecture::of(&trial.cell);
         let mut rows = vec![Row::ZERO; shape.rows()];
         shape.fill(&mut rows, parameter);
         Self::new(shape, ActivationFn::new(trial), rows)
@@ -112,7 +112,7 @@ impl Network {
         self.shape.values(&self.rows)
     }
 
-    pub(crate) fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> Architecture {
         self.shape
     }
 

@@ -3,7 +3,7 @@
 use latentsweep_common::Cell;
 use latentsweep_common::Optimizer as Kind;
 
-use super::shape::Shape;
+use super::architecture::Architecture;
 use crate::kernels::updates::{self, Adam, Descent};
 use crate::kernels::{Cpu, Row};
 
@@ -41,7 +41,7 @@ pub(crate) struct Optimizer {
 }
 
 impl Optimizer {
-    pub(crate) fn new(cpu: Cpu, rule: Rule, shape: Shape) -> Self {
+    pub(crate) fn new(cpu: Cpu, rule: Rule, shape: Architecture) -> Self {
         Self { cpu, rule, moments: (0..rule.moment_count()).map(|_| vec![Row::ZERO; shape.rows()]).collect() }
     }
 

@@ -4,7 +4,7 @@ use latentsweep_common::Frozen;
 
 use super::activation::ActivationFn;
 use super::inputs::{Inputs, MAX_BLOCK, zeroed};
-use super::{Network, Shape};
+use super::{Architecture, Network};
 use crate::kernels::{Cpu, Row, TILE, dense, layers, units};
 
 /// Room for a batch, and what is known of the last one.
@@ -35,13 +35,6 @@ impl Pass {
             slopes: vec![Row::ZERO; most_samples],
             room: vec![Row::ZERO; MAX_BLOCK.max(shape.outputs)],
         }
-    }
-
-    /// What [`Self::new`] allocates.
-    pub(crate) fn bytes(shape: Shape, is_relu: bool, most_samples: usize) -> usize {
-        let per_sample = if is_relu { 1 } else { 2 } * shape.depth * shape.tiles() + 1;
-        let rows = per_sample * most_samples + MAX_BLOCK.max(shape.outputs);
-        rows * size_of::<Row>() + shape.outputs * most_samples * size_of::<f32>()
     }
 
     /// Each sample's outputs. Before [`Self::backward`], the caller replaces each with the loss's slope by it.
@@ -124,7 +117,7 @@ impl Pass {
 /// A pass on its way back. A weight is read for the last time before it is visited.
 struct Backward<'a, V> {
     pass: &'a mut Pass,
-    shape: Shape,
+    shape: Architecture,
     activation: &'a ActivationFn,
     rows: &'a mut [Row],
     samples: usize,

@@ -4,7 +4,7 @@ use latentsweep_common::{Activation, Trial};
 use latentsweep_common::{Frozen, Optimizer};
 use ndarray::{Array2, Axis, Zip};
 
-use super::{Rule, Shape};
+use super::{Architecture, Rule};
 use crate::kernels::{Row, TILE};
 
 /// Each layer's weights and then its biases, ending with the output layer's. Each has a row for each input.
@@ -25,7 +25,7 @@ pub(crate) struct Reference {
 
 impl Reference {
     pub(crate) fn new(trial: &Trial, rows: &[Row]) -> Self {
-        let parameters = arrays(Shape::of(&trial.cell), rows);
+        let parameters = arrays(Architecture::of(&trial.cell), rows);
         Self {
             moments: parameters.iter().map(|array| array.mapv(|_| (0.0, 0.0))).collect(),
             parameters,
@@ -127,7 +127,7 @@ impl Reference {
     }
 
     /// The largest difference between its parameters and those in `rows`.
-    pub(crate) fn distance(&self, shape: Shape, rows: &[Row]) -> f64 {
+    pub(crate) fn distance(&self, shape: Architecture, rows: &[Row]) -> f64 {
         largest(arrays(shape, rows).into_iter().zip(&self.parameters).flat_map(|(ours, own)| ours - own))
     }
 }
@@ -137,7 +137,7 @@ pub(crate) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// The values in `rows`, without the padding.
-pub(crate) fn arrays(shape: Shape, rows: &[Row]) -> Parameters {
+pub(crate) fn arrays(shape: Architecture, rows: &[Row]) -> Parameters {
     let at = |row: usize, lane: usize| f64::from(rows[row].0[lane % TILE]);
     let mut arrays = Vec::new();
     for layer in 0..shape.depth {

@@ -1,10 +1,34 @@
 //! The Bayes loss, Σ_T f̂(T)² (1 - Π_{i∈T} ρ_i), of one cell after another.
 
-use latentsweep_common::{Cell, Target};
+use latentsweep_common::{Cell, Model, Support, Target};
 
 use super::fourier::coefficients;
 use super::memo::Memo;
 use super::posterior::{Evidence, NODES};
+
+/// The cells whose threshold is for the squared error on a function of independent bits, each seen through its own
+/// cluster. How a learner goes about it does not matter.
+const KNOWN: Support = Support::new(
+    &[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher],
+    &["d", "delta", "v_sum", "mean", "variance", "sizes", "informative", "latents", "target", "normalise"],
+)
+.with(&["trainer", "width", "depth", "init", "activation", "frozen", "batch", "fixed_samples"])
+.with(&[
+    "optimizer",
+    "lr",
+    "momentum",
+    "weight_decay",
+    "tau",
+    "gamma1",
+    "gamma2",
+    "bias_range",
+    "first_batch",
+])
+.with(&["threshold", "test_size", "resolution", "max_samples"]);
+
+pub(super) fn has_bayes_loss(cell: &Cell) -> bool {
+    cell.trainer.takes("target") && KNOWN.covers(cell)
+}
 
 /// Remembers what neighbouring cells share. No result depends on what it remembers.
 #[derive(Default)]
@@ -18,9 +42,9 @@ pub struct BayesLosses {
 }
 
 impl BayesLosses {
-    /// `None` unless the threshold is for the squared error in predicting a label.
+    /// `None` unless the threshold is for the squared error in predicting a label, on data that the formula knows.
     pub fn of(&mut self, cell: &Cell) -> Option<f64> {
-        if !cell.has_bayes_loss() {
+        if !has_bayes_loss(cell) {
             return None;
         }
         let errors = self.bit_errors(cell).to_vec();

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use latentsweep_common::{Campaign, Cell, Sweep, printable, with_separators};
 
-use super::BayesLosses;
+use super::bayes::{BayesLosses, has_bayes_loss};
 use crate::digits::four_digits;
 
 const MAX_LISTED: u64 = 5;
@@ -66,7 +66,7 @@ fn describe(campaign: &Campaign, sweep: &Sweep, cell: &Cell) -> String {
 pub(crate) fn is_plainly_unreachable(cell: &Cell) -> bool {
     const MAX_LATENTS: usize = 12;
     const MAX_KINDS_OF_FEATURE: usize = 64;
-    cell.has_bayes_loss()
+    has_bayes_loss(cell)
         && cell.latents <= MAX_LATENTS
         && cell.feature_runs().len() <= MAX_KINDS_OF_FEATURE
         && BayesLosses::default().of(cell).is_some_and(|loss| cell.threshold <= loss)

@@ -2,7 +2,7 @@
 //!
 //! Both forms add each sum's terms in the same order, so they give the same bits.
 
-use latentsweep_common::{Cell, DatasetId, LabelledRows};
+use latentsweep_common::{Cell, LabelledRows};
 
 use super::scaling::{self, Scaling};
 use crate::kernels::entries::{self, Block, Entry};
@@ -73,19 +73,6 @@ impl Examples {
         };
         let labels = used.iter().map(|&example| data.labels()[example]).collect();
         Self { labels, chosen: Vec::with_capacity(batch), d, form }
-    }
-
-    /// The most that [`Self::new`] keeps of `used` examples of a dataset. An encoded entry is no smaller than ours.
-    pub(super) fn bytes(dataset: DatasetId, used: usize, d: usize, batch: usize) -> usize {
-        let lists = (dataset.bytes as usize).min(used * d * size_of::<Entry>());
-        let table = used * d * size_of::<f32>();
-        let beside = d.div_ceil(TILE) * batch * size_of::<Row>() + d * Scaling::BYTES_PER_FEATURE;
-        let ranking =
-            if dataset.is_standardized() { dataset.genes as usize * scaling::RANKING_BYTES } else { 0 };
-        let table = if table <= lists || dataset.is_standardized() { table + beside + ranking } else { 0 };
-        table.max(lists + used * (size_of::<Entry>() + size_of::<usize>()))
-            + used * size_of::<u16>()
-            + 2 * batch * size_of::<usize>()
     }
 
     /// Makes the `chosen` examples the batch.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::kernels::{Cpu, Row, TILE, normal};
-use crate::network::{Part, Shape};
+use crate::network::{Architecture, Part};
 use crate::stream::{Purpose, stream};
 
 /// A row of each of two neighbouring tiles, as the places of its parameters among all of the network's floats.
@@ -11,7 +11,7 @@ use crate::stream::{Purpose, stream};
 pub(super) type Line = [Range<usize>; 2];
 
 /// Every line, with the part of the network that it belongs to.
-pub(super) fn lines(shape: Shape) -> impl Iterator<Item = (Part, Line)> {
+pub(super) fn lines(shape: Architecture) -> impl Iterator<Item = (Part, Line)> {
     let floats =
         |row: usize, used: usize| if used == 0 { 0..0 } else { row * TILE..row * TILE + used.min(TILE) };
     let pairs =
@@ -36,7 +36,7 @@ pub(super) fn lines(shape: Shape) -> impl Iterator<Item = (Part, Line)> {
 }
 
 /// Weights are normal with variance 1/fan-in, and biases are zero.
-pub(super) fn initial_parameters(cpu: Cpu, shape: Shape, seed: u64) -> Vec<Row> {
+pub(super) fn initial_parameters(cpu: Cpu, shape: Architecture, seed: u64) -> Vec<Row> {
     let mut rows = vec![Row::ZERO; shape.rows()];
     let floats = bytemuck::cast_slice_mut::<Row, f32>(&mut rows);
     let mut stream = stream(seed, Purpose::InitialWeights, 0);

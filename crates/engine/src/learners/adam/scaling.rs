@@ -2,8 +2,6 @@
 
 use latentsweep_common::{Cell, LabelledRows};
 
-/// What [`prepared_table`] holds for each feature of the dataset.
-pub(super) const RANKING_BYTES: usize = size_of::<Spread>() + 2 * size_of::<usize>();
 /// A value further than this many standard deviations from the mean would drown out the rest of its row.
 const MAX_DEVIATIONS: f64 = 5.0;
 
@@ -88,8 +86,6 @@ pub(super) fn prepared_table(
 pub(super) struct Scaling(Vec<[f64; 2]>);
 
 impl Scaling {
-    pub(super) const BYTES_PER_FEATURE: usize = size_of::<[f64; 2]>();
-
     /// Of `training`, which is examples by `d` features. A feature that is constant there is only centred.
     pub(super) fn of(training: &[f32], d: usize) -> Self {
         let (lines, count) = (training.chunks_exact(d), (training.len() / d) as f64);

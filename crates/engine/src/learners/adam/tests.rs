@@ -1,11 +1,15 @@
+use latentsweep_common::{Fact, Footprint};
 use ndarray::{Array2, Axis};
 
 use super::*;
-use crate::checkpoint;
+use crate::checkpoint::CheckpointError;
 use crate::data::ToyDataset;
 use crate::kernels::{Row, TILE};
+use crate::logbook::Logbook;
 use crate::network::reference::{Reference, arrays, largest};
 use crate::stream::{Purpose, shuffle, stream};
+use crate::training::Training;
+use crate::{Replica, Simd};
 
 /// Three tiles, two blocks of features and two batches an epoch, the last of each being short.
 const SETTINGS: &str = "seed=3 d=150 width=140 train_size=27 batch=16 epochs=4 lr=0.002";
@@ -18,11 +22,21 @@ fn trial_on(data: &ToyDataset, settings: &str) -> Trial {
     data.trial(&format!("trainer=adam {settings}"))
 }
 
-fn start(settings: &str, data: &ToyDataset) -> Classifier {
-    Classifier::new(&trial_on(data, settings), Cpu::fastest(), data)
+fn resume(
+    trial: &Trial,
+    cpu: Cpu,
+    data: &ToyDataset,
+    bytes: Option<&[u8]>,
+) -> Result<Training<Classifier>, CheckpointError> {
+    let (logbook, saved) = Logbook::open(trial, bytes)?;
+    Ok(Training { logbook, learner: Box::new(Classifier::new(trial, cpu, data).restored(saved)?) })
 }
 
-fn run_once(classifier: &mut Classifier) -> Option<Fact> {
+fn start(settings: &str, data: &ToyDataset) -> Training<Classifier> {
+    resume(&trial_on(data, settings), Cpu::fastest(), data, None).unwrap()
+}
+
+fn run_once(classifier: &mut Training<Classifier>) -> Option<Fact> {
     let mut allowed = true;
     classifier.run(&mut || std::mem::take(&mut allowed))
 }
@@ -39,7 +53,7 @@ fn dense_data() -> ToyDataset {
 }
 
 /// The values and the one-hot labels of the `chosen` examples.
-fn matrices(data: &ToyDataset, shape: Shape, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
+fn matrices(data: &ToyDataset, shape: Architecture, chosen: &[usize]) -> (Array2<f64>, Array2<f64>) {
     let value = |(row, feature): (usize, usize)| {
         let (features, values) = data.row(chosen[row]);
         features.binary_search(&(feature as u32)).map_or(0.0, |index| values[index].into())
@@ -60,8 +74,9 @@ fn mean_cross_entropy(y: &Array2<f64>) -> impl Fn(&Array2<f64>) -> (f64, Array2<
 fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     let mut ours = start(settings, data);
     let (Trial { cell, seed }, shape, train_size) =
-        (ours.trial.clone(), ours.network.shape(), ours.train_size);
-    let (mut theirs, mut steepest) = (Reference::new(&ours.trial, &ours.network.rows), 0.0_f64);
+        (ours.learner.trial.clone(), ours.learner.network.shape(), ours.learner.train_size);
+    let (mut theirs, mut steepest) =
+        (Reference::new(&ours.learner.trial, &ours.learner.network.rows), 0.0_f64);
     let fact = ours.run(&mut || true);
 
     let Split { train, test } = Split::new(data.labels(), shape.outputs, seed);
@@ -75,11 +90,11 @@ fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
             mean_loss += loss * batch.len() as f64 / train_size as f64;
             steepest = steepest.max(largest(gradient.into_iter().flatten()));
         }
-        let point = ours.curve()[epoch];
+        let point = ours.logbook.curve()[epoch];
         assert_eq!(point.samples, ((epoch + 1) * train_size) as u64);
         assert!((f64::from(point.loss) / mean_loss - 1.0).abs() < 1e-4, "{point:?} is not {mean_loss}");
     }
-    let distance = theirs.distance(shape, &ours.network.rows);
+    let distance = theirs.distance(shape, &ours.learner.network.rows);
     assert!(distance < cell.lr / 100.0, "{distance} with {settings}");
 
     let (x, y) = matrices(data, shape, &test);
@@ -93,7 +108,7 @@ fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     let (accuracy, balanced_accuracy) = (hits.sum() / y.sum(), recalls.sum::<f64>() / shape.outputs as f64);
     assert_eq!(fact, Some(Fact::Completed { samples: train_size as u64 }));
     let metrics = Metrics::new([("accuracy", accuracy), ("balanced_accuracy", balanced_accuracy)]);
-    assert_eq!(ours.metrics(), metrics.unwrap());
+    assert_eq!(ours.learner.metrics(), metrics.unwrap());
     steepest
 }
 
@@ -111,13 +126,14 @@ fn a_table_gives_the_bits_of_lists() {
     let data = dense_data();
     for settings in [SETTINGS, "seed=1 d=170 width=67 batch=71 epochs=3 depth=2"] {
         let [mut table, mut lists] = [(); 2].map(|()| start(settings, &data));
-        let Trial { cell, seed } = &lists.trial;
+        let Trial { cell, seed } = &lists.learner.trial;
         let Split { train, test } = Split::new(data.labels(), 3, *seed);
-        let used = [&train[..lists.train_size], &test].concat();
-        lists.examples = Examples::new(&data, &used, &Cell { lr: f64::MAX, ..cell.clone() }, cell.batch);
+        let used = [&train[..lists.learner.train_size], &test].concat();
+        lists.learner.examples =
+            Examples::new(&data, &used, &Cell { lr: f64::MAX, ..cell.clone() }, cell.batch);
         let is_table =
             |classifier: &Classifier| matches!(classifier.examples.form, examples::Form::Table { .. });
-        assert!(is_table(&table) && !is_table(&lists));
+        assert!(is_table(&table.learner) && !is_table(&lists.learner));
         assert_eq!(table.run(&mut || true), lists.run(&mut || true));
         assert!(table.checkpoint() == lists.checkpoint(), "{settings}");
     }
@@ -147,7 +163,7 @@ fn the_gradient_agrees_with_finite_differences() {
         let mut classifier = start(settings, &data);
         // After some training the biases are no longer zero.
         classifier.run(&mut || true);
-        let Classifier { trial, mut pass, mut network, mut examples, .. } = classifier;
+        let Classifier { trial, mut pass, mut network, mut examples, .. } = *classifier.learner;
         examples.choose(&batch);
         for (logits, &label) in pass.forward(&network, &mut examples).chunks_mut(3).zip(&examples.labels) {
             cross_entropy(logits, label.into(), 1.0 / batch.len() as f32);
@@ -165,7 +181,7 @@ fn the_gradient_agrees_with_finite_differences() {
 
 #[test]
 fn weights_start_with_variance_one_over_fan_in_and_biases_at_zero() {
-    let shape = Shape { d: 40, width: 1000, depth: 2, outputs: 30 };
+    let shape = Architecture { d: 40, width: 1000, depth: 2, outputs: 30 };
     let parameters = arrays(shape, &lines::initial_parameters(Cpu::fastest(), shape, 0));
     for [weights, biases] in parameters.as_chunks().0 {
         let moment = |power| (weights * (weights.nrows() as f64).sqrt()).powi(power).mean().unwrap();
@@ -182,12 +198,12 @@ fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
 
 fn assert_moving_changes_no_bit(settings: &str, data: ToyDataset) {
     let trial = trial_on(&data, settings);
-    let mut unbroken = Classifier::new(&trial, Cpu::all()[0], &data);
+    let mut unbroken = resume(&trial, Cpu::all()[0], &data, None).unwrap();
     let expected = unbroken.run(&mut || true);
     for cpus in Cpu::all().chunks(1).chain([&Cpu::all()[..]]) {
-        let (mut bytes, mut batches) = (Classifier::new(&trial, cpus[0], &data).checkpoint(), 0);
+        let (mut bytes, mut batches) = (resume(&trial, cpus[0], &data, None).unwrap().checkpoint(), 0);
         let fact = cpus.iter().cycle().find_map(|&cpu| {
-            let mut classifier = Classifier::restore(&trial, cpu, &data, &bytes).unwrap();
+            let mut classifier = resume(&trial, cpu, &data, Some(&bytes)).unwrap();
             let fact = run_once(&mut classifier);
             (bytes, batches) = (classifier.checkpoint(), batches + 1);
             fact
@@ -205,7 +221,7 @@ fn a_loss_or_a_test_logit_that_is_not_finite_is_divergence() {
             start(&format!("seed=0 d=150 train_size=27 lr=1e30 epochs={epochs} batch={batch}"), &data());
         for _ in 0..2 {
             assert_eq!(classifier.run(&mut || true), Some(Fact::Diverged { samples: 27 }));
-            assert_eq!((classifier.steps(), classifier.samples()), (1, batch as u64));
+            assert_eq!((classifier.logbook.steps(), classifier.logbook.samples()), (1, batch as u64));
         }
     }
 }
@@ -217,26 +233,44 @@ fn a_state_that_no_run_gives_is_refused() {
     let fresh = classifier.checkpoint();
     classifier.run(&mut || true);
     let finished = classifier.checkpoint();
-    let with_count = |bytes: &[u8], index: usize, count: u64| {
-        let at = checkpoint::opening(&classifier.trial).len() + 8 * index;
-        [&bytes[..at], &count.to_le_bytes(), &bytes[at + 8..]].concat()
-    };
+    // The steps are in the header. The counts follow it and the curve, which has a point for each epoch.
+    let (steps, [tested, hits], [none_tested, no_hits]) = (40, [96, 112], [80, 96]);
+    let with_count =
+        |bytes: &[u8], at: usize, count: u64| [&bytes[..at], &count.to_le_bytes(), &bytes[at + 8..]].concat();
     let damaged = [
         finished[..finished.len() - 1].to_vec(),
         [&finished[..], &[0]].concat(),
-        with_count(&finished, 0, 9),
-        with_count(&finished, 0, u64::MAX),
-        with_count(&finished, 1, 26),
-        with_count(&finished, 4, 5),
-        with_count(&fresh, 1, 1),
-        with_count(&fresh, 4, 1),
+        with_count(&finished, steps, 9),
+        with_count(&finished, steps, u64::MAX),
+        with_count(&finished, tested, 26),
+        with_count(&finished, hits, 5),
+        with_count(&fresh, none_tested, 1),
+        with_count(&fresh, no_hits, 1),
     ];
     for (case, bytes) in damaged.iter().enumerate() {
-        let refusal = Classifier::restore(&classifier.trial, Cpu::fastest(), &data, bytes).err();
+        let refusal = resume(&classifier.learner.trial, Cpu::fastest(), &data, Some(bytes)).err();
         assert_eq!(refusal, Some(CheckpointError::Malformed), "case {case}");
     }
-    let other = Classifier::restore(&trial_on(&data, "seed=3 d=150"), Cpu::fastest(), &data, &finished);
+    let other = resume(&trial_on(&data, "seed=3 d=150"), Cpu::fastest(), &data, Some(&finished));
     assert_eq!(other.err(), Some(CheckpointError::OtherTrial));
+}
+
+#[test]
+fn a_checkpoint_in_the_order_of_store_format_2_resumes() {
+    let data = ToyDataset::new(&[5, 8, 12], 70);
+    let mut classifier = start("seed=0 d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01", &data);
+    let mut checksum = 0;
+    for _ in 0..5 {
+        run_once(&mut classifier);
+        let new = classifier.checkpoint();
+        let (curve, own) = new[80..].split_at(4 * classifier.logbook.curve().len());
+        let old = [&new[..48], &own[..16], &new[72..80], &own[16..40], curve, &own[40..]].concat();
+        let resumed = Replica::restore(&classifier.learner.trial, Simd::Scalar, Some(&data), &old).unwrap();
+        assert!(resumed.checkpoint() == new);
+        checksum = old.iter().fold(0_u64, |sum, &byte| sum.wrapping_mul(257).wrapping_add(byte.into()));
+    }
+    // That of the last checkpoint which the release of that format wrote for this trial.
+    assert_eq!(checksum, 0xb64e_e901_0c15_4861);
 }
 
 #[test]
@@ -251,12 +285,12 @@ fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
     ] {
         let (trial, mut saved) = (trial_on(&data, settings), 0);
         let whole = allocation_counter::measure(|| {
-            let mut classifier = Classifier::new(&trial, Cpu::fastest(), &data);
+            let mut classifier = resume(&trial, Cpu::fastest(), &data, None).unwrap();
             let running = allocation_counter::measure(|| assert!(classifier.run(&mut || true).is_some()));
             assert_eq!(running.count_total, 0, "{settings}");
             saved = classifier.checkpoint().len() as u64;
         });
-        let Footprint { memory, checkpoint } = Classifier::footprint(&trial.cell);
+        let Footprint { memory, checkpoint } = Footprint::of(&trial.cell);
         for (used, bound) in [(whole.bytes_max, memory), (saved, checkpoint)] {
             assert!((used..used + used / 4 + 200_000).contains(&bound), "{settings}: {used} of {bound}");
         }

@@ -3,7 +3,7 @@
 use latentsweep_common::Trial;
 
 use super::{Method, Products};
-use crate::training::{Answer, KnownAnswer};
+use crate::learner::{Answer, KnownAnswer};
 
 pub(crate) struct Covariance {
     /// Half the weakest covariance within a cluster. As in the paper, it is known and not estimated.

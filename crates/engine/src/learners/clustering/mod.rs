@@ -9,22 +9,18 @@ mod spectral;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::{Cell, Trial};
+use latentsweep_common::Trial;
 
 pub(crate) use self::covariance::Covariance;
 use self::products::Products;
 pub(crate) use self::spectral::Spectral;
-use crate::check::Score;
 use crate::checkpoint::{CheckpointError, Saved};
-use crate::data::{Batch, Source};
-use crate::footprint::Footprint;
-use crate::kernels::{Cpu, Row, TILE};
-use crate::online::{Learner, Step};
+use crate::data::{Batch, Sampler};
+use crate::kernels::Cpu;
+use crate::learner::KnownAnswer;
+use crate::learner::Score;
+use crate::learner::{Learner, Step};
 use crate::stream::Purpose;
-use crate::training::KnownAnswer;
-
-/// What a check holds for each feature, and for each feature and cluster, under either method.
-const GROUPING_BYTES: [usize; 2] = [64, 32];
 
 /// A way to group the features.
 pub(crate) trait Method: Send {
@@ -39,6 +35,7 @@ pub(crate) trait Method: Send {
 pub(crate) struct Clustering<M> {
     cpu: Cpu,
     method: M,
+    sampler: Sampler,
     batch: Batch,
     /// The batch, as samples by features.
     matrix: Vec<f32>,
@@ -48,31 +45,24 @@ pub(crate) struct Clustering<M> {
     clusters: Vec<usize>,
     /// At the last check, for the curve.
     misplaced_share: f32,
+    misplaced: [f64; 1],
 }
 
-impl<M: Method> Learner for Clustering<M> {
-    const KNOWN_ANSWERS: &[KnownAnswer] = M::KNOWN_ANSWERS;
-
-    fn footprint(cell: &Cell) -> Footprint {
-        let Cell { d, batch, latents, .. } = *cell;
-        let products = (d.div_ceil(TILE) * d + batch) * size_of::<Row>();
-        let samples = Source::batch_bytes(cell, batch) + batch * d * size_of::<f32>();
-        let grouping = d * (GROUPING_BYTES[0] + GROUPING_BYTES[1] * latents);
-        Footprint::new(products + samples + grouping, d * (d - 1) / 2 + 1)
-    }
-
-    fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let cell = &trial.cell;
+impl<M: Method> Clustering<M> {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
+        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
         let runs = cell.feature_runs().into_iter();
         let mut clustering = Self {
             cpu,
             method: M::new(trial),
-            batch: source.empty_batch(cell.batch),
+            batch: sampler.empty_batch(cell.batch),
             matrix: vec![0.0; cell.batch * cell.d],
             products: Products::new(cpu, cell.d, cell.batch),
             samples: 0,
             clusters: runs.flat_map(|run| run.features.map(move |_| run.cluster)).collect(),
             misplaced_share: 1.0,
+            misplaced: [0.0],
+            sampler,
         };
         if let Some(mut saved) = saved {
             clustering.samples = saved.steps * cell.batch as u64;
@@ -81,20 +71,23 @@ impl<M: Method> Learner for Clustering<M> {
         }
         Ok(clustering)
     }
+}
 
-    fn step(&mut self, source: &Source, steps: u64) -> Step {
-        source.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
-        source.dense(&self.batch, &mut self.matrix);
+impl<M: Method> Learner for Clustering<M> {
+    fn step(&mut self, steps: u64) -> Step {
+        self.sampler.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
+        self.sampler.dense(&self.batch, &mut self.matrix);
         self.products.add(&self.matrix);
         self.samples += self.batch.labels.len() as u64;
         Step::Done { loss: self.misplaced_share.into() }
     }
 
-    fn score(&mut self, _: &Source, _: u64) -> Score {
+    fn score(&mut self, _: u64) -> Score<'_> {
         let groups = self.method.groups(&self.products, self.samples);
         let misplaced = matching::misplaced(&groups, &self.clusters);
         self.misplaced_share = misplaced as f32 / groups.len() as f32;
-        Score { errors: misplaced as f64, cases: groups.len(), is_last: true }
+        self.misplaced = [misplaced as f64];
+        Score { errors: &self.misplaced, cases: groups.len(), is_last: true }
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {

@@ -6,8 +6,8 @@ use latentsweep_common::Trial;
 use rand::Rng;
 
 use super::{Method, Products};
+use crate::learner::{Answer, KnownAnswer};
 use crate::stream::{Purpose, stream, symmetric_uniform};
-use crate::training::{Answer, KnownAnswer};
 
 const POWER_ROUNDS: usize = 32;
 const CENTRE_ROUNDS: usize = 10;

@@ -13,10 +13,10 @@ fn outcome(trial: &Trial) -> Fact {
 
 /// The products of some samples, and those samples.
 fn products(trial: &Trial, samples: usize) -> (Products, Vec<f32>) {
-    let (cpu, source, d) = (Cpu::fastest(), Source::new(trial), trial.cell.d);
-    let (mut batch, mut matrix) = (source.empty_batch(samples), vec![0.0; samples * d]);
-    source.draw(cpu, Purpose::Training, 0, &mut batch);
-    source.dense(&batch, &mut matrix);
+    let (cpu, sampler, d) = (Cpu::fastest(), Sampler::new(trial), trial.cell.d);
+    let (mut batch, mut matrix) = (sampler.empty_batch(samples), vec![0.0; samples * d]);
+    sampler.draw(cpu, Purpose::Training, 0, &mut batch);
+    sampler.dense(&batch, &mut matrix);
     let mut products = Products::new(cpu, d, samples);
     products.add(&matrix);
     (products, matrix)

@@ -2,15 +2,15 @@
 //!
 //! Each pass draws the batch again a slice at a time, so a batch of any size takes the memory of one slice.
 
-use latentsweep_common::{Cell, Trial};
+use latentsweep_common::Trial;
 use rand::Rng;
 
 use super::add_scaled;
 use super::calibration::{self, Survey};
 use super::hidden::Hidden;
-use crate::data::{SLICE_SAMPLES, Source};
+use crate::data::{SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Row};
-use crate::network::{Network, Shape};
+use crate::network::Network;
 use crate::stream::{Purpose, stream, symmetric_uniform};
 
 /// The passes that only calibrate stop after this many samples.
@@ -53,7 +53,7 @@ pub(super) struct Finished {
 
 impl FirstStep {
     /// Of the initial `network`, Algorithm 1 keeps only the input weights.
-    pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, network: &mut Network) -> Self {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Sampler, network: &mut Network) -> Self {
         *network.output_bias() = 0.0;
         for index in 0..network.tile_count() {
             let tile = network.tile(index);
@@ -64,7 +64,7 @@ impl FirstStep {
             trial: trial.clone(),
             pass: Pass::InitialFeatures,
             seen: 0,
-            hidden: Hidden::new(cpu, trial, source, SLICE_SAMPLES),
+            hidden: Hidden::new(cpu, trial, sampler, SLICE_SAMPLES),
             survey: Survey::new(trial.cell.width),
             tau: 0.0,
             initial_energy: 0.0,
@@ -73,21 +73,17 @@ impl FirstStep {
         }
     }
 
-    /// What [`Self::new`] allocates.
-    pub(super) fn bytes(cell: &Cell) -> usize {
-        Shape::of(cell).bytes() + Hidden::bytes(cell, SLICE_SAMPLES) + cell.width * size_of::<f64>()
-    }
-
     /// Works on one slice. Once it has finished, it only says so again.
-    pub(super) fn advance(&mut self, source: &Source, network: &mut Network) -> Option<Finished> {
+    pub(super) fn advance(&mut self, sampler: &Sampler, network: &mut Network) -> Option<Finished> {
         let batch = self.trial.cell.first_batch;
         let length = if self.pass == Pass::Gradient { batch } else { batch.min(SURVEY_SAMPLES) };
         if self.seen == length {
             return self.end_pass(network);
         }
         let samples = SLICE_SAMPLES.min(length - self.seen);
-        self.hidden.draw(source, Purpose::FirstBatch, (self.seen / SLICE_SAMPLES) as u64);
-        self.hidden.project(source, if self.pass == Pass::Direction { &mut self.direction } else { network });
+        self.hidden.draw(sampler, Purpose::FirstBatch, (self.seen / SLICE_SAMPLES) as u64);
+        self.hidden
+            .project(sampler, if self.pass == Pass::Direction { &mut self.direction } else { network });
         if matches!(self.pass, Pass::InitialFeatures | Pass::Features) {
             self.hidden.activate();
         }
@@ -97,7 +93,7 @@ impl FirstStep {
         if self.pass == Pass::Gradient {
             let residuals = &mut [0.0; SLICE_SAMPLES][..samples];
             self.squared_errors += self.hidden.find_residuals(network, residuals);
-            self.hidden.add_correlations(source, residuals, &mut self.direction);
+            self.hidden.add_correlations(sampler, residuals, &mut self.direction);
         }
         self.seen += samples;
         None

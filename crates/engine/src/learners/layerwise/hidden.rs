@@ -1,17 +1,17 @@
 //! A batch, and a value of every hidden unit for each of its samples.
 
-use latentsweep_common::{Cell, Trial};
+use latentsweep_common::Trial;
 
-use crate::data::{Batch, Source};
+use crate::data::{Batch, Sampler};
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
 use crate::network::ActivationFn;
-use crate::network::{Network, Shape};
+use crate::network::{Architecture, Network};
 use crate::stream::Purpose;
 
 pub(super) struct Hidden {
     cpu: Cpu,
-    shape: Shape,
+    shape: Architecture,
     pub(super) activation: ActivationFn,
     pub(super) batch: Batch,
     /// For each tile, a row for each sample.
@@ -20,26 +20,20 @@ pub(super) struct Hidden {
 }
 
 impl Hidden {
-    pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, samples: usize) -> Self {
-        let shape = Shape::of(&trial.cell);
+    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Sampler, samples: usize) -> Self {
+        let shape = Architecture::of(&trial.cell);
         Self {
             cpu,
             shape,
             activation: ActivationFn::new(trial),
-            batch: source.empty_batch(samples),
+            batch: sampler.empty_batch(samples),
             rows: vec![Row::ZERO; shape.tiles() * samples],
             outputs: vec![PartialOutput::default(); samples],
         }
     }
 
-    /// What [`Self::new`] allocates.
-    pub(super) fn bytes(cell: &Cell, samples: usize) -> usize {
-        let per_sample = Shape::of(cell).tiles() * size_of::<Row>() + size_of::<PartialOutput>();
-        Source::batch_bytes(cell, samples) + samples * per_sample
-    }
-
-    pub(super) fn draw(&mut self, source: &Source, purpose: Purpose, index: u64) {
-        source.draw(self.cpu, purpose, index, &mut self.batch);
+    pub(super) fn draw(&mut self, sampler: &Sampler, purpose: Purpose, index: u64) {
+        sampler.draw(self.cpu, purpose, index, &mut self.batch);
     }
 
     /// Each tile's rows, and how many of its units are not padding.
@@ -48,11 +42,11 @@ impl Hidden {
     }
 
     /// Sets the values to the preactivations of `network`.
-    pub(super) fn project(&mut self, source: &Source, network: &mut Network) {
+    pub(super) fn project(&mut self, sampler: &Sampler, network: &mut Network) {
         for (index, rows) in self.rows.chunks_exact_mut(self.outputs.len()).enumerate() {
             let tile = network.tile(index);
             units::start_at_biases(self.cpu, rows, tile.biases);
-            for block in source.blocks() {
+            for block in sampler.blocks() {
                 self.batch.features.forward(
                     self.cpu,
                     block,
@@ -89,7 +83,7 @@ impl Hidden {
     }
 
     /// Uses up the preactivations z to add Σ residual·σ′(z)·x to the input weights of `sums`.
-    pub(super) fn add_correlations(&mut self, source: &Source, residuals: &[f32], sums: &mut Network) {
+    pub(super) fn add_correlations(&mut self, sampler: &Sampler, residuals: &[f32], sums: &mut Network) {
         self.activation.derivative(self.cpu, &mut self.rows);
         let Batch { features, latents, .. } = &mut self.batch;
         for (index, pulls) in self.rows.chunks_exact_mut(self.outputs.len()).enumerate() {
@@ -99,7 +93,7 @@ impl Hidden {
                 pull.0 = pull.0.map(|slope| slope * residual);
             }
             let weights = sums.tile(index).input_weights;
-            for block in source.blocks() {
+            for block in sampler.blocks() {
                 features.update(self.cpu, block, latents, &mut weights[block.features.clone()], pulls);
             }
         }

@@ -8,22 +8,23 @@ mod hidden;
 #[cfg(test)]
 mod tests;
 
-use latentsweep_common::{Cell, Trial};
+use latentsweep_common::Trial;
 
 use self::first_step::FirstStep;
 use self::hidden::Hidden;
-use crate::check::{Score, TestSet};
 use crate::checkpoint::{CheckpointError, Saved};
-use crate::data::Source;
-use crate::footprint::Footprint;
+use crate::data::Sampler;
 use crate::kernels::{Cpu, Row, dense};
-use crate::network::{Network, Shape};
-use crate::online::{Learner, Step};
+use crate::learner::Score;
+use crate::learner::{Answer, KnownAnswer};
+use crate::learner::{Learner, Step};
+use crate::network::Network;
 use crate::stream::Purpose;
-use crate::training::{Answer, KnownAnswer};
+use crate::test_set::TestSet;
 
 pub(crate) struct Layerwise {
     cpu: Cpu,
+    sampler: Sampler,
     network: Network,
     /// Until it is done. No checkpoint holds a part of it, so a restored trial takes it from the start.
     first_step: Option<FirstStep>,
@@ -36,55 +37,50 @@ pub(crate) struct Layerwise {
     test_set: TestSet,
 }
 
-impl Learner for Layerwise {
-    const KNOWN_ANSWERS: &[KnownAnswer] = &[
-        (
-            "d=22 delta=0.1 width=70 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1",
-            Answer::Reached(147, 0.4662320778603491),
-        ),
-        (
-            "d=22 delta=0.1 width=9 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1 \
+pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
+    (
+        "d=22 delta=0.1 width=70 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1",
+        Answer::Reached(147, 0.4662320778603491),
+    ),
+    (
+        "d=22 delta=0.1 width=9 first_batch=70 batch=11 test_size=70 threshold=0.5 resolution=1 \
              init=constant target=s1",
-            Answer::Reached(301, 0.2589032608580267),
-        ),
-    ];
+        Answer::Reached(301, 0.2589032608580267),
+    ),
+];
 
-    fn footprint(cell: &Cell) -> Footprint {
-        let shape = Shape::of(cell);
-        let batch = Hidden::bytes(cell, cell.batch) + cell.batch * size_of::<f32>();
-        let later = Footprint::new(shape.bytes() + batch + TestSet::bytes(cell), shape.parameter_count() + 1);
-        // The first step is over before there is anything to put in a checkpoint.
-        later.and(FirstStep::bytes(cell).saturating_sub(later.checkpoint as usize))
-    }
-
-    fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let cell = &trial.cell;
+impl Layerwise {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
+        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
         let (feature_scale, network, first_step) = match saved {
             Some(mut saved) if saved.steps > 0 => (saved.take_float()?, saved.network(trial)?, None),
             _ => {
                 saved.map(|saved| saved.floats(0)).transpose()?;
                 let mut network = Network::initial(trial);
-                let first_step = FirstStep::new(cpu, trial, source, &mut network);
+                let first_step = FirstStep::new(cpu, trial, &sampler, &mut network);
                 (0.0, network, Some(first_step))
             }
         };
         Ok(Self {
             cpu,
-            test_set: TestSet::new(cpu, cell, source, &network),
+            test_set: TestSet::new(cpu, cell, &sampler, &network),
             network,
             first_step,
             gamma2: cell.gamma2,
             feature_scale,
-            hidden: Hidden::new(cpu, trial, source, cell.batch),
+            hidden: Hidden::new(cpu, trial, &sampler, cell.batch),
             residuals: vec![0.0; cell.batch],
+            sampler,
         })
     }
+}
 
-    fn step(&mut self, source: &Source, steps: u64) -> Step {
+impl Learner for Layerwise {
+    fn step(&mut self, steps: u64) -> Step {
         let Some(first_step) = &mut self.first_step else {
-            return self.step_output_weights(source, steps);
+            return self.step_output_weights(steps);
         };
-        let Some(finished) = first_step.advance(source, &mut self.network) else {
+        let Some(finished) = first_step.advance(&self.sampler, &mut self.network) else {
             return Step::Unfinished;
         };
         if !finished.loss.is_finite() {
@@ -94,8 +90,8 @@ impl Learner for Layerwise {
         Step::Done { loss: finished.loss }
     }
 
-    fn score(&mut self, source: &Source, slice: u64) -> Score {
-        self.test_set.score(source, &mut self.network, slice)
+    fn score(&mut self, slice: u64) -> Score<'_> {
+        self.test_set.score(&self.sampler, &mut self.network, slice)
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {
@@ -111,10 +107,10 @@ impl Learner for Layerwise {
 }
 
 impl Layerwise {
-    fn step_output_weights(&mut self, source: &Source, steps: u64) -> Step {
+    fn step_output_weights(&mut self, steps: u64) -> Step {
         let samples = self.residuals.len() as f64;
-        self.hidden.draw(source, Purpose::Training, steps);
-        self.hidden.project(source, &mut self.network);
+        self.hidden.draw(&self.sampler, Purpose::Training, steps);
+        self.hidden.project(&self.sampler, &mut self.network);
         let loss = self.hidden.find_residuals(&mut self.network, &mut self.residuals) / samples;
         if !loss.is_finite() {
             return Step::NotFinite;

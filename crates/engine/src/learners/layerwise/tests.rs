@@ -3,7 +3,7 @@
 use latentsweep_common::{Fact, Trial};
 use ndarray::{Array1, Array2, Axis};
 
-use crate::data::{SLICE_SAMPLES, Source};
+use crate::data::{SLICE_SAMPLES, Sampler};
 use crate::kernels::Cpu;
 use crate::stream::Purpose;
 use crate::{Replica, Simd, Weights};
@@ -42,12 +42,12 @@ fn samples(
     each: usize,
     count: usize,
 ) -> (Array2<f64>, Array1<f64>) {
-    let source = Source::new(trial);
-    let (mut batch, mut matrix) = (source.empty_batch(each), vec![0.0; each * trial.cell.d]);
+    let sampler = Sampler::new(trial);
+    let (mut batch, mut matrix) = (sampler.empty_batch(each), vec![0.0; each * trial.cell.d]);
     let (mut x, mut y) = (Vec::new(), Vec::new());
     for index in first..first + count.div_ceil(each) as u64 {
-        source.draw(Cpu::fastest(), purpose, index, &mut batch);
-        source.dense(&batch, &mut matrix);
+        sampler.draw(Cpu::fastest(), purpose, index, &mut batch);
+        sampler.dense(&batch, &mut matrix);
         x.extend(&matrix);
         y.extend(&batch.labels);
     }

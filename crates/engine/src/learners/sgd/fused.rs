@@ -1,13 +1,12 @@
 //! Plain SGD on one hidden layer and the squared loss, in one pass over the weights a step.
 
 use latentsweep_common::Cell;
-use latentsweep_common::{Frozen, Loss, Optimizer};
 
 use super::tabled::{TILES_AT_ONCE, TabledUpdate};
-use crate::data::{Batch, Source};
+use crate::data::{Batch, Sampler};
 use crate::kernels::units::{self, PartialOutput};
 use crate::kernels::{Cpu, Row};
-use crate::network::{Network, Shape};
+use crate::network::Network;
 use crate::objective::Objective;
 use crate::stream::Purpose;
 
@@ -33,14 +32,9 @@ pub(super) struct Fused {
 }
 
 impl Fused {
-    pub(super) fn suits(cell: &Cell) -> bool {
-        (cell.depth, cell.optimizer, cell.momentum, cell.weight_decay) == (1, Optimizer::Sgd, 0.0, 0.0)
-            && (cell.loss, cell.frozen, cell.fixed_samples) == (Loss::Squared, Frozen::None, None)
-    }
-
     /// Takes up training from a `network` that has had `steps` steps.
-    pub(super) fn new(cpu: Cpu, cell: &Cell, source: &Source, network: &mut Network, steps: u64) -> Self {
-        let batch = source.empty_batch(cell.batch);
+    pub(super) fn new(cpu: Cpu, cell: &Cell, sampler: &Sampler, network: &mut Network, steps: u64) -> Self {
+        let batch = sampler.empty_batch(cell.batch);
         let mut fused = Self {
             cpu,
             lr: cell.lr,
@@ -48,31 +42,24 @@ impl Fused {
             steps,
             tabled: TabledUpdate::if_suited(cell),
             batch,
-            spent_batch: source.empty_batch(cell.batch),
+            spent_batch: sampler.empty_batch(cell.batch),
             preactivations: vec![Row::ZERO; network.tile_count() * cell.batch],
             outputs: vec![PartialOutput::default(); cell.batch],
             pulls: vec![0.0; cell.batch],
             hidden_pulls: vec![Row::ZERO; cell.batch],
             loss: 0.0,
         };
-        source.draw(cpu, Purpose::Training, steps, &mut fused.batch);
+        sampler.draw(cpu, Purpose::Training, steps, &mut fused.batch);
         for (index, preactivations) in fused.preactivations.chunks_exact_mut(cell.batch).enumerate() {
             let mut tile = network.tile(index);
-            tile.forward(cpu, source.blocks(), &fused.batch, preactivations, &mut fused.outputs, |_, _| {});
+            tile.forward(cpu, sampler.blocks(), &fused.batch, preactivations, &mut fused.outputs, |_, _| {});
         }
         fused.score_batch(network);
         fused
     }
 
-    /// What [`Self::new`] allocates.
-    pub(super) fn bytes(cell: &Cell) -> usize {
-        let rows = (Shape::of(cell).tiles() + 1) * size_of::<Row>();
-        let per_sample = rows + size_of::<PartialOutput>() + size_of::<f32>();
-        2 * Source::batch_bytes(cell, cell.batch) + cell.batch * per_sample + TabledUpdate::bytes(cell)
-    }
-
     /// Takes a step, and gives the batch's metric before it. If that is not finite, nothing changes.
-    pub(super) fn step(&mut self, source: &Source, network: &mut Network) -> f64 {
+    pub(super) fn step(&mut self, sampler: &Sampler, network: &mut Network) -> f64 {
         let loss = self.loss;
         if !loss.is_finite() {
             return loss;
@@ -80,14 +67,14 @@ impl Fused {
         let cpu = self.cpu;
         self.steps += 1;
         std::mem::swap(&mut self.batch, &mut self.spent_batch);
-        source.draw(cpu, Purpose::Training, self.steps, &mut self.batch);
+        sampler.draw(cpu, Purpose::Training, self.steps, &mut self.batch);
 
         *network.output_bias() += self.pulls.iter().sum::<f32>();
         self.outputs.fill(PartialOutput::default());
         match self.tabled.take() {
-            None => self.step_tile_by_tile(source, network),
+            None => self.step_tile_by_tile(sampler, network),
             Some(mut tabled) => {
-                self.step_from_tables(source, network, &mut tabled);
+                self.step_from_tables(sampler, network, &mut tabled);
                 self.tabled = Some(tabled);
             }
         }
@@ -95,20 +82,20 @@ impl Fused {
         loss
     }
 
-    fn step_tile_by_tile(&mut self, source: &Source, network: &mut Network) {
+    fn step_tile_by_tile(&mut self, sampler: &Sampler, network: &mut Network) {
         let Self { cpu, batch, preactivations, outputs, pulls, hidden_pulls, .. } = self;
         let Batch { features, latents, .. } = &mut self.spent_batch;
         for (index, preactivations) in preactivations.chunks_exact_mut(pulls.len()).enumerate() {
             let mut tile = network.tile(index);
             tile.backpropagate(*cpu, hidden_pulls, preactivations, pulls);
-            tile.forward(*cpu, source.blocks(), batch, preactivations, outputs, |block, weights| {
+            tile.forward(*cpu, sampler.blocks(), batch, preactivations, outputs, |block, weights| {
                 features.update(*cpu, block, latents, weights, hidden_pulls);
             });
         }
     }
 
     /// Takes several tiles through each block together, because they share its tables.
-    fn step_from_tables(&mut self, source: &Source, network: &mut Network, tabled: &mut TabledUpdate) {
+    fn step_from_tables(&mut self, sampler: &Sampler, network: &mut Network, tabled: &mut TabledUpdate) {
         let Self { cpu, batch, spent_batch, preactivations, outputs, pulls, hidden_pulls, .. } = self;
         let (cpu, samples) = (*cpu, pulls.len());
         for (index, preactivations) in preactivations.chunks_mut(TILES_AT_ONCE * samples).enumerate() {
@@ -119,7 +106,7 @@ impl Fused {
                 tile.backpropagate(cpu, hidden_pulls, rows, pulls);
                 units::start_at_biases(cpu, rows, tile.biases);
             }
-            for block in source.blocks() {
+            for block in sampler.blocks() {
                 tabled.update(cpu, network, tiles.clone(), block, spent_batch, pulls);
                 for (index, rows) in tiles.clone().zip(preactivations.chunks_exact_mut(samples)) {
                     let weights = &network.tile(index).input_weights[block.features.clone()];

@@ -1,11 +1,10 @@
 //! Training at any depth, with any optimiser and loss: a pass forward, a pass back, and an update.
 
-use latentsweep_common::Frozen;
-use latentsweep_common::{Activation, Cell, Trial};
+use latentsweep_common::{Frozen, Trial};
 
-use crate::data::{Batches, Source};
+use crate::data::{Batches, Sampler};
 use crate::kernels::Cpu;
-use crate::network::{Network, Optimizer, Pass, Rule, Shape};
+use crate::network::{Network, Optimizer, Pass, Rule};
 use crate::objective::Objective;
 
 pub(super) struct General {
@@ -17,10 +16,10 @@ pub(super) struct General {
 }
 
 impl General {
-    pub(super) fn new(cpu: Cpu, trial: &Trial, source: &Source, network: &Network) -> Self {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Sampler, network: &Network) -> Self {
         let cell = &trial.cell;
         Self {
-            batches: Batches::new(cpu, trial, source),
+            batches: Batches::new(cpu, trial, sampler),
             pass: Pass::new(cpu, network, cell.step_samples()),
             objective: Objective::of(cell),
             frozen: cell.frozen,
@@ -28,17 +27,10 @@ impl General {
         }
     }
 
-    /// What [`Self::new`] allocates.
-    pub(super) fn bytes(cell: &Cell) -> usize {
-        let shape = Shape::of(cell);
-        let pass = Pass::bytes(shape, cell.activation == Activation::Relu, cell.step_samples());
-        Batches::bytes(cell) + pass + Rule::of(cell).moment_count() * shape.bytes()
-    }
-
     /// Takes the step that follows the `steps` done, and gives the batch's metric before it. If that is not
     /// finite, nothing changes.
-    pub(super) fn step(&mut self, source: &Source, network: &mut Network, steps: u64) -> f64 {
-        let mut inputs = (source, self.batches.after(source, steps));
+    pub(super) fn step(&mut self, sampler: &Sampler, network: &mut Network, steps: u64) -> f64 {
+        let mut inputs = (sampler, self.batches.after(sampler, steps));
         let outputs = self.pass.forward(network, &mut inputs);
         let (samples, mut sum) = (outputs.len() as f64, 0.0);
         for (output, &label) in outputs.iter_mut().zip(&inputs.1.labels) {

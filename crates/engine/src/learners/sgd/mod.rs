@@ -11,16 +11,17 @@ use latentsweep_common::{Cell, Trial};
 
 use self::fused::Fused;
 use self::general::General;
-use crate::check::{Score, TestSet};
 use crate::checkpoint::{CheckpointError, Saved};
-use crate::data::Source;
-use crate::footprint::Footprint;
+use crate::data::Sampler;
 use crate::kernels::Cpu;
-use crate::network::{Network, Rule, Shape};
-use crate::online::{Learner, Step};
-use crate::training::{Answer, KnownAnswer};
+use crate::learner::Score;
+use crate::learner::{Answer, KnownAnswer};
+use crate::learner::{Learner, Step};
+use crate::network::{Architecture, Network, Rule};
+use crate::test_set::TestSet;
 
 pub(crate) struct Sgd {
+    sampler: Sampler,
     network: Network,
     stepper: Stepper,
     test_set: TestSet,
@@ -32,80 +33,83 @@ enum Stepper {
     General(General),
 }
 
-impl Learner for Sgd {
-    /// The sizes give several tiles, two slices, an unpaired line, a short group, and panels of every height.
-    /// The widest is stepped from tables.
-    const KNOWN_ANSWERS: &[KnownAnswer] = &[
-        (
-            "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 delta=0.05 width=70 lr=0.1",
-            Answer::Reached(88, 0.08926903227753981),
-        ),
-        (
-            "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=gaussian delta=0.05 width=70 lr=0.1",
-            Answer::Reached(88, 0.04855466320382641),
-        ),
-        (
-            "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=gaussian delta=0.05 width=280 lr=0.025",
-            Answer::Reached(88, 0.10709800645435337),
-        ),
-        (
-            "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=uniform mean={spread=[0.7,1]} \
+/// The sizes give several tiles, two slices, an unpaired line, a short group, and panels of every height.
+/// The widest is stepped from tables.
+pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
+    (
+        "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 delta=0.05 width=70 lr=0.1",
+        Answer::Reached(88, 0.08926903227753981),
+    ),
+    (
+        "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=gaussian delta=0.05 width=70 lr=0.1",
+        Answer::Reached(88, 0.04855466320382641),
+    ),
+    (
+        "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=gaussian delta=0.05 width=280 lr=0.025",
+        Answer::Reached(88, 0.10709800645435337),
+    ),
+    (
+        "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=uniform mean={spread=[0.7,1]} \
              width=70 lr=0.02 activation=tanh init=gaussian target=majority",
-            Answer::Reached(22, 0.40563838420558185),
-        ),
-        (
-            "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=rademacher delta=0.05 \
+        Answer::Reached(22, 0.40563838420558185),
+    ),
+    (
+        "d=22 batch=11 threshold=0.5 test_size=70 resolution=1 model=rademacher delta=0.05 \
              width=70 lr=0.002 activation=exp8 target=majority",
-            Answer::Reached(88, 0.4854563609483092),
-        ),
-        (
-            "d=22 batch=11 width=70 test_size=70 resolution=1 depth=2 optimizer=adamw weight_decay=0.1 loss=hinge",
-            Answer::State(0xf6ad_8ca6_439f_a1f6),
-        ),
-        (
-            "d=22 batch=11 width=9 test_size=70 resolution=1 model=gaussian activation=tanh momentum=0.5 \
+        Answer::Reached(88, 0.4854563609483092),
+    ),
+    (
+        "d=22 batch=11 width=70 test_size=70 resolution=1 depth=2 optimizer=adamw weight_decay=0.1 loss=hinge",
+        Answer::State(0xf6ad_8ca6_439f_a1f6),
+    ),
+    (
+        "d=22 batch=11 width=9 test_size=70 resolution=1 model=gaussian activation=tanh momentum=0.5 \
              loss=logistic fixed_samples=25",
-            Answer::State(0xa541_8225_0065_7ef4),
-        ),
-        (
-            "d=22 batch=11 width=9 test_size=70 resolution=1 weight_decay=0.1",
-            Answer::State(0x85e2_fcfb_588e_f7c7),
-        ),
-    ];
+        Answer::State(0xa541_8225_0065_7ef4),
+    ),
+    (
+        "d=22 batch=11 width=9 test_size=70 resolution=1 weight_decay=0.1",
+        Answer::State(0x85e2_fcfb_588e_f7c7),
+    ),
+];
 
-    fn footprint(cell: &Cell) -> Footprint {
-        let stepper = if Fused::suits(cell) { Fused::bytes(cell) } else { General::bytes(cell) };
-        Footprint::new(Shape::of(cell).bytes() + stepper + TestSet::bytes(cell), saved_floats(cell))
-    }
-
-    fn new(cpu: Cpu, trial: &Trial, source: &Source, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let cell = &trial.cell;
+impl Sgd {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
+        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
         let mut floats = saved.map(|saved| saved.floats(saved_floats(cell))).transpose()?;
         let mut next = floats.as_mut().map(|floats| |_| floats.next().expect("the length was checked"));
         let mut network =
             next.as_mut().map_or_else(|| Network::initial(trial), |next| Network::from_fn(trial, next));
-        let stepper = if Fused::suits(cell) {
-            Stepper::Fused(Fused::new(cpu, cell, source, &mut network, saved.map_or(0, |saved| saved.steps)))
+        let stepper = if cell.takes_fused_step() {
+            Stepper::Fused(Fused::new(
+                cpu,
+                cell,
+                &sampler,
+                &mut network,
+                saved.map_or(0, |saved| saved.steps),
+            ))
         } else {
-            let mut general = General::new(cpu, trial, source, &network);
+            let mut general = General::new(cpu, trial, &sampler, &network);
             if let Some(next) = &mut next {
                 general.optimizer.moments.iter_mut().for_each(|rows| network.shape().fill(rows, &mut *next));
             }
             Stepper::General(general)
         };
-        Ok(Self { test_set: TestSet::new(cpu, cell, source, &network), network, stepper })
+        Ok(Self { test_set: TestSet::new(cpu, cell, &sampler, &network), sampler, network, stepper })
     }
+}
 
-    fn step(&mut self, source: &Source, steps: u64) -> Step {
+impl Learner for Sgd {
+    fn step(&mut self, steps: u64) -> Step {
         let loss = match &mut self.stepper {
-            Stepper::Fused(fused) => fused.step(source, &mut self.network),
-            Stepper::General(general) => general.step(source, &mut self.network, steps),
+            Stepper::Fused(fused) => fused.step(&self.sampler, &mut self.network),
+            Stepper::General(general) => general.step(&self.sampler, &mut self.network, steps),
         };
         if loss.is_finite() { Step::Done { loss } } else { Step::NotFinite }
     }
 
-    fn score(&mut self, source: &Source, slice: u64) -> Score {
-        self.test_set.score(source, &mut self.network, slice)
+    fn score(&mut self, slice: u64) -> Score<'_> {
+        self.test_set.score(&self.sampler, &mut self.network, slice)
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {
@@ -122,5 +126,5 @@ impl Learner for Sgd {
 
 /// The parameters, and then each of the optimiser's moments for all of them.
 fn saved_floats(cell: &Cell) -> usize {
-    (1 + Rule::of(cell).moment_count()) * Shape::of(cell).parameter_count()
+    (1 + Rule::of(cell).moment_count()) * Architecture::of(cell).parameter_count()
 }

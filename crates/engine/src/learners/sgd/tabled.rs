@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use latentsweep_common::{Activation, Cell, Model};
+use latentsweep_common::Cell;
 
 use crate::data::{Batch, Block};
 use crate::kernels::tables::{self, Choice, GROUP, SPAN, Step, Table};
@@ -12,9 +12,6 @@ use crate::network::Network;
 /// The tiles that use a table once it is filled. Their preactivations and one block of their weights stay in
 /// the L2 cache, however many features there are.
 pub(super) const TILES_AT_ONCE: usize = 8;
-
-/// A narrower network has too few tiles to repay filling the tables. This decides bits, so it is frozen.
-const LEAST_WIDTH: usize = 4 * TILE + 1;
 
 /// Takes the place of [`crate::data::Features::update`] where it is exact and faster.
 pub(super) struct TabledUpdate {
@@ -27,25 +24,13 @@ pub(super) struct TabledUpdate {
 }
 
 impl TabledUpdate {
-    /// It needs ReLU, whose slope is 0 or 1, and features that are floats.
-    pub(super) fn suits(cell: &Cell) -> bool {
-        cell.activation == Activation::Relu && cell.model != Model::Bsc && cell.width >= LEAST_WIDTH
-    }
-
     pub(super) fn if_suited(cell: &Cell) -> Option<Self> {
         let groups = cell.batch.div_ceil(GROUP);
-        Self::suits(cell).then(|| Self {
+        cell.steps_from_tables().then(|| Self {
             tables: vec![Table::ZERO; groups],
             choices: vec![[0; TILE]; TILES_AT_ONCE * groups],
             halves: vec![Row::ZERO; TILES_AT_ONCE],
         })
-    }
-
-    /// What [`Self::if_suited`] allocates.
-    pub(super) fn bytes(cell: &Cell) -> usize {
-        let per_group = size_of::<Table>() + TILES_AT_ONCE * size_of::<Choice>();
-        let bytes = cell.batch.div_ceil(GROUP) * per_group + TILES_AT_ONCE * size_of::<Row>();
-        if Self::suits(cell) { bytes } else { 0 }
     }
 
     /// Starts on a tile, before its `output_weights` are stepped.

@@ -5,12 +5,12 @@ use latentsweep_common::{Frozen, Loss, Metric};
 use ndarray::{Array1, Array2, Axis, concatenate};
 
 use super::Sgd;
-use crate::data::{SLICE_SAMPLES, Source};
+use crate::data::{SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Row, TILE};
+use crate::learner::{Learner, Step};
 use crate::network::reference::{Reference, arrays};
 use crate::network::{Network, Pass, Rule};
 use crate::objective::Objective;
-use crate::online::{Learner, Step};
 use crate::stream::{Purpose, shuffle_for_epoch};
 use crate::{Replica, Simd};
 
@@ -26,16 +26,16 @@ fn trial(settings: &str) -> Trial {
     format!("seed=5 {settings}").parse().unwrap()
 }
 
-fn draw(source: &Source, purpose: Purpose, index: u64, count: usize) -> Samples {
-    let mut batch = source.empty_batch(count);
-    source.draw(Cpu::fastest(), purpose, index, &mut batch);
-    (source.matrix(&batch), Array1::from(batch.labels).insert_axis(Axis(1)))
+fn draw(sampler: &Sampler, purpose: Purpose, index: u64, count: usize) -> Samples {
+    let mut batch = sampler.empty_batch(count);
+    sampler.draw(Cpu::fastest(), purpose, index, &mut batch);
+    (sampler.matrix(&batch), Array1::from(batch.labels).insert_axis(Axis(1)))
 }
 
 /// The `chosen` samples of a set that is drawn in slices.
-fn from_set(source: &Source, purpose: Purpose, chosen: &[usize]) -> Samples {
+fn from_set(sampler: &Sampler, purpose: Purpose, chosen: &[usize]) -> Samples {
     let slices = 0..=(chosen.iter().max().unwrap() / SLICE_SAMPLES) as u64;
-    let (x, y): (Vec<_>, Vec<_>) = slices.map(|index| draw(source, purpose, index, SLICE_SAMPLES)).unzip();
+    let (x, y): (Vec<_>, Vec<_>) = slices.map(|index| draw(sampler, purpose, index, SLICE_SAMPLES)).unzip();
     let [x, y] = [x, y].map(|slices| {
         let views: Vec<_> = slices.iter().map(|slice: &Array2<f64>| slice.view()).collect();
         concatenate(Axis(0), &views).unwrap().select(Axis(0), chosen)
@@ -44,15 +44,15 @@ fn from_set(source: &Source, purpose: Purpose, chosen: &[usize]) -> Samples {
 }
 
 /// The training batches, in order.
-fn batches<'a>(trial: &'a Trial, source: &'a Source) -> impl Iterator<Item = Samples> + 'a {
+fn batches<'a>(trial: &'a Trial, sampler: &'a Sampler) -> impl Iterator<Item = Samples> + 'a {
     (0..).flat_map(move |index| {
         let Some(count) = trial.cell.fixed_samples else {
-            return vec![draw(source, Purpose::Training, index, trial.cell.batch)];
+            return vec![draw(sampler, Purpose::Training, index, trial.cell.batch)];
         };
         let mut order = vec![0; count as usize];
         shuffle_for_epoch(&mut order, trial.seed, index);
         let order: Vec<_> = order.into_iter().map(|sample| sample as usize).collect();
-        order.chunks(trial.cell.batch).map(|chosen| from_set(source, Purpose::FixedSet, chosen)).collect()
+        order.chunks(trial.cell.batch).map(|chosen| from_set(sampler, Purpose::FixedSet, chosen)).collect()
     })
 }
 
@@ -83,15 +83,15 @@ fn step(trial: &Trial, reference: &mut Reference, (x, y): &Samples) {
 /// The tolerances are for each batch's metric, and for each parameter at the end.
 fn assert_follows_the_reference(settings: &str, steps: u64, tolerances: [f64; 2]) {
     let trial = &trial(settings);
-    let source = Source::new(trial);
+    let sampler = Sampler::new(trial);
     let mut learners: Vec<_> =
-        Cpu::all().into_iter().map(|cpu| Sgd::new(cpu, trial, &source, None).unwrap()).collect();
+        Cpu::all().into_iter().map(|cpu| Sgd::new(cpu, trial, None).unwrap()).collect();
     let mut reference = Reference::new(trial, &learners[0].network.rows);
-    for (done, batch) in (0..steps).zip(batches(trial, &source)) {
+    for (done, batch) in (0..steps).zip(batches(trial, &sampler)) {
         let expected = metric(trial, &reference, &batch);
         step(trial, &mut reference, &batch);
         for learner in &mut learners {
-            let Step::Done { loss } = learner.step(&source, done) else { panic!("{trial} diverged") };
+            let Step::Done { loss } = learner.step(done) else { panic!("{trial} diverged") };
             assert!((loss - expected).abs() < tolerances[0], "{trial} at {done}: {loss}, {expected}");
         }
     }
@@ -109,12 +109,12 @@ fn the_gradient_agrees_with_finite_differences() {
         let (model, sizes) = (MODELS[case / 2 % MODELS.len()], sizes[case % sizes.len()]);
         let settings = format!("d=11 batch=9 model={model} {sizes} activation={activation} loss={loss}");
         let trial = trial(&settings);
-        let (cpu, source, mut network) = (Cpu::fastest(), Source::new(&trial), Network::initial(&trial));
-        let (mut pass, mut batch) = (Pass::new(cpu, &network, 9), source.empty_batch(9));
-        source.draw(cpu, Purpose::Training, 0, &mut batch);
-        let (x, y) = draw(&source, Purpose::Training, 0, 9);
+        let (cpu, sampler, mut network) = (Cpu::fastest(), Sampler::new(&trial), Network::initial(&trial));
+        let (mut pass, mut batch) = (Pass::new(cpu, &network, 9), sampler.empty_batch(9));
+        sampler.draw(cpu, Purpose::Training, 0, &mut batch);
+        let (x, y) = draw(&sampler, Purpose::Training, 0, 9);
 
-        let mut inputs = (&source, &mut batch);
+        let mut inputs = (&sampler, &mut batch);
         for (output, &label) in pass.forward(&network, &mut inputs).iter_mut().zip(&y) {
             *output = (Objective::of(&trial.cell).slope(*output, label) / 9.0) as f32;
         }
@@ -190,9 +190,9 @@ fn frozen_layers_keep_their_bits_under_decay_and_the_others_move() {
         let settings = format!("d=23 width=67 depth=2 optimizer=adamw weight_decay=1 frozen={frozen}");
         assert_follows_the_reference(&settings, 3, [2e-5, 2e-5]);
         let (trial, cpu) = (trial(&settings), Cpu::fastest());
-        let (source, start) = (Source::new(&trial), Network::initial(&trial));
-        let mut learner = Sgd::new(cpu, &trial, &source, None).unwrap();
-        learner.step(&source, 0);
+        let start = Network::initial(&trial);
+        let mut learner = Sgd::new(cpu, &trial, None).unwrap();
+        learner.step(0);
         let [before, after] =
             [&start, &learner.network].map(|network| arrays(network.shape(), &network.rows));
         assert!((0..6).all(|array| (before[array] == after[array]) == kept.contains(&array)), "{frozen}");
@@ -204,11 +204,11 @@ fn abandoning_checks_gives_the_outcome_of_finishing_them_all() {
     for settings in ["model=bsc", "model=gaussian", "depth=2 metric=error", "fixed_samples=261 loss=hinge"] {
         let shared = "delta=0.05 d=15 width=24 batch=8 lr=0.05 threshold=0.3 test_size=150 resolution=0.25 max_samples=8000";
         let trial = &trial(&format!("{shared} {settings}"));
-        let source = Source::new(trial);
-        let test_set = from_set(&source, Purpose::Test, &Vec::from_iter(0..150));
+        let sampler = Sampler::new(trial);
+        let test_set = from_set(&sampler, Purpose::Test, &Vec::from_iter(0..150));
         let mut reference = Reference::new(trial, &Network::initial(trial).rows);
         let (mut used, mut last_check) = (0, 0);
-        let expected = batches(trial, &source).take(1000).find_map(|batch| {
+        let expected = batches(trial, &sampler).take(1000).find_map(|batch| {
             step(trial, &mut reference, &batch);
             used += batch.1.len() as u64;
             (4 * used >= 5 * last_check).then(|| last_check = used)?;

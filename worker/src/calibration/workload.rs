@@ -9,7 +9,7 @@ use latentsweep_engine::TILE;
 /// How far apart cells are that run different kernels. It is more than any sizes that matter put between them.
 const OTHER_KERNEL: f32 = 8.0;
 
-pub(super) struct Shape {
+pub(super) struct Workload {
     trainer: Trainer,
     kernel: (Model, Discriminant<Activation>),
     /// The optimiser, the layers that it leaves alone, and whether there are several hidden ones.
@@ -17,13 +17,12 @@ pub(super) struct Shape {
     logs: [f32; 4],
 }
 
-impl Shape {
+impl Workload {
     pub(super) fn of(cell: &Cell) -> Self {
         // The sparse kernels visit only the flipped features, or the values that are not zero.
-        let filled = match (&cell.dataset, cell.model) {
-            (Some(_), _) => density(cell),
-            (None, Model::Bsc) => cell.uniform_delta().map_or(0.5, |delta| delta.min(1.0 - delta)),
-            (None, _) => 1.0,
+        let filled = match cell.trainer.takes("model") && cell.has_flip_masks() {
+            true => cell.uniform_delta().map_or(0.5, |delta| delta.min(1.0 - delta)),
+            false => density(cell),
         };
         let sizes = [cell.d as f64, weights(cell) / cell.d as f64, batch(cell) as f64, filled + 0.1];
         let kernel = (cell.model, discriminant(&cell.activation));
@@ -52,7 +51,7 @@ pub(super) fn weights(cell: &Cell) -> f64 {
 
 /// The samples in a full step.
 pub(super) fn batch(cell: &Cell) -> usize {
-    if cell.uses_dataset() { cell.batch.min(cell.train_cells()) } else { cell.step_samples() }
+    if cell.has_epochs() { cell.batch.min(cell.train_cells()) } else { cell.step_samples() }
 }
 
 /// The share of a dataset's values that are not zero, from its size at eight bytes for each.

@@ -10,7 +10,7 @@ use crate::kernels::{Row, TILE};
 /// of its inputs, a row of biases, and in the last layer a row of weights for each output. The output biases
 /// come last. The lanes that no unit or output needs are padding.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct Architecture {
     pub(crate) d: usize,
     pub(crate) width: usize,
     /// The hidden layers.
@@ -27,10 +27,9 @@ pub(crate) enum Part {
     OutputBias,
 }
 
-impl Shape {
+impl Architecture {
     pub(crate) fn of(cell: &Cell) -> Self {
-        let outputs = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes as usize);
-        Self { d: cell.d, width: cell.width, depth: cell.depth, outputs }
+        Self { d: cell.d, width: cell.width, depth: cell.depth, outputs: cell.outputs() }
     }
 
     /// The tiles of one layer.
@@ -76,11 +75,6 @@ impl Shape {
 
     pub(crate) fn rows(self) -> usize {
         self.output_biases().end
-    }
-
-    /// The memory that the parameters take.
-    pub(crate) fn bytes(self) -> usize {
-        self.rows() * size_of::<Row>()
     }
 
     pub(crate) fn parameter_count(self) -> usize {

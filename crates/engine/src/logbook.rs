@@ -1,0 +1,162 @@
+//! The course of a trial: what it does next, the verdicts of its checks, and its curve. Every trainer and device uses it.
+
+use std::ops::Range;
+
+use latentsweep_common::{CurvePoint, Fact, Trial};
+
+use crate::bet::Bet;
+use crate::checkpoint::{self, CheckpointError, Progress, Saved, State};
+use crate::data::SLICE_SAMPLES;
+use crate::learner::Score;
+use crate::pace::Pace;
+
+/// All of a trial's state but the learner's own.
+pub struct Logbook {
+    pub(crate) trial: Trial,
+    pub(crate) state: State,
+    pace: Pace,
+    last_step: u64,
+    /// For a trial that trains for its epochs and is then tested once, the steps in each.
+    epoch_steps: Option<u64>,
+    bet: Bet,
+}
+
+/// What a trial needs next.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Due {
+    /// The losses of the training batches with these indices, each taken before its step.
+    Steps(Range<u64>),
+    /// The errors on these slices of the test set, until the check has a verdict.
+    Slices(Range<u64>),
+    /// Nothing, since the budget is spent.
+    Nothing(Fact),
+}
+
+impl Logbook {
+    /// That of a new trial, or that in a `checkpoint` together with what the learner saved there.
+    pub(crate) fn open<'a>(
+        trial: &Trial,
+        checkpoint: Option<&'a [u8]>,
+    ) -> Result<(Self, Option<Saved<'a>>), CheckpointError> {
+        let (cell, pace) = (&trial.cell, Pace::of(&trial.cell));
+        let (state, saved) = checkpoint.map(|bytes| checkpoint::decode(trial, bytes)).transpose()?.unzip();
+        let epoch_steps = cell.has_epochs().then(|| pace.steps_within(cell.train_cells() as u64));
+        let last_step =
+            epoch_steps.map_or(pace.steps_within(cell.max_samples), |each| each * cell.epochs as u64);
+        let state = state.unwrap_or_else(|| State::new(cell));
+        Ok((Self { trial: trial.clone(), state, pace, last_step, epoch_steps, bet: Bet::NEW }, saved))
+    }
+
+    /// Asks for no more than `most_steps` steps, and for none beyond the next check or the budget.
+    pub fn due(&self, most_steps: u64) -> Due {
+        let (cell, steps) = (&self.trial.cell, self.state.steps);
+        if steps <= self.last_step && self.is_checked_at(steps) {
+            Due::Slices(self.state.progress.slices..cell.test_size.div_ceil(SLICE_SAMPLES) as u64)
+        } else if steps >= self.last_step {
+            Due::Nothing(Fact::Survived { samples: cell.max_samples })
+        } else {
+            let end = self.last_step.min(steps + most_steps);
+            Due::Steps(steps..(steps + 1..end).find(|&step| self.is_checked_at(step)).unwrap_or(end))
+        }
+    }
+
+    fn is_checked_at(&self, steps: u64) -> bool {
+        if self.epoch_steps.is_some() {
+            return steps == self.last_step;
+        }
+        let (last, now) = (self.pace.samples(self.state.progress.failed_at), self.pace.samples(steps));
+        // A quotient, because 7/700 rounds to 0.01 while 0.01·700 rounds to more than 7.
+        now > last && (last == 0 || (now - last) as f64 / last as f64 >= self.trial.cell.resolution)
+    }
+
+    /// Takes the finite `loss` of the next step.
+    pub fn record_step(&mut self, loss: f64) {
+        self.state.steps += 1;
+        match self.epoch_steps {
+            None => self.state.curve.record(self.state.steps, loss),
+            Some(each) if self.state.steps.is_multiple_of(each) => {
+                self.state.curve.record(self.state.steps / each, loss)
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// The fact of a trial whose next step has a loss that is not finite.
+    pub(crate) fn divergence(&self) -> Fact {
+        Fact::Diverged { samples: self.pace.samples(self.epoch_steps.unwrap_or(self.state.steps + 1)) }
+    }
+
+    /// Takes the error on each sample of the next slice of the test set, and gives the fact if the check has passed.
+    pub fn record_errors(&mut self, errors: &[f64]) -> Option<Fact> {
+        let cases = self.trial.cell.test_size;
+        let is_last = (self.state.progress.slices as usize + 1) * SLICE_SAMPLES >= cases;
+        self.judge(&Score { errors, cases, is_last })
+    }
+
+    /// The same from the sum of the slice's errors, which leaves nothing to bet on.
+    pub fn record_slice(&mut self, errors: f64) -> Option<Fact> {
+        self.bet = Bet::NEW;
+        self.record_errors(&[errors])
+    }
+
+    /// A pass is not recorded, so scoring the last slice again gives it again.
+    pub(crate) fn judge(&mut self, &Score { errors, cases, is_last }: &Score) -> Option<Fact> {
+        let State { steps, progress, .. } = &mut self.state;
+        let sum = progress.errors + errors.iter().sum::<f64>();
+        if let Some(each) = self.epoch_steps {
+            let completed = is_last.then(|| Fact::Completed { samples: self.pace.samples(each) });
+            return if sum.is_finite() { completed } else { Some(self.divergence()) };
+        }
+        // The sum only grows, so this is a lower bound on the test loss until the last slice makes it exact.
+        let (loss, threshold) = (sum / cases as f64, self.trial.cell.threshold);
+        if loss < threshold && is_last {
+            return Some(Fact::Reached { samples: self.pace.samples(*steps), loss });
+        }
+        // NaN only fails. Were it to end the trial, the order of the test samples could decide a fact.
+        let unscored = || cases - progress.slices as usize * SLICE_SAMPLES;
+        if loss < threshold
+            && !self.bet.wins_on(errors, unscored(), threshold * cases as f64 - progress.errors)
+        {
+            *progress = Progress { slices: progress.slices + 1, errors: sum, ..*progress };
+        } else {
+            (*progress, self.bet) = (Progress { failed_at: *steps, ..Progress::default() }, Bet::NEW);
+        }
+        None
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.state.steps
+    }
+
+    pub(crate) fn samples(&self) -> u64 {
+        self.pace.samples(self.state.steps)
+    }
+
+    pub fn curve(&self) -> &[CurvePoint] {
+        self.state.curve.points()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use latentsweep_common::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_check_is_due_once_the_samples_have_grown_by_the_resolution() {
+        for (resolution, last, next) in [
+            (0.01, 0, 1),
+            (0.01, 100, 101),
+            (0.01, 101, 103),
+            (0.01, 700, 707),
+            (0.0, 900, 901),
+            (1.0, 8, 16),
+        ] {
+            let trial = Trial { cell: Cell { resolution, ..Cell::default() }, seed: 0 };
+            let mut logbook = Logbook::open(&trial, None).unwrap().0;
+            (logbook.state.steps, logbook.state.progress.failed_at) = (last, last);
+            assert_eq!(logbook.due(1000), Due::Steps(last..next), "{resolution}");
+        }
+    }
+}
