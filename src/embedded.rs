@@ -2,7 +2,7 @@
 
 use std::{net::Ipv4Addr, sync::Arc};
 
-use latentsweep_coordinator::{Client, Config, Coordinator, Listener, Server};
+use latentsweep_coordinator::{Admission, Client, Config, Coordinator, Listener, Server};
 use latentsweep_proto::{Connector, Token};
 use latentsweep_store::{Hold, Location};
 
@@ -23,8 +23,9 @@ impl Embedded {
         refuse_network_store(&config.location)?;
         let coordinator = Coordinator::open(config).await?;
         let token = Token::random();
-        let listener =
-            Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), Some(token.clone())).map_err(Exit::unfinished)?;
+        let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), token.clone(), Admission::Private)
+            .await
+            .map_err(Exit::unfinished)?;
         let connector = Connector::new(&listener.url(), Some(token), None).map_err(Exit::unfinished)?;
         let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
         Ok(Self { coordinator, connector, server })

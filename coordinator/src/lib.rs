@@ -7,10 +7,11 @@
 //! - The `read_` functions, such as [`read_status`] and [`read_results`], give the same answers from a store alone.
 //!
 //! ```no_run
-//! # use latentsweep_coordinator::{Config, Coordinator, Listener};
-//! # async fn serve(config: Config) -> Result<(), Box<dyn std::error::Error>> {
+//! # use latentsweep_coordinator::{Admission, Config, Coordinator, Listener};
+//! # async fn serve(config: Config, token: latentsweep_proto::Token) -> Result<(), Box<dyn std::error::Error>> {
 //! let coordinator = Coordinator::open(config).await?;
-//! let _server = Listener::bind("127.0.0.1:7411".parse()?, None)?.serve(&coordinator)?;
+//! let listener = Listener::bind("127.0.0.1:7411".parse()?, token, Admission::Private).await?;
+//! let _server = listener.serve(&coordinator)?;
 //! Err(coordinator.supervise().await.into())
 //! # }
 //! ```
@@ -40,7 +41,7 @@ pub use scheduler::{
     CampaignStatus, Failure, GridChange, Policy, Shard, Status, WorkerInfo, WorkerStatus, distinct_trials,
     duration,
 };
-pub use server::{Listener, Server};
+pub use server::{Admission, Listener, Server};
 pub use shell::{Action, Config, Coordinator, Garbage, Redo, Restoration, Submission, Submitted};
 
 type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,7 +1,6 @@
 //! Connecting to a coordinator: addresses, token, TLS and keep-alive.
 
 use std::{
-    error::Error,
     fmt,
     net::SocketAddr,
     sync::{
@@ -13,17 +12,19 @@ use std::{
 
 use latentsweep_common::certificate_fault;
 use tonic::{
-    Code, Request, Status,
+    Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri},
 };
 
-use crate::{CHUNK_BYTES, Token};
+use crate::{
+    CHALLENGE_HEADER, PROOF_HEADER, Token,
+    calls::{CALL_DEADLINE, describe, is_transient, root_cause, within},
+    proof::SERVER_NAME,
+    v1::{ListDatasetsRequest, datasets_client::DatasetsClient},
+};
 
-/// How long a call, or one message of a stream, may take. A dead connection is noticed sooner, by
-/// keep-alive; this only bounds a coordinator that is alive and stuck.
-pub const CALL_DEADLINE: Duration = Duration::from_secs(60);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(4);
 const KEEP_ALIVE_INTERVAL: Duration = Duration::from_secs(2);
 const KEEP_ALIVE_DEADLINE: Duration = Duration::from_secs(5);
@@ -31,13 +32,23 @@ const KEEP_ALIVE_DEADLINE: Duration = Duration::from_secs(5);
 const WINDOW_BYTES: u32 = 1 << 20;
 const DEFAULT_PORT: u16 = 7411;
 
+const OTHER_TOKEN: &str = "it has another token; give its own in LATENTSWEEP_TOKEN or --token-file";
+const NO_PROOF: &str = concat!(
+    "it cannot prove that it knows the token, as a coordinator of latentsweep ",
+    env!("CARGO_PKG_VERSION"),
+    " would. Run the same release on both sides, and reach a proxy by https://"
+);
+
 pub type Connection = InterceptedService<Channel, Authorization>;
 
 /// Knows where a coordinator and its standbys are. Clones share which of them answered last.
 #[derive(Clone, Debug)]
 pub struct Connector {
     urls: Vec<Uri>,
+    /// What each request carries.
     token: Option<Token>,
+    /// What the coordinator must prove that it knows.
+    expected: Option<Token>,
     authority: Option<Certificate>,
     preferred: Arc<AtomicUsize>,
     keep_alive_deadline: Duration,
@@ -55,6 +66,8 @@ pub enum ConnectorError {
 
 impl Connector {
     /// `urls` is one URL or several with commas between. `authority` is PEM, and replaces the system's roots.
+    ///
+    /// With a `token`, all is encrypted, and nothing is sent to a listener that does not know it.
     pub fn new(urls: &str, token: Option<Token>, authority: Option<Vec<u8>>) -> Result<Self, ConnectorError> {
         let urls = urls.split(',').map(|url| parse_url(url.trim())).collect::<Result<Vec<_>, _>>()?;
         if let Some(plain) = urls.iter().find(|url| authority.is_some() && !is_tls(url)) {
@@ -62,11 +75,17 @@ impl Connector {
         }
         Ok(Self {
             urls,
+            expected: token.clone(),
             token,
             authority: authority.map(Certificate::from_pem),
             preferred: Arc::default(),
             keep_alive_deadline: KEEP_ALIVE_DEADLINE,
         })
+    }
+
+    /// The same, but it trusts whatever answers, and sends all in the clear unless the URL is `https://`.
+    pub fn insecure(self) -> Self {
+        Self { expected: None, ..self }
     }
 
     /// The same, for connections that send megabytes. A keep-alive ping queues behind those, so on a slow
@@ -77,7 +96,7 @@ impl Connector {
 
     /// Opens a new connection, resolving names afresh and trying each of their addresses.
     ///
-    /// The error is final only if every URL has a bad certificate, since a sound standby may yet come back.
+    /// The error is final only if no URL can be trusted, since a sound standby may yet come back.
     pub async fn connect(&self) -> Result<Connection, Status> {
         let mut candidates = Vec::new();
         let mut cause = String::from("its name has no address");
@@ -87,7 +106,7 @@ impl Connector {
                 Err(error) => cause = error.message().to_owned(),
             }
         }
-        let mut bad_certificates = Vec::new();
+        let mut untrusted = Vec::new();
         let first = self.preferred.load(Ordering::Relaxed);
         for index in (0..candidates.len()).map(|offset| (first + offset) % candidates.len()) {
             let (url, address) = candidates[index];
@@ -97,11 +116,11 @@ impl Connector {
                     return Ok(InterceptedService::new(channel, Authorization(self.token.clone())));
                 }
                 Err(error) if is_transient(&error) => cause = error.message().to_owned(),
-                Err(error) => bad_certificates.push((url, error.message().to_owned())),
+                Err(error) => untrusted.push((url, error.message().to_owned())),
             }
         }
-        let is_final = self.urls.iter().all(|url| bad_certificates.iter().any(|(bad, _)| *bad == url));
-        match bad_certificates.pop().map(|(_, fault)| fault) {
+        let is_final = self.urls.iter().all(|url| untrusted.iter().any(|(bad, _)| *bad == url));
+        match untrusted.pop().map(|(_, fault)| fault) {
             Some(fault) if is_final => {
                 Err(Status::failed_precondition(format!("cannot trust the coordinator at {self}: {fault}")))
             }
@@ -112,7 +131,7 @@ impl Connector {
         }
     }
 
-    /// The same coordinator, as a caller without the token would reach it.
+    /// The same coordinator, for calls that do not carry the token.
     pub fn without_token(&self) -> Self {
         Self { token: None, ..self.clone() }
     }
@@ -124,7 +143,8 @@ impl Connector {
 
     async fn open(&self, url: &Uri, address: SocketAddr) -> Result<Channel, Status> {
         let unavailable = |error| Status::unavailable(root_cause(&error));
-        let scheme = if is_tls(url) { "https" } else { "http" };
+        let tls = self.tls(url);
+        let scheme = if tls.is_some() { "https" } else { "http" };
         let mut endpoint = Endpoint::from_shared(format!("{scheme}://{address}"))
             .map_err(unavailable)?
             .origin(url.clone())
@@ -133,12 +153,7 @@ impl Connector {
             .keep_alive_timeout(self.keep_alive_deadline)
             .initial_connection_window_size(WINDOW_BYTES)
             .keep_alive_while_idle(true);
-        if is_tls(url) {
-            let tls = ClientTlsConfig::new().domain_name(host(url));
-            let tls = match &self.authority {
-                Some(authority) => tls.ca_certificate(authority.clone()),
-                None => tls.with_native_roots(),
-            };
+        if let Some(tls) = tls {
             endpoint = endpoint.tls_config(tls).map_err(|error| {
                 Status::failed_precondition(format!(
                     "{}; --tls-ca names a PEM certificate to trust",
@@ -146,10 +161,55 @@ impl Connector {
                 ))
             })?;
         }
-        endpoint.connect().await.map_err(|error| match certificate_fault(&root_cause(&error)) {
+        let explain = if is_tls(url) { certificate_fault } else { derived_key_fault };
+        let channel = endpoint.connect().await.map_err(|error| match explain(&root_cause(&error)) {
             Some(fault) => Status::failed_precondition(fault),
             None => unavailable(error),
+        })?;
+        if let Some(token) = self.expected.as_ref().filter(|_| is_tls(url)) {
+            challenge(channel.clone(), token).await?;
+        }
+        Ok(channel)
+    }
+
+    fn tls(&self, url: &Uri) -> Option<ClientTlsConfig> {
+        let tls = ClientTlsConfig::new();
+        if !is_tls(url) {
+            let derived = Certificate::from_pem(self.expected.as_ref()?.identity().certificate);
+            return Some(tls.domain_name(SERVER_NAME).ca_certificate(derived));
+        }
+        let tls = tls.domain_name(host(url));
+        Some(match &self.authority {
+            Some(authority) => tls.ca_certificate(authority.clone()),
+            None => tls.with_native_roots(),
         })
+    }
+}
+
+/// What it means if the handshake with a derived key fails in this way, unless waiting may help.
+fn derived_key_fault(error: &str) -> Option<String> {
+    let fault = match error {
+        _ if error.contains("BadSignature") => OTHER_TOKEN,
+        _ if error.contains("invalid peer certificate") => {
+            "it has a certificate of its own, so its URL is https://"
+        }
+        _ if error.contains("corrupt message") => NO_PROOF,
+        _ => return None,
+    };
+    Some(fault.into())
+}
+
+/// A certificate shows only a name, and the user's own token must not go to whoever has that name.
+async fn challenge(channel: Channel, token: &Token) -> Result<(), Status> {
+    let challenge = rand::random::<u64>();
+    let mut request = Request::new(ListDatasetsRequest {});
+    request.metadata_mut().insert(CHALLENGE_HEADER, challenge.into());
+    let refusal = DatasetsClient::new(channel).list_datasets(request).await.err();
+    match refusal.as_ref().map(|refusal| (refusal, refusal.metadata().get(PROOF_HEADER))) {
+        Some((_, Some(proof))) if *proof == token.proof(&challenge.to_string()) => Ok(()),
+        Some((_, Some(_))) => Err(Status::failed_precondition(OTHER_TOKEN)),
+        Some((trouble, None)) if is_transient(trouble) => Err(Status::unavailable(describe(trouble))),
+        _ => Err(Status::failed_precondition(NO_PROOF)),
     }
 }
 
@@ -198,69 +258,13 @@ pub struct Authorization(Option<Token>);
 impl Interceptor for Authorization {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
         if let Some(token) = &self.0 {
-            let mut value = AsciiMetadataValue::try_from(token.header())
+            let mut value = AsciiMetadataValue::try_from(format!("Bearer {}", token.reveal()))
                 .map_err(|_| Status::unauthenticated("the token cannot be sent in a header"))?;
             value.set_sensitive(true);
             request.metadata_mut().insert("authorization", value);
         }
         Ok(request)
     }
-}
-
-/// Gives a call a deadline.
-pub async fn within<T>(
-    deadline: Duration,
-    call: impl Future<Output = Result<T, Status>>,
-) -> Result<T, Status> {
-    tokio::time::timeout(deadline, call)
-        .await
-        .unwrap_or_else(|_| Err(Status::deadline_exceeded(format!("no answer within {deadline:.0?}"))))
-}
-
-/// How long an upload of `bytes` may take, which allows for a link of 140 kbit/s.
-pub fn upload_deadline(bytes: usize) -> Duration {
-    CALL_DEADLINE.saturating_mul(u32::try_from(1 + bytes.div_ceil(CHUNK_BYTES)).unwrap_or(u32::MAX))
-}
-
-/// Whether the same call may succeed later. A broken connection surfaces under several codes.
-pub fn is_transient(status: &Status) -> bool {
-    use Code::*;
-    matches!(status.code(), Unavailable | DeadlineExceeded | Cancelled | Unknown | Internal | Aborted)
-        && !proxy_answer(status).is_some_and(is_too_large)
-}
-
-/// The message of a failed call, with the cause that tonic's own "transport error" leaves out.
-pub fn describe(status: &Status) -> String {
-    if let Some(answer) = proxy_answer(status) {
-        let advice = if is_too_large(answer) {
-            "; lift its limit, in nginx with `client_max_body_size 0`"
-        } else {
-            ""
-        };
-        return format!("a proxy in front of the coordinator answered HTTP {answer}{advice}");
-    }
-    match status.source() {
-        Some(source) => format!("the connection to the coordinator failed: {}", root_cause(source)),
-        None if status.message().is_empty() => status.code().description().to_owned(),
-        None => status.message().to_owned(),
-    }
-}
-
-/// The HTTP status of an error page, which tonic tries to decode as a message and reports as a bad one.
-fn proxy_answer(status: &Status) -> Option<&str> {
-    let (_, answer) = status.message().rsplit_once("while receiving response with status: ")?;
-    Some(answer).filter(|answer| !answer.starts_with("200"))
-}
-
-fn is_too_large(answer: &str) -> bool {
-    answer.starts_with("413")
-}
-
-fn root_cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }
 
 #[cfg(test)]

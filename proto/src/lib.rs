@@ -5,10 +5,10 @@
 //! repeated after a [`Backoff`] if its failure [`is_transient`].
 //!
 //! ```no_run
-//! use latentsweep_proto::{CALL_DEADLINE, Connector, v1, within};
+//! use latentsweep_proto::{CALL_DEADLINE, Connector, Token, v1, within};
 //!
-//! # async fn list() -> Result<(), Box<dyn std::error::Error>> {
-//! let connection = Connector::new("localhost:7411", None, None)?.connect().await?;
+//! # async fn list(token: Token) -> Result<(), Box<dyn std::error::Error>> {
+//! let connection = Connector::new("localhost:7411", Some(token), None)?.connect().await?;
 //! let mut client = v1::datasets_client::DatasetsClient::new(connection);
 //! let reply = within(CALL_DEADLINE, client.list_datasets(v1::ListDatasetsRequest {})).await?;
 //! println!("{:?}", reply.into_inner().datasets);
@@ -17,23 +17,25 @@
 //! ```
 
 mod backoff;
+mod calls;
 mod capacity;
 mod checksum;
 mod connect;
 mod dataset;
 mod outcome;
 mod paging;
+mod proof;
 mod token;
 
 pub use backoff::Backoff;
+pub use calls::{CALL_DEADLINE, describe, is_transient, upload_deadline, within};
 pub use capacity::{MAX_GPUS, read_capacity};
 pub use checksum::Checksum;
-pub use connect::{
-    CALL_DEADLINE, Connection, Connector, ConnectorError, describe, is_transient, upload_deadline, within,
-};
+pub use connect::{Connection, Connector, ConnectorError};
 pub use dataset::download_dataset;
 pub use outcome::outcomes_in_one_request;
 pub use paging::pages;
+pub use proof::{CHALLENGE_HEADER, Identity, PROOF_HEADER};
 pub use token::{Token, TokenError};
 
 /// The generated messages, clients and servers.
@@ -44,8 +46,8 @@ pub mod v1 {
 /// The encoded descriptors that gRPC reflection serves.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
-/// Raised when workers and coordinators of different releases can no longer work together.
-pub const PROTOCOL: u32 = 1;
+/// Raised when the messages change. A worker must have the same as its coordinator, and be of the same release.
+pub const PROTOCOL: u32 = 2;
 
 /// The most data in one chunk of a checkpoint, a dataset or results.
 pub const CHUNK_BYTES: usize = 1 << 20;

@@ -6,6 +6,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
+/// Anyone who connects sees the derived key, and can test guesses against it at leisure.
+const MIN_TOKEN_BYTES: usize = 32;
 const MAX_TOKEN_BYTES: usize = 1024;
 
 /// A bearer token. It has no `Display`, and its `Debug` hides it, so it cannot reach a log.
@@ -13,12 +15,25 @@ const MAX_TOKEN_BYTES: usize = 1024;
 pub struct Token(String);
 
 #[derive(Debug, thiserror::Error)]
-#[error("a token is 1 to {MAX_TOKEN_BYTES} printable ASCII characters on one line, with no spaces")]
+#[error(
+    "a token is {MIN_TOKEN_BYTES} to {MAX_TOKEN_BYTES} printable ASCII characters with no spaces, since a short one \
+     can be guessed; `openssl rand -hex 32` makes one"
+)]
 pub struct TokenError;
 
 impl Token {
     pub fn random() -> Self {
         Self(hex::encode(rand::random::<[u8; 32]>()))
+    }
+
+    /// The token that opens only `/metrics`. It is a plain hash, which a shell or a Helm chart can compute.
+    pub fn for_metrics(&self) -> Self {
+        Self(hex::encode(Sha256::digest(format!("latentsweep metrics {}", self.0))))
+    }
+
+    /// The secret itself, for the place where it is kept or the header that carries it.
+    pub fn reveal(&self) -> &str {
+        &self.0
     }
 
     /// Whether the value of an `authorization` header carries this token.
@@ -34,16 +49,16 @@ impl Token {
 
     /// HMAC-SHA-256 in hexadecimal: proof of having held the token, which does not give the token away.
     pub fn sign(&self, message: &str) -> String {
-        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
-        hex::encode(mac.chain_update(message).finalize().into_bytes())
+        hex::encode(self.mac(message))
     }
 
     pub fn has_signed(&self, message: &str, signature: &str) -> bool {
         self.sign(message).as_bytes().ct_eq(signature.as_bytes()).into()
     }
 
-    pub(crate) fn header(&self) -> String {
-        format!("Bearer {}", self.0)
+    pub(crate) fn mac(&self, message: &str) -> [u8; 32] {
+        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
+        mac.chain_update(message).finalize().into_bytes().into()
     }
 }
 
@@ -53,8 +68,8 @@ impl FromStr for Token {
     /// Ignores the line ending that editors add to a token file.
     fn from_str(text: &str) -> Result<Self, TokenError> {
         let token = text.trim();
-        let valid =
-            (1..=MAX_TOKEN_BYTES).contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic());
+        let valid = (MIN_TOKEN_BYTES..=MAX_TOKEN_BYTES).contains(&token.len())
+            && token.bytes().all(|byte| byte.is_ascii_graphic());
         valid.then(|| Self(token.to_owned())).ok_or(TokenError)
     }
 }
@@ -71,7 +86,7 @@ mod tests {
 
     #[test]
     fn only_the_whole_token_is_admitted() {
-        let token: Token = "secret\r\n".parse().unwrap();
+        let token = Token("secret".into());
         assert!(token.admits(b"Bearer secret") && token.admits(b"bearer secret"));
         for wrong in
             ["", "secret", "Bearer ", "Bearer secre", "Bearer secrets", "Bearer SECRET", "Basic  secret"]
@@ -83,15 +98,18 @@ mod tests {
 
     #[test]
     fn signatures_are_those_of_rfc_4231() {
-        let (token, message) = ("Jefe".parse::<Token>().unwrap(), "what do ya want for nothing?");
+        let (token, message) = (Token("Jefe".into()), "what do ya want for nothing?");
         let signature = "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843";
         assert!(token.has_signed(message, signature));
         assert!(!token.has_signed("what", signature) && !token.has_signed(message, ""));
     }
 
     #[test]
-    fn a_token_that_no_header_could_carry_is_refused() {
-        for text in ["", "\n", "two\nlines", "a b", "δ", &"x".repeat(1025)] {
+    fn a_token_that_is_short_or_that_no_header_could_carry_is_refused() {
+        let long = "x".repeat(32);
+        assert!(format!("{long}\r\n").parse::<Token>().unwrap().is(long.as_bytes()));
+        let spoilt = ["\nx", " x", "δ", &"x".repeat(993)].map(|end| format!("{long}{end}"));
+        for text in spoilt.iter().map(String::as_str).chain(["", "\n", &long[1..]]) {
             assert!(text.parse::<Token>().is_err(), "{text:?}");
         }
     }

@@ -11,7 +11,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Where to serve gRPC, the dashboard, health and metrics. Any address but loopback needs a token
+    /// Where to serve gRPC, the dashboard, health and metrics
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411")]
     listen: String,
     #[command(flatten)]
@@ -26,7 +26,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
     let (location, policy) = (args.store.location()?, args.policy.policy());
     refuse_network_store(&location)?;
-    let listener = args.access.bind(&args.listen).await?;
+    let (listener, directions) = args.access.bind(&args.listen).await?;
     let config = Config {
         location,
         hold: Hold::Sole,
@@ -37,8 +37,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         stands_by: true,
     };
     let coordinator = Coordinator::open(config).await?;
-    tracing::info!("listening on {}", listener.url());
-    tracing::info!("the dashboard is at {}", listener.dashboard_url());
+    directions.iter().for_each(|line| tracing::info!("{line}"));
     let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;
     let failure = signals.stop.run_until_cancelled(coordinator.supervise()).await;
     drop(server);

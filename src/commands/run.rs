@@ -87,12 +87,9 @@ pub(crate) async fn execute(args: Args) -> Result {
         stands_by: false,
     };
     let embedded = signals.interruptible(Embedded::start(config)).await?;
-    if let Some(listener) = &listener {
-        notice(&format!("listening on {}", listener.url()));
-        notice(&format!("the dashboard is at {}", listener.dashboard_url()));
-    }
+    listener.iter().flat_map(|(_, directions)| directions).for_each(|line| notice(line));
     let _server = listener
-        .map(|listener| listener.serve(&embedded.coordinator))
+        .map(|(listener, _)| listener.serve(&embedded.coordinator))
         .transpose()
         .map_err(Exit::unfinished)?;
     let connector = embedded.connector.clone();

@@ -2,26 +2,21 @@
 
 use std::{net::ToSocketAddrs, path::PathBuf};
 
-use latentsweep_common::decode_text;
-use latentsweep_coordinator::Listener;
+use latentsweep_coordinator::{Admission, Listener};
 use latentsweep_proto::Token;
 
-use super::{read_small, variable};
+use super::{
+    read_small,
+    token::{TokenArgs, own_token},
+};
 use crate::exit::{Exit, Result};
-
-#[derive(clap::Args)]
-pub(crate) struct TokenArgs {
-    /// A file that holds the coordinator's token. Or set LATENTSWEEP_TOKEN to the token itself
-    #[arg(long, value_name = "FILE", help_heading = "Access")]
-    token_file: Option<PathBuf>,
-}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Access")]
 pub(crate) struct ListenArgs {
     #[command(flatten)]
     token: TokenArgs,
-    /// Listen beyond loopback with no token, and so let in anyone who can reach the port
+    /// Take the token in the clear from any machine. If no token is given, let in anyone who can reach the port
     #[arg(long)]
     insecure: bool,
     /// Serve TLS with this PEM certificate chain
@@ -32,35 +27,35 @@ pub(crate) struct ListenArgs {
     tls_key: Option<PathBuf>,
 }
 
-impl TokenArgs {
-    pub(crate) fn token(&self) -> Result<Option<Token>> {
-        let (origin, text) = match &self.token_file {
-            Some(path) => (path.display().to_string(), Some(read_small(path)?)),
-            None => {
-                // The variable is often filled from a file, with whatever an editor put before the token.
-                let text = variable("LATENTSWEEP_TOKEN")?.map(|text| decode_text(text.as_bytes()));
-                ("LATENTSWEEP_TOKEN".into(), text.transpose().map_err(Exit::bad_input)?)
-            }
-        };
-        text.map(|text| text.parse().map_err(|error| Exit::BadInput(format!("{origin}: {error}"))))
-            .transpose()
-    }
-}
-
 impl ListenArgs {
-    pub(crate) async fn bind(&self, address: &str) -> Result<Listener> {
+    /// Also returns the lines that tell the user where to find it.
+    pub(crate) async fn bind(&self, address: &str) -> Result<(Listener, Vec<String>)> {
         let invalid =
             || Exit::BadInput(format!("cannot listen on {address:?}; write HOST:PORT, as in 127.0.0.1:7411"));
         let resolved = address.to_socket_addrs().ok().and_then(Iterator::min).ok_or_else(invalid)?;
-        let token = self.token.token()?;
-        if token.is_none() && !self.insecure && !resolved.ip().to_canonical().is_loopback() {
-            return Err(Exit::BadInput(format!(
-                "other machines can reach {address}, so it needs a token: set LATENTSWEEP_TOKEN or pass \
-                 --token-file, or pass --insecure to let anyone in"
-            )));
-        }
-        let listener = Listener::bind(resolved, token)
+        let (token, own_file, admission) = match (self.token.given()?, self.insecure) {
+            (Some(token), false) => (token, None, Admission::Private),
+            (Some(token), true) => (token, None, Admission::Unencrypted),
+            (None, false) => own_token().map(|(token, file)| (token, Some(file), Admission::Private))?,
+            // The token then serves only for the user's own commands to know this coordinator by.
+            (None, true) => {
+                (own_token().map_or(Token::random(), |(token, _)| token), None, Admission::Anyone)
+            }
+        };
+        let listener = Listener::bind(resolved, token, admission)
+            .await
             .map_err(|error| Exit::Unfinished(format!("cannot listen on {address}: {error}")))?;
+        let listener = self.with_certificate(listener).await?;
+        let mut lines = vec![format!("listening on {}", listener.url())];
+        lines.push(match listener.dashboard_url(own_file.is_some() && !others_can_read_log()) {
+            Some(url) => format!("the dashboard is at {url}"),
+            None => "for a dashboard, listen on 0.0.0.0 and open a tunnel, or give --tls-cert".into(),
+        });
+        lines.extend(own_file.map(|file| format!("the token is in {}", file.display())));
+        Ok((listener, lines))
+    }
+
+    async fn with_certificate(&self, listener: Listener) -> Result<Listener> {
         let Some((cert, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) else {
             return Ok(listener);
         };
@@ -72,4 +67,17 @@ impl ListenArgs {
             ))
         })
     }
+}
+
+/// Whether standard error is a file that is open to other users, as Slurm's logs are.
+#[cfg(unix)]
+fn others_can_read_log() -> bool {
+    use nix::{libc, sys::stat::fstat};
+    fstat(std::io::stderr())
+        .is_ok_and(|log| log.st_mode & libc::S_IFMT == libc::S_IFREG && log.st_mode & 0o044 != 0)
+}
+
+#[cfg(not(unix))]
+fn others_can_read_log() -> bool {
+    false
 }

@@ -9,6 +9,7 @@ mod selection;
 mod style;
 mod target;
 mod time_limit;
+mod token;
 mod training;
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
@@ -16,7 +17,7 @@ use std::{fs::File, io::Read, path::Path, time::Duration};
 use latentsweep_common::{decode_text, parse_duration};
 
 pub(crate) use self::{
-    access::{ListenArgs, TokenArgs},
+    access::ListenArgs,
     campaign::{CampaignArgs, ReadCampaign},
     network_store::refuse_network_store,
     policy::PolicyArgs,

@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::BoolishValueParser;
 use latentsweep_common::{Catalog, DatasetId, Key, Source};
 use latentsweep_coordinator::{
     Client, Error, Extents, Status, find_submission, read_curves, read_dataset, read_extents, read_findings,
@@ -13,7 +14,11 @@ use latentsweep_proto::Connector;
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::{Location, PastSubmission, Store, StoreError};
 
-use super::{TokenArgs, read_small, variable};
+use super::{
+    read_small,
+    token::{TokenArgs, own_token},
+    variable,
+};
 use crate::exit::{Exit, Result};
 
 const DEFAULT_STORE: &str = "latentsweep.db";
@@ -36,6 +41,9 @@ pub(crate) struct ConnectArgs {
     /// Trust this PEM certificate for https://, in place of the system's authorities
     #[arg(long, value_name = "FILE", env = "LATENTSWEEP_TLS_CA", help_heading = "Access")]
     tls_ca: Option<PathBuf>,
+    /// Trust whatever answers, and send all in the clear to an http:// URL, with any token that is given
+    #[arg(long, env = "LATENTSWEEP_INSECURE", value_parser = BoolishValueParser::new(), help_heading = "Access")]
+    insecure: bool,
 }
 
 #[derive(clap::Args)]
@@ -131,7 +139,12 @@ impl ConnectArgs {
     pub(crate) fn connector(&self) -> Result<Connector> {
         let urls = self.urls()?.unwrap_or(DEFAULT_COORDINATOR.into());
         let authority = self.tls_ca.as_deref().map(read_small).transpose()?.map(Vec::from);
-        Connector::new(&urls, self.token.token()?, authority).map_err(Exit::bad_input)
+        let token = match self.token.given()? {
+            None if !self.insecure => Some(own_token()?.0),
+            given => given,
+        };
+        let connector = Connector::new(&urls, token, authority).map_err(Exit::bad_input)?;
+        Ok(if self.insecure { connector.insecure() } else { connector })
     }
 
     fn urls(&self) -> Result<Option<String>> {

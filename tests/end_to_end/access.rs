@@ -1,74 +1,121 @@
 //! Who may reach a coordinator, and what it tells monitors.
 
-use std::process::Command;
+mod strangers;
+
+use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 use nix::sys::signal::Signal;
 
-use crate::support::{Lab, Process, SMALL, TRIVIAL, http, undisturbed};
+use crate::support::{Lab, Process, SMALL, TOKEN, TRIVIAL, http, lasting_address, undisturbed};
 
-const TOKEN: &str = "correct-horse-battery";
+/// From `printf 'latentsweep metrics %s' TOKEN | sha256sum`.
+const METRICS_TOKEN: &str = "084a3cd9cdf43f983e159f0ad8205a5a94a5c8ae2f549efabdb7f0cf0fa33d2c";
 
 fn lab_with_tokens() -> Lab {
     let lab = Lab::new();
     lab.write("token", format!("\u{feff}{TOKEN}\r\n"));
-    lab.write("wrong", "incorrect-horse");
+    lab.write("wrong", TOKEN.to_uppercase());
     lab
 }
 
-#[test]
-fn an_address_beyond_loopback_needs_a_token() {
-    let lab = Lab::new();
-    lab.write("empty", "\n");
-    for command in ["coordinator", "run d=30"] {
-        for address in ["0.0.0.0:0", "[::]:0"] {
-            lab.run(&format!("{command} --listen {address}"))
-                .exited(2)
-                .says("LATENTSWEEP_TOKEN")
-                .says("--insecure");
-        }
-        lab.run(&format!("{command} --listen 0.0.0.0:0 --token-file empty")).exited(2).says("a token is");
-    }
-    assert_eq!(lab.files(), ["empty"]);
+/// A command of a user who has set nothing up.
+fn at_home(lab: &Lab, line: &str) -> Command {
+    let mut command = lab.command(line);
+    command.env_remove("LATENTSWEEP_TOKEN").env("HOME", lab.path("home"));
+    command
 }
 
 #[test]
-#[ignore = "needs root"]
-fn a_token_or_insecure_opens_any_address() {
-    let lab = lab_with_tokens();
-    for option in ["--token-file token", "--insecure"] {
-        let mut command = lab.command_within(
-            "unshare --net",
-            "exec \"$@\"",
-            &format!("coordinator --listen 0.0.0.0:0 {option}"),
-        );
-        assert!(Process::spawn(&mut command).wait_for("listening on ").starts_with("http://0.0.0.0:"));
+fn a_users_commands_find_a_token_of_their_own_in_any_order() {
+    let (lab, address) = (Lab::new(), lasting_address());
+    let [_worker, submit, mut coordinator] = [
+        format!("worker --threads 1 --coordinator {address}"),
+        format!("submit name=a {TRIVIAL} --wait --give-up-after 100 --coordinator {address}"),
+        format!("coordinator --listen {address}"),
+    ]
+    .map(|line| Process::spawn(&mut at_home(&lab, &line)));
+    assert_eq!(submit.finish().exited(0).tally(), (10, 0));
+    let file = coordinator.wait_for("the token is in ");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(!coordinator.log().contains(fs::read_to_string(file).unwrap().trim()));
+
+    let (url, link) = (format!("http://{address}"), coordinator.wait_for("the dashboard is at "));
+    let cookie = |link: &str| {
+        let response = http::send(&url, &format!("GET {}", link.strip_prefix(&url).unwrap()), &[], b"");
+        response.header("set-cookie").map(|cookie| format!("Cookie: {}", cookie.split(';').next().unwrap()))
+    };
+    assert_eq!(http::get(&url, "/", None).0, 401);
+    assert_eq!(http::send(&url, "GET /", &[&cookie(&link).unwrap()], b"").status, 200);
+    assert_eq!(cookie(&format!("{link}0")), None);
+}
+
+#[test]
+fn the_link_stays_out_of_a_log_that_others_can_read() {
+    let lab = Lab::new();
+    let line = format!("run {TRIVIAL} --listen 127.0.0.1:0");
+    for (umask, signs_in) in [("022", false), ("077", true)] {
+        let mut command = lab.command_within("", &format!("umask {umask}; exec \"$@\" 2>{umask}.log"), &line);
+        Process::spawn(command.env_remove("LATENTSWEEP_TOKEN").env("HOME", lab.path(""))).finish().exited(0);
+        let log = fs::read_to_string(lab.path(&format!("{umask}.log"))).unwrap();
+        assert_eq!((log.contains("the dashboard is at"), log.contains("key=")), (true, signs_in), "{log}");
     }
+}
+
+#[test]
+fn a_token_that_could_be_guessed_is_refused() {
+    let lab = Lab::new();
+    lab.write("short", "correct-horse-battery");
+    for command in [
+        "coordinator --listen 127.0.0.1:0",
+        "run d=30 --listen 127.0.0.1:0",
+        "worker --coordinator 127.0.0.1:1",
+    ] {
+        lab.run(&format!("{command} --token-file short")).exited(2).says("openssl rand -hex 32");
+    }
+    assert_eq!(lab.files(), ["short"]);
 }
 
 #[test]
 fn the_token_guards_every_route_but_health_and_is_never_logged() {
     let lab = lab_with_tokens();
-    let verbose = |line: &str| {
-        Process::spawn(lab.command(line).env("RUST_LOG", "trace").env("LATENTSWEEP_TOKEN", TOKEN))
-    };
+    let verbose = |line: &str| Process::spawn(lab.command(line).env("RUST_LOG", "trace"));
     let mut coordinator = verbose("coordinator --listen 127.0.0.1:0");
     let url = coordinator.wait_for("listening on ");
     coordinator.wait_for("is active");
     for command in ["status", "results a", "submit name=a", "worker", "delete a", "gc"] {
-        lab.run(&format!("{command} --coordinator {url}")).exited(1).says("needs its token");
-        lab.run(&format!("{command} --coordinator {url} --token-file wrong"))
-            .exited(1)
-            .says("refused this token");
+        let line = format!("{command} --coordinator {url}");
+        Process::spawn(&mut at_home(&lab, &line)).finish().exited(1).says("has another token");
+        Process::spawn(at_home(&lab, &line).arg("--insecure")).finish().exited(1).says("needs its token");
+        lab.run(&format!("{line} --insecure --token-file wrong")).exited(1).says("refused this token");
     }
     let paths = ["/healthz", "/readyz", "/metrics", "/", "/healthz/../metrics"];
     assert_eq!(paths.map(|path| http::get(&url, path, None).0), [200, 200, 401, 401, 401]);
     assert_eq!(paths.map(|path| http::get(&url, path, Some(TOKEN)).0), [200, 200, 200, 200, 404]);
+    assert_eq!(paths.map(|path| http::get(&url, path, Some(METRICS_TOKEN)).0), [200, 200, 200, 401, 401]);
 
     lab.ok(&format!("submit name=a {TRIVIAL} --coordinator {url} --token-file token"));
     let worker = verbose(&format!("worker --exit-when-idle 0 --coordinator {url}")).finish().exited(0);
     let help = verbose("worker --help").finish().stdout;
     assert_eq!(lab.status("a")["done"], 10);
     assert!(![coordinator.log(), worker.stderr, help].concat().contains(TOKEN));
+}
+
+#[test]
+fn every_change_is_logged_with_its_origin() {
+    let lab = Lab::new();
+    lab.ok(&format!("run name=b {TRIVIAL} --store other.db"));
+    let coordinator = lab.coordinator("");
+    for (line, logged) in [
+        ("submit name=a d=30", "a campaign was submitted"),
+        ("pause a", "action=\"pause\""),
+        ("delete a", "action=\"delete\""),
+        ("gc", "`gc` dropped 0 outcomes"),
+        ("merge other.db", "outcomes were imported"),
+    ] {
+        coordinator.ok(line);
+        let log = coordinator.process.log();
+        assert!(log.lines().any(|line| line.contains(logged) && line.contains("from=127.0.0.1:")), "{log}");
+    }
 }
 
 #[test]
@@ -82,22 +129,18 @@ fn tls_admits_only_clients_that_trust_the_certificate() {
     lab.run("coordinator --listen 127.0.0.1:0 --tls-cert ours.crt --tls-key theirs.key")
         .exited(2)
         .says("its key");
-    let coordinator = lab.coordinator("--tls-cert ours.crt --tls-key ours.key --token-file token");
-    let distrustful = coordinator.spawn("status --token-file token --tls-ca theirs.crt");
-    let plain = lab.spawn(&format!(
-        "status --token-file token --coordinator {}",
-        coordinator.url.replace("https", "http")
-    ));
-
-    let access = "--token-file token --tls-ca ours.crt";
-    let _worker = coordinator.worker(access);
-    coordinator.ok(&format!("submit name=a {SMALL} --wait {access}"));
+    let coordinator = lab.coordinator("--tls-cert ours.crt --tls-key ours.key");
+    let _worker = coordinator.worker("--tls-ca ours.crt");
+    coordinator.ok(&format!("submit name=a {SMALL} --wait --tls-ca ours.crt"));
     assert_eq!(
-        coordinator.ok(&format!("results a --trials --format csv {access}")).stdout,
+        coordinator.ok("results a --trials --format csv --tls-ca ours.crt").stdout,
         undisturbed(SMALL)
     );
-    distrustful.finish().exited(1).says("certificate");
-    plain.finish().exited(1);
+
+    coordinator.spawn("status --tls-ca theirs.crt").finish().exited(1).says("certificate");
+    coordinator.spawn("status --tls-ca ours.crt --token-file wrong").finish().exited(1).says("another token");
+    let plain = coordinator.url.replace("https", "http");
+    lab.run(&format!("status --coordinator {plain}")).exited(1).says("its URL is https://");
 }
 
 #[test]
@@ -107,7 +150,7 @@ fn names_stay_text_in_metrics_and_json_logs() {
     let mut coordinator = lab.spawn("coordinator --listen 127.0.0.1:0 --log-format json");
     let url = coordinator.wait_for("listening on ").split('"').next().unwrap().to_owned();
     let submitted = lab.ok(&format!("submit odd.toml --coordinator {url} --log-format json"));
-    let (_, metrics) = http::get(&url, "/metrics", None);
+    let (_, metrics) = http::get(&url, "/metrics", Some(TOKEN));
     assert!(metrics.contains(r#"latentsweep_trials{campaign="a\"} 1 \\n",state="pending"} 10"#), "{metrics}");
     assert!(metrics.contains("latentsweep_outstanding_trials 10\n"), "{metrics}");
 

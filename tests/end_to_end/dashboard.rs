@@ -9,18 +9,10 @@ use latentsweep_proto::v1;
 
 use crate::support::{Coordinator, Lab, Puppet, TRIVIAL};
 
-const TOKEN: &str = "correct+horse&battery";
-
 /// Text that would act in HTML, SVG, a URL, a header or a path.
 const HOSTILE: &str = r#"../<img src=x onerror=alert(1)>"'&name=b#%0a;δ\"#;
 const HOSTILE_IN_URL: &str =
     "..%2F%3Cimg+src%3Dx+onerror%3Dalert%281%29%3E%22%27%26name%3Db%23%250a%3B%CE%B4%5C";
-
-fn lab_with_token() -> Lab {
-    let lab = Lab::new();
-    lab.write("token", TOKEN);
-    lab
-}
 
 /// A campaign of ten trials, whose name and whose sweep's name are hostile.
 fn submit_hostile(lab: &Lab, coordinator: &Coordinator) {
@@ -32,9 +24,7 @@ fn submit_hostile(lab: &Lab, coordinator: &Coordinator) {
 /// Crashes trials twice on a hostile worker with 1 GiB of memory. Under `--max-attempts 2` they fail.
 fn crash(coordinator: &Coordinator, trials: u32) {
     let mut puppet = Puppet::connect(&coordinator.url);
-    let (host, simd, version) = (HOSTILE.into(), HOSTILE.into(), HOSTILE.into());
-    let worker =
-        Some(v1::WorkerInfo { id: 1, threads: 1, memory: 1 << 30, host, simd, version, capacity: None });
+    let worker = Puppet::worker(1, HOSTILE, 1, 1 << 30);
     for _ in 0..2 {
         let reply = puppet.exchange(|request| (request.worker, request.wanted) = (worker.clone(), trials));
         let leases = reply.unwrap().leases.into_iter();

@@ -5,7 +5,7 @@ use latentsweep_store::{Location, Writer};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Lab, TRIVIAL, http, until};
+use crate::support::{Lab, TOKEN, TRIVIAL, http, until};
 
 fn counts(status: &Value) -> Vec<Value> {
     let campaigns = status["campaigns"].as_array().unwrap().iter();
@@ -40,7 +40,7 @@ fn retired_campaigns_keep_their_counts_and_outcomes_and_can_be_revived() {
     lab.ok("gc").says("dropped 0 outcomes");
     let second = lab.coordinator("");
     assert_eq!(counts(&second.status("")), expected);
-    assert_eq!(http::get(&second.url, "/dashboard/campaign?name=finished", None).0, 200);
+    assert_eq!(http::get(&second.url, "/dashboard/campaign?name=finished", Some(TOKEN)).0, 200);
 
     let _worker = second.worker("");
     second.ok("resume finished");
@@ -81,7 +81,7 @@ fn a_campaign_that_no_longer_parses_harms_only_itself() {
     let coordinator = lab.coordinator("");
     let unreadable = || coordinator.status("")["unreadable"].as_array().unwrap().len();
     assert_eq!(unreadable(), 1);
-    assert!(http::get(&coordinator.url, "/", None).1.contains("no longer parses"));
+    assert!(http::get(&coordinator.url, "/", Some(TOKEN)).1.contains("no longer parses"));
     coordinator.spawn("status resubmitted").finish().exited(2).says("no longer parses");
     coordinator.ok(&format!("submit name=resubmitted {TRIVIAL} seeds=2 --wait"));
     assert_eq!(unreadable(), 0);

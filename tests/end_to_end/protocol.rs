@@ -31,9 +31,11 @@ fn another_version_is_refused_with_both_named() {
     let lab = Lab::new();
     let coordinator = lab.coordinator("");
     let mut puppet = Puppet::connect(&coordinator.url);
-    for refused in
-        [puppet.exchange(|request| request.protocol = 99), puppet.exchange(|request| request.numerics = 99)]
-    {
+    for refused in [
+        puppet.exchange(|request| request.worker.as_mut().unwrap().version = "99.0.0".into()),
+        puppet.exchange(|request| request.protocol = 99),
+        puppet.exchange(|request| request.numerics = 99),
+    ] {
         let status = refused.unwrap_err();
         assert_eq!(status.code(), Code::FailedPrecondition);
         assert!(
@@ -98,8 +100,7 @@ fn malformed_and_extreme_reports_leave_the_coordinator_sound() {
 
     let extreme = puppet.exchange(|request| {
         let host = format!("\u{1b}[2J\0\n{}", "δ".repeat(10_000));
-        request.worker =
-            Some(v1::WorkerInfo { id: 1, host, threads: u32::MAX, memory: u64::MAX, ..Default::default() });
+        request.worker = Puppet::worker(1, &host, u32::MAX, u64::MAX);
         (request.holdings, request.wanted) = (vec![holding; 2], u32::MAX);
     });
     assert_eq!(extreme.unwrap().leases.len(), 8);

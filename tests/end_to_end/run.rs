@@ -94,7 +94,7 @@ fn its_private_port_lets_nobody_else_in() {
     let url = run.wait_for("coordinator=");
     assert!(url.starts_with("http://127.0.0.1:"), "{url}");
     for command in ["status", "worker", "cancel adhoc"] {
-        lab.run(&format!("{command} --coordinator {url}")).exited(1).says("needs its token");
+        lab.run(&format!("{command} --coordinator {url}")).exited(1).says("another token");
     }
 }
 

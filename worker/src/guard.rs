@@ -28,7 +28,7 @@ impl GuardProbe {
             Err(trouble) if is_transient(&trouble) => Err(trouble),
             _ => Err(Status::failed_precondition(
                 "--allow-commands needs a coordinator that refuses calls without its token, or anyone who can reach \
-                 it could run programs here; give both the same LATENTSWEEP_TOKEN or --token-file",
+                 it could run programs here; start it without --insecure",
             )),
         }
     }

@@ -3,11 +3,12 @@
 use std::{
     collections::HashMap,
     io,
+    net::SocketAddr,
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
-use axum::Router;
+use axum::{Router, http::Request};
 use axum_server::{accept::Accept, tls_rustls::RustlsAcceptor};
 use hyper::service::{Service, service_fn};
 use hyper_util::{
@@ -29,6 +30,21 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(20);
 const STREAMS_PER_CONNECTION: u32 = 64;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
+/// How a port speaks TLS.
+#[derive(Clone)]
+pub(super) struct Tls {
+    pub(super) acceptor: RustlsAcceptor,
+    /// Whether it refuses plain HTTP.
+    pub(super) is_required: bool,
+}
+
+/// The other end of a request's connection.
+#[derive(Clone, Copy)]
+pub(super) struct Peer {
+    pub(super) address: SocketAddr,
+    pub(super) is_encrypted: bool,
+}
+
 /// The open connections of one port, each served by a task. Dropping this closes them.
 struct Connections {
     tasks: JoinSet<()>,
@@ -45,7 +61,7 @@ struct Connection {
 struct LastRequest(Arc<Mutex<Option<Instant>>>);
 
 /// Serves `router` until it is dropped.
-pub(super) async fn accept(listener: TcpListener, tls: Option<RustlsAcceptor>, router: Router) {
+pub(super) async fn accept(listener: TcpListener, tls: Tls, router: Router) {
     let (limit, mut has_warned) = (connection_limit(), false);
     let mut connections = Connections { tasks: JoinSet::new(), open: HashMap::new() };
     loop {
@@ -99,24 +115,25 @@ impl LastRequest {
     }
 }
 
-async fn serve(
-    stream: TcpStream,
-    tls: Option<RustlsAcceptor>,
-    router: Router,
-    last_request: LastRequest,
-) -> io::Result<()> {
+async fn serve(stream: TcpStream, tls: Tls, router: Router, last_request: LastRequest) -> io::Result<()> {
+    const TLS_HANDSHAKE: u8 = 22;
     stream.set_nodelay(true)?;
+    let mut first = [0];
+    tokio::time::timeout(SILENCE_LIMIT, stream.peek(&mut first)).await??;
+    let peer =
+        Peer { address: stream.peer_addr()?, is_encrypted: tls.is_required || first == [TLS_HANDSHAKE] };
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(UNREAD_LIMIT));
     let stream = Box::pin(stream);
-    match tls {
-        Some(tls) => serve_http(tls.accept(stream, ()).await?.0, router, last_request).await,
-        None => serve_http(stream, router, last_request).await,
+    match peer.is_encrypted {
+        true => serve_http(tls.acceptor.accept(stream, ()).await?.0, peer, router, last_request).await,
+        false => serve_http(stream, peer, router, last_request).await,
     }
 }
 
 async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
+    peer: Peer,
     router: Router,
     last_request: LastRequest,
 ) -> io::Result<()> {
@@ -129,8 +146,9 @@ async fn serve_http(
         .keep_alive_timeout(latentsweep_proto::CALL_DEADLINE)
         .max_concurrent_streams(STREAMS_PER_CONNECTION);
     let (router, noted) = (TowerToHyperService::new(router), last_request.clone());
-    let service = service_fn(move |request| {
+    let service = service_fn(move |mut request: Request<_>| {
         noted.set_to_now();
+        request.extensions_mut().insert(peer);
         router.call(request)
     });
     let mut serving = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));

@@ -3,45 +3,89 @@
 use std::sync::Arc;
 
 use axum::{
+    Extension,
     extract::{Request, State},
     http::{HeaderValue, StatusCode, Version, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use latentsweep_proto::{CHALLENGE_HEADER, PROOF_HEADER, Token};
 use tonic::Code;
+use tracing::Instrument;
 
 use super::{
+    connections::Peer,
     cross_site,
     dashboard::{self, Sessions},
 };
 
-#[derive(Clone)]
+const NOT_IN_THE_CLEAR: &str = concat!(
+    "this coordinator takes its token in the clear only from its own machine. For a browser or curl, open a tunnel, \
+     as with `ssh -L 7411:localhost:7411 HOST`. Workers and commands encrypt by themselves, if they are of its \
+     release, latentsweep ",
+    env!("CARGO_PKG_VERSION"),
+);
+
+/// Whom a coordinator lets in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    /// Whoever sends the token over TLS, or from loopback.
+    Private,
+    /// Whoever sends the token, even in the clear from another machine.
+    Unencrypted,
+    Anyone,
+}
+
 pub(super) struct Guard {
-    /// `None` if there is no token.
-    pub(super) sessions: Option<Arc<Sessions>>,
+    pub(super) admission: Admission,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) metrics_token: Token,
     pub(super) is_loopback: bool,
 }
 
 /// Wraps the whole router, so that a route added later is guarded unless it is named here.
-pub(super) async fn admit(State(guard): State<Guard>, request: Request, next: Next) -> Response {
+pub(super) async fn admit(
+    State(guard): State<Arc<Guard>>,
+    Extension(peer): Extension<Peer>,
+    request: Request,
+    next: Next,
+) -> Response {
     let path = request.uri().path();
     if matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/") {
         return next.run(request).await;
     }
-    if cross_site::is_foreign(&request) {
-        return forbid(&request, "the coordinator takes no requests from the pages of other sites");
-    }
-    let refusal = match &guard.sessions {
-        Some(sessions) => demand_token(sessions, &request),
-        // Workers may know this machine by any name, and `only_grpc` keeps pages from passing for them.
-        None if is_grpc(&request) => None,
-        None => (guard.is_loopback && cross_site::may_be_rebound(&request)).then(|| {
-            forbid(&request, "without a token, the coordinator answers only to localhost or an IP address")
-        }),
-    };
-    match refusal {
+    match guard.refusal(&request, peer) {
         Some(refusal) => refusal,
-        None => next.run(request).await,
+        // The log of each change then says where it came from.
+        None => next.run(request).instrument(tracing::info_span!("request", from = %peer.address)).await,
+    }
+}
+
+impl Guard {
+    fn refusal(&self, request: &Request, peer: Peer) -> Option<Response> {
+        if cross_site::is_foreign(request) {
+            return Some(forbid(request, "the coordinator takes no requests from the pages of other sites"));
+        }
+        if let Some(challenge) = request.headers().get(CHALLENGE_HEADER) {
+            let proof = self.sessions.token().proof(challenge.to_str().unwrap_or_default());
+            return Some(
+                ([(PROOF_HEADER, proof)], forbid(request, "this only proves the token")).into_response(),
+            );
+        }
+        let offered = request.headers().get(header::AUTHORIZATION).map(HeaderValue::as_bytes);
+        let is_scraper = |offered| request.uri().path() == "/metrics" && self.metrics_token.admits(offered);
+        match self.admission {
+            // Workers may know this machine by any name, and `only_grpc` keeps pages from passing for them.
+            Admission::Anyone if is_grpc(request) => None,
+            Admission::Anyone => (self.is_loopback && cross_site::may_be_rebound(request)).then(|| {
+                forbid(request, "without a token, the coordinator answers only to localhost or an IP address")
+            }),
+            _ if offered.is_some_and(is_scraper) => None,
+            Admission::Private if !peer.is_encrypted && !peer.address.ip().to_canonical().is_loopback() => {
+                Some(forbid(request, NOT_IN_THE_CLEAR))
+            }
+            _ => demand_token(&self.sessions, request),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ pub(crate) mod rows;
 use std::collections::HashMap;
 
 use latentsweep_common::{CampaignState, Catalog, DatasetId, Key, Record, Source};
-use latentsweep_proto::{MAX_HOLDINGS, read_capacity, v1};
+use latentsweep_proto::{MAX_HOLDINGS, v1};
 use latentsweep_store::Place;
 
 use crate::{
@@ -261,7 +261,7 @@ impl From<v1::WorkerStatus> for WorkerStatus {
     fn from(status: v1::WorkerStatus) -> Self {
         let v1::WorkerStatus { id, host, version, running, done, running_on_gpus, silent_seconds, .. } =
             status;
-        let capacity = read_capacity(status.capacity, status.threads, status.memory, &status.simd);
+        let capacity = status.capacity.unwrap_or_default().into();
         Self {
             info: WorkerInfo { id, host, version, capacity },
             running,

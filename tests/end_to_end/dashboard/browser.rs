@@ -8,8 +8,8 @@ use std::{
 
 use nix::sys::signal::Signal;
 
-use super::{HOSTILE, TOKEN, crash, lab_with_token, submit_hostile};
-use crate::support::{Browser, Lab, Proxy, STEADY, TRIVIAL, lasting_address, until};
+use super::{HOSTILE, crash, submit_hostile};
+use crate::support::{Browser, Lab, Process, Proxy, STEADY, TOKEN, TRIVIAL, lasting_address, until};
 
 const DONE: &str = "Number(document.querySelector('.count').textContent.replaceAll(',', ''))";
 const FIGURE: &str = "document.querySelector('figure img')";
@@ -18,11 +18,10 @@ const NOTHING: [&str; 0] = [];
 #[test]
 #[ignore = "needs Chromium"]
 fn a_live_campaign_is_watched_and_steered() {
-    let (lab, browser, address) = (lab_with_token(), Browser::start(), lasting_address());
-    let access = "--token-file token";
-    let coordinator = lab.coordinator_at(address, access);
-    coordinator.ok(&format!("submit {} seeds=2000 {access}", STEADY.replace("d=60", "d=30,60")));
-    let status = || coordinator.status(&format!("a {access}"));
+    let (lab, browser, address) = (Lab::new(), Browser::start(), lasting_address());
+    let coordinator = lab.coordinator_at(address, "");
+    coordinator.ok(&format!("submit {} seeds=2000", STEADY.replace("d=60", "d=30,60")));
+    let status = || coordinator.status("a");
 
     browser.open(&format!("{}/dashboard/campaign?name=a", coordinator.url));
     browser.write("#token", "wrong\n");
@@ -33,7 +32,7 @@ fn a_live_campaign_is_watched_and_steered() {
     assert_only(&browser, "status of 401");
 
     // Progress and figures move, while the focus and the scroll stay where they were.
-    let _worker = coordinator.worker(access);
+    let _worker = coordinator.worker("");
     browser.until(&format!("{DONE} > 3 && {FIGURE}.naturalWidth > 0"));
     browser.evaluate("[document.querySelector('.pause').focus(), scrollTo(0, 60)]");
     let (done, figure) = (browser.evaluate(DONE), browser.evaluate(&format!("{FIGURE}.currentSrc")));
@@ -63,7 +62,7 @@ fn a_live_campaign_is_watched_and_steered() {
     browser.sees("#workers .hint", "1 worker, 1 thread");
     coordinator.process.stop(Signal::SIGKILL);
     browser.sees("#stale", "out of reach");
-    let coordinator = lab.coordinator_at(address, access);
+    let coordinator = lab.coordinator_at(address, "");
     browser.sees("#pulse", "Live");
     assert_only(&browser, "Failed to load resource");
 
@@ -72,10 +71,10 @@ fn a_live_campaign_is_watched_and_steered() {
     browser.click(".cancel");
     // The question stays open while the page changes under it.
     browser.until(&format!("{DONE} > {}", browser.evaluate(DONE)));
-    assert_eq!(coordinator.status(&format!("a {access}"))["state"], "active");
+    assert_eq!(coordinator.status("a")["state"], "active");
     browser.click(".danger");
     browser.sees(".badge", "cancelled");
-    assert_eq!(coordinator.status(&format!("a {access}"))["state"], "cancelled");
+    assert_eq!(coordinator.status("a")["state"], "cancelled");
     assert_eq!(browser.complaints(), NOTHING);
 
     browser.click("header button");
@@ -86,7 +85,7 @@ fn a_live_campaign_is_watched_and_steered() {
 #[ignore = "needs Chromium"]
 fn failures_stay_text_and_other_pages_are_powerless_without_a_token() {
     let (lab, browser) = (Lab::new(), Browser::start());
-    let coordinator = lab.coordinator("--max-attempts 2 --lease 600");
+    let coordinator = lab.open_coordinator("--max-attempts 2 --lease 600");
     submit_hostile(&lab, &coordinator);
     crash(&coordinator, 2);
     coordinator
@@ -110,6 +109,17 @@ fn failures_stay_text_and_other_pages_are_powerless_without_a_token() {
     browser.sees("body", "answers only to localhost");
 }
 
+#[test]
+#[ignore = "needs Chromium"]
+fn the_printed_link_signs_in() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    let mut command = lab.command("coordinator --listen 127.0.0.1:0");
+    let mut coordinator = Process::spawn(command.env_remove("LATENTSWEEP_TOKEN").env("HOME", lab.path("")));
+    browser.open(&coordinator.wait_for("the dashboard is at "));
+    browser.sees("header button", "Sign out");
+    assert_eq!(browser.evaluate("location.pathname + location.search"), "/");
+}
+
 /// Under TLS the browser speaks HTTP/2. Without it, and by another name, it sends no `Sec-Fetch-Site`.
 #[test]
 #[ignore = "needs Chromium"]
@@ -117,12 +127,12 @@ fn it_works_through_a_tunnel_under_another_name_with_tls_or_without() {
     for (scheme, serving, trusting) in
         [("http", "", ""), ("https", "--tls-cert crt --tls-key key", "--tls-ca crt")]
     {
-        let (lab, browser) = (lab_with_token(), Browser::start());
+        let (lab, browser) = (Lab::new(), Browser::start());
         let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         lab.write("crt", certified.cert.pem());
         lab.write("key", certified.signing_key.serialize_pem());
-        let coordinator = lab.coordinator(&format!("--token-file token {serving}"));
-        coordinator.ok(&format!("submit name=a {TRIVIAL} --token-file token {trusting}"));
+        let coordinator = lab.coordinator(serving);
+        coordinator.ok(&format!("submit name=a {TRIVIAL} {trusting}"));
         let tunnel = Proxy::to(&coordinator.url.replace("https", "http"));
         browser.open(&tunnel.url.replace("http://127.0.0.1", &format!("{scheme}://elsewhere.test")));
         browser.write("#token", &format!("{TOKEN}\n"));

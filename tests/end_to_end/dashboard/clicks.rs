@@ -16,7 +16,7 @@ fn a_double_click_acts_once_and_a_backdrop_hides_what_is_under_it() {
     let (lab, browser) = (Lab::new(), Browser::start());
     let coordinator = lab.coordinator("");
     coordinator.ok(&format!("submit name=a {TRIVIAL}"));
-    browser.open(&coordinator.url);
+    browser.sign_in(&coordinator.url);
     browser.evaluate(NOTE_ACTIONS);
     let pause = browser.position(".pause");
 
@@ -41,7 +41,7 @@ fn cards_keep_their_places_and_a_button_that_has_just_moved_takes_no_click() {
     for name in ["b", "c"] {
         coordinator.ok(&format!("submit name={name} {TRIVIAL}"));
     }
-    browser.open(&coordinator.url);
+    browser.sign_in(&coordinator.url);
     let [x, y] = browser.position(".pause");
     coordinator.ok("cancel b");
     coordinator.ok(&format!("submit name=a {TRIVIAL}"));
@@ -64,6 +64,7 @@ fn the_page_of_a_run_that_has_ended_offers_nothing_to_click() {
     let (lab, browser) = (Lab::new(), Browser::start());
     let mut run = lab.spawn(&format!("run name=a {ENDLESS} --threads 1 --listen 127.0.0.1:0"));
     let url = run.wait_for("the dashboard is at ");
+    browser.sign_in(&url);
     browser.open(&format!("{url}dashboard/campaign?name=a"));
     browser.sees("#rows", "Trial rows");
     run.stop(Signal::SIGKILL);

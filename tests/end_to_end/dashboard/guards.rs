@@ -2,13 +2,12 @@
 
 use nix::sys::signal::Signal;
 
-use super::{TOKEN, lab_with_token};
 use crate::support::{
-    Lab, Process, TRIVIAL,
+    Lab, Process, TOKEN, TRIVIAL,
     http::{Response, send},
 };
 
-const FORM: &str = "token=correct%2Bhorse%26battery";
+const FORM: &str = "token=correct%2Bhorse%26battery%2Bstaple%260123456789";
 const PAUSE: &str = "POST /dashboard/pause?name=a";
 const CONTROL: &str = "POST /latentsweep.v1.Campaigns/Control";
 /// A gRPC frame that pauses the campaign `a`.
@@ -24,9 +23,9 @@ fn cookie(url: &str) -> String {
 
 #[test]
 fn every_route_needs_the_token_or_a_session() {
-    let lab = lab_with_token();
-    let coordinator = lab.coordinator("--token-file token");
-    coordinator.ok(&format!("submit name=a {TRIVIAL} --token-file token"));
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    coordinator.ok(&format!("submit name=a {TRIVIAL}"));
     let (url, bearer) = (&coordinator.url, format!("Authorization: Bearer {TOKEN}"));
     let session = cookie(url);
     let forgeries =
@@ -58,10 +57,9 @@ fn every_route_needs_the_token_or_a_session() {
 
 #[test]
 fn signing_in_keeps_the_token_out_of_cookies_and_logs_and_stays_on_this_site() {
-    let lab = lab_with_token();
-    let mut coordinator = Process::spawn(
-        lab.command("coordinator --listen 127.0.0.1:0 --token-file token").env("RUST_LOG", "trace"),
-    );
+    let lab = Lab::new();
+    let mut coordinator =
+        Process::spawn(lab.command("coordinator --listen 127.0.0.1:0").env("RUST_LOG", "trace"));
     let url = &coordinator.wait_for("listening on ");
     for (form, status) in [("", 401), ("token=", 401), ("token=correct", 401), (&"x".repeat(16_385), 400)] {
         let refusal = sign_in(url, form);
@@ -81,12 +79,12 @@ fn signing_in_keeps_the_token_out_of_cookies_and_logs_and_stays_on_this_site() {
 
 #[test]
 fn a_session_outlasts_a_restart_but_not_signing_out_or_a_new_token() {
-    let lab = lab_with_token();
-    let first = lab.coordinator("--token-file token");
+    let lab = Lab::new();
+    let first = lab.coordinator("");
     let (kept, ended) = (cookie(&first.url), cookie(&first.url));
     first.process.stop(Signal::SIGTERM);
 
-    let second = lab.coordinator("--token-file token");
+    let second = lab.coordinator("");
     let farewell = send(&second.url, "POST /dashboard/sign-out", &[&ended], b"");
     assert!(
         farewell.header("set-cookie").unwrap().ends_with("=; HttpOnly; SameSite=Strict; Path=/; Max-Age=0")
@@ -94,19 +92,19 @@ fn a_session_outlasts_a_restart_but_not_signing_out_or_a_new_token() {
     assert_eq!([&kept, &ended].map(|cookie| send(&second.url, "GET /", &[cookie], b"").status), [200, 401]);
     second.process.stop(Signal::SIGTERM);
 
-    lab.write("token", "another");
-    let third = lab.coordinator("--token-file token");
+    lab.write("other", TOKEN.to_uppercase());
+    let third = lab.coordinator("--token-file other");
     assert_eq!(send(&third.url, "GET /", &[&kept], b"").status, 401);
 }
 
 #[test]
 fn other_origins_change_nothing_with_a_token_or_without() {
-    for options in ["", "--token-file token"] {
-        let lab = lab_with_token();
-        let coordinator = lab.coordinator(options);
-        coordinator.ok(&format!("submit name=a {TRIVIAL} {options}"));
+    for is_open in [true, false] {
+        let lab = Lab::new();
+        let coordinator = if is_open { lab.open_coordinator("") } else { lab.coordinator("") };
+        coordinator.ok(&format!("submit name=a {TRIVIAL}"));
         let url = &coordinator.url;
-        let session = if options.is_empty() { "Cookie: a=b".into() } else { cookie(url) };
+        let session = if is_open { "Cookie: a=b".into() } else { cookie(url) };
         let status =
             |request, headers: &[&str]| send(url, request, &[headers, &[&session]].concat(), b"").status;
         for foreign in [
@@ -125,11 +123,11 @@ fn other_origins_change_nothing_with_a_token_or_without() {
             let destination = format!("Sec-Fetch-Dest: {destination}");
             assert_eq!(status("GET /", &["Sec-Fetch-Site: same-site", &destination]), expected);
         }
-        assert_eq!(coordinator.status(&format!("a {options}"))["state"], "active");
+        assert_eq!(coordinator.status("a")["state"], "active");
 
         // Through a tunnel, the browser knows us by another port.
         assert_eq!(status(PAUSE, &["Host: localhost:9", "Origin: http://localhost:9"]), 303);
-        assert_eq!(coordinator.status(&format!("a {options}"))["state"], "paused");
+        assert_eq!(coordinator.status("a")["state"], "paused");
         let page = send(url, "GET /", &["Accept: text/html"], b"");
         let policy = page.header("content-security-policy").unwrap();
         assert!(policy.contains("frame-ancestors 'none'") && !policy.contains("unsafe"), "{policy}");
@@ -139,7 +137,7 @@ fn other_origins_change_nothing_with_a_token_or_without() {
 #[test]
 fn without_a_token_only_names_that_cannot_be_rebound_are_answered() {
     let lab = Lab::new();
-    let coordinator = lab.coordinator("");
+    let coordinator = lab.open_coordinator("");
     let status = |request, host| send(&coordinator.url, request, &[&format!("Host: {host}")], b"").status;
     for host in ["localhost", "LOCALHOST:8000", "127.0.0.1:9", "[::1]:7411"] {
         assert_eq!(status("GET /", host), 200, "{host}");
@@ -155,7 +153,7 @@ fn without_a_token_only_names_that_cannot_be_rebound_are_answered() {
 #[test]
 fn a_form_cannot_pass_for_a_grpc_call() {
     let lab = Lab::new();
-    let coordinator = lab.coordinator("");
+    let coordinator = lab.open_coordinator("");
     coordinator.ok(&format!("submit name=a {TRIVIAL}"));
     for content_type in ["Content-Type: text/plain", "Content-Type: application/grpc", "X-None: 1"] {
         assert_eq!(send(&coordinator.url, CONTROL, &[content_type], PAUSE_FRAME).status, 415);

@@ -1,14 +1,16 @@
 //! What the pages and downloads hold.
 
-use latentsweep_proto::v1;
-
 use super::{HOSTILE_IN_URL, crash, submit_hostile};
 use crate::support::{
-    ENDLESS, Lab, Puppet, SMALL, TRIVIAL, eventually,
-    http::{Response, send},
+    ENDLESS, Lab, Puppet, SMALL, TOKEN, TRIVIAL, eventually,
+    http::{self, Response},
     postgres::Postgres,
     until,
 };
+
+fn send(url: &str, request: &str, headers: &[&str], body: &[u8]) -> Response {
+    http::send(url, request, &[headers, &[&format!("Authorization: Bearer {TOKEN}")]].concat(), body)
+}
 
 fn get(url: &str, path: &str) -> Response {
     send(url, &format!("GET {path}"), &[], b"")
@@ -99,8 +101,8 @@ fn long_lists_are_paged_or_cut() {
     crash(&coordinator, 60);
     let mut puppet = Puppet::connect(&coordinator.url);
     for id in 2..=120 {
-        let worker = v1::WorkerInfo { id, host: format!("node{id}"), threads: 1, ..Default::default() };
-        puppet.exchange(|request| request.worker = Some(worker)).unwrap();
+        let worker = Puppet::worker(id, &format!("node{id}"), 1, 0);
+        puppet.exchange(|request| request.worker = worker).unwrap();
     }
     let count = |path, text| get(&coordinator.url, path).text().matches(text).count();
     assert_eq!(["/", "/?workers=3", "/?workers=99"].map(|path| count(path, "class=\"host\"")), [50, 20, 20]);

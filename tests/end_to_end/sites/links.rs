@@ -78,23 +78,29 @@ fn a_dataset_and_a_checkpoint_cross_a_link_of_one_megabit() {
     import.finish().exited(0);
 }
 
-/// Starts nginx with `settings` in front of `coordinator`, and returns its URL too.
+/// Starts nginx with `settings` in front of `coordinator`, and returns its URL too, with the flag that trusts it.
 fn nginx(lab: &Lab, coordinator: &Coordinator, settings: &str) -> (Process, String) {
     let (address, upstream) = (lasting_address(), coordinator.url.replace("http", "grpc"));
+    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    lab.write("head.crt", certified.cert.pem());
+    lab.write("head.key", certified.signing_key.serialize_pem());
     let folders =
         ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|kind| format!("{kind}_temp_path .;"));
     let configuration = format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
         http {{
             access_log off; {}
-            server {{ listen {address} http2; {settings} location / {{ grpc_pass {upstream}; }} }}
+            server {{
+                listen {address} ssl http2; ssl_certificate head.crt; ssl_certificate_key head.key; {settings}
+                location /latentsweep.v1. {{ grpc_pass {upstream}; }}
+            }}
         }}",
         folders.concat()
     );
     lab.write("nginx.conf", configuration);
     let mut command = Command::new("nginx");
     command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(lab.path(""));
-    (serve(&mut command, address), format!("http://{address}"))
+    (serve(&mut command, address), format!("https://{address} --tls-ca head.crt"))
 }
 
 #[test]

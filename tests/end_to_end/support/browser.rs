@@ -79,6 +79,13 @@ impl Browser {
         ));
     }
 
+    /// Signs in at the dashboard of `url`, and stays on its front page.
+    pub(crate) fn sign_in(&self, url: &str) {
+        self.open(url);
+        self.write("#token", &format!("{}\n", super::TOKEN));
+        self.sees("header button", "Sign out");
+    }
+
     /// Clicks as a mouse would, once there is something to click.
     #[track_caller]
     pub(crate) fn click(&self, selector: &str) {

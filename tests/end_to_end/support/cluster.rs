@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering},
 };
 
-use super::{Lab, Output, Process, eventually, http};
+use super::{Lab, Output, Process, TOKEN, eventually, http};
 
 pub(crate) struct Coordinator<'lab> {
     lab: &'lab Lab,
@@ -20,7 +20,19 @@ impl Lab {
     }
 
     pub(crate) fn coordinator_at(&self, address: impl std::fmt::Display, options: &str) -> Coordinator<'_> {
-        let mut process = self.spawn(&format!("coordinator --listen {address} {options}"));
+        self.await_coordinator(self.spawn(&format!("coordinator --listen {address} {options}")))
+    }
+
+    /// Starts one that lets anyone in. The lab's commands know it by the token that they have.
+    pub(crate) fn open_coordinator(&self, options: &str) -> Coordinator<'_> {
+        std::fs::create_dir_all(self.path("settings/latentsweep")).unwrap();
+        self.write("settings/latentsweep/token", TOKEN);
+        let mut command = self.command(&format!("coordinator --listen 127.0.0.1:0 --insecure {options}"));
+        command.env_remove("LATENTSWEEP_TOKEN").env("XDG_CONFIG_HOME", self.path("settings"));
+        self.await_coordinator(Process::spawn(&mut command))
+    }
+
+    fn await_coordinator(&self, mut process: Process) -> Coordinator<'_> {
         let url = process.wait_for("listening on ");
         process.wait_for("the coordinator is active");
         Coordinator { lab: self, process, url }
@@ -50,7 +62,7 @@ impl Coordinator<'_> {
     /// The value of a metric, named without its prefix.
     #[track_caller]
     pub(crate) fn metric(&self, name: &str) -> u64 {
-        let (_, metrics) = http::get(&self.url, "/metrics", None);
+        let (_, metrics) = http::get(&self.url, "/metrics", Some(TOKEN));
         let value = metrics.lines().find_map(|line| line.strip_prefix(&format!("latentsweep_{name} ")));
         value.unwrap_or_else(|| panic!("no {name} in:\n{metrics}")).parse().unwrap()
     }

@@ -26,6 +26,9 @@ pub(crate) use self::{
 /// Only a hung test waits this long. No test asserts on speed.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// What every command of a lab has in its environment.
+pub(crate) const TOKEN: &str = "correct+horse&battery+staple&0123456789";
+
 /// Eight trials that reach their threshold within milliseconds.
 pub(crate) const SMALL: &str = "model=bsc,gaussian d=30,61 delta=0.05 width=70 lr=0.02 test_size=200 seeds=2";
 
@@ -70,13 +73,14 @@ impl Lab {
         names
     }
 
-    /// The binary with `line` split at spaces as its arguments, and none of the tester's own settings.
+    /// The binary with `line` split at spaces as its arguments, and of settings only [`TOKEN`].
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_latentsweep"));
         command
             .args(line.split_whitespace())
             .current_dir(self.folder.path())
             .env_clear()
+            .env("LATENTSWEEP_TOKEN", TOKEN)
             .stdin(Stdio::null());
         command
     }
@@ -92,7 +96,7 @@ impl Lab {
             env!("CARGO_BIN_EXE_latentsweep"),
         ]);
         command.args(line.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
+        command.env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("LATENTSWEEP_TOKEN", TOKEN);
         command
     }
 

@@ -5,6 +5,8 @@ use latentsweep_proto::{Connection, Connector, PROTOCOL, v1, v1::work_client::Wo
 use tokio::runtime::Runtime;
 use tonic::Status;
 
+use super::TOKEN;
+
 pub(crate) struct Puppet {
     runtime: Runtime,
     client: WorkClient<Connection>,
@@ -14,8 +16,23 @@ pub(crate) struct Puppet {
 impl Puppet {
     pub(crate) fn connect(url: &str) -> Self {
         let runtime = Runtime::new().unwrap();
-        let connection = runtime.block_on(Connector::new(url, None, None).unwrap().connect()).unwrap();
+        let connection =
+            runtime.block_on(Connector::new(url, TOKEN.parse().ok(), None).unwrap().connect()).unwrap();
         Self { runtime, client: WorkClient::new(connection), sequence: 0 }
+    }
+
+    /// How a worker of this release with only a CPU describes itself.
+    pub(crate) fn worker(id: u64, host: &str, threads: u32, memory: u64) -> Option<v1::WorkerInfo> {
+        let (executors, size) = (vec![v1::Executor::Cpu.into()], Some(v1::Space { slots: threads, memory }));
+        let cpu = Some(v1::Device { model: host.into(), executors, size, fault: None });
+        let capacity = Some(v1::Capacity { cpu, gpus: Vec::new() });
+        Some(v1::WorkerInfo {
+            id,
+            host: host.into(),
+            version: env!("CARGO_PKG_VERSION").into(),
+            capacity,
+            ..Default::default()
+        })
     }
 
     /// Sends the report of a worker that holds and wants nothing, as changed by `edit`.
@@ -27,13 +44,7 @@ impl Puppet {
         let mut request = v1::ExchangeRequest {
             protocol: PROTOCOL,
             numerics: NUMERICS,
-            worker: Some(v1::WorkerInfo {
-                id: 1,
-                host: "puppet".into(),
-                threads: 1,
-                memory: u64::MAX,
-                ..Default::default()
-            }),
+            worker: Self::worker(1, "puppet", 1, u64::MAX),
             sequence: self.sequence,
             free_memory: u64::MAX,
             ..Default::default()

@@ -17,6 +17,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
+use tracing::Instrument;
 
 use self::{address::Query, reports::Reports};
 pub(crate) use self::{session::Sessions, sign_in::invitation};
@@ -33,7 +34,7 @@ const ASSETS: [(&str, &str, &str); 3] = [
 struct Dashboard {
     coordinator: Arc<Coordinator>,
     reports: Arc<Reports>,
-    /// `None` if there is no token.
+    /// `None` if anyone is let in.
     sessions: Option<Arc<Sessions>>,
 }
 
@@ -43,7 +44,7 @@ pub(crate) fn routes(coordinator: &Arc<Coordinator>, sessions: Option<Arc<Sessio
         .route(address::CAMPAIGN, get(pages::campaign))
         .route(address::ROWS, get(downloads::rows))
         .route(address::FIGURE, get(downloads::figure))
-        .route(address::SIGN_IN, get(Redirect::to(address::OVERVIEW)).post(sign_in::sign_in))
+        .route(address::SIGN_IN, get(sign_in::follow_link).post(sign_in::sign_in))
         .route(address::SIGN_OUT, post(sign_in::sign_out));
     for action in [Action::Pause, Action::Resume, Action::Cancel, Action::Retry] {
         router = router.route(&address::action(action), post(move |state, query| act(state, query, action)));
@@ -68,7 +69,8 @@ pub(crate) fn is_public(path: &str) -> bool {
 async fn act(State(dashboard): State<Dashboard>, query: Query, action: Action) -> Result<Redirect> {
     let name = query.name()?.to_owned();
     // A task of its own, since a browser that hangs up would otherwise cut the write short.
-    let status = tokio::spawn(async move { dashboard.coordinator.control(&name, action).await }).await??;
+    let control = async move { dashboard.coordinator.control(&name, action).await };
+    let status = tokio::spawn(control.in_current_span()).await??;
     Ok(Redirect::to(&address::link(address::CAMPAIGN, &[("name", &status.name)])))
 }
 

@@ -12,6 +12,8 @@ use axum::http::{HeaderMap, header};
 use cookie::{Cookie, SameSite};
 use latentsweep_proto::Token;
 
+use super::address;
+
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const REMEMBERED_SIGN_OUTS: usize = 1000;
 
@@ -19,18 +21,29 @@ pub(crate) struct Sessions {
     token: Token,
     /// All ports of a host share their cookies, so each token has a name of its own.
     cookie_name: String,
-    has_tls: bool,
+    /// What the sign-in link carries. It dies with the process, so an old log opens nothing.
+    link_key: Token,
+    pub(crate) has_tls: bool,
     signed_out: Mutex<VecDeque<String>>,
 }
 
 impl Sessions {
-    pub(crate) fn new(token: Token, has_tls: bool) -> Self {
+    pub(crate) fn new(token: Token) -> Self {
         let cookie_name = format!("latentsweep-{:.8}", token.sign("cookie name"));
-        Self { token, cookie_name, has_tls, signed_out: Mutex::default() }
+        Self { token, cookie_name, link_key: Token::random(), has_tls: false, signed_out: Mutex::default() }
     }
 
     pub(crate) fn token(&self) -> &Token {
         &self.token
+    }
+
+    /// The path and the query of the link that signs in.
+    pub(crate) fn link(&self) -> String {
+        address::link(address::SIGN_IN, &[("key", self.link_key.reveal())])
+    }
+
+    pub(super) fn is_link_key(&self, key: &str) -> bool {
+        self.link_key.is(key.as_bytes())
     }
 
     pub(crate) fn admits(&self, request: &HeaderMap) -> bool {
@@ -101,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_session_expires_and_is_secure_under_tls() {
-        let sessions = Sessions::new(Token::random(), true);
+        let sessions = Sessions { has_tls: true, ..Sessions::new(Token::random()) };
         let cookie = sessions.begin(&HeaderMap::new());
         assert!(cookie.contains("; Secure;"), "{cookie}");
         let sent = format!("other=δ; {}", cookie.split(';').next().unwrap());

@@ -50,6 +50,20 @@ pub(super) async fn sign_in(
     })
 }
 
+/// A link that no longer works leads to the form.
+pub(super) async fn follow_link(
+    State(dashboard): State<Dashboard>,
+    headers: HeaderMap,
+    query: Query,
+) -> impl IntoResponse {
+    let sessions =
+        dashboard.sessions.filter(|sessions| query.get("key").is_some_and(|key| sessions.is_link_key(key)));
+    (
+        sessions.map(|sessions| [(header::SET_COOKIE, sessions.begin(&headers))]),
+        Redirect::to(address::OVERVIEW),
+    )
+}
+
 pub(super) async fn sign_out(State(dashboard): State<Dashboard>, headers: HeaderMap) -> impl IntoResponse {
     let cookie = dashboard.sessions.map(|sessions| [(header::SET_COOKIE, sessions.end(&headers))]);
     (cookie, Redirect::to(address::OVERVIEW))

@@ -13,6 +13,7 @@ use latentsweep_proto::v1::{
 };
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Response, Status, service::Routes};
+use tracing::Instrument;
 
 use crate::{Coordinator, Error, Result};
 
@@ -40,7 +41,8 @@ impl Service {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let value = tokio::spawn(handler(Arc::clone(&self.0))).await.map_err(Error::from)??;
+        let value =
+            tokio::spawn(handler(Arc::clone(&self.0)).in_current_span()).await.map_err(Error::from)??;
         Ok(Response::new(value))
     }
 }

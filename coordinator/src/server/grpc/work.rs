@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use latentsweep_common::{Key, NUMERICS, Room, Space, Trial, Verdict};
+use latentsweep_common::{Capacity, Key, NUMERICS, Room, Space, Trial, Verdict};
 use latentsweep_proto::{
-    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, one_line, read_capacity, v1,
+    MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, one_line, v1,
     v1::work_server::Work,
 };
 use tokio::task::block_in_place;
@@ -114,7 +114,8 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
 fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
     let info = request.worker.as_ref().ok_or_else(|| Error::Invalid("the request names no worker".into()))?;
     let label = |text| one_line(text, MAX_LABEL_BYTES);
-    if (request.protocol, request.numerics) != (PROTOCOL, NUMERICS) {
+    if (&*info.version, request.protocol, request.numerics) != (env!("CARGO_PKG_VERSION"), PROTOCOL, NUMERICS)
+    {
         return Err(Error::Refused(format!(
             "version mismatch: the worker is latentsweep {} (protocol {}, numerics {}) and the coordinator is {} \
              (protocol {PROTOCOL}, numerics {NUMERICS}); run the same release on both",
@@ -127,7 +128,7 @@ fn report(request: &v1::ExchangeRequest) -> Result<WorkerReport> {
     wire::at_most_holdings(request.holdings.len(), "holdings")?;
     wire::at_most_holdings(request.crashes.len(), "crashes")?;
     wire::at_most_holdings(request.declined.len(), "declined trials")?;
-    let capacity = read_capacity(info.capacity.clone(), info.threads, info.memory, &info.simd);
+    let capacity = Capacity::from(info.capacity.clone().unwrap_or_default());
     let holding = |holding: &v1::Holding| {
         let gpus = holding.gpus.iter().copied().take(capacity.gpus.len()).collect();
         Ok(Holding {

@@ -74,7 +74,8 @@ pub(super) fn sign_in(next: &str, was_refused: bool) -> Markup {
                 @if was_refused { p.error role="alert" { "That is not this coordinator’s token." } }
                 button.primary { "Sign in" }
                 p.hint {
-                    "The coordinator took it from " code { "--token-file" } " or " code { "LATENTSWEEP_TOKEN" } "."
+                    "The coordinator took it from " code { "--token-file" } " or " code { "LATENTSWEEP_TOKEN" }
+                    ", or else from " code { "~/.config/latentsweep/token" } "."
                 }
             }
         }
