@@ -17,7 +17,9 @@ services:
   coordinator:
     <<: *service
     build: {context: .., dockerfile: deploy/Dockerfile}
-    command: [coordinator, --listen, "0.0.0.0:7411"]
+    # The host's browser arrives from Docker's bridge, not from loopback, so it needs --insecure to send the token.
+    # Workers and commands still encrypt. Before you publish the port beyond 127.0.0.1, take that flag out.
+    command: [coordinator, --listen, "0.0.0.0:7411", --insecure]
     environment: *access
     ports: ["127.0.0.1:7411:7411"]
     # /tmp is on disk, since `gc` and `backup -` put a copy of the store there.

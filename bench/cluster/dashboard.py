@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from html import unescape
 from pathlib import Path
 
-from scale import ADDRESS, TRIVIAL, Cluster, peak_megabytes, running
+from scale import ADDRESS, TOKEN, TRIVIAL, Cluster, peak_megabytes, running
 
 CAMPAIGN = "/dashboard/campaign?name=scale"
 CELLS = 1000
@@ -25,7 +25,7 @@ def fetch(path: str) -> tuple[float, str]:
     """Returns the milliseconds that it took, and the body."""
     started = time.monotonic()
     connection = http.client.HTTPConnection(ADDRESS)
-    connection.request("GET", path)
+    connection.request("GET", path, headers={"authorization": f"Bearer {TOKEN}"})
     response = connection.getresponse()
     body = response.read().decode()
     connection.close()

@@ -8,6 +8,7 @@ The exit status is 1 if a target is missed.
 import argparse
 import json
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 TRIVIAL = ["d=3", "width=1", "batch=1", "test_size=1", "max_samples=1"]
 ADDRESS = "127.0.0.1:17412"
+TOKEN = secrets.token_hex(32)
 MEGABYTE = 1e6
 
 Process = subprocess.Popen[bytes]
@@ -43,7 +45,11 @@ class Cluster:
     def __init__(self, binary: Path, folder: Path) -> None:
         self.binary = binary
         self.folder = folder
-        self.environment = {"LATENTSWEEP_COORDINATOR": ADDRESS, "RUST_LOG": "error"}
+        self.environment = {
+            "LATENTSWEEP_COORDINATOR": ADDRESS,
+            "LATENTSWEEP_TOKEN": TOKEN,
+            "RUST_LOG": "error",
+        }
 
     @contextmanager
     def process(self, *arguments: str) -> Iterator[Process]:

@@ -12,12 +12,11 @@ image:
 logFormat: text
 
 token:
-  # A Secret with the key `token`. Without one, a token is generated, and kept across upgrades.
-  # For KEDA, it must not end in a newline.
+  # A Secret with the key `token`, of 32 characters or more. Without one, a token is generated, and kept across upgrades.
   secret: ""
 
 tls:
-  # A kubernetes.io/tls Secret whose certificate names SERVICE.NAMESPACE.svc.
+  # A kubernetes.io/tls Secret whose certificate names SERVICE.NAMESPACE.svc. Without one, the key is derived from the token.
   secret: ""
   # The key in that Secret of the certificate that clients trust.
   caKey: ca.crt

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use latentsweep_common::{Key, NUMERICS, Trial};
-use latentsweep_engine::needs_of;
 use latentsweep_proto::{
     Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, upload_deadline, v1,
     v1::work_client::WorkClient, within,
@@ -80,7 +79,7 @@ async fn upload(
 pub(crate) async fn load(downloads: &Downloads, key: Key, trial: &Trial) -> Option<Snapshot> {
     let (connector, mut retries, mut header) = (&downloads.connector, downloads.retries(), None);
     loop {
-        match download(connector, key, needs_of(&trial.cell).checkpoint_limit(), &mut header).await {
+        match download(connector, key, trial.cell.needs().checkpoint_limit(), &mut header).await {
             Ok(Some(snapshot)) => {
                 tracing::info!(%trial, step = snapshot.step, "continuing from a checkpoint");
                 return Some(snapshot);

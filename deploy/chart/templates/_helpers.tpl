@@ -37,6 +37,27 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ .Values.token.secret | default (print (include "latentsweep.name" .) "-token") | quote }}
 {{- end }}
 
+{{/* Empty before the first install, and under `helm template`, which cannot ask the cluster. */}}
+{{- define "latentsweep.storedToken" -}}
+{{- $secret := .Values.token.secret | default (print (include "latentsweep.name" .) "-token") -}}
+{{ lookup "v1" "Secret" .Release.Namespace $secret | dig "data" "token" "" | b64dec }}
+{{- end }}
+
+{{/*
+How to scrape, as YAML. The metrics token is derived from the token. Where the chart cannot read that, scrapers
+send the token itself, which the coordinator takes only over TLS.
+*/}}
+{{- define "latentsweep.scraping" -}}
+{{- if or (not .Values.token.secret) (include "latentsweep.storedToken" .) -}}
+secret: {{ include "latentsweep.name" . }}-metrics
+scheme: {{ include "latentsweep.scheme" . }}
+{{- else -}}
+secret: {{ include "latentsweep.tokenSecret" . }}
+scheme: https
+isUnverified: {{ not .Values.tls.secret }}
+{{- end }}
+{{- end }}
+
 {{/* Items of `args`, kept from Kubernetes' own expansion of $(NAME). */}}
 {{- define "latentsweep.arguments" -}}
 {{- range . }}

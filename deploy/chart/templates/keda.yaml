@@ -3,12 +3,7 @@
 {{- $keda := .Values.keda }}
 {{- if ne .Values.workers.kind "Deployment" }}{{ fail "keda.enabled needs workers.kind=Deployment" }}{{ end }}
 {{- if gt (int $keda.minReplicas) (int $keda.maxReplicas) }}{{ fail "keda.minReplicas exceeds keda.maxReplicas" }}{{ end }}
-{{- with .Values.token.secret }}
-{{- $token := lookup "v1" "Secret" $.Release.Namespace . | dig "data" "token" "" | b64dec }}
-{{- if ne $token (trim $token) }}
-{{- fail (printf "the token in Secret %q has a newline or a space at an end, which KEDA would send; make it with --from-literal" .) }}
-{{- end }}
-{{- end }}
+{{- $scraping := include "latentsweep.scraping" . | fromYaml }}
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata:
@@ -16,7 +11,7 @@ metadata:
   labels: {{- include "latentsweep.labels" . | nindent 4 }}
 spec:
   secretTargetRef:
-    - {parameter: token, name: {{ include "latentsweep.tokenSecret" . }}, key: token}
+    - {parameter: token, name: {{ quote $scraping.secret }}, key: token}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -34,9 +29,12 @@ spec:
       metricType: AverageValue
       authenticationRef: {name: {{ $name }}}
       metadata:
-        url: {{ include "latentsweep.url" . }}/metrics
+        url: {{ $scraping.scheme }}://{{ include "latentsweep.host" . }}:7411/metrics
         format: prometheus
         valueLocation: latentsweep_outstanding_trials
         targetValue: {{ quote $keda.trialsPerWorker }}
         authMode: bearer
+        {{- if $scraping.isUnverified }}
+        unsafeSsl: "true"
+        {{- end }}
 {{- end }}

@@ -1,4 +1,5 @@
 {{- if .Values.serviceMonitor.enabled }}
+{{- $scraping := include "latentsweep.scraping" . | fromYaml }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -10,10 +11,13 @@ spec:
   endpoints:
     - port: api
       path: /metrics
-      scheme: {{ include "latentsweep.scheme" . }}
+      scheme: {{ $scraping.scheme }}
       interval: {{ .Values.serviceMonitor.interval }}
       authorization:
-        credentials: {name: {{ include "latentsweep.tokenSecret" . }}, key: token}
+        credentials: {name: {{ quote $scraping.secret }}, key: token}
+      {{- if $scraping.isUnverified }}
+      tlsConfig: {insecureSkipVerify: true}
+      {{- end }}
       {{- with .Values.tls.secret }}
       tlsConfig:
         serverName: {{ include "latentsweep.host" $ }}
