@@ -20,7 +20,7 @@ pub fn read_capacity(sent: Option<v1::Capacity>, threads: u32, memory: u64, simd
         model: simd.into(),
         executors: vec![v1::Executor::Cpu.into()],
         size: Some(v1::Space { slots: threads, memory }),
-        fault: None,
+        ..v1::Device::default()
     });
     Capacity { cpu: cpu.into(), gpus: gpus.into_iter().take(MAX_GPUS).map(Device::from).collect() }
 }
@@ -48,6 +48,7 @@ impl From<Device> for v1::Device {
             size: Some(device.size.into()),
             model: device.model,
             fault: device.fault,
+            speed: device.speed,
         }
     }
 }
@@ -60,6 +61,7 @@ impl From<v1::Device> for Device {
             executors: executors.map(|&(kind, _)| kind).collect(),
             size: device.size.unwrap_or_default().into(),
             fault: device.fault.as_deref().map(|fault| printable(fault, MAX_REASON_BYTES)),
+            speed: device.speed,
         }
     }
 }

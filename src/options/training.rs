@@ -16,7 +16,7 @@ pub(crate) struct TrainingArgs {
     /// The memory that they may need together [default: what the cgroup and the machine allow]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     memory: Option<ByteSize>,
-    /// The NVIDIA cards to train on as well: `auto` for all that work, `none`, or numbers such as `0,1`
+    /// The NVIDIA cards to train on as well: `auto` for any that work, `all` to fail without one, `none`, or numbers such as `0,1`
     #[arg(long, value_name = "WHICH", env = "LATENTSWEEP_GPUS", default_value = "auto")]
     gpus: Gpus,
     /// After SIGTERM or Ctrl-C, spend at most this long on saving checkpoints and outcomes

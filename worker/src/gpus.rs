@@ -3,14 +3,16 @@
 use std::str::FromStr;
 
 use latentsweep_common::Space;
-use latentsweep_cuda::{CardError, Device};
+use latentsweep_cuda::{CardError, Device, devices};
 use latentsweep_proto::MAX_GPUS;
 
-/// A choice of GPUs. As text it is `auto`, `none`, or device numbers such as `0,1`.
+/// A choice of GPUs. As text it is `auto`, `all`, `none`, or device numbers such as `0,1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Gpus {
     /// Every device that the driver shows, which may be none.
     Auto,
+    /// The same, but there must be one.
+    All,
     None,
     /// Numbered as the driver shows them, so from 0 within `CUDA_VISIBLE_DEVICES`.
     Only(Vec<u32>),
@@ -18,8 +20,10 @@ pub enum Gpus {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum GpusError {
-    #[error("expected `auto`, `none`, or up to {MAX_GPUS} different device numbers such as `0,1`")]
+    #[error("expected `auto`, `all`, `none`, or up to {MAX_GPUS} different device numbers such as `0,1`")]
     Malformed,
+    #[error("no GPU was found: {0}")]
+    NoneFound(CardError),
     #[error("there is no GPU {index}: {found}")]
     Absent { index: u32, found: String },
 }
@@ -31,6 +35,7 @@ impl FromStr for Gpus {
         match text.trim().to_lowercase().as_str() {
             // A script that passes on an unset variable has chosen nothing.
             "auto" | "" => Ok(Self::Auto),
+            "all" => Ok(Self::All),
             "none" => Ok(Self::None),
             list => {
                 let indices: Result<Vec<u32>, _> =
@@ -50,8 +55,9 @@ impl Gpus {
     pub(crate) fn find(&self) -> Result<Vec<Device>, GpusError> {
         match self {
             Self::None => Ok(Vec::new()),
-            Self::Auto => match visible() {
+            Self::Auto | Self::All => match devices() {
                 Ok(devices) => Ok(devices.into_iter().take(MAX_GPUS).collect()),
+                Err(error) if *self == Self::All => Err(GpusError::NoneFound(error)),
                 Err(CardError::NoDriver) => Ok(Vec::new()),
                 Err(error) => {
                     tracing::warn!("no GPU will be used: {error}");
@@ -59,7 +65,7 @@ impl Gpus {
                 }
             },
             Self::Only(indices) => {
-                let visible = visible();
+                let visible = devices();
                 indices.iter().map(|&index| named(index, &visible)).collect()
             }
         }
@@ -69,7 +75,7 @@ impl Gpus {
 /// A card as the coordinator hears of it, before any executor has offered to use it.
 pub(crate) fn describe(card: &Device) -> latentsweep_common::Device {
     let size = Space { slots: card.trials as u32, memory: card.memory_bytes };
-    latentsweep_common::Device { model: card.name.clone(), size, executors: Vec::new(), fault: None }
+    latentsweep_common::Device { model: card.name.clone(), size, ..Default::default() }
 }
 
 /// What a child's `CUDA_VISIBLE_DEVICES` must say for it to see this card. Our own may renumber the cards.
@@ -89,30 +95,6 @@ fn named(index: u32, visible: &Result<Vec<Device>, CardError>) -> Result<Device,
     })
 }
 
-fn visible() -> Result<Vec<Device>, CardError> {
-    #[cfg(feature = "emulator")]
-    if let Ok(faults) = std::env::var("LATENTSWEEP_EMULATED_GPUS") {
-        return Ok((0..).zip(faults.split(',')).map(emulated).collect());
-    }
-    latentsweep_cuda::devices()
-}
-
-/// A card for tests of the binary. `fault` is `wrong`, `full`, `lost`, or anything else for a sound card.
-#[cfg(feature = "emulator")]
-fn emulated((index, fault): (u32, &str)) -> Device {
-    use latentsweep_cuda::{Emulation, Fault};
-    let sound = Emulation::default();
-    let emulation = match fault {
-        "wrong" => Emulation { fault: Some(Fault::WrongBits), ..sound },
-        "lost" => Emulation { fault: Some(Fault::LostAfter { turns: 2 }), ..sound },
-        "full" => Emulation { memory_bytes: 0, ..sound },
-        _ => sound,
-    };
-    let mut device = Device::emulated(index, emulation);
-    device.memory_bytes = sound.memory_bytes;
-    device
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -122,7 +104,7 @@ mod tests {
         for (text, gpus) in [("Auto", Gpus::Auto), ("none", Gpus::None), (" 2, 0", Gpus::Only(vec![2, 0]))] {
             assert_eq!(text.parse(), Ok(gpus));
         }
-        for text in ["all", "0,0", "0,", "-1", "0-3", "0 1", "99999999999"] {
+        for text in ["any", "0,0", "0,", "-1", "0-3", "0 1", "99999999999"] {
             assert_eq!(text.parse::<Gpus>(), Err(GpusError::Malformed), "{text}");
         }
     }

@@ -27,6 +27,7 @@ mod guard;
 mod holdings;
 mod job;
 mod memory;
+mod meter;
 mod prefetch;
 mod session;
 mod threads;
@@ -45,6 +46,7 @@ pub use crate::{
 };
 use crate::{
     executors::{Executor, command::CommandExecutor, cpu::Cpu, cuda::Cuda},
+    meter::Meter,
     session::Session,
     threads::Threads,
 };
@@ -98,6 +100,9 @@ pub struct Worker {
     /// The machine's devices, before any executor has offered to use them.
     devices: Capacity,
     executors: Vec<Arc<dyn Executor>>,
+    cuda: Arc<Cuda>,
+    /// Of one thread, on the trials that a GPU could run.
+    thread_meter: Meter,
 }
 
 impl Worker {
@@ -110,15 +115,17 @@ impl Worker {
         let threads =
             Arc::new(Threads::start(count).map_err(|error| Error::Threads(io::Error::other(error)))?);
         let cards = config.gpus.find()?;
-        let cuda = Cuda::start(cards.clone()).map_err(Error::Threads)?;
+        let cuda = Arc::new(Cuda::start(cards.clone()).map_err(Error::Threads)?);
         let size = Space { slots: count as u32, memory: config.memory.unwrap_or_else(memory::for_trials) };
         let cpu = Device { model: simd.to_string(), size, ..Device::default() };
         let mut executors: Vec<Arc<dyn Executor>> =
-            vec![Arc::new(Cpu { simd, threads: Arc::clone(&threads) }), Arc::new(cuda)];
+            vec![Arc::new(Cpu { simd, threads: Arc::clone(&threads) })];
         if config.commands != Commands::None {
             let names = cards.iter().map(gpus::name_for_children).collect();
             executors.push(Arc::new(CommandExecutor::new(config.commands.clone(), threads, names)));
         }
+        // This one is last, so that it can withdraw a broken card from the others.
+        executors.push(Arc::<Cuda>::clone(&cuda));
         let info = v1::WorkerInfo {
             id: rand::random(),
             host: config
@@ -136,6 +143,8 @@ impl Worker {
             info,
             devices: Capacity { cpu, gpus: cards.iter().map(gpus::describe).collect() },
             executors,
+            cuda,
+            thread_meter: Meter::default(),
         })
     }
 
@@ -144,12 +153,17 @@ impl Worker {
         let v1::WorkerInfo { id, threads, memory, simd, .. } = &self.info;
         let gpus = self.devices.gpus.len();
         tracing::info!(worker = %format_args!("{id:016x}"), threads, memory, simd, gpus, coordinator = %connector, "the worker started");
-        Session::new(self, connector, stop).run().await
+        let cuda = Arc::clone(&self.cuda);
+        let ending = Session::new(self, connector, stop).run().await;
+        // CUDA does not say what happens if the process exits while a thread is in the driver.
+        cuda.close(0..gpus as u32).await;
+        ending
     }
 
     /// What it can run now.
     fn capacity(&self) -> Capacity {
         let mut capacity = self.devices.clone();
+        capacity.cpu.speed = self.thread_meter.speed(Duration::ZERO);
         self.executors.iter().for_each(|executor| executor.offer(&mut capacity));
         capacity
     }

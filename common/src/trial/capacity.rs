@@ -37,6 +37,9 @@ pub struct Device {
     pub size: Space,
     /// Why it has stopped running the built-in trainers.
     pub fault: Option<String>,
+    /// The products of a weight and a feature that it has lately computed in a second: a CPU on each thread,
+    /// and a GPU in all.
+    pub speed: Option<u64>,
 }
 
 /// An amount of one device. A CPU's slot is a thread, and a GPU's is one of the trials that share it.

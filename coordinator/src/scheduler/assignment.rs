@@ -1,20 +1,19 @@
 //! Which trials a worker is given, and on which of its devices.
 //!
-//! GPUs are filled first, from the costly end of the queue. CPUs take what only they can run, and then the cheap end.
+//! A fast GPU is filled first, from the costly end of the queue. CPUs then take what only they can run, and the
+//! cheap end. `balance.rs` says what is fast.
 
-use std::{cell::OnceCell, iter::once, time::Duration};
+use std::{cell::OnceCell, iter::once};
 
-use latentsweep_common::{Capacity, ExecutorKind, Key, Needs, Room, Space};
+use latentsweep_common::{Capacity, ExecutorKind, Key, Needs, Room};
 
-use super::{Scheduler, Share, WorkerId, WorkerReport, attempts::Attempts, demand::End, messages::Grant};
+use super::{
+    Scheduler, Share, WorkerId, WorkerReport, attempts::Attempts, balance::Offer, demand::End,
+    messages::Grant,
+};
 
 /// A trial with a large truth table is long as text, and a reply must fit in one message.
 const TEXT_BYTES_PER_REPLY: usize = 2 << 20;
-/// A trial that has been on a CPU for less than this may well end sooner than it could be moved.
-const MOVE_AFTER: Duration = Duration::from_millis(500);
-/// A GPU counts as idle while under this fraction of its slots is taken. Its trials share its speed, so on a
-/// fuller one each is no faster than on a CPU.
-const IDLE_BELOW: f64 = 0.25;
 
 /// The grants of one reply, as they are being chosen.
 struct Allotment<'a> {
@@ -50,52 +49,41 @@ impl Scheduler {
             other_hosts: OnceCell::new(),
         };
         let (id, capacity) = (report.worker.id, &report.worker.capacity);
-        let held = self.workers.get(&id).into_iter().flat_map(|worker| &worker.held);
-        allotment.room.datasets.extend(held.filter_map(|key| self.leases.get(key)?.needs.dataset));
+        allotment.room.datasets.extend(self.leases_of(id).filter_map(|lease| lease.needs.dataset));
 
-        let has_nothing_for_gpus = !capacity.gpus.is_empty() && self.fill_gpus(&mut allotment);
-        if capacity.gpus.iter().any(|gpu| gpu.runs(ExecutorKind::Cuda)) {
-            let idle = has_nothing_for_gpus.then(|| idle_part(&allotment.room, capacity));
-            self.idle_gpus.insert(id, idle.unwrap_or_default());
-        } else {
-            self.idle_gpus.remove(&id);
+        if self.is_idle() {
+            self.vacancies.idle_at = self.now;
         }
-        self.fill_cpu(&mut allotment);
+
+        let gpus_are_free = !capacity.gpus.is_empty() && self.fill_gpus(&mut allotment, Offer::Gainful);
+        self.vacancies.forget(id);
+        self.note_idle_gpus(&report.worker, gpus_are_free.then_some(&allotment.room));
+        if self.fill_cpu(&mut allotment) {
+            self.note_idle_threads(&report.worker, &allotment.room);
+        }
+        let gpus_are_free = gpus_are_free && self.fill_gpus(&mut allotment, Offer::LeftOver);
+        self.note_idle_gpus(&report.worker, gpus_are_free.then_some(&allotment.room));
         allotment.grants
     }
 
-    /// Whether a trial should be saved and stopped, so that an idle GPU can continue it.
-    pub(super) fn should_move(&mut self, key: Key) -> bool {
-        let stays = self.idle_gpus.is_empty() || self.is_left_to_cpus(key);
-        let Some(lease) = self.leases.get_mut(&key).filter(|_| !stays) else { return false };
-        let could_move = lease.needs.executor == ExecutorKind::Cuda && lease.gpus.is_empty();
-        if could_move && !lease.is_moving && self.now - lease.began_at >= MOVE_AFTER {
-            let mut rooms = self.idle_gpus.values_mut();
-            if let Some((gpu, room)) = rooms.find_map(|room| Some((emptiest_gpu(room, &lease.needs)?, room)))
-            {
-                room.take(&lease.needs, &[gpu]);
-                lease.is_moving = true;
-            }
-        }
-        lease.is_moving
-    }
-
-    /// Returns whether it stopped because no trial is left that the worker's GPUs could take.
-    fn fill_gpus(&mut self, allotment: &mut Allotment) -> bool {
+    /// Returns whether it stopped because no trial is left that the worker's GPUs should take.
+    fn fill_gpus(&mut self, allotment: &mut Allotment, offer: Offer) -> bool {
         let capacity = &allotment.report.worker.capacity;
+        // A GPU that may be slow must not hold up the longest trials.
+        let end = if self.has_fast_gpu(capacity) { End::Costly } else { End::Cheap };
         while allotment.is_open() {
-            let shareable = shareable_part(&allotment.room, capacity);
+            let gpu_for = |needs: &Needs| self.gpu_for(offer, needs, capacity, &allotment.room);
             let admits = |needs: &Needs| {
                 let uses_gpus = match needs.executor {
-                    ExecutorKind::Cuda => emptiest_gpu(&shareable, needs).is_some(),
+                    ExecutorKind::Cuda => gpu_for(needs).is_some(),
                     _ => needs.gpus > 0,
                 };
                 uses_gpus && allotment.admits(needs)
             };
-            let next = self.pick(allotment, End::Costly, admits, |key, _| !self.declined.contains(&key));
+            let next = self.pick(allotment, end, admits, |key, _| !self.declined.contains(&key));
             let Some((campaign, key, needs)) = next else { return true };
             let gpus: Vec<_> = match needs.executor {
-                ExecutorKind::Cuda => emptiest_gpu(&shareable, &needs).into_iter().collect(),
+                ExecutorKind::Cuda => gpu_for(&needs).into_iter().collect(),
                 _ => {
                     let shunned = self.shunned_gpus(allotment.report, key, &needs);
                     let empty = empty_gpus(&allotment.room, capacity, needs.executor);
@@ -119,35 +107,37 @@ impl Scheduler {
         if others.len() < needs.gpus as usize { Vec::new() } else { shunned }
     }
 
-    fn fill_cpu(&mut self, allotment: &mut Allotment) {
+    /// Returns whether it stopped because no trial is left that the worker's CPU should take.
+    fn fill_cpu(&mut self, allotment: &mut Allotment) -> bool {
         while allotment.is_open() && allotment.room.cpu.slots > 0 {
-            let Some((campaign, key, needs)) = self.pick_for_cpu(allotment) else { break };
+            let Some((campaign, key, needs)) = self.pick_for_cpu(allotment) else { return true };
             // Smaller trials would take each thread as it came free, so the CPU gets nothing until this one fits.
             if needs.threads > allotment.room.cpu.slots || !self.assign(allotment, campaign, key, Vec::new())
             {
                 break;
             }
         }
+        false
     }
 
     fn pick_for_cpu(&self, allotment: &Allotment) -> Option<(String, Key, Needs)> {
         let admits = |needs: &Needs| needs.gpus == 0 && allotment.admits(needs);
-        if self.idle_gpus.is_empty() {
+        if self.vacancies.gpus.is_empty() {
             return self.pick(allotment, End::Costly, admits, |_, _| true);
         }
         let has_exceptions = !self.declined.is_empty() || !self.attempts.is_empty();
         let suits_gpus = |needs: &Needs| needs.executor == ExecutorKind::Cuda;
-        let awaits_gpu =
-            |needs: &Needs| self.idle_gpus.values().any(|room| emptiest_gpu(room, needs).is_some());
+        let capacity = &allotment.report.worker.capacity;
+        let awaits_gpu = |needs: &Needs| self.faster_gpu(needs, capacity).is_some();
+        let end = if self.has_fast_gpu(capacity) { End::Cheap } else { End::Costly };
         let only_for_cpus = self.pick(
             allotment,
             End::Costly,
             |needs| admits(needs) && (has_exceptions || !suits_gpus(needs)),
             |key, needs| !suits_gpus(needs) || self.is_left_to_cpus(key),
         );
-        only_for_cpus.or_else(|| {
-            self.pick(allotment, End::Cheap, |needs| admits(needs) && !awaits_gpu(needs), |_, _| true)
-        })
+        only_for_cpus
+            .or_else(|| self.pick(allotment, end, |needs| admits(needs) && !awaits_gpu(needs), |_, _| true))
     }
 
     /// A trial that has crashed may be barred from the host that has the GPU, so it does not wait for one either.
@@ -218,30 +208,6 @@ impl Scheduler {
         allotment.grants.push(Grant { key, trial, gpus, has_checkpoint, later_thresholds });
         true
     }
-}
-
-/// `room`, without the GPUs that do not run the built-in trials.
-fn shareable_part(room: &Room, capacity: &Capacity) -> Room {
-    let gpus = room.gpus.iter().zip(&capacity.gpus);
-    let gpus = gpus.map(|(&free, gpu)| if gpu.runs(ExecutorKind::Cuda) { free } else { Space::default() });
-    Room { cpu: room.cpu, gpus: gpus.collect(), ..Room::default() }
-}
-
-/// The part of `room` that GPUs can fill and still count as idle.
-fn idle_part(room: &Room, capacity: &Capacity) -> Room {
-    let mut idle = shareable_part(room, capacity);
-    for (free, gpu) in idle.gpus.iter_mut().zip(&capacity.gpus) {
-        free.slots = free.slots.saturating_sub((f64::from(gpu.size.slots) * (1.0 - IDLE_BELOW)) as u32);
-    }
-    idle
-}
-
-/// Of the GPUs that have room to share with such a trial, the first with the most free slots.
-fn emptiest_gpu(room: &Room, needs: &Needs) -> Option<u32> {
-    let fitting =
-        room.gpus.iter().enumerate().filter(|(_, free)| free.slots > 0 && free.memory >= needs.memory);
-    let (position, _) = fitting.rev().max_by_key(|(_, free)| free.slots)?;
-    room.has_memory_for(needs).then_some(position as u32)
 }
 
 fn empty_gpus(room: &Room, capacity: &Capacity, executor: ExecutorKind) -> impl Iterator<Item = u32> {

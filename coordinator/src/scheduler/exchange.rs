@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use latentsweep_common::{ExecutorKind, Key};
 
-use super::{Crash, Holding, Instruction, Reply, Scheduler, Worker, WorkerId, WorkerInfo, WorkerReport};
+use super::{Crash, Holding, Instruction, Reply, Scheduler, Worker, WorkerId, WorkerReport};
 
 impl Scheduler {
     /// Call [`Scheduler::settle`] first for each outcome that came with the report.
@@ -28,7 +28,7 @@ impl Scheduler {
         self.release_all_but(info.id, holdings);
         reply
             .orders
-            .extend(holdings.iter().filter_map(|holding| Some((holding.key, self.review(info, holding)?))));
+            .extend(holdings.iter().filter_map(|holding| Some((holding.key, self.review(report, holding)?))));
         reply.inquiries.extend(holdings.iter().filter_map(|holding| self.inquiry(holding)));
 
         if report.leaving {
@@ -80,8 +80,8 @@ impl Scheduler {
     }
 
     /// Decides what becomes of one trial that a worker says it holds.
-    fn review(&mut self, info: &WorkerInfo, holding: &Holding) -> Option<Instruction> {
-        let key = holding.key;
+    fn review(&mut self, report: &WorkerReport, holding: &Holding) -> Option<Instruction> {
+        let (info, key) = (&report.worker, holding.key);
         match self.holder(key) {
             Some(holder) if holder != info.id => return Some(Instruction::Abandon),
             Some(_) => {}
@@ -97,8 +97,8 @@ impl Scheduler {
             let may_be_wanted_later = self.unfinished(key).is_some();
             return Some(if may_be_wanted_later { Instruction::Suspend } else { Instruction::Abandon });
         }
-        if self.should_move(key) {
-            return Some(Instruction::Suspend);
+        if let Some(order) = self.order_to_move(report, holding) {
+            return Some(order);
         }
         let lease = self.leases.get_mut(&key)?;
         std::mem::take(&mut lease.owes_checkpoint).then_some(Instruction::Checkpoint)

@@ -27,7 +27,7 @@ pub(super) struct Lease {
     pub(super) needs: Needs,
     pub(super) gpus: Vec<u32>,
     pub(super) began_at: Duration,
-    /// It has been told to stop, so that a GPU can continue it.
+    /// It has been told to stop, so that a faster device can continue it.
     pub(super) is_moving: bool,
 }
 
@@ -159,7 +159,7 @@ impl Scheduler {
 
     pub(super) fn remove_worker(&mut self, id: WorkerId) -> Option<Worker> {
         let worker = self.workers.remove(&id)?;
-        self.idle_gpus.remove(&id);
+        self.vacancies.forget(id);
         self.departures.insert(id, Departure { sequence: worker.sequence, at: self.now });
         Some(worker)
     }

@@ -5,6 +5,7 @@
 
 mod assignment;
 mod attempts;
+mod balance;
 mod checkpoints;
 mod demand;
 mod exchange;
@@ -28,9 +29,12 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{CampaignState, Key, NUMERICS, Outcome, Room, StoredCampaign};
+use latentsweep_common::{CampaignState, Key, NUMERICS, Outcome, StoredCampaign};
 
-use self::{attempts::Attempts, demand::settles, leases::Lease, pace::Pace, status::EARLY_FAILURES};
+use self::{
+    attempts::Attempts, balance::Vacancies, demand::settles, leases::Lease, pace::Pace,
+    status::EARLY_FAILURES,
+};
 pub(crate) use self::{
     demand::{Demand, SlotStatus},
     grid::Grid,
@@ -64,8 +68,7 @@ pub(crate) struct Scheduler {
     attempts: HashMap<Key, Attempts>,
     /// Trials that a GPU has handed back, which only CPUs get from then on.
     declined: HashSet<Key>,
-    /// For each worker whose GPUs run built-in trials, the room on those that are idle.
-    idle_gpus: BTreeMap<WorkerId, Room>,
+    vacancies: Vacancies,
     failures: HashMap<Key, String>,
     unstored_failures: Vec<(Key, String)>,
     checkpoints: HashSet<Key>,
@@ -135,7 +138,7 @@ impl Scheduler {
             leases: HashMap::new(),
             attempts: HashMap::new(),
             declined: HashSet::new(),
-            idle_gpus: BTreeMap::new(),
+            vacancies: Vacancies::default(),
             failures,
             unstored_failures: Vec::new(),
             checkpoints,

@@ -1,4 +1,4 @@
-//! Holds the first real card to the engine's bits, as the tests hold the emulator. `bench/gpu` runs it.
+//! Holds the first real card to the engine's bits, as the tests hold the stand-in driver. `bench/gpu` runs it.
 //!
 //!     cargo run --release -p latentsweep-cuda --example card_bits -- spread 1000
 

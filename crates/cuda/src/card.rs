@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::CurvePoint;
 
-use crate::backend::Backend;
+use crate::driver::Driver;
 use crate::error::CardError;
 use crate::job::{Job, Purpose, SIDE};
 use crate::launcher::{Launcher, MAX_JOBS, MAX_TILES};
@@ -24,7 +24,7 @@ const TEST_JOBS_PER_TURN: usize = 8;
 
 /// An open card. Its methods panic on the id of a replica that has left.
 pub struct Card {
-    backend: Box<dyn Backend>,
+    driver: Driver,
     launcher: Launcher,
     residents: BTreeMap<ReplicaId, Resident>,
     next_id: ReplicaId,
@@ -35,15 +35,15 @@ pub struct Card {
 pub struct ReplicaId(u64);
 
 impl Card {
-    pub(crate) fn new(mut backend: Box<dyn Backend>) -> Result<Self, CardError> {
-        let launcher = Launcher::new(backend.as_mut())?;
-        Ok(Self { backend, launcher, residents: BTreeMap::new(), next_id: ReplicaId(0) })
+    pub(crate) fn new(mut driver: Driver) -> Result<Self, CardError> {
+        let launcher = Launcher::new(&mut driver)?;
+        Ok(Self { driver, launcher, residents: BTreeMap::new(), next_id: ReplicaId(0) })
     }
 
     /// The memory that is left for replicas, each of which takes its [`device_bytes`].
     pub fn free_bytes(&self) -> u64 {
         let used = self.residents.values().map(|resident| device_bytes(&resident.trial.cell)).sum();
-        self.backend.room().saturating_sub(used)
+        self.driver.room.saturating_sub(used)
     }
 
     /// Copies a replica to the card, to be trained from the next turn on.
@@ -58,7 +58,7 @@ impl Card {
             return Err(CardError::Full);
         }
         let id = self.next_id;
-        self.residents.insert(id, Resident::new(self.backend.as_mut(), replica)?);
+        self.residents.insert(id, Resident::new(&mut self.driver, replica)?);
         self.next_id.0 += 1;
         Ok(id)
     }
@@ -66,20 +66,20 @@ impl Card {
     /// Trains every replica for up to 64 steps, runs the checks that fall due, and gives the replicas that
     /// have just ended. Those stay on the card, idle, until they leave.
     pub fn turn(&mut self) -> Result<Vec<(ReplicaId, Ending)>, CardError> {
-        let Self { backend, launcher, residents, .. } = self;
+        let Self { driver, launcher, residents, .. } = self;
         let mut running: Vec<_> =
             residents.iter_mut().filter(|(_, resident)| resident.ending.is_none()).collect();
 
         let mut training = jobs_of(&mut running, Resident::training_job);
         let most_steps = turn_steps(&training);
         training.iter_mut().for_each(|(_, job)| job.batches = job.batches.min(most_steps));
-        launcher.run(backend.as_mut(), Purpose::Training, training, Resident::record_steps)?;
+        launcher.run(driver, Purpose::Training, training, Resident::record_steps)?;
         for _ in 0..TEST_JOBS_PER_TURN {
             let tests = jobs_of(&mut running, Resident::test_job);
             if tests.is_empty() {
                 break;
             }
-            launcher.run(backend.as_mut(), Purpose::Test, tests, Resident::record_slices)?;
+            launcher.run(driver, Purpose::Test, tests, Resident::record_slices)?;
         }
 
         running.iter_mut().for_each(|(_, resident)| resident.end_if_budget_is_spent());
@@ -107,12 +107,12 @@ impl Card {
     pub fn checkpoint(&mut self, id: ReplicaId) -> Result<Vec<u8>, CardError> {
         let resident = &self.residents[&id];
         assert_ne!(resident.ending, Some(Ending::NeedsCpu), "this replica has no sound state to save");
-        resident.checkpoint(self.backend.as_mut())
+        resident.checkpoint(&mut self.driver)
     }
 
     /// Takes a replica off the card, whether or not it has ended, and frees its memory.
     pub fn leave(&mut self, id: ReplicaId) {
-        self.residents.remove(&id).expect("the replica is on the card").free(self.backend.as_mut());
+        self.residents.remove(&id).expect("the replica is on the card").free(&mut self.driver);
     }
 }
 

@@ -2,8 +2,6 @@
 
 use crate::card::Card;
 use crate::driver::{self, Driver};
-#[cfg(feature = "emulator")]
-use crate::emulator::{Emulation, Emulator};
 use crate::error::CardError;
 use crate::launcher::MAX_JOBS;
 use crate::self_test::self_test;
@@ -21,8 +19,8 @@ pub struct Device {
     pub memory_bytes: u64,
     /// The trials of the usual size that keep it busy.
     pub trials: usize,
-    #[cfg(feature = "emulator")]
-    emulation: Option<Emulation>,
+    /// Why the kernels cannot run on it, if it or its driver is too old. Other programs may still use it.
+    pub too_old: Option<CardError>,
 }
 
 /// The visible cards, of which there is at least one. It takes none of their memory.
@@ -32,29 +30,24 @@ pub fn devices() -> Result<Vec<Device>, CardError> {
         name: found.name,
         memory_bytes: found.memory_bytes,
         trials: MAX_JOBS.min(TRIALS_PER_MULTIPROCESSOR * found.multiprocessors),
-        #[cfg(feature = "emulator")]
-        emulation: None,
+        too_old: found.too_old,
     };
     Ok((0..).zip(driver::cards()?).map(device).collect())
 }
 
 impl Device {
-    /// A card whose kernels run on the CPU.
-    #[cfg(feature = "emulator")]
-    pub fn emulated(index: u32, emulation: Emulation) -> Self {
-        let Emulation { memory_bytes, trials, .. } = emulation;
-        Self { index, name: "emulated card".into(), memory_bytes, trials, emulation: Some(emulation) }
-    }
-
     /// Loads the kernels and runs the known-answer test.
     pub fn open(&self) -> Result<Card, CardError> {
-        #[cfg(feature = "emulator")]
-        if let Some(emulation) = self.emulation {
-            self_test(&mut Card::new(Box::new(Emulator::new(emulation.during_self_test())))?)?;
-            return Card::new(Box::new(Emulator::new(emulation)));
+        self.open_unless(&|| false)
+    }
+
+    /// The same, but it gives up between two turns of the test if the card `is_unwanted`.
+    pub fn open_unless(&self, is_unwanted: &dyn Fn() -> bool) -> Result<Card, CardError> {
+        if let Some(error) = &self.too_old {
+            return Err(error.clone());
         }
-        let mut card = Card::new(Box::new(Driver::open(self.index)?))?;
-        self_test(&mut card)?;
+        let mut card = Card::new(Driver::open(self.index)?)?;
+        self_test(&mut card, is_unwanted)?;
         Ok(card)
     }
 }

@@ -8,10 +8,20 @@
 pub enum CardError {
     #[error("there is no NVIDIA driver, or it sees no card")]
     NoDriver,
+    #[error("the libcuda.so.1 that was found is a toolkit's stub; take its folder out of LD_LIBRARY_PATH")]
+    Stub,
     #[error("the NVIDIA driver supports CUDA {found}, and {least} or later is needed; update the driver")]
     OldDriver { found: Version, least: Version },
     #[error("the card has compute capability {found}, and {least} or later is needed")]
     OldCard { found: Version, least: Version },
+    #[error("the NVIDIA driver cannot compile the kernels: {0}")]
+    NotCompiled(String),
+    #[error("another process has the card to itself")]
+    Busy,
+    #[error("the card was closed before it had been tested")]
+    Unwanted,
+    #[error("{0}")]
+    Panicked(String),
     #[error("the card does not implement this value of `{0}`")]
     Declined(&'static str),
     #[error("the card has too little free memory")]

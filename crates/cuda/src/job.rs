@@ -37,7 +37,7 @@ impl Kernel {
         }
     }
 
-    /// The size of the struct that a block's threads share. The emulator checks it.
+    /// The size of the struct that a block's threads share.
     pub(crate) fn shared_bytes(self) -> u32 {
         match self {
             Self::Draw => 35_336,

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::backend::{Backend, Launch};
+use crate::driver::{Driver, Launch};
 use crate::error::CardError;
 use crate::job::{Address, Job, JobTile, Kernel, Purpose};
 use crate::layout::MAX_BATCHES;
@@ -22,18 +22,18 @@ pub(crate) struct Launcher {
 }
 
 impl Launcher {
-    pub(crate) fn new(backend: &mut dyn Backend) -> Result<Self, CardError> {
+    pub(crate) fn new(driver: &mut Driver) -> Result<Self, CardError> {
         Ok(Self {
-            jobs: backend.allocate(MAX_JOBS * size_of::<Job>())?,
-            tiles: backend.allocate(MAX_TILES * size_of::<JobTile>())?,
-            errors: backend.allocate(MAX_JOBS * size_of::<Errors>())?,
+            jobs: driver.allocate(MAX_JOBS * size_of::<Job>())?,
+            tiles: driver.allocate(MAX_TILES * size_of::<JobTile>())?,
+            errors: driver.allocate(MAX_JOBS * size_of::<Errors>())?,
         })
     }
 
     /// Runs `jobs` of one `purpose`, and gives each job's owner its errors to `record`.
     pub(crate) fn run<Owner>(
         &self,
-        backend: &mut dyn Backend,
+        driver: &mut Driver,
         purpose: Purpose,
         mut jobs: Vec<(Owner, Job)>,
         record: impl Fn(Owner, &[f64]),
@@ -47,12 +47,12 @@ impl Launcher {
             job.errors = self.errors + u64::from(number) * size_of::<Errors>() as u64;
             tiles.extend((0..job.tile_count()).map(|index| JobTile { job: number, index }));
         }
-        backend.write(self.jobs, bytemuck::cast_slice(&jobs))?;
-        backend.write(self.tiles, bytemuck::cast_slice(&tiles))?;
+        driver.write(self.jobs, bytemuck::cast_slice(&jobs))?;
+        driver.write(self.tiles, bytemuck::cast_slice(&tiles))?;
 
         let mut launch = |kernel, columns: usize, rows, round| {
             let grid = [columns as u32, rows];
-            backend.launch(Launch { kernel, grid, jobs: self.jobs, tiles: self.tiles, round })
+            driver.launch(Launch { kernel, grid, jobs: self.jobs, tiles: self.tiles, round })
         };
         launch(Kernel::Draw, jobs.len(), most_batches, 0)?;
         match purpose {
@@ -72,7 +72,7 @@ impl Launcher {
         }
 
         let mut errors: Vec<Errors> = vec![[0.0; MAX_BATCHES]; jobs.len()];
-        backend.read(self.errors, bytemuck::cast_slice_mut(&mut errors))?;
+        driver.read(self.errors, bytemuck::cast_slice_mut(&mut errors))?;
         for ((owner, job), errors) in owners.into_iter().zip(&jobs).zip(&errors) {
             record(owner, &errors[..job.batches as usize]);
         }

@@ -19,12 +19,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod backend;
 mod card;
 mod device;
 mod driver;
-#[cfg(feature = "emulator")]
-mod emulator;
 mod error;
 mod job;
 mod launcher;
@@ -36,8 +33,6 @@ mod upload;
 
 pub use card::{Card, ReplicaId};
 pub use device::{Device, devices};
-#[cfg(feature = "emulator")]
-pub use emulator::{Emulation, Fault, Order};
 pub use error::{CardError, Version};
 pub use layout::device_bytes;
 pub use replica::Replica;

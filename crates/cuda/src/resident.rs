@@ -5,7 +5,7 @@ use std::ops::Range;
 use latentsweep_common::{Fact, Trial};
 use latentsweep_engine::{Due, Logbook};
 
-use crate::backend::Backend;
+use crate::driver::Driver;
 use crate::error::CardError;
 use crate::job::{Address, Job, Purpose, SIDE};
 use crate::layout::Layout;
@@ -36,15 +36,15 @@ pub(crate) struct Resident {
 }
 
 impl Resident {
-    pub(crate) fn new(backend: &mut dyn Backend, replica: Replica) -> Result<Self, CardError> {
+    pub(crate) fn new(driver: &mut Driver, replica: Replica) -> Result<Self, CardError> {
         let Replica { trial, logbook, network } = replica;
         let layout = Layout::of(&trial.cell);
-        let (job, buffers) = upload(backend, &trial, &layout, &network)?;
+        let (job, buffers) = upload(driver, &trial, &layout, &network)?;
         Ok(Self { trial, logbook, ending: None, progress: 0, layout, job, buffers, slices_last_needed: 0 })
     }
 
-    pub(crate) fn free(self, backend: &mut dyn Backend) {
-        self.buffers.into_iter().for_each(|buffer| backend.free(buffer));
+    pub(crate) fn free(self, driver: &mut Driver) {
+        self.buffers.into_iter().for_each(|buffer| driver.free(buffer));
     }
 
     pub(crate) fn tile_count(&self) -> usize {
@@ -101,9 +101,9 @@ impl Resident {
         }
     }
 
-    pub(crate) fn checkpoint(&self, backend: &mut dyn Backend) -> Result<Vec<u8>, CardError> {
+    pub(crate) fn checkpoint(&self, driver: &mut Driver) -> Result<Vec<u8>, CardError> {
         let mut network = vec![0.0_f32; padded_length(&self.trial.cell)];
-        backend.read(self.job.network, bytemuck::cast_slice_mut(&mut network))?;
+        driver.read(self.job.network, bytemuck::cast_slice_mut(&mut network))?;
         let mut parameters = Vec::with_capacity(network.len());
         parameter_spans(&self.trial.cell).for_each(|span| parameters.extend_from_slice(&network[span]));
         Ok(self.logbook.checkpoint(&parameters))

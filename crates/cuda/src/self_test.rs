@@ -10,26 +10,32 @@ use crate::error::CardError;
 use crate::replica::Replica;
 use crate::resident::Ending;
 
-const SETTINGS: &str = "seed=0 latents=2 d=22 threshold=0.5 test_size=70 resolution=1 max_samples=600";
+const SETTINGS: &str = "seed=0 latents=2 threshold=0.5 test_size=70 resolution=1 max_samples=600";
 
-/// Every model and activation, the tabled step and the dense one, and batches of one group and of two.
+/// Every model and activation, the tabled step and the dense one, full blocks and short ones, and batches
+/// of one group and of two.
 /// Each reaches its threshold after a failed check, so the bits of a test loss are compared too.
-const KNOWN_TRIALS: [&str; 6] = [
-    "delta=0.05 width=70 lr=0.1 batch=11",
-    "delta=0.9 width=70 lr=0.1 batch=70",
-    "model=gaussian delta=0.05 width=70 lr=0.1 batch=11",
-    "model=gaussian delta=0.05 width=260 lr=0.04 batch=70",
-    "model=uniform mean={spread=[0.7,1]} width=70 lr=0.01 batch=11 activation=tanh target=majority",
-    "model=rademacher delta=0.05 width=70 lr=0.002 batch=11 activation=exp8 target=majority",
+const KNOWN_TRIALS: [&str; 8] = [
+    "d=158 delta=0.2 width=260 lr=0.04 batch=64",
+    "d=158 model=gaussian delta=0.2 width=260 lr=0.04 batch=64",
+    "d=22 delta=0.05 width=70 lr=0.1 batch=11",
+    "d=22 delta=0.9 width=70 lr=0.1 batch=70",
+    "d=22 model=gaussian delta=0.05 width=70 lr=0.1 batch=11",
+    "d=22 model=gaussian delta=0.05 width=260 lr=0.04 batch=70",
+    "d=22 model=uniform mean={spread=[0.7,1]} width=70 lr=0.01 batch=11 activation=tanh target=majority",
+    "d=22 model=rademacher delta=0.05 width=70 lr=0.002 batch=11 activation=exp8 target=majority",
 ];
 
 /// Trains the known trials side by side, and compares their facts, curves and weights with the CPU's.
-pub(crate) fn self_test(card: &mut Card) -> Result<(), CardError> {
+pub(crate) fn self_test(card: &mut Card, is_unwanted: &dyn Fn() -> bool) -> Result<(), CardError> {
     let mut running = Vec::new();
     for trial in known_trials() {
         running.push((card.join(Replica::new(&trial))?, trial));
     }
     while !running.is_empty() {
+        if is_unwanted() {
+            return Err(CardError::Unwanted);
+        }
         for (id, ending) in card.turn()? {
             for (_, trial) in running.extract_if(.., |(running, _)| *running == id) {
                 if !agrees_with_the_cpu(card, id, ending, &trial)? {

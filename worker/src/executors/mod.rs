@@ -115,6 +115,8 @@ pub(crate) struct Signals {
     progress: AtomicU64,
     /// Training has ended, though a snapshot may still be on its way.
     ended: AtomicBool,
+    /// How long it trained here, once it has ended.
+    microseconds: AtomicU64,
     checkpoint: AtomicBool,
     /// A snapshot is on its way, and a second one would double the memory.
     uploading: AtomicBool,
@@ -174,8 +176,13 @@ impl Task {
 
     /// Shows that training has not hung.
     pub(crate) fn count_progress(&self) {
+        self.count_steps(1);
+    }
+
+    /// The same for several steps, or slices of the test set.
+    pub(crate) fn count_steps(&self, steps: u64) {
         // Only the task writes this, so an inner loop need not pay for an atomic addition.
-        self.signals.progress.store(self.signals.progress.load(Relaxed) + 1, Relaxed);
+        self.signals.progress.store(self.signals.progress.load(Relaxed) + steps, Relaxed);
     }
 
     /// The training so far, on all workers together.
@@ -241,6 +248,7 @@ impl Task {
 
 impl Drop for Task {
     fn drop(&mut self) {
+        self.signals.microseconds.store(self.began.elapsed().as_micros() as u64, Relaxed);
         self.signals.ended.store(true, Relaxed);
     }
 }
@@ -260,6 +268,12 @@ impl Signals {
 
     pub(crate) fn has_begun(&self) -> bool {
         self.progress.load(Relaxed) > 0
+    }
+
+    /// The steps that an ended task counted, and their time. `None` if it never began.
+    pub(crate) fn effort(&self) -> Option<(u64, Duration)> {
+        let time = Duration::from_micros(self.microseconds.load(Relaxed));
+        self.has_begun().then(|| (self.progress.load(Relaxed), time))
     }
 
     /// `None` unless the trial is training.

@@ -249,7 +249,12 @@ impl Holdings {
         let usage = (needs, gpus.clone());
         self.abandon(job.key);
         self.leases.insert(job.key, Lease { trial, gpus, signals, queued_at, followers });
+        let cuda = Arc::clone(&self.worker.cuda);
         let spawned = self.jobs.spawn(async move {
+            // Our idle context would take a program's memory, and may keep it off the card altogether.
+            if needs.gpus > 0 {
+                cuda.close(job.gpus.clone()).await;
+            }
             let ended = job.run(handover).await;
             (job, ended)
         });

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use latentsweep_common::{Fact, Key, NUMERICS, Outcome, Provenance, Record};
+use latentsweep_common::{ExecutorKind, Fact, Key, NUMERICS, Outcome, Provenance, Record};
 use latentsweep_engine::needs_of;
 use latentsweep_proto::{MAX_REASON_BYTES, end_of_log, printable, v1};
 use tokio::task::{self, JoinError};
@@ -11,13 +11,18 @@ use super::{Holdings, Lease};
 use crate::{
     executors::{Crash, Ended, Signals, Survival},
     job::Job,
+    meter::products,
 };
 
 impl Holdings {
     pub(super) fn conclude(&mut self, joined: Result<(task::Id, (Job, Ended)), JoinError>) {
         // Executors catch the panics of training, so this one is a fault in the worker itself.
         let (id, (job, ended)) = joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        self.usage.remove(&id);
+        let suits_gpus =
+            self.usage.remove(&id).is_some_and(|(needs, _)| needs.executor == ExecutorKind::Cuda);
+        if let Some((steps, time)) = job.signals.effort().filter(|_| suits_gpus && job.gpus.is_empty()) {
+            self.worker.thread_meter.add(products(&job.trial.cell, steps), time);
+        }
         // The trial may have been abandoned and leased again since this job began.
         let is_current =
             self.leases.get(&job.key).is_some_and(|lease| Arc::ptr_eq(&lease.signals, &job.signals));

@@ -1,12 +1,25 @@
 //! GPUs beside CPUs, and trials that are queued on a worker.
 
-use latentsweep_common::Key;
+use latentsweep_common::{Key, Retry};
 
 use super::{
     cluster::{Cluster, SECOND},
-    worker::{Worker, samples_needed},
+    worker::{THREAD_SPEED, Worker, samples_needed},
 };
-use crate::scheduler::{Crash, Instruction::Suspend, Reply};
+use crate::scheduler::{
+    Crash,
+    Instruction::{Abandon, Suspend},
+    Reply,
+};
+
+const FAST: Option<f64> = Some(200.0);
+
+/// A campaign that has lasted long enough for a GPU to be opened.
+fn under_way(arguments: &str) -> Cluster {
+    let mut cluster = Cluster::with(arguments);
+    cluster.advance(SECOND);
+    cluster
+}
 
 /// The `d` and the GPUs of each grant.
 fn placed(reply: &Reply) -> Vec<(usize, &[u32])> {
@@ -19,8 +32,8 @@ fn on_gpus(worker: &Worker) -> Vec<Key> {
 
 #[test]
 fn gpus_share_the_costly_trials_and_the_cpu_takes_the_cheapest() {
-    let mut cluster = Cluster::with("d=100,200,400,800,1600,3200 seeds=2");
-    let reply = cluster.call(&mut Worker::new(1, "x", 1).with_gpu(2).with_gpu(1));
+    let mut cluster = under_way("d=100,200,400,800,1600,3200 seeds=2");
+    let reply = cluster.call(&mut Worker::new(1, "x", 1).with_gpu(2, FAST).with_gpu(1, Some(50.0)));
     assert_eq!(placed(&reply), [(3200, &[0][..]), (1600, &[0]), (800, &[1]), (100, &[])]);
     assert_eq!(cluster.counts("a"), [8, 4, 0, 0]);
     assert_eq!(cluster.scheduler.status(None, false).workers[0].running_on_gpus, [2, 1]);
@@ -28,8 +41,8 @@ fn gpus_share_the_costly_trials_and_the_cpu_takes_the_cheapest() {
 
 #[test]
 fn cpus_first_take_what_no_gpu_can_run_and_status_says_why() {
-    let mut cluster = Cluster::with("trainer=sgd,layerwise seeds=4");
-    let reply = cluster.call(&mut Worker::new(1, "x", 2).with_gpu(1));
+    let mut cluster = under_way("trainer=sgd,layerwise seeds=4");
+    let reply = cluster.call(&mut Worker::new(1, "x", 2).with_gpu(1, FAST));
     let unsuited = reply.grants.iter().map(|grant| (grant.trial.cell.cpu_only().is_some(), grant.gpus.len()));
     assert_eq!(Vec::from_iter(unsuited), [(false, 1), (true, 0), (true, 0)]);
     let status = cluster.status("a");
@@ -39,8 +52,8 @@ fn cpus_first_take_what_no_gpu_can_run_and_status_says_why() {
 
 #[test]
 fn a_gpu_takes_only_what_fits_in_its_memory() {
-    let mut cluster = Cluster::with("seeds=4");
-    let mut worker = Worker::new(1, "x", 0).with_gpu(100);
+    let mut cluster = under_way("seeds=4");
+    let mut worker = Worker::new(1, "x", 0).with_gpu(100, FAST);
     let needs = *cluster.scheduler.demand("a").unwrap().grid.cell(0).needs;
     worker.info.capacity.gpus[0].size.memory = needs.memory * 5 / 2;
     assert_eq!(cluster.call(&mut worker).grants.len(), 2);
@@ -49,8 +62,8 @@ fn a_gpu_takes_only_what_fits_in_its_memory() {
 
 #[test]
 fn a_slow_trial_moves_to_an_idle_gpu_by_its_checkpoint() {
-    let mut cluster = Cluster::with("seeds=1");
-    let (mut slow, mut fast) = (Worker::new(1, "x", 1), Worker::new(2, "y", 1).with_gpu(8));
+    let mut cluster = under_way("seeds=1");
+    let (mut slow, mut fast) = (Worker::new(1, "x", 1), Worker::new(2, "y", 1).with_gpu(8, FAST));
     let key = cluster.call(&mut slow).grants[0].key;
     cluster.call(&mut fast);
     assert_eq!(cluster.call(&mut slow).orders, [], "it may be about to end");
@@ -64,17 +77,64 @@ fn a_slow_trial_moves_to_an_idle_gpu_by_its_checkpoint() {
 
 #[test]
 fn nothing_moves_to_a_gpu_that_is_busy() {
-    let mut cluster = Cluster::with("seeds=5");
+    let mut cluster = under_way("seeds=5");
     let mut slow = Worker::new(1, "x", 1);
     cluster.call(&mut slow);
-    assert_eq!(cluster.call(&mut Worker::new(2, "y", 1).with_gpu(8)).grants.len(), 4);
+    assert_eq!(cluster.call(&mut Worker::new(2, "y", 0).with_gpu(8, Some(7.0))).grants.len(), 4);
     cluster.advance(SECOND);
     assert_eq!(cluster.call(&mut slow).orders, []);
 }
 
 #[test]
+fn brief_work_opens_no_gpu_and_an_unmeasured_one_gets_a_single_cheap_trial() {
+    let (mut cluster, mut worker) =
+        (Cluster::with("d=100,200,400 seeds=1"), Worker::new(1, "x", 1).with_gpu(8, None));
+    assert_eq!(placed(&cluster.call(&mut worker)), [(400, &[][..])]);
+    cluster.advance(SECOND);
+    assert_eq!(placed(&cluster.call(&mut worker)), [(100, &[0][..])]);
+    assert_eq!(placed(&cluster.call(&mut worker)), []);
+}
+
+#[test]
+fn a_gpu_takes_trials_in_proportion_to_its_speed_and_leaves_no_faster_thread_idle() {
+    for (speed, seeds, expected) in [(0.01, 99, 1), (2.1, 99, 8), (200.0, 99, 64), (0.5, 4, 0), (3.1, 4, 2)] {
+        let mut cluster = under_way(&format!("seeds={seeds}"));
+        let mut worker = Worker::new(1, "x", 4).with_gpu(64, Some(speed));
+        cluster.call(&mut worker);
+        assert_eq!(
+            (on_gpus(&worker).len(), worker.jobs.len()),
+            (expected, seeds.min(4 + expected)),
+            "{speed}"
+        );
+    }
+}
+
+#[test]
+fn trials_leave_a_gpu_that_has_become_slow_for_idle_threads_and_return_when_it_is_fast() {
+    for (steps, order) in [(100, Suspend), (1, Abandon)] {
+        let (mut cluster, mut worker) = (under_way("seeds=3"), Worker::new(1, "x", 2).with_gpu(8, FAST));
+        cluster.call(&mut worker);
+        worker.train(steps);
+        assert_eq!((cluster.call(&mut worker).orders, on_gpus(&worker).len()), (vec![], 3));
+
+        worker.info.capacity.gpus[0].speed = Some(THREAD_SPEED / 10);
+        let orders = cluster.call(&mut worker).orders;
+        assert_eq!(Vec::from_iter(orders.iter().map(|(_, order)| *order)), [order; 2]);
+        worker.train(1);
+        assert_eq!(placed(&cluster.call(&mut worker)), [(300, &[][..]); 2]);
+        cluster.advance(SECOND);
+        assert_eq!(cluster.call(&mut worker).orders, []);
+
+        worker.info.capacity.gpus[0].speed = Some(THREAD_SPEED * 10);
+        assert_eq!(cluster.call(&mut worker).orders.len(), 2);
+        worker.train(1);
+        assert_eq!(placed(&cluster.call(&mut worker)), [(300, &[0][..]); 2]);
+    }
+}
+
+#[test]
 fn a_declined_trial_stays_on_cpus_and_costs_no_attempt() {
-    let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1).with_gpu(8));
+    let (mut cluster, mut worker) = (under_way("seeds=1"), Worker::new(1, "x", 1).with_gpu(8, FAST));
     cluster.call(&mut worker);
     worker.declined = on_gpus(&worker);
     worker.jobs.clear();
@@ -86,7 +146,7 @@ fn a_declined_trial_stays_on_cpus_and_costs_no_attempt() {
 
 #[test]
 fn the_trials_of_a_lost_gpu_go_on_elsewhere_and_cost_no_attempt() {
-    let (mut cluster, mut worker) = (Cluster::with("seeds=2"), Worker::new(1, "x", 2).with_gpu(8));
+    let (mut cluster, mut worker) = (under_way("seeds=2"), Worker::new(1, "x", 2).with_gpu(8, FAST));
     cluster.call(&mut worker);
     assert_eq!(on_gpus(&worker).len(), 2);
     worker.jobs.clear();
@@ -97,7 +157,7 @@ fn the_trials_of_a_lost_gpu_go_on_elsewhere_and_cost_no_attempt() {
 
 #[test]
 fn a_restarted_coordinator_moves_nothing_that_is_on_a_gpu_already() {
-    let (mut cluster, mut worker) = (Cluster::with("seeds=1"), Worker::new(1, "x", 1).with_gpu(8));
+    let (mut cluster, mut worker) = (under_way("seeds=1"), Worker::new(1, "x", 1).with_gpu(8, FAST));
     cluster.call(&mut worker);
     cluster.restart(SECOND);
     for _ in 0..3 {
@@ -124,7 +184,7 @@ fn a_final_crash_fails_at_once_and_keeps_its_log() {
     worker.jobs.clear();
     worker.crashes.push(Crash {
         log: "one\ntwo".into(),
-        retry: latentsweep_common::Retry::Never,
+        retry: Retry::Never,
         ..Crash::new(key, "it timed out")
     });
     cluster.call(&mut worker);

@@ -7,6 +7,8 @@ use latentsweep_engine::needs_of;
 
 use crate::scheduler::{Crash, Holding, Instruction, Reply, WorkerInfo, WorkerReport};
 
+pub(super) const THREAD_SPEED: u64 = 1 << 30;
+
 /// The samples after which a trial reaches its threshold: from 1,000 to 4,900.
 pub(super) fn samples_needed(key: Key) -> u64 {
     1000 + 100 * u64::from(key.0[0] % 40)
@@ -23,7 +25,12 @@ pub(super) fn true_outcome(key: Key, budget: u64) -> Outcome {
 }
 
 fn device(executor: ExecutorKind, slots: u32) -> Device {
-    Device { executors: vec![executor], size: Space { slots, memory: 1 << 40 }, ..Device::default() }
+    Device {
+        executors: vec![executor],
+        size: Space { slots, memory: 1 << 40 },
+        speed: Some(THREAD_SPEED),
+        ..Device::default()
+    }
 }
 
 #[derive(Clone)]
@@ -65,8 +72,10 @@ impl Worker {
         }
     }
 
-    pub(super) fn with_gpu(mut self, slots: u32) -> Self {
-        self.info.capacity.gpus.push(device(ExecutorKind::Cuda, slots));
+    /// Adds a GPU that is as fast as that many `threads`, if it has been measured.
+    pub(super) fn with_gpu(mut self, slots: u32, threads: Option<f64>) -> Self {
+        let speed = threads.map(|threads| (threads * THREAD_SPEED as f64) as u64);
+        self.info.capacity.gpus.push(Device { speed, ..device(ExecutorKind::Cuda, slots) });
         self
     }
 

@@ -1,11 +1,9 @@
-// The few things that the kernels need beyond C++. With no CUDA compiler, the emulator supplies them.
+// The few things that the kernels need beyond C++.
 #pragma once
 
 using u8 = unsigned char;
 using u32 = unsigned int;
 using u64 = unsigned long long;
-
-#ifdef __CUDACC__
 
 #define DEVICE __device__ __forceinline__
 
@@ -31,7 +29,3 @@ struct Global {
 DEVICE void prefetch(const void* address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
 }
-
-#else
-#include "../emulator/platform.h"
-#endif

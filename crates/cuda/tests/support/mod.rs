@@ -1,4 +1,4 @@
-//! Holds a card to the engine's bits. The tests run this on the emulator, and `bench/gpu` on a real card.
+//! Holds a card to the engine's bits. The tests run this on the stand-in driver, and `bench/gpu` on a real card.
 
 use std::collections::BTreeMap;
 

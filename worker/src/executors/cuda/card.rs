@@ -4,45 +4,48 @@ use std::{
     collections::HashMap,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
-    time::{Duration, Instant},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+        mpsc,
+    },
+    time::Duration,
 };
 
 use latentsweep_common::Metrics;
 use latentsweep_cuda::{Card, CardError, Device, Ending, Replica, ReplicaId, device_bytes};
 use tokio::sync::oneshot;
 
+use super::health::{Activity, Health};
 use crate::{
     checkpoints::Snapshot,
     executors::{Ended, Handover, Task},
+    meter::products,
     threads::panic_message,
 };
 
-/// A card that has had no trial for this long is closed, which frees its memory for other programs.
+/// A card that has had no trial for this long is closed, which frees it for other programs.
 const CLOSE_AFTER: Duration = Duration::from_secs(2);
-/// A card that another program had filled is tried again after this long. Any other fault is for good.
-const RETRY_FULL_AFTER: Duration = Duration::from_secs(60);
 
 pub(super) struct CardThread {
-    arrivals: mpsc::Sender<Arrival>,
-    health: Arc<Health>,
-    memory: u64,
+    requests: mpsc::Sender<Request>,
+    shared: Arc<Shared>,
 }
 
-/// What the thread has found out about its card.
-struct Health(Mutex<Findings>);
-
-struct Findings {
-    /// The trials that the card can hold, if more are as large as those on it.
-    slots: u32,
-    fault: Option<Fault>,
+struct Shared {
+    device: Device,
+    health: Mutex<Health>,
+    /// The requests to close that have not been answered. While there is one, no trial is started.
+    closings: AtomicUsize,
 }
 
-struct Fault {
-    message: String,
-    /// `None` if it is for good.
-    until: Option<Instant>,
+enum Request {
+    Train(Box<Arrival>),
+    Close(Closing),
 }
+
+/// It is answered once the driver has released the card.
+type Closing = oneshot::Sender<()>;
 
 struct Arrival {
     seat: Seat,
@@ -60,112 +63,134 @@ struct Seat {
 /// A card from its opening until it is idle or fails.
 struct OpenCard<'a> {
     card: Card,
-    device: &'a Device,
-    health: &'a Health,
+    shared: &'a Shared,
     seats: HashMap<ReplicaId, Seat>,
 }
 
 impl CardThread {
     pub(super) fn start(device: Device) -> io::Result<Self> {
-        let (arrivals, receiver) = mpsc::channel();
-        let health = Arc::new(Health(Mutex::new(Findings { slots: device.trials as u32, fault: None })));
-        let handle = Self { arrivals, health: Arc::clone(&health), memory: device.memory_bytes };
+        let (requests, receiver) = mpsc::channel();
         let thread = std::thread::Builder::new().name(format!("gpu-{}", device.index));
-        thread.spawn(move || serve(&device, &health, &receiver))?;
+        let shared = Arc::new(Shared { health: Health::new(&device).into(), device, closings: 0.into() });
+        let handle = Self { requests, shared: Arc::clone(&shared) };
+        thread.spawn(move || shared.serve(&receiver))?;
         Ok(handle)
     }
 
-    /// How many trials the card can hold now, or why it can hold none.
-    pub(super) fn slots(&self) -> Result<u32, String> {
-        self.health.slots()
+    pub(super) fn health(&self) -> MutexGuard<'_, Health> {
+        self.shared.health()
     }
 
     /// A larger trial is left to a CPU, so a card that has no room for even one trial is short of memory itself.
     pub(super) fn could_hold(&self, bytes: u64) -> bool {
-        bytes <= self.memory / 2
+        bytes <= self.shared.device.memory_bytes / 2
     }
 
     pub(super) async fn train(&self, task: Task, replica: Replica) -> Ended {
         let (ending, ended) = oneshot::channel();
-        self.arrivals.send(Arrival { seat: Seat { task, progress: 0, ending }, replica }).ok();
+        let arrival = Arrival { seat: Seat { task, progress: 0, ending }, replica };
+        self.requests.send(Request::Train(arrival.into())).ok();
         ended.await.unwrap_or(Ended::Stopped)
     }
-}
 
-/// Opens the card whenever a trial arrives, until the worker drops its end of `arrivals`.
-fn serve(device: &Device, health: &Health, arrivals: &mpsc::Receiver<Arrival>) {
-    for first in arrivals {
-        // The trials that were granted before the coordinator heard of a fault just go back.
-        if health.slots().is_err() {
-            continue;
-        }
-        let work = || OpenCard::open(device, health)?.train_until_idle(first, arrivals);
-        match catch_unwind(AssertUnwindSafe(work)) {
-            Ok(Ok(())) => health.lock().slots = device.trials as u32,
-            Ok(Err(error @ CardError::Full)) => {
-                health.fail(device, error.to_string(), Some(RETRY_FULL_AFTER))
-            }
-            Ok(Err(error)) => health.fail(device, error.to_string(), None),
-            Err(panic) => health.fail(device, panic_message(panic), None),
-        }
+    /// Stops any trials and releases the card. The receiver hears when that is done.
+    pub(super) fn close(&self) -> oneshot::Receiver<()> {
+        let (closing, closed) = oneshot::channel();
+        self.shared.closings.fetch_add(1, SeqCst);
+        self.requests.send(Request::Close(closing)).ok();
+        closed
     }
 }
 
-impl Health {
-    fn slots(&self) -> Result<u32, String> {
-        let findings = self.lock();
-        match &findings.fault {
-            Some(fault) if fault.until.is_none_or(|until| Instant::now() < until) => {
-                Err(fault.message.clone())
+impl Shared {
+    fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_closing(&self) -> bool {
+        self.closings.load(SeqCst) > 0
+    }
+
+    /// Opens the card whenever a trial arrives, until the worker drops its end of `requests`.
+    fn serve(&self, requests: &mpsc::Receiver<Request>) {
+        for request in requests {
+            let closing = match request {
+                Request::Close(closing) => Some(closing),
+                // The trials that were granted before the coordinator heard of a fault just go back.
+                Request::Train(_) if self.is_closing() || self.health().error().is_some() => None,
+                Request::Train(first) if first.seat.task.must_stop() || first.seat.ending.is_closed() => None,
+                Request::Train(first) => self.open_until_idle(*first, requests),
+            };
+            if let Some(closing) = closing {
+                self.closings.fetch_sub(1, SeqCst);
+                closing.send(()).ok();
             }
-            _ => Ok(findings.slots),
         }
     }
 
-    fn fail(&self, device: &Device, message: String, duration: Option<Duration>) {
-        let mut findings = self.lock();
-        if findings.fault.as_ref().is_none_or(|earlier| earlier.message != message) {
-            tracing::warn!(
-                "GPU {} ({}) is not used, and its trials go elsewhere: {message}",
-                device.index,
-                device.name
+    /// Gives the request to close the card, if it took one.
+    fn open_until_idle(&self, first: Arrival, requests: &mpsc::Receiver<Request>) -> Option<Closing> {
+        self.health().begin(Activity::Opening, 0.0);
+        let work = || {
+            let card = self.device.open_unless(&|| self.is_closing())?;
+            tracing::debug!(
+                gpu = self.device.index,
+                name = self.device.name,
+                "a GPU passed the known-answer test"
             );
+            OpenCard { card, shared: self, seats: HashMap::new() }.train_until_idle(first, requests)
+        };
+        let ended = catch_unwind(AssertUnwindSafe(work));
+        let mut health = self.health();
+        health.slots = self.device.trials as u32;
+        health.begin(Activity::Idle, 0.0);
+        match ended.unwrap_or_else(|panic| Err(CardError::Panicked(panic_message(panic)))) {
+            Ok(closing) => return closing,
+            Err(CardError::Unwanted) => {}
+            Err(error) => health.fail(&self.device, error),
         }
-        findings.fault = Some(Fault { message, until: duration.map(|duration| Instant::now() + duration) });
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Findings> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        None
     }
 }
 
-impl<'a> OpenCard<'a> {
-    /// Fails unless the card gives the known answers.
-    fn open(device: &'a Device, health: &'a Health) -> Result<Self, CardError> {
-        let card = device.open()?;
-        tracing::debug!(gpu = device.index, name = device.name, "a GPU passed the known-answer test");
-        Ok(Self { card, device, health, seats: HashMap::new() })
-    }
-
+impl OpenCard<'_> {
     fn train_until_idle(
         &mut self,
         first: Arrival,
-        arrivals: &mpsc::Receiver<Arrival>,
-    ) -> Result<(), CardError> {
-        self.admit(first)?;
+        requests: &mpsc::Receiver<Request>,
+    ) -> Result<Option<Closing>, CardError> {
+        let (mut next, mut products) = (Some(Request::Train(first.into())), 0.0);
         loop {
-            if self.seats.is_empty() {
-                let Ok(arrival) = arrivals.recv_timeout(CLOSE_AFTER) else { return Ok(()) };
-                self.admit(arrival)?;
+            self.shared.health().begin(Activity::Turn, products);
+            for request in next.take().into_iter().chain(requests.try_iter()).take(self.shared.device.trials)
+            {
+                match request {
+                    Request::Train(arrival) => self.admit(*arrival)?,
+                    Request::Close(closing) => return Ok(Some(closing)),
+                }
             }
-            for arrival in arrivals.try_iter().take(self.device.trials) {
-                self.admit(arrival)?;
-            }
-            for (id, ending) in self.card.turn()? {
+            let endings = self.card.turn()?;
+            products = self.count_progress();
+            for (id, ending) in endings {
                 self.conclude(id, ending)?;
             }
             self.obey_orders()?;
+            if self.seats.is_empty() {
+                self.shared.health().begin(Activity::Idle, products);
+                let Ok(request) = requests.recv_timeout(CLOSE_AFTER) else { return Ok(None) };
+                next = Some(request);
+            }
         }
+    }
+
+    /// Tells each task of the last turn, and gives the turn's products.
+    fn count_progress(&mut self) -> f64 {
+        let counted = self.seats.iter_mut().map(|(&id, Seat { task, progress, .. })| {
+            let steps = self.card.progress(id) - std::mem::replace(progress, self.card.progress(id));
+            task.count_steps(steps);
+            products(&task.trial.cell, steps)
+        });
+        counted.sum()
     }
 
     fn admit(&mut self, Arrival { mut seat, replica }: Arrival) -> Result<(), CardError> {
@@ -180,7 +205,7 @@ impl<'a> OpenCard<'a> {
             }
             // The trial goes back to the queue, and the card asks for no other until one leaves.
             Err(CardError::Full) if !self.seats.is_empty() => {
-                self.health.lock().slots = self.seats.len() as u32
+                self.shared.health().slots = self.seats.len() as u32
             }
             Err(error) => return Err(error),
         }
@@ -208,10 +233,7 @@ impl<'a> OpenCard<'a> {
 
     fn obey_orders(&mut self) -> Result<(), CardError> {
         let mut stopped = Vec::new();
-        for (&id, Seat { task, progress, .. }) in &mut self.seats {
-            if std::mem::replace(progress, self.card.progress(id)) != *progress {
-                task.count_progress();
-            }
+        for (&id, Seat { task, .. }) in &mut self.seats {
             let step = self.card.step(id);
             task.answer_inquiry(|| self.card.curve(id).to_vec());
             let order = task.take_order(step);
@@ -236,7 +258,7 @@ impl<'a> OpenCard<'a> {
     fn recount_slots(&self) {
         let largest = self.seats.values().map(|seat| device_bytes(&seat.task.trial.cell)).max();
         let more = largest.map_or(u64::MAX, |bytes| self.card.free_bytes() / bytes.max(1));
-        self.health.lock().slots =
-            more.saturating_add(self.seats.len() as u64).min(self.device.trials as u64) as u32;
+        self.shared.health().slots =
+            more.saturating_add(self.seats.len() as u64).min(self.shared.device.trials as u64) as u32;
     }
 }

@@ -4,11 +4,11 @@
 //! a trial that joins does not hold up those that are training.
 
 mod card;
+mod health;
 #[cfg(test)]
-#[cfg(feature = "emulator")]
 mod tests;
 
-use std::io;
+use std::{io, time::Duration};
 
 use latentsweep_common::{Capacity, ExecutorKind};
 use latentsweep_cuda::{Device, Replica, device_bytes};
@@ -19,6 +19,8 @@ use super::{Ended, Executor, Task};
 
 /// The trials whose weights are made at once. They take the cores from the CPU's trials for some milliseconds each.
 const PREPARING_AT_ONCE: usize = 8;
+/// How long to wait for the driver to release the cards.
+const CLOSING_PATIENCE: Duration = Duration::from_secs(3);
 
 pub(crate) struct Cuda {
     /// In the order of the capacity's GPUs.
@@ -31,6 +33,17 @@ impl Cuda {
     pub(crate) fn start(devices: Vec<Device>) -> io::Result<Self> {
         let cards = devices.into_iter().map(CardThread::start).collect::<Result<_, _>>()?;
         Ok(Self { cards, preparing: Semaphore::new(PREPARING_AT_ONCE) })
+    }
+
+    /// Releases the cards at these positions, for another process or before this one exits.
+    pub(crate) async fn close(&self, positions: impl IntoIterator<Item = u32>) {
+        let cards = positions.into_iter().filter_map(|position| self.cards.get(position as usize));
+        let deadline = tokio::time::Instant::now() + CLOSING_PATIENCE;
+        for closed in cards.map(CardThread::close).collect::<Vec<_>>() {
+            if tokio::time::timeout_at(deadline, closed).await.is_err() {
+                tracing::warn!("the NVIDIA driver has not released a GPU within {CLOSING_PATIENCE:?}");
+            }
+        }
     }
 
     /// The error is how the trial ends instead.
@@ -54,13 +67,7 @@ impl Executor for Cuda {
 
     fn offer(&self, capacity: &mut Capacity) {
         for (gpu, card) in capacity.gpus.iter_mut().zip(&self.cards) {
-            match card.slots() {
-                Ok(slots) => {
-                    gpu.executors.push(self.kind());
-                    gpu.size.slots = slots;
-                }
-                Err(fault) => gpu.fault = Some(fault),
-            }
+            card.health().offer(gpu);
         }
     }
 

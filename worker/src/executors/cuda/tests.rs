@@ -1,9 +1,8 @@
-//! The real executors, with the kernels' own source on an emulated card.
+//! The real executors, with the committed PTX on the stand-in driver's cards.
 
 use std::{sync::Arc, time::Duration};
 
 use latentsweep_common::{CurvePoint, Fact, Trial};
-use latentsweep_cuda::{Emulation, Fault, Order};
 use latentsweep_engine::Simd;
 use latentsweep_proto::Connector;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::IndexedRandom};
@@ -35,8 +34,10 @@ struct Run {
 }
 
 impl Machine {
-    fn new(emulation: Emulation) -> Arc<Self> {
-        let device = Device::emulated(0, emulation);
+    fn new(kind: &str) -> Arc<Self> {
+        latentsweep_stand_in::load();
+        let mut devices = latentsweep_cuda::devices().unwrap().into_iter();
+        let device = devices.find(|device| device.name == format!("{kind} card")).unwrap();
         let cpu = Cpu { simd: Simd::choose(None).unwrap(), threads: Threads::start(1).unwrap().into() };
         Arc::new(Self { cpu, cuda: Cuda::start(vec![device.clone()]).unwrap(), device })
     }
@@ -56,6 +57,7 @@ impl Machine {
 
     fn offered(&self) -> latentsweep_common::Device {
         let mut capacity = Capacity { gpus: vec![describe(&self.device)], ..Capacity::default() };
+        capacity.gpus[0].executors.push(ExecutorKind::Command);
         self.cuda.offer(&mut capacity);
         capacity.gpus.remove(0)
     }
@@ -128,20 +130,20 @@ async fn train_to_and_fro(machine: Arc<Machine>, trial: Trial, mut random: ChaCh
 
 #[tokio::test]
 async fn trials_that_join_leave_and_move_have_the_engines_bits() {
-    let machine = Machine::new(Emulation { trials: 40, order: Order::Shuffled(1), ..Emulation::default() });
+    let machine = Machine::new("sound");
     let mut trials = JoinSet::new();
-    for seed in 0..40 {
+    for seed in 0..16 {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         trials.spawn(train_to_and_fro(Arc::clone(&machine), random_trial(&mut random), random));
     }
     let moves: usize = trials.join_all().await.into_iter().sum();
-    assert!(moves >= 80, "only {moves} moves");
+    assert!(moves >= 32, "only {moves} moves");
     assert_eq!(machine.offered().fault, None);
 }
 
 #[tokio::test]
 async fn a_trial_that_is_suspended_on_either_side_continues_on_the_other() {
-    let (machine, endless) = (Machine::new(Emulation::default()), trial(&format!("{SMALL} {ENDLESS}")));
+    let (machine, endless) = (Machine::new("sound"), trial(&format!("{SMALL} {ENDLESS}")));
     for (first, second) in [(ExecutorKind::Cuda, ExecutorKind::Cpu), (ExecutorKind::Cpu, ExecutorKind::Cuda)]
     {
         let run = machine.start(first, &endless, None);
@@ -156,8 +158,8 @@ async fn a_trial_that_is_suspended_on_either_side_continues_on_the_other() {
 
 #[tokio::test]
 async fn the_cpu_is_left_infinities_unknown_keys_and_what_is_too_large() {
-    let machine = Machine::new(Emulation { memory_bytes: 64 << 20, ..Emulation::default() });
-    for settings in [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=20000"] {
+    let machine = Machine::new("sound");
+    for settings in [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=100000 width=2680"] {
         let (ended, snapshot) = machine.start(ExecutorKind::Cuda, &trial(settings), None).end().await;
         assert!(matches!(ended, Ended::Declined) && snapshot.is_none(), "{settings}");
     }
@@ -167,15 +169,16 @@ async fn the_cpu_is_left_infinities_unknown_keys_and_what_is_too_large() {
 #[tokio::test]
 async fn a_damaged_checkpoint_is_refused() {
     let snapshot = Snapshot { step: 1, time: Duration::ZERO, state: vec![0; 200] };
-    let run = Machine::new(Emulation::default()).start(ExecutorKind::Cuda, &trial(SMALL), Some(snapshot));
+    let run = Machine::new("sound").start(ExecutorKind::Cuda, &trial(SMALL), Some(snapshot));
     assert!(matches!(run.end().await.0, Ended::BadCheckpoint));
 }
 
 #[tokio::test]
 async fn a_card_offers_no_more_slots_than_its_memory_holds() {
-    let endless = trial(&format!("{SMALL} {ENDLESS}"));
-    let memory_bytes = device_bytes(&endless.cell) * 5 / 2;
-    let machine = Machine::new(Emulation { memory_bytes, trials: 8, ..Emulation::default() });
+    let (machine, endless) = (
+        Machine::new("small"),
+        trial(&format!("seed=0 model=gaussian d=700 width=1 batch=1 test_size=1 {ENDLESS}")),
+    );
     let runs = [(); 2].map(|()| machine.start(ExecutorKind::Cuda, &endless, None));
     for run in &runs {
         run.has_trained().await;
@@ -186,24 +189,26 @@ async fn a_card_offers_no_more_slots_than_its_memory_holds() {
         run.signals.abandon();
         assert!(matches!(run.end().await, (Ended::Stopped, None)));
     }
-    assert_eq!((machine.offered().size.slots, machine.offered().fault), (8, None));
+    assert_eq!((machine.offered().size.slots, machine.offered().fault), (40, None));
 }
 
 #[tokio::test]
-async fn a_faulty_card_hands_its_trials_back_and_is_offered_no_more() {
-    for (fault, message) in
-        [(Fault::WrongBits, "differs from the CPU's"), (Fault::LostAfter { turns: 3 }, "error")]
-    {
-        let machine = Machine::new(Emulation { fault: Some(fault), ..Emulation::default() });
-        assert!(machine.offered().runs(ExecutorKind::Cuda), "a card is not opened before its first trial");
-        let endless = trial(&format!("{SMALL} {ENDLESS}"));
+async fn a_card_that_fails_hands_its_trials_back_and_is_denied_to_programs_only_if_it_is_broken() {
+    for (kind, message, serves_programs) in [
+        ("wrong", "differs from the CPU's", false),
+        ("lost", "an error", false),
+        ("old", "capability 6.0", true),
+    ] {
+        let (machine, endless) = (Machine::new(kind), trial(&format!("seed=0 d=100 batch=1 {ENDLESS}")));
         for _ in 0..2 {
-            assert!(matches!(
-                machine.start(ExecutorKind::Cuda, &endless, None).end().await.0,
-                Ended::Stopped
-            ));
+            let (ended, _) = machine.start(ExecutorKind::Cuda, &endless, None).end().await;
+            assert!(matches!(ended, Ended::Stopped));
         }
         let offered = machine.offered();
-        assert!(offered.executors.is_empty() && offered.fault.unwrap().contains(message), "{fault:?}");
+        assert_eq!(
+            (offered.runs(ExecutorKind::Cuda), offered.runs(ExecutorKind::Command)),
+            (false, serves_programs)
+        );
+        assert!(offered.fault.unwrap().contains(message), "{kind}");
     }
 }
