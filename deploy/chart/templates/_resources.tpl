@@ -25,3 +25,16 @@ default gives way to the other side.
 {{- end }}
 {{- toYaml $resources }}
 {{- end }}
+
+{{/*
+Takes a GPU worker's resources, and adds one whole card unless they ask for a card or a slice of one.
+As a default in values.yaml, the whole card would be merged with the slice.
+*/}}
+{{- define "latentsweep.withCard" -}}
+{{- $resources := deepCopy (. | default dict) }}
+{{- $limits := $resources.limits | default dict }}
+{{- if not (contains "nvidia.com/" (keys $limits | join " ")) }}
+{{- $_ := set $resources "limits" (merge (dict "nvidia.com/gpu" 1) $limits) }}
+{{- end }}
+{{- toYaml $resources }}
+{{- end }}
