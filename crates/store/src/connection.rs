@@ -21,14 +21,14 @@ use sqlx::{
 use sqlx_core::any::AnyConnectionBackend;
 use tokio_stream::Stream;
 
-use crate::Result;
+use crate::{Result, postgres::tunnel::Tunnel};
 
 type Reply<'a, T> = Pin<Box<dyn Future<Output = sqlx::Result<T>> + Send + 'a>>;
 type Replies<'a> = Pin<Box<dyn Stream<Item = sqlx::Result<Either<AnyQueryResult, AnyRow>>> + Send + 'a>>;
 
 pub(crate) enum Options {
     Sqlite(Box<SqliteConnectOptions>),
-    Postgres(Box<PgConnectOptions>),
+    Postgres(Box<PgConnectOptions>, Option<Tunnel>),
 }
 
 #[derive(Debug)]
@@ -53,15 +53,15 @@ impl Options {
     pub(crate) async fn connect(self) -> Result<Connection> {
         Ok(match self {
             Self::Sqlite(options) => Connection::Sqlite(options.connect().await?),
-            Self::Postgres(options) => Connection::Postgres(options.connect().await?),
+            Self::Postgres(options, _tunnel) => Connection::Postgres(options.connect().await?),
         })
     }
 
     pub(crate) fn pool(self) -> Pool {
         match self {
-            Self::Sqlite(options) => Pool::Sqlite(pool(*options, "PRAGMA query_only = ON")),
-            Self::Postgres(options) => {
-                Pool::Postgres(pool(*options, "SET default_transaction_read_only = on"))
+            Self::Sqlite(options) => Pool::Sqlite(pool(*options, "PRAGMA query_only = ON", None)),
+            Self::Postgres(options, tunnel) => {
+                Pool::Postgres(pool(*options, "SET default_transaction_read_only = on", tunnel))
             }
         }
     }
@@ -70,6 +70,7 @@ impl Options {
 fn pool<D: Database>(
     options: <D::Connection as sqlx::Connection>::Options,
     setup: &'static str,
+    tunnel: Option<Tunnel>,
 ) -> sqlx::Pool<D>
 where
     for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
@@ -78,6 +79,7 @@ where
         .max_connections(4)
         .acquire_timeout(Duration::from_secs(10))
         .after_connect(move |connection: &mut D::Connection, _| {
+            let _kept_as_long_as_the_pool = &tunnel;
             Box::pin(async move { connection.execute(setup).await.map(drop) })
         })
         .connect_lazy_with(options)

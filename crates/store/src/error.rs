@@ -4,7 +4,8 @@ use std::io;
 
 use latentsweep_common::{Key, certificate_fault};
 
-use crate::postgres::SHARED_SESSIONS;
+pub(crate) const SHARED_SESSIONS: &str = "its pooler shares a session among clients, and a store's lock belongs \
+    to a session; set PgBouncer's pool_mode to session, or connect directly";
 
 /// Messages read on from the store's name, as in "latentsweep.db: …".
 #[derive(Debug, thiserror::Error)]

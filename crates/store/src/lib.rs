@@ -31,6 +31,7 @@
 
 mod backup;
 mod campaigns;
+mod checkpoint_swap;
 mod checkpoints;
 mod connection;
 mod damage;
@@ -64,5 +65,14 @@ pub use reader::Store;
 pub use submissions::{Entry, PastSubmission, Place};
 pub use uploads::Upload;
 pub use writer::Writer;
+
+/// The kind of network file system that a SQLite store is on. Only on Linux can we tell.
+pub fn network_file_system(location: &Location) -> Option<&'static str> {
+    match location {
+        #[cfg(target_os = "linux")]
+        Location::Sqlite(path) => network::file_system(path),
+        _ => None,
+    }
+}
 
 type Result<T> = std::result::Result<T, StoreError>;

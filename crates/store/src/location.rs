@@ -40,15 +40,6 @@ pub(crate) enum Access {
 }
 
 impl Location {
-    /// The kind of network file system that a SQLite store is on. Only on Linux can we tell.
-    pub fn network_file_system(&self) -> Option<&'static str> {
-        match self {
-            #[cfg(target_os = "linux")]
-            Self::Sqlite(path) => crate::network::file_system(path),
-            _ => None,
-        }
-    }
-
     pub(crate) fn dialect(&self) -> Dialect {
         match self {
             Self::Sqlite(_) => Dialect::Sqlite,
@@ -60,7 +51,8 @@ impl Location {
     pub(crate) fn options(&self, access: Access) -> Result<Options> {
         Ok(match self {
             Self::Postgres(url) => {
-                Options::Postgres(postgres::options(url)?.disable_statement_logging().into())
+                let (options, tunnel) = postgres::options(url)?;
+                Options::Postgres(options.disable_statement_logging().into(), tunnel)
             }
             Self::Sqlite(path) => {
                 Options::Sqlite(sqlite_options(path, access)?.disable_statement_logging().into())

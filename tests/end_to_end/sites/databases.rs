@@ -75,14 +75,22 @@ fn the_server_is_verified_whenever_libpq_would_verify_it() {
     let (mut postgres, lab) = (Postgres::new(), Lab::new());
     make_certificate(&lab, "server", for_loopback);
     make_certificate(&lab, "other", for_loopback);
-    for file in ["server.crt", "server.key"] {
+    make_certificate(&lab, "client", for_loopback);
+    for file in ["server.crt", "server.key", "client.crt"] {
         give_file(&postgres, &format!("data/{file}"), fs::read(lab.path(file)).unwrap());
     }
     postgres.sql("ALTER SYSTEM SET ssl = on");
+    let url = postgres.url();
+    let verified = format!("--store {url}?sslmode=verify-full&sslrootcert=server.crt&application_name=mine");
+    lab.run(&format!("coordinator --listen 127.0.0.1:0 {verified}")).exited(2).says("does not offer TLS");
+    postgres.sql("ALTER SYSTEM SET ssl_ca_file = 'client.crt'");
     postgres.crash();
     postgres.start();
-    let url = postgres.url();
-    lab.ok(&format!("run {TRIVIAL} --store {url}"));
+    assert_eq!(lab.ok(&format!("run {SMALL} --trials --format csv {verified}")).stdout, undisturbed(SMALL));
+    let coordinator = lab.coordinator(&format!("{verified}&sslcert=client.crt&sslkey=client.key"));
+    let sessions = "SELECT DISTINCT client_dn FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = 'mine'";
+    assert_eq!(postgres.sql(sessions), "/CN=head");
+    drop(coordinator);
     fs::create_dir_all(lab.path("home/.postgresql")).unwrap();
     fs::copy(lab.path("other.crt"), lab.path("home/.postgresql/root.crt")).unwrap();
 
@@ -97,6 +105,16 @@ fn the_server_is_verified_whenever_libpq_would_verify_it() {
         ("sslrootcert=other.crt", "PGSSLMODE=require", untrusted),
         ("sslmode=require", "HOME=home", untrusted),
         ("sslrootcert=system", "SSL_CERT_FILE=other.crt", untrusted),
+        ("sslmode=require&sslrootcert=other.crt", "SSL_CERT_FILE=server.crt", untrusted),
+        ("sslmode=verify-ca&sslrootcert=other.crt", "SSL_CERT_FILE=server.crt", untrusted),
+        ("sslmode=verify-full&sslrootcert=other.crt", "SSL_CERT_FILE=server.crt", untrusted),
+        ("sslmode=verify-ca", "SSL_CERT_FILE=server.crt", Some("needs sslrootcert")),
+        ("sslmode=verify-ca&sslrootcert=server.crt&host=localhost", "HOME=nowhere", None),
+        (
+            "sslmode=verify-full&sslrootcert=server.crt&host=localhost",
+            "HOME=nowhere",
+            Some("does not have this host"),
+        ),
         ("sslrootcert=system&sslmode=require", "HOME=nowhere", Some("needs sslmode=verify-full")),
         ("sslmode=require&sslrootcert=absent.crt", "HOME=nowhere", Some("cannot read absent.crt")),
         ("keepalives=1", "HOME=nowhere", Some("not \"keepalives\"")),

@@ -1,5 +1,8 @@
 //! PostgreSQL's URLs, read as libpq reads them, and the poolers that may stand in front of it.
 
+mod trust;
+pub(crate) mod tunnel;
+
 use std::{path::PathBuf, time::Duration};
 
 use sqlx::{
@@ -8,12 +11,10 @@ use sqlx::{
 };
 use url::{Position, Url};
 
-use crate::{Result, StoreError, connection::Connection};
+use self::tunnel::Tunnel;
+use crate::{Result, StoreError, connection::Connection, error::SHARED_SESSIONS};
 
 pub(crate) const URL_FORM: &str = "postgres://USER:PASSWORD@HOST:PORT/DATABASE";
-
-pub(crate) const SHARED_SESSIONS: &str = "its pooler shares a session among clients, and a store's lock belongs \
-    to a session; set PgBouncer's pool_mode to session, or connect directly";
 
 /// The driver would log any other with its value, which may be a misspelt password's.
 const PARAMETERS: [&str; 13] = [
@@ -108,7 +109,8 @@ pub(crate) fn connect_timeout(url: &Url) -> Result<Option<Duration>> {
     Ok((seconds > 0).then(|| Duration::from_secs(seconds.unsigned_abs().into())))
 }
 
-pub(crate) fn options(url: &Url) -> Result<PgConnectOptions> {
+/// The options hold only while the tunnel is kept, if there is one.
+pub(crate) fn options(url: &Url) -> Result<(PgConnectOptions, Option<Tunnel>)> {
     let mut known = url.clone();
     known
         .query_pairs_mut()
@@ -117,25 +119,28 @@ pub(crate) fn options(url: &Url) -> Result<PgConnectOptions> {
     // Numbers travel in binary, so the digits of their text do not matter, and PgBouncer refuses the setting.
     let options = PgConnectOptions::from_url(&known)?.extra_float_digits(None);
     if options.get_socket().is_some() || options.get_host().starts_with('/') {
-        return Ok(options.ssl_mode(PgSslMode::Disable));
+        return Ok((options.ssl_mode(PgSslMode::Disable), None));
     }
     let mode = setting(url, "sslmode", "PGSSLMODE").map(|mode| mode.parse()).transpose()?;
     let usual = || Some(std::env::home_dir()?.join(".postgresql/root.crt")).filter(|path| path.exists());
     match (setting(url, "sslrootcert", "PGSSLROOTCERT").map(PathBuf::from).or_else(usual), mode) {
         (Some(root), None | Some(PgSslMode::VerifyFull)) if root.as_os_str() == "system" => {
             // The driver trusts the system's authorities by itself.
-            Ok(options.ssl_mode(PgSslMode::VerifyFull).ssl_root_cert_from_pem(Vec::new()))
+            Ok((options.ssl_mode(PgSslMode::VerifyFull).ssl_root_cert_from_pem(Vec::new()), None))
         }
         (Some(root), _) if root.as_os_str() == "system" => {
             Err(StoreError::Location("sslrootcert=system needs sslmode=verify-full".into()))
         }
         (Some(root), Some(mode @ (PgSslMode::Require | PgSslMode::VerifyCa | PgSslMode::VerifyFull))) => {
-            let unreadable = |error| StoreError::Location(format!("cannot read {}: {error}", root.display()));
-            std::fs::File::open(&root).map_err(unreadable)?;
-            let mode = if matches!(mode, PgSslMode::Require) { PgSslMode::VerifyCa } else { mode };
-            Ok(options.ssl_mode(mode).ssl_root_cert(root))
+            let identity = setting(url, "sslcert", "PGSSLCERT").zip(setting(url, "sslkey", "PGSSLKEY"));
+            let tls = trust::config(&root, matches!(mode, PgSslMode::VerifyFull), identity)?;
+            Ok(tunnel::open(options, tls).map(|(options, tunnel)| (options, Some(tunnel)))?)
         }
-        _ => Ok(options),
+        // Anyone can get a certificate for some name from one of the system's authorities.
+        (None, Some(PgSslMode::VerifyCa)) => {
+            Err(StoreError::Location("sslmode=verify-ca needs sslrootcert".into()))
+        }
+        _ => Ok((options, None)),
     }
 }
 
@@ -160,7 +165,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> PgConnectOptions {
-        options(&parse_url(text).unwrap()).unwrap()
+        options(&parse_url(text).unwrap()).unwrap().0
     }
 
     #[test]
