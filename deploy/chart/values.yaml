@@ -96,7 +96,8 @@ gpuWorkers:
   # The default is workers.image, or else `image` with "-gpu" after its tag, from deploy/Dockerfile.dynamic.
   image: ""
   resources:
-    limits: {cpu: 2, memory: 8Gi, nvidia.com/gpu: 1}
+    # `nvidia.com/gpu: 1` is added, unless a limit names another count, or a slice such as nvidia.com/mig-1g.10gb.
+    limits: {cpu: 2, memory: 8Gi}
   # Such as "nvidia", where that runtime is not the nodes' default.
   runtimeClassName: ""
   extraArgs: []

@@ -32,6 +32,10 @@
         # Images built on CUDA ask for every card of the node, and this pod was given none.
         - {name: NVIDIA_VISIBLE_DEVICES, value: void}
         {{- end }}
+        {{- if eq $component "gpu-worker" }}
+        # A pod that cannot reach its card fails, rather than train on its CPU alone.
+        - {name: LATENTSWEEP_GPUS, value: all}
+        {{- end }}
         {{- if $needsScratch }}
         - {name: HOME, value: /tmp}
         - {name: USER, value: latentsweep}
@@ -125,11 +129,12 @@ spec:
 
 {{- if $gpuWorkers.replicas }}
 {{- if not (dig "resources" "limits" "" $gpuWorkers) }}
-{{- fail "gpuWorkers.resources.limits must ask for a card. After an upgrade of the chart, use --reset-then-reuse-values" }}
+{{- fail "gpuWorkers.resources.limits is missing. After an upgrade of the chart, use --reset-then-reuse-values" }}
 {{- end }}
 {{- $shared := pick $workers "kind" "drainSeconds" "job" "allowCommands" "env" "volumes" "volumeMounts" }}
 {{- $image := $gpuWorkers.image | default $workers.image | default (print (include "latentsweep.image" .) "-gpu") }}
-{{- $resources := include "latentsweep.resources" (list "gpuWorkers" $gpuWorkers.resources "limits" (dict "cpu" "2" "memory" "8Gi")) }}
+{{- $withCard := include "latentsweep.withCard" $gpuWorkers.resources | fromYaml }}
+{{- $resources := include "latentsweep.resources" (list "gpuWorkers" $withCard "limits" (dict "cpu" "2" "memory" "8Gi")) }}
 ---
 {{- include "latentsweep.workers" (list . "gpu-worker" (merge (dict "image" $image) $shared $gpuWorkers) $resources) }}
 {{- end }}
