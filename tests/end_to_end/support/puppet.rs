@@ -24,7 +24,7 @@ impl Puppet {
     /// How a worker of this release with only a CPU describes itself.
     pub(crate) fn worker(id: u64, host: &str, threads: u32, memory: u64) -> Option<v1::WorkerInfo> {
         let (executors, size) = (vec![v1::Executor::Cpu.into()], Some(v1::Space { slots: threads, memory }));
-        let cpu = Some(v1::Device { model: host.into(), executors, size, fault: None });
+        let cpu = Some(v1::Device { model: host.into(), executors, size, ..v1::Device::default() });
         let capacity = Some(v1::Capacity { cpu, gpus: Vec::new() });
         Some(v1::WorkerInfo {
             id,
