@@ -115,6 +115,12 @@ impl Job {
         self.width.div_ceil(SIDE as u32)
     }
 
+    /// The values that it writes to `errors`.
+    pub(crate) fn error_count(&self) -> usize {
+        let (batches, is_test) = (self.batches as usize, self.purpose == Purpose::Test as u32);
+        if is_test { (batches - 1) * SIDE + self.last_samples as usize } else { batches }
+    }
+
     /// The products of a weight and a feature that one tile takes for one batch.
     pub(crate) fn tile_work(&self) -> u64 {
         u64::from(self.samples.next_multiple_of(SIDE as u32)) * u64::from(self.d) * SIDE as u64

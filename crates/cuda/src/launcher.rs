@@ -4,15 +4,12 @@ use std::cmp::Reverse;
 
 use crate::driver::{Driver, Launch};
 use crate::error::CardError;
-use crate::job::{Address, Job, JobTile, Kernel, Purpose};
+use crate::job::{Address, Job, JobTile, Kernel, Purpose, SIDE};
 use crate::layout::MAX_BATCHES;
 
 pub(crate) const MAX_JOBS: usize = 1024;
 /// Of all jobs together. The widest network has 1,563.
 pub(crate) const MAX_TILES: usize = 1 << 17;
-
-/// A job's sum of squared errors on each of its batches.
-type Errors = [f64; MAX_BATCHES];
 
 /// The buffers through which jobs reach the card and their results come back.
 pub(crate) struct Launcher {
@@ -26,7 +23,7 @@ impl Launcher {
         Ok(Self {
             jobs: driver.allocate(MAX_JOBS * size_of::<Job>())?,
             tiles: driver.allocate(MAX_TILES * size_of::<JobTile>())?,
-            errors: driver.allocate(MAX_JOBS * size_of::<Errors>())?,
+            errors: driver.allocate(MAX_JOBS * MAX_BATCHES * SIDE * size_of::<f64>())?,
         })
     }
 
@@ -42,9 +39,10 @@ impl Launcher {
         jobs.sort_by_key(|(_, job)| Reverse((job.batches, job.tile_work())));
         let (owners, mut jobs): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
         let Some(most_batches) = jobs.first().map(|job| job.batches) else { return Ok(()) };
-        let mut tiles = Vec::new();
+        let (mut tiles, mut error_count) = (Vec::new(), 0);
         for (number, job) in (0..).zip(&mut jobs) {
-            job.errors = self.errors + u64::from(number) * size_of::<Errors>() as u64;
+            job.errors = self.errors + (error_count * size_of::<f64>()) as u64;
+            error_count += job.error_count();
             tiles.extend((0..job.tile_count()).map(|index| JobTile { job: number, index }));
         }
         driver.write(self.jobs, bytemuck::cast_slice(&jobs))?;
@@ -71,10 +69,11 @@ impl Launcher {
             }
         }
 
-        let mut errors: Vec<Errors> = vec![[0.0; MAX_BATCHES]; jobs.len()];
+        let mut errors = vec![0.0; error_count];
         driver.read(self.errors, bytemuck::cast_slice_mut(&mut errors))?;
-        for ((owner, job), errors) in owners.into_iter().zip(&jobs).zip(&errors) {
-            record(owner, &errors[..job.batches as usize]);
+        for (owner, job) in owners.into_iter().zip(&jobs) {
+            let first = (job.errors - self.errors) as usize / size_of::<f64>();
+            record(owner, &errors[first..][..job.error_count()]);
         }
         Ok(())
     }

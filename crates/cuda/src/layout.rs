@@ -21,7 +21,7 @@ const SLACK_BYTES: usize = 8192;
 pub fn device_bytes(cell: &Cell) -> u64 {
     let Layout { latents, features, preactivations, pulls, open_sums, .. } = Layout::of(cell);
     let network = (cell.width.div_ceil(SIDE) * (cell.d + 2) + 1) * ROW_BYTES;
-    let constants = most_blocks(cell) * (size_of::<Block>() + SIDE * size_of::<u64>())
+    let constants = cell.most_blocks() * (size_of::<Block>() + SIDE * size_of::<u64>())
         + cell.d * size_of::<[f32; 2]>()
         + (size_of::<f64>() << cell.latents);
     (network + constants + latents + features + preactivations + pulls + open_sums + SLACK_BYTES) as u64
@@ -41,7 +41,7 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn of(cell: &Cell) -> Self {
         let (tiles, groups, blocks) =
-            (cell.width.div_ceil(SIDE), cell.batch.div_ceil(SIDE), most_blocks(cell));
+            (cell.width.div_ceil(SIDE), cell.batch.div_ceil(SIDE), cell.most_blocks());
         let steps = (MAX_DRAWN_BLOCKS / (groups * blocks)).clamp(1, MAX_BATCHES);
         let slices = (MAX_DRAWN_BLOCKS / blocks).min(MAX_TESTED_TILES / tiles).clamp(1, MAX_BATCHES);
         let slices = slices.min(cell.test_size.div_ceil(SIDE));
@@ -56,9 +56,4 @@ impl Layout {
             open_sums: if has_floats && groups > 1 { tiles * (cell.d + blocks) * ROW_BYTES } else { 0 },
         }
     }
-}
-
-/// Each cluster may end in a short block.
-fn most_blocks(cell: &Cell) -> usize {
-    (cell.d - cell.latents) / SIDE + cell.latents
 }

@@ -61,8 +61,8 @@ impl Resident {
     /// The slices that its check is likely to need still, if one is due.
     pub(crate) fn test_job(&self) -> Option<Job> {
         let Due::Slices(left) = self.due(1)? else { return None };
-        let likely = self.slices_last_needed.max(left.start);
-        let end = (likely + likely / 4 + 1).min(left.start + self.layout.slices as u64).min(left.end);
+        let likely = (self.slices_last_needed * 5 / 4 + 1).max(3 * left.start);
+        let end = likely.min(left.start + self.layout.slices as u64).min(left.end);
         let size = self.trial.cell.test_size;
         let last_samples = SIDE.min(size - (end as usize - 1) * SIDE);
         Some(self.job_for(Purpose::Test, left.start..end, SIDE.min(size), last_samples))
@@ -80,12 +80,12 @@ impl Resident {
         }
     }
 
-    /// The same for a test job. Slices after the verdict are ignored, as if they had not been scored.
+    /// Takes the squared error on each sample of a test job. Slices after the verdict are ignored, as if they had not been scored.
     pub(crate) fn record_slices(&mut self, errors: &[f64]) {
-        for &errors in errors {
+        for errors in errors.chunks(SIDE) {
             let Some(Due::Slices(left)) = self.due(1) else { return };
-            self.ending = match errors.is_finite() {
-                true => self.logbook.record_slice(errors).map(Ending::Found),
+            self.ending = match errors.iter().all(|error| error.is_finite()) {
+                true => self.logbook.record_errors(errors).map(Ending::Found),
                 false => Some(Ending::NeedsCpu),
             };
             self.progress += 1;

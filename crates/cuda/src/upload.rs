@@ -2,7 +2,7 @@
 
 use bytemuck::{NoUninit, Zeroable};
 use latentsweep_common::{Activation, Model, Trial};
-use latentsweep_engine::Recipe;
+use latentsweep_engine::Constants;
 
 use crate::driver::Driver;
 use crate::error::CardError;
@@ -35,11 +35,11 @@ fn common_job(
     network: &[f32],
     buffers: &mut Buffers,
 ) -> Result<Job, CardError> {
-    let (cell, recipe) = (&trial.cell, Recipe::of(trial));
+    let (cell, constants) = (&trial.cell, Constants::of(trial));
     let known = MODELS.into_iter().find(|(model, _)| *model == cell.model);
     let (_, model) = known.ok_or(CardError::Declined("model"))?;
     let (mut blocks, mut digits) = (Vec::new(), Vec::<u64>::new());
-    for block in &recipe.blocks {
+    for block in &constants.blocks {
         blocks.push(Block {
             first: block.features.start as u32,
             count: block.features.len() as u32,
@@ -50,11 +50,11 @@ fn common_job(
         });
         digits.extend(&block.digits);
     }
-    let (labels, polynomial) = (cell.labels(), recipe.polynomial.unwrap_or_default());
+    let (labels, polynomial) = (cell.labels(), constants.polynomial.unwrap_or_default());
     Ok(Job {
         blocks: buffers.filled(&blocks)?,
         digits: buffers.filled(&digits)?,
-        moments: buffers.filled(&recipe.moments)?,
+        moments: buffers.filled(&constants.moments)?,
         labels: buffers.filled(&labels)?,
         polynomial: buffers.filled(&polynomial.concat())?,
         network: buffers.filled(network)?,
@@ -76,7 +76,7 @@ fn common_job(
             Activation::Exp8 | Activation::Poly(_) | Activation::Hermite(_) => job::Activation::Polynomial,
         } as u32,
         terms: polynomial[0].len() as u32,
-        is_tabled: recipe.is_tabled.into(),
+        is_tabled: constants.is_tabled.into(),
         ..Job::zeroed()
     })
 }

@@ -74,7 +74,7 @@ fn a_trial_that_moves_between_card_and_cpu_ends_as_if_it_had_stayed() {
 #[test]
 fn a_checkpoint_from_the_middle_of_a_check_is_taken_up_on_either_side() {
     let trial = trial(&format!("{SMALL} threshold=5 test_size=40001"));
-    assert_eq!(train_to_and_fro(&mut open("sound"), &trial), 1);
+    assert_eq!(train_to_and_fro(&mut open("sound"), &trial), 2);
 
     let trial = self::trial(&format!("{SMALL} threshold=5 test_size=128"));
     let mut on_cpu = engine::Replica::new(&trial, simd(), None);

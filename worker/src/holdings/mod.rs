@@ -10,7 +10,6 @@ use std::{
 };
 
 use latentsweep_common::{Capacity, Key, Needs, Room, Trial};
-use latentsweep_engine::needs_of;
 use latentsweep_proto::{Connector, MAX_REASON_BYTES, outcomes_in_one_request, printable, v1};
 use tokio::task::{self, JoinSet};
 
@@ -212,7 +211,7 @@ impl Holdings {
 
     fn start(&mut self, lease: &v1::Lease, room: &mut Room) -> Result<(), String> {
         let trial = lease.trial.parse::<Trial>().map_err(|error| error.to_string())?;
-        let (key, needs, gpus) = (trial.key(), needs_of(&trial.cell), lease.gpus.clone());
+        let (key, needs, gpus) = (trial.key(), trial.cell.needs(), lease.gpus.clone());
         if key.0[..] != lease.key {
             return Err("it derives another key from it".into());
         }

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use latentsweep_common::{ExecutorKind, Fact, Key, NUMERICS, Outcome, Provenance, Record};
-use latentsweep_engine::needs_of;
 use latentsweep_proto::{MAX_REASON_BYTES, end_of_log, printable, v1};
 use tokio::task::{self, JoinError};
 
@@ -48,7 +47,7 @@ impl Holdings {
                 self.deliver(job.key, record, &job.gpus);
                 if !followers.is_empty() && !job.signals.must_stop() {
                     let ((key, trial), signals) = (followers.remove(0), Arc::new(Signals::new(self.costly)));
-                    let needs = needs_of(&trial.cell);
+                    let needs = trial.cell.needs();
                     self.spawn(
                         Job { key, trial, signals, has_checkpoint: false, ..job },
                         needs,

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use latentsweep_common::{Capacity, Device, ExecutorKind, Fact, Key, Outcome, Space, Trial};
-use latentsweep_engine::needs_of;
 
 use crate::scheduler::{Crash, Holding, Instruction, Reply, WorkerInfo, WorkerReport};
 
@@ -96,7 +95,7 @@ impl Worker {
             gpus: job.gpus.clone(),
         });
         let mut room = self.info.capacity.room();
-        self.jobs.values().for_each(|job| room.take(&needs_of(&job.trial.cell), &job.gpus));
+        self.jobs.values().for_each(|job| room.take(&job.trial.cell.needs(), &job.gpus));
         if self.is_busy {
             room.cpu.slots = 0;
         }

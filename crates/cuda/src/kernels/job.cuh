@@ -58,7 +58,7 @@ struct Job {
     // Sums that run on from one group of `Floats` to the next: for each tile, a row for each feature and
     // block.
     Global<Row> open_sums;
-    // For each batch, the sum of its squared errors.
+    // In training, the sum of each batch's squared errors. In a test, the squared error of each sample.
     Global<double> errors;
 
     u64 seed;

@@ -63,19 +63,25 @@ DEVICE void score_batch(const Job& job, u32 batch, ScoreMemory& memory) {
         __syncthreads();
         if (thread < samples) {
             const double error = double(folded(memory.lanes[thread]) + output_bias) - label;
-            memory.squared_errors[thread] = error * error;
-            if (trains) job.pulls[own] = memory.pulls[thread] = float(job.pull_per_error * error);
+            if (trains) {
+                memory.squared_errors[thread] = error * error;
+                job.pulls[own] = memory.pulls[thread] = float(job.pull_per_error * error);
+            } else {
+                job.errors[batch * SIDE + thread] = error * error;
+            }
         }
+        // A slice of the test set is one group, and the host sums its errors.
+        if (!trains) return;
         __syncthreads();
         if (thread == SUMS_ERRORS) {
 #pragma unroll 8
             for (u32 i = 0; i < samples; i++) errors += memory.squared_errors[i];
         }
-        if (thread == SUMS_PULLS && trains) {
+        if (thread == SUMS_PULLS) {
 #pragma unroll 8
             for (u32 i = 0; i < samples; i++) total_pull += memory.pulls[i];
         }
     }
     if (thread == SUMS_ERRORS) job.errors[batch] = errors;
-    if (thread == SUMS_PULLS && trains) job.output_bias() = output_bias + total_pull;
+    if (thread == SUMS_PULLS) job.output_bias() = output_bias + total_pull;
 }
