@@ -3,7 +3,7 @@
 //! The output starts with the line `[rows, d]`. Each batch is then its `rows × d` features and its `rows`
 //! labels, all as `f32` in this machine's byte order.
 
-use latentsweep_common::{Campaign, Source};
+use latentsweep_common::{Campaign, Cell, Simulation, Source};
 use latentsweep_engine::{SampleStream, Simd};
 
 use super::replay::only_trial;
@@ -29,7 +29,17 @@ pub(crate) fn execute(Args { settings, skip, test }: Args) -> Result {
     let defaults =
         Source { default_name: Some("samples".into()), text: "seed = 0".into(), ..Source::default() };
     let campaign = Campaign::parse(&Source { overrides: settings, ..defaults }).map_err(Exit::BadCampaign)?;
-    let trial = only_trial("a stream of samples", &campaign)?;
+    let mut trial = only_trial("a stream of samples", &campaign)?;
+    if trial.cell.is_reduced() {
+        // A program needs the features themselves, which a direct simulation's limits apply to.
+        trial.cell.simulation = Simulation::Direct;
+        let Cell { d, batch, .. } = trial.cell;
+        if d.saturating_mul(batch.max(64)) > 1 << 26 {
+            return Err(Exit::bad_input(
+                "a stream holds every feature, so `d` × `batch`, or × 64 if that is more, must be at most 67,108,864",
+            ));
+        }
+    }
     let simd = Simd::choose(None).map_err(Exit::unfinished)?;
     if test {
         let stream = SampleStream::test(&trial, simd).map_err(Exit::unfinished)?;

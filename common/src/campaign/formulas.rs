@@ -58,7 +58,7 @@ pub(super) fn afford_formulas(layers: Layers<'_>, grid: &Grid, left: &mut Allowa
 
 /// Whether `constraint` reads a computed key, and so must be tried in every cell.
 pub(super) fn reads_formula(constraint: &Constraint, grid: &Grid) -> bool {
-    grid.computed.iter().any(|parameter| constraint.names.contains(&parameter.path))
+    grid.computed.iter().any(|parameter| constraint.reads().any(|name| name == parameter.path))
 }
 
 /// Finds the first cell in which a formula has no value, or one that breaks a rule.

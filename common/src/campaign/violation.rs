@@ -28,8 +28,8 @@ pub(super) fn check_constraint(
 }
 
 fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) -> Option<Cell> {
-    let names = DECIDING.iter().chain(constraint.names.iter().filter(|name| !DECIDING.contains(name)));
-    let parameters: Vec<_> = names.filter_map(|name| Parameter::named(name)).collect();
+    let names = DECIDING.into_iter().chain(constraint.reads().filter(|name| !DECIDING.contains(name)));
+    let parameters: Vec<_> = names.filter_map(Parameter::named).collect();
     let axes = parameters.iter().filter_map(|&parameter| Some((parameter, grid.coordinate(parameter.path)?)));
     let corners =
         Grid::new(axes.map(|(parameter, at)| vec![(parameter, telling_values(parameter, at))]).collect());

@@ -63,6 +63,8 @@ words! {
         Uniform = "uniform",
         /// The mean, plus or minus the standard deviation.
         Rademacher = "rademacher",
+        /// Normal features, whose latents are their projections on the clusters.
+        Spiked = "spiked",
     }
 }
 
@@ -72,5 +74,14 @@ words! {
         Uniform = "uniform",
         Gaussian = "gaussian",
         Constant = "constant",
+    }
+}
+
+words! {
+    /// How a trial is computed. A campaign settles `auto`, so a cell that is not `Reduced` is computed directly.
+    Simulation {
+        Auto = "auto",
+        Direct = "direct",
+        Reduced = "reduced",
     }
 }

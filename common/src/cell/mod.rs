@@ -4,6 +4,7 @@
 
 pub(crate) mod activation;
 pub(crate) mod choices;
+pub(crate) mod latent_law;
 pub(crate) mod parameter;
 pub(crate) mod profile;
 pub(crate) mod target;
@@ -11,7 +12,8 @@ pub(crate) mod target;
 use std::sync::Arc;
 
 use crate::cell::activation::Activation;
-use crate::cell::choices::{Frozen, Init, Loss, Metric, Model, Optimizer, Trainer};
+use crate::cell::choices::{Frozen, Init, Loss, Metric, Model, Optimizer, Simulation, Trainer};
+use crate::cell::latent_law::LatentLaw;
 use crate::cell::parameter::Keyed::{Always, By, Never, UnlessDefault};
 use crate::cell::parameter::{ParameterSet, parameters};
 use crate::cell::profile::{Profile, Sizes};
@@ -20,9 +22,10 @@ use crate::values::command::Command;
 use crate::values::dataset::DatasetRef;
 use crate::values::domain::Domain::{self, Boolean, Positive, UnitInterval};
 use crate::values::domain::{Forms, MAX_LATENTS, up_to};
+use crate::values::field::Field;
 use crate::values::value::Value;
 
-const MAX_FEATURES: u64 = 1_000_000;
+const MAX_FEATURES: u64 = 1_000_000_000_000;
 
 pub const MAX_SAMPLES: u64 = 1_000_000_000_000_000;
 
@@ -37,9 +40,11 @@ pub(crate) const DATA_MODEL: ParameterSet = ParameterSet::of(&[
     "sizes",
     "informative",
     "latents",
+    "latent_law",
+    "reassign",
 ]);
 pub(crate) const NETWORK: ParameterSet =
-    ParameterSet::of(&["target", "normalise", "width", "init", "activation", "test_size"]);
+    ParameterSet::of(&["target", "normalise", "width", "init", "activation", "test_size", "simulation"]);
 pub(crate) const STOPPING: ParameterSet = ParameterSet::of(&["threshold", "resolution", "max_samples"]);
 
 pub(crate) const DEFAULT_TRAINER: Trainer = Trainer::Sgd;
@@ -51,11 +56,12 @@ const CELLS_OR_ALL: Domain = Domain::Forms(&Forms::number_or(up_to(10_000_000), 
 const COUNT_OR_NONE: Domain = Domain::Forms(&Forms::number_or(up_to(1 << 24), &["none"]));
 
 parameters! {
-    /// The noise that multiplies a feature's latent bit: a flip of sign (`bsc`), or a normal,
-    /// uniform or two-valued variable, by default with that flip's mean and variance
+    /// The noise that multiplies a feature's latent: a flip of sign (`bsc`), or a normal,
+    /// uniform or two-valued variable, by default with that flip's mean and variance; under
+    /// `spiked`, normal features whose latents are their projections on the clusters
     model: Model = Model::Bsc, Model::DOMAIN, UnlessDefault;
 
-    /// Number of features, in one cluster for each latent bit; of a dataset, the top ones, or `all`
+    /// Number of features, in one cluster for each latent; of a dataset, the top ones, or `all`
     d: usize = 300, up_to(MAX_FEATURES), UnlessDefault;
 
     /// Noise level, the chance of a flip; at 0.5 the features carry no signal
@@ -78,10 +84,10 @@ parameters! {
     /// How many features of each cluster carry signal; the rest have mean 0
     informative: Option<usize> = None, COUNT_OR_ALL, By(Cell::informative_identity);
 
-    /// Number of latent bits
+    /// Number of latents
     latents: usize = 3, up_to(MAX_LATENTS as u64), UnlessDefault;
 
-    /// The label, as a function of the latent bits
+    /// The label, as a function of the latents
     target: Target = Target::Parity, Target::DOMAIN, By(Cell::target_identity);
 
     /// Whether the target is scaled to variance 1
@@ -159,7 +165,7 @@ parameters! {
     momentum: f64 = 0.0, UnitInterval, UnlessDefault;
 
     /// The multiple of each weight and bias that is added to its gradient; `adamw` subtracts `lr`
-    /// times that from the weight instead
+    /// times that from the weight instead, and has the default 0.01
     weight_decay: f64 = 0.0, Domain::FROM_ZERO, UnlessDefault;
 
     /// What training minimises; its column is `loss_function`
@@ -175,6 +181,24 @@ parameters! {
     /// Size of a fixed training set, shuffled for each epoch, in place of fresh samples; each use
     /// of a sample counts
     fixed_samples: Option<u64> = None, COUNT_OR_NONE, UnlessDefault;
+
+    /// `reduced` gives the law of `direct` outcomes at a cost that does not grow with `d`; `auto`
+    /// takes it where it is possible and `d` is at least 8 × (`width` + `batch`)
+    simulation: Simulation = Simulation::Auto, Simulation::DOMAIN,
+        By(|cell| cell.is_reduced().then(|| "reduced".to_owned())),
+        shown as |cell| Some(Value::Word(if cell.is_reduced() { "reduced" } else { "direct" }));
+
+    /// Learning rate of the first layer's weights, and not of its biases; `auto` is `lr`
+    input_lr: Option<f64> = None, POSITIVE_OR_AUTO,
+        By(|cell| cell.input_lr.filter(|&rate| rate != cell.lr).map(|rate| Value::Real(rate).to_string())),
+        shown as |cell| Some(Value::Real(cell.input_lr.unwrap_or(cell.lr)));
+
+    /// The distribution of each latent, with mean 0 and variance 1: ±1, evenly spaced levels, or normal
+    latent_law: LatentLaw = LatentLaw::Sign, LatentLaw::DOMAIN, By(Cell::law_identity),
+        shown as |cell| Some(cell.law().to_value());
+
+    /// The chance that a feature, in one sample, follows a cluster drawn at random
+    reassign: f64 = 0.0, UnitInterval, UnlessDefault;
 }
 
 /// The parameters that the defaults of others depend on, in the order that they are settled.

@@ -68,7 +68,7 @@ impl ParameterSet {
         Self(self.0 | other.0)
     }
 
-    pub(crate) const fn overlaps(self, other: Self) -> bool {
+    const fn overlaps(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
@@ -132,6 +132,10 @@ impl Parameter {
     /// The default under the default trainer.
     pub(crate) fn default_value(&self) -> Value {
         self.value(&Cell::default())
+    }
+
+    pub(crate) fn is_in(&self, set: ParameterSet) -> bool {
+        set.overlaps(self.field.as_ref().map_or(ParameterSet::USER_PARAMS, |field| field.member))
     }
 
     pub(crate) fn set(&self, cell: &mut Cell, value: &Value) {

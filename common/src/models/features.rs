@@ -22,6 +22,12 @@ impl Cell {
         let mut runs: Vec<FeatureRun> = Vec::new();
         for cluster in 0..self.latents {
             let [start, end] = [cluster, cluster + 1].map(|cluster| self.cluster_start(cluster));
+            if self.model.is_projected {
+                // These give the features the covariance that a product of a latent and noise would have.
+                let mean = libm::sqrt(self.spike() / (end - start) as f64);
+                runs.push(FeatureRun { features: start..end, cluster, mean, variance: 1.0 });
+                continue;
+            }
             let informative = self.informative.unwrap_or(end - start);
             let mut offset = 0;
             while start + offset < end {
@@ -44,6 +50,24 @@ impl Cell {
             }
         }
         runs
+    }
+
+    /// θ, the share of the total signal that each latent of a spiked model has.
+    pub fn spike(&self) -> f64 {
+        let mean = 1.0 - 2.0 * self.noise_level().unwrap_or_default();
+        self.d as f64 * mean * mean / self.latents as f64
+    }
+
+    /// Whether the noise of all features has one variance.
+    pub(crate) fn has_one_variance(&self) -> bool {
+        let is_same = |profile: &Profile| {
+            let is_same = profile.numbers().windows(2).all(|pair| pair[0].abs() == pair[1].abs());
+            is_same && !matches!(profile, Profile::Spread(_))
+        };
+        match self.variance {
+            Profile::Auto => is_same(&self.mean) && self.informative_count() == self.d,
+            _ => is_same(&self.variance),
+        }
     }
 
     /// δ, if it alone gives every feature its mean 1 - 2δ and its variance 4δ(1 - δ).
@@ -80,7 +104,7 @@ impl Cell {
             Sizes::Equal => (1, self.latents as u64),
             Sizes::PerCluster(sizes) => (whole(sizes).min().unwrap_or(1), whole(sizes).sum()),
         };
-        (self.d as u64 * smallest / total) as usize
+        (self.d as u128 * u128::from(smallest) / u128::from(total)) as usize
     }
 
     fn cluster_start(&self, cluster: usize) -> usize {
@@ -88,7 +112,7 @@ impl Cell {
             Sizes::Equal => (cluster as u64, self.latents as u64),
             Sizes::PerCluster(sizes) => (whole(sizes).take(cluster).sum(), whole(sizes).sum()),
         };
-        (self.d as u64 * before).div_ceil(total) as usize
+        (self.d as u128 * u128::from(before)).div_ceil(total.into()) as usize
     }
 
     pub(crate) fn delta_identity(&self) -> Option<String> {

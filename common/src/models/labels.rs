@@ -5,13 +5,15 @@ use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest, Sha256};
 
+use super::real_labels::RealTarget;
 use crate::cell::Cell;
 use crate::cell::target::Target;
-use crate::values::custom_target::Identities;
+use crate::values::custom_target::{Identities, Powers};
+use crate::values::field::Field;
 use crate::values::value::joined;
 
 impl Cell {
-    /// The target's truth table after any scaling. Bit i of the index is set where s_i = -1.
+    /// The target's truth table after any scaling, for latents that are signs. Bit i of the index is set where s_i = -1.
     pub fn labels(&self) -> Vec<f64> {
         let mut labels = self.target.truth_table(self.latents);
         if self.normalise {
@@ -31,12 +33,27 @@ impl Cell {
             Target::Custom(custom) => custom.identities(),
         };
         let hash = || {
-            let labels = self.labels();
-            (labels != Target::Parity.truth_table(self.latents))
-                .then(|| hex::encode(Sha256::digest(joined(&labels))))
+            let numbers = self.target_numbers();
+            let parity = Self { target: Target::Parity, ..self.clone() };
+            (numbers != parity.target_numbers()).then(|| hex::encode(Sha256::digest(joined(&numbers))))
         };
         let mut identities = identities.lock().unwrap_or_else(PoisonError::into_inner);
-        identities.entry((self.latents, self.normalise)).or_insert_with(hash).clone()
+        identities
+            .entry((self.latents, self.normalise, self.law().to_value().to_string()))
+            .or_insert_with(hash)
+            .clone()
+    }
+
+    /// The truth table, or each term's powers and coefficient, or the size of the majority.
+    fn target_numbers(&self) -> Vec<f64> {
+        let term = |(powers, coefficient): (Powers, f64)| {
+            powers.into_iter().take(self.latents).map(f64::from).chain([coefficient])
+        };
+        match self.real_target() {
+            None => self.labels(),
+            Some(RealTarget::Polynomial(terms)) => terms.into_iter().flat_map(term).collect(),
+            Some(RealTarget::Majority(size)) => vec![size],
+        }
     }
 }
 

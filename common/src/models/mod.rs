@@ -3,6 +3,8 @@
 mod description;
 mod features;
 mod labels;
+mod real_labels;
 
-pub use self::description::{BLOCK_FEATURES, DataModel};
+pub use self::description::DataModel;
 pub use self::features::FeatureRun;
+pub use self::real_labels::RealTarget;

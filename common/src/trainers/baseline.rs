@@ -10,10 +10,10 @@ use crate::cell::{Cell, DATA_MODEL, STOPPING};
 /// Roughly the samples that a baseline needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 30.0;
 
-/// The data in which two features of a cluster have the product of their means as their covariance.
+/// The data whose covariances the baselines know.
 const KNOWN: Support = Support::new(
-    &[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher],
-    &["d", "delta", "v_sum", "mean", "variance", "sizes", "informative", "latents"],
+    &[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher, Model::Spiked],
+    &["d", "delta", "v_sum", "mean", "variance", "sizes", "informative", "latents", "latent_law", "reassign"],
 )
 .with(&["trainer", "batch", "threshold", "resolution", "max_samples"]);
 

@@ -2,19 +2,26 @@
 
 use std::collections::HashSet;
 
-use crate::cell::Cell;
+use super::reduction::{MAX_DIRECT_FEATURES, REDUCTION_KEYS};
 use crate::cell::choices::Trainer;
+use crate::cell::latent_law::LatentLaw;
 use crate::cell::parameter::Parameter;
 use crate::cell::profile::{Profile, Sizes};
+use crate::cell::{Cell, DATA_MODEL, PARAMETERS};
 use crate::text::wording::{listed, shortened};
+use crate::values::field::Field;
 
 /// A rule that binds the cells to which all of its parameters apply.
 ///
 /// The numbers that a rule allows each parameter, given the others, form an interval. So a grid obeys
 /// it wherever the extremes of its numeric axes do. Only `latents` is tried at every value.
 pub(crate) struct Constraint {
-    /// Every parameter that `test` reads.
+    /// The parameters that it is about.
     pub(crate) names: &'static [&'static str],
+    /// The others that `test` reads.
+    context: &'static [&'static str],
+    /// Whether a reduced simulation is free of it.
+    is_for_direct: bool,
     pub(crate) rule: &'static str,
     test: Test,
 }
@@ -24,15 +31,25 @@ enum Test {
     Fault(fn(&Cell) -> Option<String>),
 }
 
+/// What decides the law of the latents, and so the meaning of a target.
+pub(super) const LAW_KEYS: &[&str] = &["model", "latent_law"];
+
 /// The rules of the parameters that several trainers take. A trainer's own are in its description.
 pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
     require(&["d", "latents"], "`d` must be at least `latents`", |cell| cell.d >= cell.latents),
+    require(&["d"], "`d` must be at most 1,000,000", |cell| cell.d <= MAX_DIRECT_FEATURES).unless_reduced(),
     require(&["d", "width"], "`d` × `width` must be at most 268,435,456", |cell| {
-        fits(cell.d, cell.width, 28)
-    }),
+        cell.d > MAX_DIRECT_FEATURES || fits(cell.d, cell.width, 28)
+    })
+    .unless_reduced(),
     require(&["batch", "d"], "`batch` × `d` must be at most 67,108,864", |cell| {
-        fits(cell.batch, cell.d, 26)
-    }),
+        cell.d > MAX_DIRECT_FEATURES || fits(cell.batch, cell.d, 26)
+    })
+    .unless_reduced(),
+    forbid(&["simulation"], "a reduced `simulation` must be possible", |cell| {
+        cell.is_reduced().then(|| Some(format!("needs {}", cell.needed_to_reduce()?)))?
+    })
+    .reading(REDUCTION_KEYS),
     require(&["batch", "width"], "`batch` × `width` must be at most 67,108,864", |cell| {
         fits(cell.batch, cell.width, 26)
     }),
@@ -40,7 +57,8 @@ pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
         &["depth", "width", "d"],
         "the weights, `width` × (`d` + (`depth` - 1) × `width`), must be at most 268,435,456",
         |cell| cell.depth == 1 || fits(cell.d + (cell.depth - 1) * cell.width, cell.width, 28),
-    ),
+    )
+    .unless_reduced(),
     require(
         &["depth", "width", "batch"],
         "`batch` × `width` × `depth` must be at most 67,108,864",
@@ -48,10 +66,27 @@ pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
     ),
     forbid(&["target", "latents"], "`target` must be a function of `latents` bits", |cell| {
         cell.target.misfit(cell.latents)
-    }),
+    })
+    .reading(LAW_KEYS),
+    require(
+        &["target", "latent_law", "model"],
+        "`target` must be `majority`, or a polynomial within the limits, unless the latents are signs",
+        |cell| cell.law() == LatentLaw::Sign || cell.real_target().is_some(),
+    ),
     require(&["target", "normalise"], "`normalise` needs a `target` that is not constant", |cell| {
-        !(cell.normalise && cell.target.is_constant())
-    }),
+        !(cell.normalise && cell.has_constant_label())
+    })
+    .reading(LAW_KEYS),
+    forbid(
+        &["model", "mean", "variance", "informative", "latent_law", "reassign"],
+        "`model` must take each key of the data that is set",
+        |cell| {
+            let is_refused = |key: &&Parameter| key.is_in(DATA_MODEL) && !key.is_in(cell.model.parameters);
+            let key =
+                PARAMETERS.iter().filter(is_refused).find(|key| key.matters_in(cell, &cell.defaults()))?;
+            Some(format!("is {}, which has no `{}`", cell.model.to_value(), key.path))
+        },
+    ),
     require(
         &["sizes", "latents"],
         "a `sizes` per cluster must have `latents` numbers",
@@ -91,7 +126,7 @@ pub(crate) const fn require(
     rule: &'static str,
     holds: fn(&Cell) -> bool,
 ) -> Constraint {
-    Constraint { names, rule, test: Test::Holds(holds) }
+    Constraint { names, context: &[], is_for_direct: false, rule, test: Test::Holds(holds) }
 }
 
 /// `fault` says what is wrong with the first parameter, where its value would not show that.
@@ -100,7 +135,7 @@ pub(crate) const fn forbid(
     rule: &'static str,
     fault: fn(&Cell) -> Option<String>,
 ) -> Constraint {
-    Constraint { names, rule, test: Test::Fault(fault) }
+    Constraint { names, context: &[], is_for_direct: false, rule, test: Test::Fault(fault) }
 }
 
 pub(crate) fn fits(rows: usize, columns: usize, bits: u32) -> bool {
@@ -112,6 +147,19 @@ fn covers(profile: &Profile, clusters: usize) -> bool {
 }
 
 impl Constraint {
+    pub(super) const fn reading(self, context: &'static [&'static str]) -> Self {
+        Self { context, ..self }
+    }
+
+    const fn unless_reduced(self) -> Self {
+        Self { is_for_direct: true, ..self.reading(REDUCTION_KEYS) }
+    }
+
+    /// Every parameter that decides whether a cell obeys it, each once.
+    pub(crate) fn reads(&self) -> impl Iterator<Item = &'static str> {
+        self.names.iter().chain(self.context.iter().filter(|name| !self.names.contains(name))).copied()
+    }
+
     /// The rules of any of `trainers`, each once.
     pub(crate) fn of(trainers: impl IntoIterator<Item = Trainer>) -> Vec<&'static Self> {
         let mut seen = HashSet::new();
@@ -127,7 +175,7 @@ impl Constraint {
             Test::Holds(holds) => holds(cell),
             Test::Fault(fault) => fault(cell).is_none(),
         };
-        holds || !self.binds(cell.trainer)
+        holds || (self.is_for_direct && cell.is_reduced()) || !self.binds(cell.trainer)
     }
 
     fn binds(&self, trainer: Trainer) -> bool {
@@ -145,7 +193,11 @@ impl Constraint {
         if let Test::Fault(fault) = self.test {
             facts[0] = format!("it {}", fault(cell).unwrap_or_default());
         }
-        format!("{}, but {}", self.rule, listed(facts, "and"))
+        let way_out = (self.is_for_direct && cell.trainer.takes("simulation")).then(|| {
+            let needed = cell.needed_to_reduce().unwrap_or_else(|| "the `simulation` `auto`".to_owned());
+            format!("; a reduced simulation has no such limit, and needs {needed}")
+        });
+        format!("{}, but {}{}", self.rule, listed(facts, "and"), way_out.unwrap_or_default())
     }
 
     fn parameters(&self) -> impl Iterator<Item = &'static Parameter> {

@@ -5,6 +5,8 @@
 use crate::cell::Cell;
 use crate::cell::activation::Activation;
 use crate::cell::choices::{Optimizer, Trainer};
+use crate::cell::latent_law::LatentLaw;
+use crate::cell::profile::{Profile, Sizes};
 
 /// The units of a tile, and the samples of a slice.
 const SIDE: usize = 64;
@@ -49,6 +51,13 @@ impl Footprint {
 }
 
 impl Cell {
+    /// A close upper bound on the blocks of up to 64 inputs. Each cluster may end in a short one.
+    pub fn most_blocks(&self) -> usize {
+        let always = self.inputs().saturating_sub(self.latents) / SIDE + self.latents;
+        let if_equal = self.latents * self.inputs().div_ceil(self.latents).div_ceil(SIDE);
+        if self.sizes == Sizes::Equal { always.min(if_equal) } else { always }
+    }
+
     /// The slices of 64 test samples that a trial keeps, once it has drawn them.
     pub fn kept_test_slices(&self) -> usize {
         self.test_size.div_ceil(SIDE).min(MAX_KEPT_TEST_BYTES / batch(self, SIDE.min(self.test_size)))
@@ -58,11 +67,16 @@ impl Cell {
 fn sgd(cell: &Cell) -> Footprint {
     let samples = cell.step_samples();
     let moments = if cell.optimizer == Optimizer::Sgd { usize::from(cell.momentum != 0.0) } else { 2 };
+    // A reduced simulation keeps what rounding leaves of each parameter.
+    let moments = moments + usize::from(cell.is_reduced());
     let stepping = if cell.takes_fused_step() {
         let tables = if cell.steps_from_tables() { samples.div_ceil(4) * 1600 + 8 * ROW } else { 0 };
-        2 * batch(cell, samples) + samples * ((tiles(cell) + 1) * ROW + OUTPUT + FLOAT) + tables
+        2 * batch(cell, samples)
+            + samples * ((tiles(cell) + 1) * ROW + OUTPUT + FLOAT)
+            + tables
+            + carry(cell, samples)
     } else {
-        batch(cell, samples) + fixed_set(cell) + pass(cell, samples) + moments * network(cell)
+        batch(cell, samples) + fixed_set(cell) + pass(cell, samples) + moments * network(cell) + packer(cell)
     };
     let bytes = sampler(cell) + network(cell) + stepping + test_set(cell);
     Footprint::new(bytes, (1 + moments) * parameters(cell))
@@ -70,7 +84,7 @@ fn sgd(cell: &Cell) -> Footprint {
 
 fn layerwise(cell: &Cell) -> Footprint {
     let hidden = |samples| batch(cell, samples) + samples * (tiles(cell) * ROW + OUTPUT + FLOAT);
-    let first_step = network(cell) + hidden(SIDE) + 8 * cell.width;
+    let first_step = network(cell) + hidden(SIDE) + 8 * cell.width + packer(cell);
     // The first step is over before there is anything to put in a checkpoint.
     let first_step = first_step.saturating_sub(FLOAT * (POINTS + parameters(cell)));
     let bytes = sampler(cell) + network(cell) + hidden(cell.batch) + test_set(cell) + first_step;
@@ -106,7 +120,7 @@ fn tiles(cell: &Cell) -> usize {
 }
 
 fn parameters_per_unit(cell: &Cell) -> usize {
-    cell.d + 1 + (cell.depth - 1) * (cell.width + 1) + cell.outputs()
+    cell.inputs() + 1 + (cell.depth - 1) * (cell.width + 1) + cell.outputs()
 }
 
 fn parameters(cell: &Cell) -> usize {
@@ -126,17 +140,40 @@ fn pass(cell: &Cell, samples: usize) -> usize {
 
 /// The blocks, each feature's moments, and the truth table.
 fn sampler(cell: &Cell) -> usize {
-    32 * cell.most_blocks() + 12 * cell.d + (8 << cell.latents)
+    let moments = match (cell.is_reduced(), &cell.mean) {
+        (true, Profile::Spread(_)) => 80 * cell.d,
+        (true, _) => 0,
+        (false, _) => cell.d * if cell.has_flip_masks() { 12 } else { 20 },
+    };
+    let labels = if cell.law() == LatentLaw::Sign {
+        8 << cell.latents
+    } else {
+        28 * cell.target.terms(cell.latents).map_or(0, |terms| terms.len()) + 4096
+    };
+    40 * cell.most_blocks() + moments + labels
+}
+
+/// The vectors of a reduced simulation in double precision, before and after they are packed.
+fn packer(cell: &Cell) -> usize {
+    let coordinates = cell.coordinates();
+    let lanes = coordinates.rank.next_multiple_of(32);
+    if cell.is_reduced() { 8 * lanes * (coordinates.count() + lanes + 1) } else { 0 }
+}
+
+/// What an update carries from one block of flips to the next.
+fn carry(cell: &Cell, samples: usize) -> usize {
+    let rows = samples.div_ceil(SIDE) + if cell.law() == LatentLaw::Sign { 0 } else { samples };
+    if cell.has_flip_masks() { rows * ROW } else { 0 }
 }
 
 fn batch(cell: &Cell, samples: usize) -> usize {
     let features = if cell.has_flip_masks() {
         let (blocks, groups) = (cell.most_blocks(), samples.div_ceil(SIDE));
-        16 * (blocks * samples + groups * cell.d) + 536 * blocks + groups * ROW
+        16 * (blocks * samples + groups * cell.d) + 536 * blocks + carry(cell, samples)
     } else {
-        (samples + 2) * cell.d * FLOAT
+        (samples * cell.inputs()).next_multiple_of(SIDE) * FLOAT
     };
-    features + samples * (8 + cell.latents * FLOAT) + 256
+    features + 8 * samples + (samples * cell.latents).next_multiple_of(SIDE) * FLOAT + 256
 }
 
 /// The samples in their compact form, their order, and the short batch that may end an epoch.

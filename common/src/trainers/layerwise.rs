@@ -17,7 +17,7 @@ pub(super) const DESCRIPTION: Description = Description {
     defaults,
     first_step: Some(|cell| cell.first_batch),
     constraints: &[],
-    weights: |cell| (cell.d + 2) as f64 * cell.width as f64,
+    weights: |cell| (cell.inputs() + 2) as f64 * cell.width as f64,
     typical_samples: sgd::DESCRIPTION.typical_samples,
     metrics: &[],
     curve_title: "Loss on fresh batches",
@@ -32,8 +32,8 @@ fn defaults(cell: &Cell) -> Cell {
 fn methods(settings: &Settings) -> String {
     let training = settings.fill(
         "Two-layer networks (width {width}, activation {activation}) were trained to predict the target {target} of \
-         {latents} latent bits from {data}, layerwise from a {init} start: one step of the first layer on \
-         {first_batch} samples, then SGD on the second with fresh batches of {batch}.",
+         {latents} {law} from {data}, layerwise from a {init} start: one step of the first layer on \
+         {first_batch} samples, then SGD on the second with fresh batches of {batch}.{reduction}",
     );
     format!("{training} {}", settings.cost("the mean squared error on a fixed test set of {test_size}"))
 }

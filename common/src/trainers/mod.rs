@@ -8,6 +8,7 @@ mod description;
 mod footprint;
 mod layerwise;
 mod parameters;
+mod reduction;
 mod settings;
 mod sgd;
 mod support;
@@ -16,6 +17,7 @@ use std::ops::Deref;
 
 pub use self::description::{Description, ExecutorKind};
 pub use self::footprint::Footprint;
+pub use self::reduction::Coordinates;
 pub use self::settings::Settings;
 pub use self::support::Support;
 use crate::cell::choices::Trainer;

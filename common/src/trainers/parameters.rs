@@ -1,11 +1,15 @@
 //! Which parameters apply to a cell, and their defaults, both of which its trainer decides.
 
-use crate::cell::choices::Trainer;
-use crate::cell::parameter::{Parameter, ParameterSet};
+use crate::cell::choices::{Optimizer, Simulation, Trainer};
+use crate::cell::latent_law::LatentLaw;
+use crate::cell::parameter::{Keyed, Parameter, ParameterSet};
 use crate::cell::{Cell, DEFAULT_TRAINER, PARAMETERS};
 use crate::values::field::Field;
 use crate::values::names::standard_key;
 use crate::values::value::Value;
+
+/// PyTorch's.
+const ADAMW_DECAY: f64 = 0.01;
 
 impl Parameter {
     /// What the cell's row holds under its name, which a user's param and a built-in parameter may share.
@@ -22,8 +26,7 @@ impl Parameter {
     }
 
     pub(crate) fn applies_to(&self, trainer: Trainer) -> bool {
-        let member = self.field.as_ref().map_or(ParameterSet::USER_PARAMS, |field| field.member);
-        trainer.parameters.and(ParameterSet::TRAINER).overlaps(member)
+        self.is_in(trainer.parameters.and(ParameterSet::TRAINER))
     }
 
     pub(crate) fn trainers(&self) -> Vec<Trainer> {
@@ -35,6 +38,12 @@ impl Parameter {
         let is_same = self.field.as_ref().is_some_and(|field| (field.is_same)(cell, defaults));
         let value = (!is_same && self.applies_to(cell.trainer)).then(|| self.value(cell))?;
         (value != self.value(defaults)).then_some(value)
+    }
+
+    /// Whether `cell` has a value that is neither the default nor another way to say it.
+    pub(crate) fn matters_in(&self, cell: &Cell, defaults: &Cell) -> bool {
+        self.non_default_value(cell, defaults).is_some()
+            && !matches!(self.keyed, Keyed::By(identity) if identity(cell).is_none())
     }
 }
 
@@ -49,14 +58,30 @@ impl Cell {
         (self.trainer.defaults)(self)
     }
 
-    /// Takes the given values that apply to the cell's trainer, and completes the cell with defaults.
+    /// The cell that a campaign means by the `given` values.
     pub(crate) fn from_values(given: &[(&Parameter, Value)]) -> Self {
-        let chosen = given.iter().find(|(parameter, _)| parameter.path == "trainer");
-        let trainer = chosen.and_then(|(_, value)| Trainer::from_value(value));
-        Self::with_values(trainer.unwrap_or(DEFAULT_TRAINER), given)
+        Self::with_values(trainer_of(given), given)
     }
 
+    /// The cell of a trial's text, which spells out all that a campaign settles.
+    pub(crate) fn from_settled_values(given: &[(&Parameter, Value)]) -> Self {
+        Self::with_frozen_defaults(trainer_of(given), given)
+    }
+
+    /// A default that has changed since keys were first stored is settled here, as if the user had typed it.
     pub(crate) fn with_values(trainer: Trainer, given: &[(&Parameter, Value)]) -> Self {
+        let mut cell = Self::with_frozen_defaults(trainer, given);
+        if cell.optimizer == Optimizer::AdamW && given.iter().all(|(key, _)| key.path != "weight_decay") {
+            cell.weight_decay = ADAMW_DECAY;
+        }
+        if cell.simulation == Simulation::Auto && cell.is_best_reduced() {
+            cell.simulation = Simulation::Reduced;
+        }
+        cell
+    }
+
+    /// Takes the given values that apply to `trainer`, and completes the cell with the defaults that keys omit.
+    fn with_frozen_defaults(trainer: Trainer, given: &[(&Parameter, Value)]) -> Self {
         let mut cell = Self::default();
         // A default may depend on a deciding parameter, which the first round settles.
         for _ in 0..2 {
@@ -69,6 +94,9 @@ impl Cell {
         {
             // Not a default of its own, since keys would then leave it out, unlike the same number typed.
             cell.d = cell.d.min(dataset.id.genes as usize);
+        }
+        if let Some(target) = cell.target.on_signs().filter(|_| cell.law() == LatentLaw::Sign) {
+            cell.target = target;
         }
         Self { trainer, ..cell }
     }
@@ -87,4 +115,9 @@ impl Cell {
             key => Parameter::named(key).filter(|key| key.applies_to(self.trainer))?.shown(self)?.number(),
         }
     }
+}
+
+fn trainer_of(given: &[(&Parameter, Value)]) -> Trainer {
+    let chosen = given.iter().find(|(parameter, _)| parameter.path == "trainer");
+    chosen.and_then(|(_, value)| Trainer::from_value(value)).unwrap_or(DEFAULT_TRAINER)
 }

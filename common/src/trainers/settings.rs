@@ -52,11 +52,14 @@ impl Settings {
         self.parameters.get(key).map(listed_values).unwrap_or_default()
     }
 
-    /// Puts its values in place of each `{key}`, and the data model in place of `{data}`.
+    /// Puts its values in place of each `{key}`, and words in place of `{data}`, `{law}` and `{reduction}`.
     pub(super) fn fill(&self, template: &str) -> String {
         let part = |(index, part)| match part {
             _ if index % 2 == 0 => String::from(part),
             "data" => self.data(),
+            "law" if self.departs("latent_law", "sign") => format!("latents (law {})", self.of("latent_law")),
+            "law" => "latent bits".to_owned(),
+            "reduction" => self.reduction(),
             key => self.of(key),
         };
         template.split(['{', '}']).enumerate().map(part).collect()
@@ -81,6 +84,18 @@ impl Settings {
         Some(listed(params.collect(), "and")).filter(|params| !params.is_empty())
     }
 
+    fn reduction(&self) -> String {
+        let subject = match self.of("simulation").as_str() {
+            "direct" => return String::new(),
+            "reduced" => "Trials were",
+            _ => "Some trials were",
+        };
+        format!(
+            " {subject} simulated in coordinates whose number does not grow with the dimension. That keeps the law \
+             of the steps, takes a uniform start as normal, and fixes the test set in those coordinates."
+        )
+    }
+
     fn data(&self) -> String {
         let is_default = |value: &Value| matches!(value, Value::Word("auto" | "equal" | "all"));
         let detail = |key: &str| {
@@ -88,7 +103,8 @@ impl Settings {
             Some(format!("{} {}", if key == "delta" { "δ" } else { key }, listed_values(values)))
         };
         let details = ["model", "delta", "v_sum", "mean", "variance", "sizes", "informative"].map(detail);
-        let details: Vec<_> = details.into_iter().flatten().collect();
+        let reassign = self.departs("reassign", "0").then(|| format!("reassign {}", self.of("reassign")));
+        let details: Vec<_> = details.into_iter().chain([reassign]).flatten().collect();
         format!("{} features ({})", self.of("d"), details.join("; "))
     }
 }

@@ -1,12 +1,14 @@
 //! `sgd`: a network whose layers all learn at once, from a fresh batch at each step or from a fixed set.
 
-use super::constraint::{Constraint, fits, forbid, require};
+use super::constraint::{Constraint, LAW_KEYS, fits, forbid, require};
 use super::description::{Description, ExecutorKind};
 use super::settings::Settings;
 use super::support::Support;
 use crate::cell::activation::Activation;
 use crate::cell::choices::{Loss, Metric, Model, Optimizer};
+use crate::cell::latent_law::LatentLaw;
 use crate::cell::{Cell, DATA_MODEL, NETWORK, STOPPING};
+use crate::models::RealTarget;
 
 /// Roughly the samples that the default network needs on noiseless features.
 const NOISELESS_SAMPLES: f64 = 50_000.0;
@@ -17,6 +19,7 @@ pub(super) const DESCRIPTION: Description = Description {
     repeats: true,
     parameters: DATA_MODEL.and(NETWORK).and(STOPPING).with(&[
         "lr",
+        "input_lr",
         "batch",
         "depth",
         "optimizer",
@@ -30,7 +33,7 @@ pub(super) const DESCRIPTION: Description = Description {
     defaults: |_| Cell::default(),
     constraints: CONSTRAINTS,
     first_step: None,
-    weights: |cell| (cell.d + 2 + (cell.depth - 1) * (cell.width + 1)) as f64 * cell.width as f64,
+    weights: |cell| (cell.inputs() + 2 + (cell.depth - 1) * (cell.width + 1)) as f64 * cell.width as f64,
     typical_samples: |cell| cell.samples_under_noise(NOISELESS_SAMPLES),
     metrics: &[],
     curve_title: "Loss on fresh batches",
@@ -46,7 +49,9 @@ const ON_GPUS: Support = Support::new(
 .with(&["threshold", "test_size", "resolution", "max_samples"]);
 
 /// What the engine's fused step implements. It rounds unlike the general pass, so no cell may leave or join it.
-const FUSED: Support = ON_GPUS.with(&["metric"]);
+const FUSED: Support = ON_GPUS
+    .for_models(&[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher, Model::Spiked])
+    .with(&["metric", "input_lr", "latent_law", "reassign"]);
 
 /// A narrower network has too few tiles to repay filling the tables. This decides bits too.
 const LEAST_TABLED_WIDTH: usize = 257;
@@ -78,12 +83,14 @@ const CONSTRAINTS: &[Constraint] = &[
         &["target", "loss", "latents", "normalise"],
         "`target` must have labels of ±1 under the `hinge` or `logistic` loss",
         |cell| (cell.loss != Loss::Squared).then(|| label_where(cell, |label| label.abs() != 1.0))?,
-    ),
+    )
+    .reading(LAW_KEYS),
     forbid(
         &["target", "metric", "latents"],
         "`target` must have no label of 0 under the `metric` `error`, which compares signs",
         |cell| (cell.metric == Metric::Error).then(|| label_where(cell, |label| label == 0.0))?,
-    ),
+    )
+    .reading(LAW_KEYS),
     require(
         &["fixed_samples", "d"],
         "`fixed_samples` × `d` must be at most 268,435,456, since the set is held in memory",
@@ -91,9 +98,22 @@ const CONSTRAINTS: &[Constraint] = &[
     ),
 ];
 
-/// Names a label that `is_wrong`. A target that does not fit the latent bits has none, and breaks another rule.
+/// Names a label that `is_wrong`. A target that does not fit the latents has none, and breaks another rule.
 fn label_where(cell: &Cell, is_wrong: fn(f64) -> bool) -> Option<String> {
-    let labels = cell.target.misfit(cell.latents).is_none().then(|| cell.labels())?;
+    let labels = match cell.real_target() {
+        _ if cell.target.misfit(cell.latents).is_some() => return None,
+        None => cell.labels(),
+        Some(RealTarget::Majority(size)) => vec![size],
+        // A product of latents is 0 only if one of them is, and a polynomial of normal latents almost never is.
+        Some(RealTarget::Polynomial(terms)) => {
+            let is_never_zero = match cell.law() {
+                LatentLaw::Levels(count) => terms.len() == 1 && count % 2 == 0,
+                _ => !terms.is_empty(),
+            };
+            let may_be_wrong = is_wrong(0.5) || !is_never_zero;
+            return may_be_wrong.then(|| "is a polynomial of latents that are not signs".to_owned());
+        }
+    };
     labels.into_iter().find(|&label| is_wrong(label)).map(|label| format!("has the label {}", label + 0.0))
 }
 
@@ -106,6 +126,8 @@ fn methods(settings: &Settings) -> String {
     let layers = said("frozen", "none", layers, "the layers that were not frozen");
     let loss = said("loss_function", "squared", "", "{loss_function} loss, ");
     let extras = ["momentum", "weight_decay"].map(|key| settings.extra(key)).concat();
+    let has_input_lr = settings.of("input_lr") != settings.of("lr");
+    let input_lr = if has_input_lr { " and {input_lr} for the first layer's weights" } else { "" };
     let frozen = said("frozen", "none", "", "; frozen: {frozen}");
     let batches = said("fixed_samples", "none", "a fresh batch of {batch} each step", "batches of {batch}");
     let fixed = said(
@@ -117,8 +139,8 @@ fn methods(settings: &Settings) -> String {
     );
     let training = settings.fill(&format!(
         "{networks} (width {{width}}, activation {{activation}}) were trained to predict the target {{target}} of \
-         {{latents}} latent bits from {{data}}, by {optimizer} on {layers} ({loss}learning rate {{lr}}{extras}, \
-         {batches}{frozen}).{fixed}",
+         {{latents}} {{law}} from {{data}}, by {optimizer} on {layers} ({loss}learning rate {{lr}}{input_lr}{extras}, \
+         {batches}{frozen}).{fixed}{{reduction}}",
     ));
     let mean = said("loss_function", "squared", "the mean squared error", "the mean loss");
     let measure = match settings.of("metric").as_str() {

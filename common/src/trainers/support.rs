@@ -1,7 +1,7 @@
 //! How a formula or a fast path opts in to the data models and the parameters that it implements.
 
 use crate::cell::choices::Model;
-use crate::cell::parameter::{Parameter, ParameterSet};
+use crate::cell::parameter::ParameterSet;
 use crate::cell::{Cell, PARAMETERS};
 
 /// The cells that some code is right for. A model or a parameter that is added later is outside it.
@@ -36,11 +36,8 @@ impl Support {
             return Some("model");
         }
         let defaults = cell.defaults();
-        let is_listed = |parameter: &Parameter| {
-            parameter.field.as_ref().is_some_and(|field| self.parameters.overlaps(field.member))
-        };
-        let mut others = PARAMETERS.iter().filter(|parameter| !is_listed(parameter));
-        others.find(|other| other.non_default_value(cell, &defaults).is_some()).map(|other| other.path)
+        let mut others = PARAMETERS.iter().filter(|parameter| !parameter.is_in(self.parameters));
+        others.find(|other| other.matters_in(cell, &defaults)).map(|other| other.path)
     }
 
     pub fn covers(&self, cell: &Cell) -> bool {

@@ -102,7 +102,7 @@ fn parse(text: &str) -> Result<Trial, String> {
             given.push((parameter, read(parameter.domain)?));
         }
     }
-    let cell = Cell::from_values(&given);
+    let cell = Cell::from_settled_values(&given);
     if let Some((unused, _)) = given.iter().find(|(parameter, _)| !parameter.applies_to(cell.trainer)) {
         return Err(format!("`{}` does not apply to `{}`", unused.path, cell.trainer.name));
     }

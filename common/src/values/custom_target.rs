@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+/// The power of each latent in a term of a polynomial.
+pub type Powers = [u8; 16];
+
 /// A target that takes more than a word to write. Its `Display` is its canonical spelling, with no spaces.
 pub(crate) trait Function: fmt::Display + Send + Sync {
     /// As `Target::truth_table`, for a number of bits that fits.
@@ -17,6 +20,16 @@ pub(crate) trait Function: fmt::Display + Send + Sync {
     fn is_constant(&self) -> bool {
         false
     }
+
+    /// Its terms, if it is a polynomial in latents of any value.
+    fn terms(&self) -> Option<Vec<(Powers, f64)>> {
+        None
+    }
+
+    /// What it comes to where the square of a latent is 1, if that is spelt otherwise.
+    fn on_signs(&self) -> Option<&CustomTarget> {
+        None
+    }
 }
 
 /// A polynomial, a truth table or a random function. Clones share it.
@@ -29,8 +42,8 @@ struct Custom {
     identities: Identities,
 }
 
-/// By `latents` and `normalise`. A table has up to 65,536 entries, too many to hash for every trial.
-pub(crate) type Identities = Mutex<BTreeMap<(usize, bool), Option<String>>>;
+/// By `latents`, `normalise` and the law of the latents. A table has up to 65,536 entries, too many to hash for every trial.
+pub(crate) type Identities = Mutex<BTreeMap<(usize, bool, String), Option<String>>>;
 
 impl CustomTarget {
     pub(crate) fn new(function: impl Function + 'static) -> Self {

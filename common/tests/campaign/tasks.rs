@@ -93,10 +93,10 @@ fn the_file_and_the_command_line_agree() {
 fn mistakes_are_named_on_their_line() {
     let product = (1..=16).map(|bit| format!("(1+s{bit})")).collect::<Vec<_>>();
     for (line, message) in [
-        ("target = 's1**s2'", "expected a number, a bit such as s1, or `(` at `*s2`"),
+        ("target = 's1**s2'", "only whole powers"),
         ("target = 's1 s2'", "at `s2`"),
         ("target = '(s1 + s2'", "`)` at its end"),
-        ("target = 's0'", "a bit from s1 to s16"),
+        ("target = 's0'", "a latent from s1 to s16"),
         ("target = 's1/s2'", "divided only by a number"),
         ("target = '1e300*1e300*s1'", "has a coefficient"),
         ("target = 'partiy'", "did you mean `parity`?"),

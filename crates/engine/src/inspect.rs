@@ -13,7 +13,7 @@ use crate::stream::Purpose;
 /// between the first σ and the output.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
-    /// Hidden units by features.
+    /// Hidden units by features, or by the coordinates of a reduced simulation.
     pub input_weights: Vec<f32>,
     pub hidden_biases: Vec<f32>,
     /// Each has weights, units by the units of the layer before, and biases.
@@ -27,7 +27,7 @@ pub struct Weights {
 pub struct Samples {
     /// Samples by features.
     pub features: Vec<f32>,
-    /// Samples by latent bits, each ±1.
+    /// Samples by latents.
     pub latents: Vec<f32>,
     pub labels: Vec<f64>,
 }
@@ -87,7 +87,7 @@ impl SampleStream {
             cpu,
             samples: origin(cpu, &sampler),
             sampler,
-            d: trial.cell.d,
+            d: trial.cell.inputs(),
             latents: trial.cell.latents,
         })
     }

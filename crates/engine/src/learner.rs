@@ -2,6 +2,7 @@
 
 use latentsweep_common::Metrics;
 
+use crate::crew::Crew;
 use crate::network::Network;
 
 /// A learner at work on one trial. The loop counts its steps, schedules its checks and keeps its curve.
@@ -9,6 +10,11 @@ pub(crate) trait Learner: Send {
     /// Works on the step that follows the `steps` done. A long step takes several calls, so that a trial
     /// can stop between them.
     fn step(&mut self, steps: u64) -> Step;
+
+    /// The same, for a learner that can share a step between threads.
+    fn step_with(&mut self, steps: u64, _: &dyn Crew) -> Step {
+        self.step(steps)
+    }
 
     /// Scores one slice of the test, counting from 0. The network is the same for all of them.
     fn score(&mut self, slice: u64) -> Score<'_>;

@@ -1,4 +1,4 @@
-//! Runs one trial, to the same bits on every CPU. It has no clock, threads or I/O.
+//! Runs one trial, to the same bits on every CPU. It has no clock, I/O or threads of its own.
 //!
 //! - [`Replica`] is a trial in progress. It can be interrupted, saved and continued.
 //! - [`Simd`] names an instruction set, and [`self_test`] checks that it gives the known answers.
@@ -22,6 +22,7 @@
 mod alignment;
 mod bet;
 mod checkpoint;
+mod crew;
 mod curve;
 mod data;
 mod inspect;
@@ -40,6 +41,7 @@ mod training;
 
 pub use alignment::Directions;
 pub use checkpoint::{CheckpointError, hand_on};
+pub use crew::Crew;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
 pub use latentsweep_common::Footprint;

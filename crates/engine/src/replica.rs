@@ -3,6 +3,7 @@
 use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
 use crate::checkpoint::{self, CheckpointError};
+use crate::crew::{Alone, Crew};
 use crate::inspect::Weights;
 use crate::kernels::{Cpu, Simd};
 use crate::learner::Learner;
@@ -54,7 +55,12 @@ impl Replica {
     /// `keep_going` is asked before each step, each part of a long step, and each slice of a test. If it
     /// says no, this returns `None`, and the next call continues from there.
     pub fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
-        self.0.run(keep_going)
+        self.run_with(&Alone, keep_going)
+    }
+
+    /// The same, sharing large steps with whatever threads the `crew` has at the time.
+    pub fn run_with(&mut self, crew: &dyn Crew, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
+        self.0.run(crew, keep_going)
     }
 
     /// The steps done.

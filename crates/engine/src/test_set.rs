@@ -62,14 +62,9 @@ impl TestSet {
             Room::Tile { preactivations, outputs } => {
                 outputs.fill(PartialOutput::default());
                 for index in 0..network.tile_count() {
-                    network.tile(index).forward(
-                        self.cpu,
-                        sampler.blocks(),
-                        batch,
-                        preactivations,
-                        outputs,
-                        |_, _| {},
-                    );
+                    let mut tile = network.tile(index);
+                    tile.forward(self.cpu, sampler.blocks(), batch, preactivations, |_, _| {});
+                    tile.add_outputs(self.cpu, outputs, preactivations);
                 }
                 for (prediction, &output) in predictions.iter_mut().zip(&*outputs) {
                     *prediction = network.prediction(output);

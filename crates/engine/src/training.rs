@@ -3,6 +3,7 @@
 use latentsweep_common::Fact;
 
 use crate::checkpoint;
+use crate::crew::Crew;
 use crate::learner::{Learner, Step};
 use crate::logbook::{Due, Logbook};
 
@@ -12,7 +13,7 @@ pub(crate) struct Training<L: ?Sized> {
 }
 
 impl<L: Learner + ?Sized> Training<L> {
-    pub(crate) fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
+    pub(crate) fn run(&mut self, crew: &dyn Crew, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
         let Self { logbook, learner } = self;
         loop {
             match logbook.due(1) {
@@ -23,7 +24,7 @@ impl<L: Learner + ?Sized> Training<L> {
                         return Some(fact);
                     }
                 }
-                Due::Steps(steps) => match learner.step(steps.start) {
+                Due::Steps(steps) => match learner.step_with(steps.start, crew) {
                     Step::Unfinished => {}
                     Step::Done { loss } => logbook.record_step(loss),
                     Step::NotFinite => return Some(logbook.divergence()),

@@ -14,13 +14,23 @@ fn kinds() -> [Cell; 7] {
         "model=gaussian depth=3 activation=tanh momentum=0.5 fixed_samples=100",
         "model=gaussian weight_decay=0.1 frozen=output",
     ];
-    kinds.map(|kind| format!("seed=0 {kind}").parse::<Trial>().expect("it is valid").cell)
+    kinds.map(cell)
+}
+
+fn cell(settings: &str) -> Cell {
+    format!("seed=0 {settings}").parse::<Trial>().expect("it is valid").cell
 }
 
 #[test]
 fn steps_checks_and_the_curve_allocate_nothing() {
-    for kind in kinds() {
-        let cell = Cell { d: 20, width: 270, batch: 9, max_samples: 900, test_size: 199, ..kind };
+    let others = [
+        "latent_law={levels=3}",
+        "latent_law=gaussian reassign=0.2",
+        "model=spiked simulation=reduced d=1e9 width=9 momentum=0.5 lr=1e-10",
+    ];
+    for kind in kinds().into_iter().chain(others.map(cell)) {
+        let (d, width) = if kind.is_reduced() { (kind.d, 70) } else { (20, 270) };
+        let cell = Cell { d, width, batch: 9, max_samples: 900, test_size: 199, ..kind };
         for simd in Simd::available() {
             let mut replica = Replica::new(&Trial { cell: cell.clone(), seed: 0 }, simd, None);
             let counted = allocation_counter::measure(|| {

@@ -6,7 +6,7 @@ use latentsweep_engine::{Replica, Simd};
 const SHARED: &str = "seed=1 d=203 width=67 batch=11 lr=0.0005 test_size=70 threshold=1e-9";
 
 /// A change to any of these is a change of `NUMERICS`.
-const DIGESTS: [(&str, u32); 12] = [
+const DIGESTS: [(&str, u32); 22] = [
     ("mean={spread=[-1,0.8]} sizes={per_cluster=[1,2,7]} activation=tanh", 3304805987),
     ("informative=5 activation={hermite=4} init=gaussian", 239092405),
     ("model=gaussian mean=0.1 variance={per_cluster=[0.5,1,2]} activation=exp8", 3281024972),
@@ -19,6 +19,19 @@ const DIGESTS: [(&str, u32); 12] = [
     ("optimizer=adamw weight_decay=0.1 activation=exp8 model=uniform frozen=hidden", 3694687756),
     ("fixed_samples=37 delta=0.7", 1276722395),
     ("fixed_samples=70 model=rademacher depth=2 optimizer=adam", 1171142185),
+    ("input_lr=0.002", 4152633278),
+    ("input_lr=0.002 optimizer=adamw weight_decay=0.1 depth=2", 1770284234),
+    ("latent_law={levels=5} target=s1^2*s2-s3 normalise=true", 1921191636),
+    ("latent_law={levels=4} target=majority fixed_samples=37", 955533812),
+    ("latent_law=gaussian model=uniform reassign=0.3", 366578392),
+    ("reassign=0.5 mean={spread=[-1,0.8]}", 1692439676),
+    ("model=spiked v_sum=9 sizes={per_cluster=[1,2,7]} target=s1^3-3*s1", 934149610),
+    ("model=spiked v_sum=0 simulation=reduced init=constant", 145910774),
+    ("model=gaussian simulation=reduced", 2021660347),
+    (
+        "model=gaussian simulation=reduced depth=2 activation=tanh weight_decay=0.1 init=gaussian input_lr=0.002",
+        1625230330,
+    ),
 ];
 
 fn trial(settings: &str, budget: u64) -> Trial {

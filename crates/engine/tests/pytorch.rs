@@ -23,6 +23,15 @@ const LEARNERS: &[Quartiles] = &[
     ("lr=0.03 frozen=hidden latents=2 threshold=0.2", [1344.0, 1984.0]),
 ];
 
+const LATENTS: &[Quartiles] = &[
+    ("delta=0.1 lr=0.02 latent_law={levels=3} threshold=0.1", [1520.0, 1728.0]),
+    ("model=gaussian delta=0.1 lr=0.01 latent_law=gaussian threshold=0.3", [2912.0, 3584.0]),
+    ("delta=0.1 lr=0.02 reassign=0.3 threshold=0.1", [1920.0, 2176.0]),
+    ("model=spiked v_sum=0 lr=0.02 target=s1^2-1 threshold=0.2", [29312.0, 41504.0]),
+    ("model=spiked v_sum=8 lr=0.02 target=s1*s2 threshold=0.1", [15232.0, 20720.0]),
+    ("delta=0.1 lr=0.05 input_lr=0.002", [19584.0, 25920.0]),
+];
+
 fn samples_needed(trial: &Trial) -> f64 {
     let simd = Simd::choose(None).expect("some instruction set is always available");
     match Replica::new(trial, simd, None).run(&mut || true) {
@@ -53,5 +62,13 @@ fn the_medians_of_the_learners_lie_within_the_quartiles_of_pytorch() {
     assert_medians_lie_within(
         "d=120 delta=0.1 width=128 test_size=1024 resolution=0.03 max_samples=200000",
         LEARNERS,
+    );
+}
+
+#[test]
+fn so_do_those_under_other_latents_and_a_rate_for_the_input_weights() {
+    assert_medians_lie_within(
+        "d=90 width=64 latents=2 test_size=1024 resolution=0.03 max_samples=150000",
+        LATENTS,
     );
 }

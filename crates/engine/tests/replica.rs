@@ -2,8 +2,10 @@
 
 mod support;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use latentsweep_common::{Cell, Fact, Model, NUMERICS, Trial};
-use latentsweep_engine::{CheckpointError, Replica, Simd};
+use latentsweep_engine::{CheckpointError, Crew, Replica, Simd};
 
 use self::support::{fastest, finish, run, run_a_little, with_budget};
 
@@ -176,4 +178,37 @@ fn a_replica_can_move_between_threads() {
     let trial = small_trial(Model::Bsc);
     let replica = Replica::new(&trial, fastest(), None);
     assert_eq!(std::thread::spawn(|| finish(replica).0).join().unwrap(), run(&trial).0);
+}
+
+/// It has another number of threads at each step, and counts the helpers that it lends.
+#[derive(Default)]
+struct Shifts {
+    steps: AtomicUsize,
+    lent: AtomicUsize,
+}
+
+impl Crew for Shifts {
+    fn threads(&self) -> usize {
+        1 + self.steps.fetch_add(1, Relaxed) % 5
+    }
+
+    fn run(&self, helpers: usize, work: &(dyn Fn() + Sync)) {
+        self.lent.fetch_add(helpers, Relaxed);
+        std::thread::scope(|scope| (0..=helpers).for_each(|_| drop(scope.spawn(work))));
+    }
+}
+
+#[test]
+fn sharing_steps_between_threads_changes_no_bit() {
+    for settings in ["model=bsc", "model=gaussian input_lr=0.0001", "latent_law={levels=3} activation=tanh"] {
+        let trial = format!("seed=0 d=701 width=1100 batch=70 test_size=64 max_samples=700 {settings}")
+            .parse()
+            .unwrap();
+        let (crew, mut shared) = (Shifts::default(), Replica::new(&trial, fastest(), None));
+        shared.run_with(&crew, &mut || true);
+        assert!(
+            crew.lent.into_inner() == 20 && shared.checkpoint() == run(&trial).1.checkpoint(),
+            "{settings}"
+        );
+    }
 }

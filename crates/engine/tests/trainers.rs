@@ -12,11 +12,14 @@ const NETWORK: &str = "trainer=layerwise width=67 first_batch=203 batch=11 test_
 const SGD: &str = "latents=2 delta=0.1 width=67 batch=13 test_size=100 threshold=0.4";
 
 /// Each reaches its threshold after several checks, and none of its sizes is round.
-fn small_trials() -> [Trial; 9] {
+fn small_trials() -> [Trial; 12] {
     [
         &format!("{NETWORK} latents=2"),
         &format!("{NETWORK} init=constant target=majority model=gaussian"),
         "trainer=spectral",
+        "trainer=spectral model=spiked v_sum=60",
+        "trainer=covariance batch=7 latent_law={levels=3} reassign=0.2",
+        "latents=2 delta=0.1 width=21 batch=13 test_size=100 threshold=0.4 model=gaussian simulation=reduced momentum=0.5",
         "trainer=spectral model=gaussian batch=3",
         "trainer=covariance batch=7",
         &format!("{SGD} depth=3 optimizer=adamw lr=0.003 weight_decay=0.1"),
@@ -120,6 +123,11 @@ fn the_estimates_of_memory_are_close_upper_bounds() {
         "trainer=layerwise d=3000 first_batch=64 max_samples=80",
         "trainer=layerwise d=16 width=9000 first_batch=64 batch=300 max_samples=400",
         "trainer=layerwise model=gaussian d=5000 width=1 first_batch=1 max_samples=20",
+        "trainer=layerwise model=gaussian d=1e9 simulation=reduced first_batch=1500 max_samples=1600",
+        "model=gaussian d=1e12 simulation=reduced width=128 max_samples=128 input_lr=1e-12",
+        "model=spiked d=1e5 simulation=reduced width=300 batch=7 momentum=0.5 depth=2 max_samples=7",
+        "latent_law={levels=9} max_samples=64",
+        "reassign=0.1 max_samples=64",
         "trainer=spectral d=1000 max_samples=2",
         "trainer=spectral d=100 latents=16 batch=999 max_samples=999",
         "trainer=covariance d=1000 model=gaussian batch=50 max_samples=50",

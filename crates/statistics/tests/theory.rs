@@ -57,12 +57,16 @@ const IMPLEMENTED: &[(&str, &[&str])] = &[
             "test_size=9",
             "resolution=0.5",
             "max_samples=9",
+            "simulation=direct",
+            "input_lr=0.001",
         ],
     ),
-    ("fused", &["metric=error"]),
+    ("fused", &["metric=error", "latent_law=gaussian", "latent_law={levels=3}", "reassign=0.1"]),
+    ("fused bayes", &["input_lr=0.1", "model=spiked"]),
     (
         "bayes",
         &[
+            "simulation=reduced model=gaussian width=9",
             "depth=2",
             "optimizer=adam",
             "momentum=0.5",
@@ -164,6 +168,7 @@ fn draw(model: Model, run: &FeatureRun, rng: &mut ChaCha8Rng) -> f64 {
             let angle = std::f64::consts::TAU * rng.random::<f64>();
             run.mean + deviation * (-2.0 * (1.0 - uniform).ln()).sqrt() * angle.cos()
         }
+        _ => unreachable!("{model:?} is no product"),
     }
 }
 
@@ -175,6 +180,7 @@ fn density(model: Model, run: &FeatureRun, noise: f64) -> f64 {
         Model::Rademacher => f64::from((squared - 1.0).abs() < 1e-9),
         Model::Uniform => f64::from(squared <= 3.0),
         Model::Gaussian => (-squared / 2.0).exp(),
+        _ => unreachable!("{model:?} is no product"),
     }
 }
 
@@ -306,6 +312,28 @@ fn each_bound_applies_to_its_own_setting_alone() {
         let applying: Vec<_> = bounds.iter().filter(|it| it.unmet.is_empty()).map(|it| it.key).collect();
         assert_eq!(applying, expected, "{settings}");
     }
+}
+
+#[test]
+fn a_cell_outside_the_papers_setting_says_so_and_gets_no_bound() {
+    for (settings, departures, variance, bayes_loss) in [
+        ("latent_law={levels=3} target=s1^2", 1, 0.5, None),
+        ("latent_law={levels=3} target=majority latents=2", 1, 8.0 / 9.0, None),
+        ("reassign=0.2", 1, 1.0, None),
+        ("model=spiked v_sum=0 target=s1^3-3*s1", 2, 6.0, Some(0.0)),
+        ("model=spiked target=s1^2*s2^2+s2 normalise=true", 2, 1.0, Some(0.0)),
+    ] {
+        let facts = explain(&format!("trainer=layerwise {settings}"));
+        assert_eq!((facts.departures.len(), facts.bayes_loss), (departures, bayes_loss), "{settings}");
+        assert_near(facts.target_variance, variance, 1e-12);
+        assert!(facts.bounds.iter().all(|bound| !bound.unmet.is_empty() && bound.scales.is_empty()));
+    }
+}
+
+#[test]
+fn at_one_total_signal_the_bayes_loss_settles_as_d_grows() {
+    let loss = |d| bayes_loss(&format!("model=gaussian v_sum=12 d={d}"));
+    assert_near(loss("1e12"), loss("1e8"), 1e-6);
 }
 
 #[test]

@@ -36,6 +36,7 @@ pub(super) fn object(cell: &Cell, facts: &Explanation) -> Value {
         },
         "assumption_3": { "holds": facts.assumption_3 },
         "bounds": facts.bounds.iter().map(|bound| (bound.key.to_owned(), entries(bound))).collect::<Map<_, _>>(),
+        "departures": facts.departures,
         "fourier": fourier.collect::<Vec<_>>(),
     })
 }

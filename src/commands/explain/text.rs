@@ -1,11 +1,16 @@
 //! An explanation for people, as lines of tab-separated cells.
 
-use latentsweep_common::{Cell, with_separators};
+use latentsweep_common::{Cell, listed, with_separators};
 use latentsweep_statistics::{Bound, Explanation, Term, four_digits};
 
 const MAX_TERMS: usize = 16;
 
 pub(super) fn lines(cell: &Cell, facts: &Explanation) -> Vec<String> {
+    if !facts.departures.is_empty() {
+        let assumed = listed(facts.departures.iter().map(|&it| it.to_owned()).collect(), "and");
+        let outside = format!("The paper assumes {assumed}, so none of its bounds applies.");
+        return [clusters(facts), summary(cell, facts), vec![outside]].join(&String::new());
+    }
     let legend = "The paper's bounds, with each unstated constant as 1: compare them between cells, not with a run.\n\
                   N is latents, ε is threshold, and Δ is the majority margin.";
     let sections = [
@@ -19,9 +24,13 @@ pub(super) fn lines(cell: &Cell, facts: &Explanation) -> Vec<String> {
 }
 
 fn clusters(facts: &Explanation) -> Vec<String> {
-    let rows = facts.bit_errors.iter().enumerate().map(|(bit, &error)| {
+    let rows = (0..facts.signal.sizes.len()).map(|bit| {
         let (size, v) = (with_separators(facts.signal.sizes[bit] as u64), four_digits(facts.signal.v[bit]));
-        format!("s{}\t{size}\t{v}\t{}", bit + 1, four_digits(error))
+        format!(
+            "s{}\t{size}\t{v}\t{}",
+            bit + 1,
+            facts.bit_errors.get(bit).map_or("-".into(), |&error| four_digits(error))
+        )
     });
     ["bit\tfeatures\tv_i\tleast squared error".into()].into_iter().chain(rows).collect()
 }

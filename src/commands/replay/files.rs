@@ -12,19 +12,21 @@ use crate::exit::Result;
 pub(super) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Result {
     let runs = cell.feature_runs();
     let of_each_feature = || runs.iter().flat_map(|run| run.features.clone().map(move |_| run));
-    let clusters: Vec<_> = of_each_feature().map(|run| run.cluster as i64).collect();
-    folder.array("clusters", &[cell.d], &clusters)?;
-    folder.array("means", &[cell.d], &of_each_feature().map(|run| run.mean).collect::<Vec<_>>())?;
+    if !cell.is_reduced() {
+        let clusters: Vec<_> = of_each_feature().map(|run| run.cluster as i64).collect();
+        folder.array("clusters", &[cell.d], &clusters)?;
+        folder.array("means", &[cell.d], &of_each_feature().map(|run| run.mean).collect::<Vec<_>>())?;
+    }
 
     let (batch, size) = (folder.subfolder("batch")?, samples.labels.len());
-    batch.array("features", &[size, cell.d], &samples.features)?;
+    batch.array("features", &[size, cell.inputs()], &samples.features)?;
     batch.array("latents", &[size, cell.latents], &samples.latents)?;
     batch.array("labels", &[size], &samples.labels)
 }
 
 pub(super) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result {
     let folder = folder.subfolder(&format!("step-{step}"))?;
-    folder.array("input_weights", &[cell.width, cell.d], &weights.input_weights)?;
+    folder.array("input_weights", &[cell.width, cell.inputs()], &weights.input_weights)?;
     folder.array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
     for (layer, (weights, biases)) in (2..).zip(&weights.later_layers) {
         folder.array(&format!("layer_{layer}_weights"), &[cell.width, cell.width], weights)?;
@@ -49,6 +51,7 @@ pub(super) fn write_ending(folder: &Folder, trial: &Trial, curve: &[CurvePoint],
     let mut summary = summary(trial, record.finding);
     summary["steps"] = json!(record.saved_steps);
     summary["chance_alignment"] = json!(record.chance_alignment);
+    summary["reduced"] = json!(trial.cell.is_reduced());
     summary["polynomial"] = json!(trial.polynomial());
     write_summary(folder, &summary)
 }

@@ -15,7 +15,7 @@ pub(super) struct Measurement {
     pub(super) samples: u64,
     /// The alignment of the weights.
     pub(super) weights: f64,
-    /// That of their change since the start, or NaN while there is none.
+    /// That of their change since the start, or NaN while there is none and in a reduced simulation.
     pub(super) change: f64,
 }
 
@@ -46,6 +46,8 @@ pub(super) fn watch(
     write: impl Fn(u64, &Weights) -> Result,
 ) -> Result<Record> {
     let directions = Directions::new(cell);
+    // The coordinates of a reduced simulation turn as it goes, so its weights cannot be compared with their start.
+    let start = if cell.is_reduced() { &[] } else { start };
     let (mut measurements, mut saved_steps, mut fact) = (Vec::new(), Vec::new(), None);
     loop {
         let (step, weights) = (replica.step(), weights_of(replica)?);

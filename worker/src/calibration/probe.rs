@@ -53,6 +53,9 @@ pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
         }
         (if replica.step() > before { &mut steps } else { &mut slices }).push(seconds);
     }
+    // Some steps of a reduced simulation also pack its weights, so whole cycles of them are compared.
+    let cycle = if cell.is_reduced() { trial.cell.coordinates().cycle.min(steps.len()) } else { 1 };
+    let steps = steps.chunks_exact(cycle).map(|steps| steps.iter().sum::<f64>() / cycle as f64).collect();
     (trial.cell, Speed { setup, first_step, step: undisturbed(steps), slice: undisturbed(slices) })
 }
 
@@ -80,16 +83,18 @@ fn undisturbed(mut seconds: Vec<f64>) -> f64 {
 
 /// A cell of bounded size that never ends, and in which steps and single slices of the test take turns.
 fn shrunk(cell: &Cell) -> Cell {
-    let width = cell.width.min((MAX_WEIGHTS / cell.d).max(LEAST_WIDTH));
+    let width =
+        cell.width.min(if cell.is_reduced() { LEAST_WIDTH } else { (MAX_WEIGHTS / cell.d).max(LEAST_WIDTH) });
     let width = if cell.depth > 1 { width.min(MAX_DEEP_WIDTH) } else { width };
     let most = if cell.trainer.takes("width") { MAX_WEIGHTS / width } else { MAX_BASELINE_FEATURES };
-    let d = cell.d.min(most.min(MAX_FEATURES));
+    let d = if cell.is_reduced() { cell.d } else { cell.d.min(most.min(MAX_FEATURES)) };
     // What describes single features would not fit another number of them.
     let features = if d == cell.d {
         cell.clone()
     } else {
+        let Cell { latent_law, reassign, .. } = *cell;
         let Cell { model, latents, optimizer, momentum, weight_decay, loss, frozen, .. } = *cell;
-        let plain = Cell::for_trainer(cell.trainer);
+        let plain = Cell { latent_law, reassign, ..Cell::for_trainer(cell.trainer) };
         let delta = cell.uniform_delta().unwrap_or(plain.delta);
         let activation = cell.activation.clone();
         Cell { model, latents, delta, activation, optimizer, momentum, weight_decay, loss, frozen, ..plain }
@@ -102,7 +107,8 @@ fn shrunk(cell: &Cell) -> Cell {
         batch,
         fixed_samples: cell.fixed_samples.map(|_| batch as u64),
         first_batch: cell.first_batch.min(SLICE_SAMPLES),
-        lr: 1e-9,
+        lr: 1e-9 / d as f64,
+        input_lr: None,
         tau: None,
         gamma1: None,
         gamma2: None,

@@ -11,7 +11,7 @@ const OTHER_KERNEL: f32 = 8.0;
 
 pub(super) struct Workload {
     trainer: Trainer,
-    kernel: (Model, Discriminant<Activation>),
+    kernel: (Model, Discriminant<Activation>, [bool; 2]),
     /// The optimiser, the layers that it leaves alone, and whether there are several hidden ones.
     learner: (Optimizer, Frozen, bool),
     logs: [f32; 4],
@@ -24,8 +24,9 @@ impl Workload {
             true => cell.uniform_delta().map_or(0.5, |delta| delta.min(1.0 - delta)),
             false => density(cell),
         };
-        let sizes = [cell.d as f64, weights(cell) / cell.d as f64, batch(cell) as f64, filled + 0.1];
-        let kernel = (cell.model, discriminant(&cell.activation));
+        let sizes =
+            [cell.inputs() as f64, weights(cell) / cell.inputs() as f64, batch(cell) as f64, filled + 0.1];
+        let kernel = (cell.model, discriminant(&cell.activation), [cell.is_reduced(), cell.has_flip_masks()]);
         let learner = (cell.optimizer, cell.frozen, cell.depth > 1);
         Self { trainer: cell.trainer, kernel, learner, logs: sizes.map(|size| size.ln() as f32) }
     }

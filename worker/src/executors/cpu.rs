@@ -33,12 +33,15 @@ impl Executor for Cpu {
                 None => return Ended::Stopped,
             },
         };
-        let simd = self.simd;
-        self.threads.run(move || train(task, simd, data.as_deref())).await.unwrap_or_else(Ended::crashed)
+        let (simd, crew) = (self.simd, Arc::clone(&self.threads));
+        self.threads
+            .run(move || train(task, simd, &crew, data.as_deref()))
+            .await
+            .unwrap_or_else(Ended::crashed)
     }
 }
 
-fn train(mut task: Task, simd: Simd, data: Option<&Dataset>) -> Ended {
+fn train(mut task: Task, simd: Simd, crew: &Threads, data: Option<&Dataset>) -> Ended {
     if task.must_stop() {
         return Ended::Stopped;
     }
@@ -50,7 +53,7 @@ fn train(mut task: Task, simd: Simd, data: Option<&Dataset>) -> Ended {
     };
     let Ok(mut replica) = replica else { return Ended::BadCheckpoint };
     loop {
-        let fact = replica.run(&mut || {
+        let fact = replica.run_with(crew, &mut || {
             task.count_progress();
             !task.has_order()
         });

@@ -1,9 +1,9 @@
-//! Reads a polynomial such as `s1*s2 + 0.5*(s3 - 1)`, and multiplies it out.
+//! Reads a polynomial such as `s1^2*s2 + 0.5*(s3 - 1)`, and multiplies it out.
 
 use super::polynomial::Polynomial;
 use crate::text::number::with_separators;
 use crate::text::wording::quoted;
-use crate::values::custom_target::Function;
+use crate::values::custom_target::{CustomTarget, Function};
 use crate::values::domain::MAX_LATENTS;
 use crate::values::domain::{Domain, MAX_MAGNITUDE, TextForm};
 use crate::values::expression::{Expression, Grammar};
@@ -20,69 +20,113 @@ pub(crate) struct Limits {
 
 pub(crate) const LIMITS: Limits = Limits { chars: 8192, products: 4096 };
 
-const GRAMMAR: Grammar =
-    Grammar { noun: "polynomial", name: "a bit such as s1", has_powers_and_calls: false };
+const MAX_POWER: u8 = 16;
 
+const GRAMMAR: Grammar =
+    Grammar { noun: "polynomial", name: "a latent such as s1", has_powers_and_calls: true };
+
+fn too_long(when: &str) -> String {
+    format!("must be at most {} characters{when}", with_separators(LIMITS.chars as u64))
+}
+
+/// The law of the latents is not known yet, so it is multiplied out both for signs and for any values.
 fn read(text: &str) -> Result<Value, String> {
-    let too_long =
-        |when| format!("must be at most {} characters{when}", with_separators(LIMITS.chars as u64));
     if text.chars().count() > LIMITS.chars {
         return Err(too_long(""));
     }
-    let polynomial = multiply_out(&GRAMMAR.read(text)?, &mut 0)?;
-    if !polynomial.terms().all(|(_, coefficient)| coefficient.abs() <= MAX_MAGNITUDE as f64) {
-        return Err(format!("has a coefficient that is not {}", Domain::SIGNED));
+    let expression = GRAMMAR.read(text)?;
+    let mut on_signs = Expansion { on_signs: true, products: 0 }.within_limits(&expression)?;
+    match (Expansion { on_signs: false, products: 0 }).within_limits(&expression) {
+        Ok(mut on_any) if !on_any.iter().eq(on_signs.iter()) => {
+            on_any.on_signs = Some(CustomTarget::new(on_signs));
+            Ok(Value::target(on_any))
+        }
+        on_any => {
+            on_signs.needs_signs = on_any.is_err();
+            Ok(Value::target(on_signs))
+        }
     }
-    if polynomial.to_string().len() > LIMITS.chars {
-        return Err(too_long(" when multiplied out"));
-    }
-    Ok(Value::target(polynomial))
 }
 
-/// `products` counts the products of two terms so far.
-fn multiply_out(expression: &Expression, products: &mut usize) -> Result<Polynomial, String> {
-    match expression {
-        Expression::Number(number) => Ok(Polynomial::term(0, *number)),
-        Expression::Name(name) => Ok(Polynomial::term(1 << (bit(name)? - 1), 1.0)),
-        Expression::Negative(inner) => Ok(multiply_out(inner, products)?.times(&Polynomial::term(0, -1.0))),
-        Expression::Sum(terms) => {
-            terms[1..].iter().try_fold(multiply_out(&terms[0], products)?, |mut sum, term| {
-                multiply_out(term, products)?
-                    .terms()
-                    .for_each(|(bits, coefficient)| sum.add(bits, coefficient));
+struct Expansion {
+    on_signs: bool,
+    /// The products of two terms so far.
+    products: usize,
+}
+
+impl Expansion {
+    fn within_limits(mut self, expression: &Expression) -> Result<Polynomial, String> {
+        let polynomial = self.of(expression)?;
+        if !polynomial.iter().all(|(_, coefficient)| coefficient.abs() <= MAX_MAGNITUDE as f64) {
+            return Err(format!("has a coefficient that is not {}", Domain::SIGNED));
+        }
+        if polynomial.to_string().len() > LIMITS.chars {
+            return Err(too_long(" when multiplied out"));
+        }
+        Ok(polynomial)
+    }
+
+    fn of(&mut self, expression: &Expression) -> Result<Polynomial, String> {
+        match expression {
+            Expression::Number(number) => Ok(Polynomial::term(0, *number)),
+            Expression::Name(name) => Ok(Polynomial::term(1 << (8 * (latent(name)? - 1)), 1.0)),
+            Expression::Negative(inner) => {
+                Ok(self.of(inner)?.times(&Polynomial::term(0, -1.0), self.on_signs))
+            }
+            Expression::Sum(terms) => terms[1..].iter().try_fold(self.of(&terms[0])?, |mut sum, term| {
+                self.of(term)?.iter().for_each(|(monomial, coefficient)| sum.add(monomial, coefficient));
                 Ok(sum)
-            })
-        }
-        Expression::Product(first, others) => {
-            others.iter().try_fold(multiply_out(first, products)?, |product, (factor, divides)| {
-                let mut factor = multiply_out(factor, products)?;
-                if *divides {
-                    factor = reciprocal(&factor).ok_or("can be divided only by a number other than 0")?;
+            }),
+            Expression::Product(first, others) => {
+                others.iter().try_fold(self.of(first)?, |product, (factor, divides)| {
+                    let mut factor = self.of(factor)?;
+                    if *divides {
+                        factor = reciprocal(&factor).ok_or("can be divided only by a number other than 0")?;
+                    }
+                    self.product(&product, &factor)
+                })
+            }
+            Expression::Power(parts) => {
+                let is_written = |&power: &u8| matches!(parts[1], Expression::Number(number) if number == f64::from(power));
+                let power = (0..=MAX_POWER).find(is_written);
+                let power =
+                    power.ok_or_else(|| format!("may have only whole powers from 0 to {MAX_POWER}"))?;
+                let (base, before) = (self.of(&parts[0])?, self.products);
+                let result =
+                    (0..power).try_fold(Polynomial::term(0, 1.0), |result, _| self.product(&result, &base));
+                // The power of one term is free, so that what has been multiplied out can be read again.
+                if base.iter().len() == 1 {
+                    self.products = before;
                 }
-                *products += product.terms().len() * factor.terms().len();
-                if *products > LIMITS.products {
-                    let limit = with_separators(LIMITS.products as u64);
-                    return Err(format!(
-                        "takes more than {limit} products to multiply out; give it as a `table`"
-                    ));
-                }
-                Ok(product.times(&factor))
-            })
+                result
+            }
+            Expression::Call(..) => Err("may have no functions".to_owned()),
         }
-        Expression::Power(_) | Expression::Call(..) => Err("may have no powers or functions".to_owned()),
+    }
+
+    fn product(&mut self, one: &Polynomial, other: &Polynomial) -> Result<Polynomial, String> {
+        self.products += one.iter().len() * other.iter().len();
+        if self.products > LIMITS.products {
+            let limit = with_separators(LIMITS.products as u64);
+            return Err(format!("takes more than {limit} products to multiply out; give it as a `table`"));
+        }
+        let product = one.times(other, self.on_signs);
+        let is_low =
+            product.iter().flat_map(|(monomial, _)| monomial.to_le_bytes()).all(|power| power <= MAX_POWER);
+        is_low.then_some(product).ok_or_else(|| format!("has a power above {MAX_POWER}"))
     }
 }
 
 /// Counting from 1.
-fn bit(name: &str) -> Result<usize, String> {
+fn latent(name: &str) -> Result<usize, String> {
     let digits = name.strip_prefix(['s', 'S']).map(|after| after.strip_prefix('_').unwrap_or(after));
-    let bit = digits.and_then(|digits| digits.parse().ok()).filter(|bit| (1..=MAX_LATENTS).contains(bit));
-    bit.ok_or_else(|| {
-        format!("is not a polynomial: expected a bit from s1 to s{MAX_LATENTS} at {}", quoted(name))
+    let number = digits.and_then(|digits| digits.parse().ok()).filter(|n| (1..=MAX_LATENTS).contains(n));
+    number.ok_or_else(|| {
+        format!("is not a polynomial: expected a latent from s1 to s{MAX_LATENTS} at {}", quoted(name))
     })
 }
 
 fn reciprocal(divisor: &Polynomial) -> Option<Polynomial> {
-    let (_, number) = divisor.terms().next().filter(|_| divisor.is_constant())?;
+    let (_, number) = divisor.iter().next().filter(|_| divisor.is_constant())?;
     Some(Polynomial::term(0, 1.0 / number))
 }

@@ -1,4 +1,4 @@
-//! The label as a function of the latent bits.
+//! The label as a function of the latents.
 
 mod expression;
 mod polynomial;
@@ -8,19 +8,19 @@ mod table;
 use self::table::sign;
 #[cfg(test)]
 pub(crate) use self::{expression::LIMITS as EXPRESSION_LIMITS, table::MAX_TABLE_CHARS};
-use crate::values::custom_target::CustomTarget;
+use crate::values::custom_target::{CustomTarget, Powers};
 use crate::values::domain::{Domain, Forms};
 use crate::values::field::Field;
 use crate::values::value::Value;
 
-/// A function from the latent bits, each ±1, to the label.
+/// A function from the latents to the label.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// The product of the bits.
+    /// The product of the latents.
     Parity,
     /// The sign of their sum, with +1 for a tie.
     Majority,
-    /// s1 + s1·s2 + s1·s2·s3 and so on, through all the bits.
+    /// s1 + s1·s2 + s1·s2·s3 and so on, through all the latents.
     Staircase,
     Custom(CustomTarget),
 }
@@ -43,6 +43,26 @@ impl Target {
                 inputs.map(|input| (1..=latents).map(|bits| parity(input % (1 << bits))).sum()).collect()
             }
             Self::Custom(custom) => custom.function().truth_table(latents),
+        }
+    }
+
+    /// Its terms, if it is a polynomial in latents of any value.
+    pub(crate) fn terms(&self, latents: usize) -> Option<Vec<(Powers, f64)>> {
+        let product = |factors: usize| (std::array::from_fn(|latent| u8::from(latent < factors)), 1.0);
+        match self {
+            Self::Parity => Some(vec![product(latents)]),
+            Self::Majority => None,
+            Self::Staircase => Some((1..=latents).map(product).collect()),
+            Self::Custom(custom) => custom.function().terms(),
+        }
+    }
+
+    /// What it comes to where the square of a latent is 1, if that is spelt otherwise.
+    pub(crate) fn on_signs(&self) -> Option<Self> {
+        if let Self::Custom(custom) = self {
+            custom.function().on_signs().cloned().map(Self::Custom)
+        } else {
+            None
         }
     }
 

@@ -1,52 +1,67 @@
-//! A target given by its Fourier coefficients.
+//! A target given by the coefficients of products of latents.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::values::custom_target::Function;
+use crate::values::custom_target::{CustomTarget, Function, Powers};
 
-/// The coefficient of each product of bits, by the set of those bits. None is zero.
+/// A byte for the power of each latent, with the first latent's lowest.
+pub(super) type Monomial = u128;
+
 #[derive(Default)]
-pub(super) struct Polynomial(BTreeMap<usize, f64>);
+pub(super) struct Polynomial {
+    /// None is zero.
+    coefficients: BTreeMap<Monomial, f64>,
+    pub(super) on_signs: Option<CustomTarget>,
+    /// Whether it was too long to multiply out unless squares are 1.
+    pub(super) needs_signs: bool,
+}
 
 impl Polynomial {
-    pub(super) fn term(bits: usize, coefficient: f64) -> Self {
+    pub(super) fn term(monomial: Monomial, coefficient: f64) -> Self {
         let mut term = Self::default();
-        term.add(bits, coefficient);
+        term.add(monomial, coefficient);
         term
     }
 
-    pub(super) fn terms(&self) -> impl ExactSizeIterator<Item = (usize, f64)> {
-        self.0.iter().map(|(&bits, &coefficient)| (bits, coefficient))
+    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = (Monomial, f64)> {
+        self.coefficients.iter().map(|(&monomial, &coefficient)| (monomial, coefficient))
     }
 
-    pub(super) fn add(&mut self, bits: usize, coefficient: f64) {
-        let sum = self.0.remove(&bits).unwrap_or(0.0) + coefficient;
+    pub(super) fn add(&mut self, monomial: Monomial, coefficient: f64) {
+        let sum = self.coefficients.remove(&monomial).unwrap_or(0.0) + coefficient;
         if sum != 0.0 {
-            self.0.insert(bits, sum);
+            self.coefficients.insert(monomial, sum);
         }
     }
 
-    pub(super) fn times(&self, other: &Self) -> Self {
+    /// The square of a latent is 1 `on_signs`.
+    pub(super) fn times(&self, other: &Self, on_signs: bool) -> Self {
         let mut product = Self::default();
-        for (bits, coefficient) in self.terms() {
-            // A bit's square is 1.
-            other.terms().for_each(|(others, factor)| product.add(bits ^ others, coefficient * factor));
+        for (own, coefficient) in self.iter() {
+            for (others, factor) in other.iter() {
+                product.add(if on_signs { own ^ others } else { own + others }, coefficient * factor);
+            }
         }
         product
     }
 
-    /// The number of the last bit that it uses, counting from 1, or 0 for a constant.
-    fn last_bit(&self) -> usize {
-        self.0.last_key_value().and_then(|(bits, _)| bits.checked_ilog2()).map_or(0, |bit| bit as usize + 1)
+    /// The number of the last latent that it uses, counting from 1, or 0 for a constant.
+    fn last_latent(&self) -> usize {
+        let highest = self.coefficients.last_key_value().and_then(|(monomial, _)| monomial.checked_ilog2());
+        highest.map_or(0, |bit| bit as usize / 8 + 1)
     }
 }
 
 impl Function for Polynomial {
     /// By the Walsh-Hadamard transform.
     fn truth_table(&self, latents: usize) -> Vec<f64> {
-        let mut table: Vec<_> =
-            (0..1 << latents).map(|bits| self.0.get(&bits).copied().unwrap_or(0.0)).collect();
+        let mut table = vec![0.0; 1 << latents];
+        for (monomial, coefficient) in self.iter() {
+            let odd: usize =
+                (0..latents).map(|latent| (monomial >> (8 * latent) & 1) as usize * (1 << latent)).sum();
+            table[odd] += coefficient;
+        }
         for half in (0..latents).map(|bit| 1 << bit) {
             for block in table.chunks_mut(2 * half) {
                 let (positive, negative) = block.split_at_mut(half);
@@ -57,29 +72,41 @@ impl Function for Polynomial {
     }
 
     fn misfit(&self, latents: usize) -> Option<String> {
-        (self.last_bit() > latents).then(|| format!("uses s{}", self.last_bit()))
+        (self.last_latent() > latents).then(|| format!("uses s{}", self.last_latent()))
     }
 
     fn is_constant(&self) -> bool {
-        self.last_bit() == 0
+        self.last_latent() == 0
+    }
+
+    fn terms(&self) -> Option<Vec<(Powers, f64)>> {
+        (!self.needs_signs)
+            .then(|| self.iter().map(|(monomial, factor)| (monomial.to_le_bytes(), factor)).collect())
+    }
+
+    fn on_signs(&self) -> Option<&CustomTarget> {
+        self.on_signs.as_ref()
     }
 }
 
 impl fmt::Display for Polynomial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() {
+        if self.coefficients.is_empty() {
             return f.write_str("0");
         }
-        for (index, (bits, coefficient)) in self.terms().enumerate() {
+        for (index, (monomial, coefficient)) in self.iter().enumerate() {
             let sign = match index {
                 _ if coefficient < 0.0 => "-",
                 0 => "",
                 _ => "+",
             };
-            let number = (bits == 0 || coefficient.abs() != 1.0).then(|| coefficient.abs().to_string());
-            let names =
-                (0..self.last_bit()).filter(|bit| bits >> bit & 1 == 1).map(|bit| format!("s{}", bit + 1));
-            write!(f, "{sign}{}", number.into_iter().chain(names).collect::<Vec<_>>().join("*"))?;
+            let number = (monomial == 0 || coefficient.abs() != 1.0).then(|| coefficient.abs().to_string());
+            let factors = (1..).zip(monomial.to_le_bytes()).filter_map(|(latent, power)| match power {
+                0 => None,
+                1 => Some(format!("s{latent}")),
+                _ => Some(format!("s{latent}^{power}")),
+            });
+            write!(f, "{sign}{}", number.into_iter().chain(factors).collect::<Vec<_>>().join("*"))?;
         }
         Ok(())
     }

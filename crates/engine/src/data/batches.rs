@@ -2,7 +2,9 @@
 
 use latentsweep_common::{Cell, Trial};
 
-use super::{Batch, HeldSamples, Sampler};
+use super::batch::Batch;
+use super::held::HeldSamples;
+use super::sampler::Sampler;
 use crate::kernels::Cpu;
 use crate::stream::{Purpose, shuffle_for_epoch};
 

@@ -1,10 +1,11 @@
-//! The `bsc` model: each feature is its cluster's bit, flipped with a probability δ of its own.
+//! The `bsc` model: each feature is its cluster's latent, flipped with a probability δ of its own.
 //!
 //! A batch is held as masks of its flips, so a product costs about min(δ, 1-δ) additions an entry.
 
 use rand::Rng;
 
-use super::{Block, Features, Latents, Sampler};
+use super::batch::{Block, Draw, Features, Latents};
+use super::moments::Moments;
 use crate::kernels::sparse::{self, LINE_LENGTH, Line};
 use crate::kernels::{Cpu, Row};
 use crate::stream::Stream;
@@ -21,21 +22,20 @@ pub(super) struct Flips {
     /// For each group of 64 samples, a line for each feature. Signs leave out the latent bits.
     by_feature: Vec<Line>,
     d: usize,
-    /// The cluster whose latent bits the pulls have been multiplied by, and then their total in each group.
-    signed_cluster: usize,
-    pull_totals: Vec<Row>,
+    /// Whether the latents are ±1.
+    has_signs: bool,
 }
 
 impl Flips {
-    pub(super) fn new(sampler: &Sampler, samples: usize) -> Self {
+    pub(super) fn new(moments: &Moments, blocks: &[Block], samples: usize, has_signs: bool) -> Self {
+        let d = moments.means.len();
         Self {
-            odds: sampler.blocks.iter().map(|block| Odds::of(sampler, block)).collect(),
+            odds: blocks.iter().map(|block| Odds::of(moments, block)).collect(),
             samples,
-            by_sample: vec![Line::default(); sampler.blocks.len() * samples],
-            by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * sampler.d],
-            d: sampler.d,
-            signed_cluster: 0,
-            pull_totals: vec![Row::ZERO; samples.div_ceil(LINE_LENGTH)],
+            by_sample: vec![Line::default(); blocks.len() * samples],
+            by_feature: vec![Line::default(); samples.div_ceil(LINE_LENGTH) * d],
+            d,
+            has_signs,
         }
     }
 
@@ -57,31 +57,35 @@ impl Flips {
         }
     }
 
-    /// Multiplies the pulls by the block's latent bits, and takes out those of the cluster before.
-    /// It works in place, because a copy would overflow the L1 cache.
-    fn sign_pulls(&mut self, cpu: Cpu, block: &Block, latents: &Latents, pulls: &mut [Row]) {
-        let (old, new) = (latents.of(self.signed_cluster), latents.of(block.cluster));
-        let bits = old.chunks(LINE_LENGTH).zip(new.chunks(LINE_LENGTH));
-        for ((group, total), (old, new)) in pulls.chunks_mut(LINE_LENGTH).zip(&mut self.pull_totals).zip(bits)
-        {
-            let mut signs = [0.0; LINE_LENGTH];
-            for ((sign, old), &new) in signs.iter_mut().zip(old).zip(new) {
-                *sign = if block.index == 0 { new } else { old * new };
-            }
-            sparse::sign_and_sum(cpu, total, group, &signs);
+    /// Multiplies the pulls by the latents of `cluster` in place of those of the cluster before, and finds their total
+    /// in each group. Signs are taken out by multiplying again, because a copy would overflow the L1 cache.
+    fn scale_pulls(&self, cpu: Cpu, cluster: usize, latents: &Latents, pulls: &mut [Row], carry: &mut [Row]) {
+        let (totals, unscaled) = carry.split_at_mut(self.samples.div_ceil(LINE_LENGTH));
+        match (self.has_signs, cluster) {
+            (true, _) => {}
+            (false, 0) => unscaled.copy_from_slice(pulls),
+            (false, _) => pulls.copy_from_slice(unscaled),
         }
-        self.signed_cluster = block.cluster;
+        let (old, new) = (latents.of(cluster.saturating_sub(1)), latents.of(cluster));
+        let groups = old.chunks(LINE_LENGTH).zip(new.chunks(LINE_LENGTH));
+        for ((group, total), (old, new)) in pulls.chunks_mut(LINE_LENGTH).zip(totals).zip(groups) {
+            let mut factors = [0.0; LINE_LENGTH];
+            for ((factor, old), &new) in factors.iter_mut().zip(old).zip(new) {
+                *factor = if self.has_signs && cluster > 0 { old * new } else { new };
+            }
+            sparse::sign_and_sum(cpu, total, group, &factors);
+        }
     }
 }
 
 impl Features for Flips {
-    fn draw(&mut self, _: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream) {
+    fn draw(&mut self, Draw { blocks, latents, mut stream, .. }: Draw) {
         for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact_mut(self.samples)) {
             // A copy, which the compiler knows that drawing from the stream does not change.
             let odds = self.odds[block.index];
             // A loop of its own, so that little is lost when the end of a draw is mispredicted.
             for line in &mut *by_sample {
-                line.flips = odds.draw(stream);
+                line.flips = odds.draw(&mut stream);
             }
             for (sample, (line, bit)) in by_sample.iter_mut().zip(latents.of(block.cluster)).enumerate() {
                 *line = Line::new(sample, odds.polarity * bit, line.flips);
@@ -98,11 +102,23 @@ impl Features for Flips {
         sparse::add_product(cpu, preactivations, lines, weights, &total);
     }
 
-    fn update(&mut self, cpu: Cpu, block: &Block, latents: &Latents, weights: &mut [Row], pulls: &mut [Row]) {
-        if block.index == 0 || block.cluster != self.signed_cluster {
-            self.sign_pulls(cpu, block, latents, pulls);
+    fn carry_rows(&self) -> usize {
+        self.samples.div_ceil(LINE_LENGTH) + if self.has_signs { 0 } else { self.samples }
+    }
+
+    fn update(
+        &self,
+        cpu: Cpu,
+        block: &Block,
+        latents: &Latents,
+        weights: &mut [Row],
+        pulls: &mut [Row],
+        carry: &mut [Row],
+    ) {
+        if block.starts_cluster {
+            self.scale_pulls(cpu, block.cluster, latents, pulls, carry);
         }
-        let groups = pulls.chunks(LINE_LENGTH).zip(&self.pull_totals);
+        let groups = pulls.chunks(LINE_LENGTH).zip(&*carry);
         for ((group, total), lines) in groups.zip(self.by_feature.chunks_exact(self.d)) {
             sparse::add_product(cpu, weights, &lines[block.features.clone()], group, total);
         }
@@ -158,8 +174,8 @@ pub(crate) struct Odds {
 }
 
 impl Odds {
-    pub(crate) fn of(sampler: &Sampler, block: &Block) -> Self {
-        let delta = |feature: usize| sampler.delta.unwrap_or((1.0 - sampler.means[feature]) / 2.0);
+    pub(crate) fn of(moments: &Moments, block: &Block) -> Self {
+        let delta = |feature: usize| moments.delta.unwrap_or((1.0 - moments.means[feature]) / 2.0);
         let deltas = block.features.clone().map(delta);
         let opposite = 2 * deltas.clone().filter(|&delta| delta > 0.5).count() > deltas.len();
         let features = u64::MAX >> (LINE_LENGTH - deltas.len());

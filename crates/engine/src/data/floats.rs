@@ -1,71 +1,95 @@
-//! The models whose features are floats: a cluster's bit times mean + deviation·noise.
+//! Features that are held as floats, and what a data model must do to fill them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Block, Features, Latents, Sampler};
+use super::batch::{Block, Draw, Features, Latents};
 use crate::kernels::{Cpu, Row, dense, normal};
-use crate::stream::Stream;
 
 pub(super) const RUN: usize = normal::RUN;
 
-/// Draws independent values of mean 0 and variance 1. It is all that sets these models apart.
-pub(super) type Noise = fn(Cpu, &mut [[f32; RUN]], &mut Stream);
+/// A data model's way to draw the features of a batch, given its latents.
+pub(super) trait FloatModel: Send + Sync {
+    fn draw(&self, matrices: &mut Matrices, draw: Draw);
+}
+
+/// For each block in turn, a matrix of samples by features.
+pub(super) struct Matrices {
+    pub(super) runs: Vec<[f32; RUN]>,
+    pub(super) samples: usize,
+    /// The features from here on have weights of 0, so a block that starts among them adds nothing to the output.
+    pub(super) weighted: usize,
+    /// Those from here on are 0, and a block that starts among them need not be filled.
+    pub(super) drawn: usize,
+}
+
+impl Matrices {
+    fn span(&self, block: &Block) -> Range<usize> {
+        block.features.start * self.samples..block.features.end * self.samples
+    }
+
+    pub(super) fn of(&self, block: &Block) -> &[f32] {
+        &self.runs.as_flattened()[self.span(block)]
+    }
+
+    pub(super) fn of_mut(&mut self, block: &Block) -> &mut [f32] {
+        let span = self.span(block);
+        &mut self.runs.as_flattened_mut()[span]
+    }
+}
 
 pub(super) struct Values {
-    noise: Noise,
-    means: Vec<f32>,
-    deviations: Vec<f32>,
-    samples: usize,
-    /// For each block in turn, a matrix of samples by features.
-    runs: Vec<[f32; RUN]>,
+    model: Arc<dyn FloatModel>,
+    d: usize,
+    matrices: Matrices,
 }
 
 impl Values {
-    pub(super) fn new(sampler: &Sampler, samples: usize, noise: Noise) -> Self {
-        Self {
-            noise,
-            means: sampler.means.iter().map(|&mean| mean as f32).collect(),
-            deviations: sampler.deviations.clone(),
-            samples,
-            runs: vec![[0.0; RUN]; (samples * sampler.d).div_ceil(RUN)],
-        }
-    }
-
-    fn span(&self, block: &Block) -> Range<usize> {
-        block.features.start * self.samples..block.features.end * self.samples
+    pub(super) fn new(model: Arc<dyn FloatModel>, d: usize, samples: usize) -> Self {
+        let runs = bytemuck::zeroed_vec((samples * d).div_ceil(RUN));
+        Self { model, d, matrices: Matrices { runs, samples, weighted: d, drawn: d } }
     }
 }
 
 impl Features for Values {
-    fn draw(&mut self, cpu: Cpu, blocks: &[Block], latents: &Latents, stream: &mut Stream) {
-        (self.noise)(cpu, &mut self.runs, stream);
-        for block in blocks {
-            let span = self.span(block);
-            let matrix = &mut self.runs.as_flattened_mut()[span];
-            let means = &self.means[block.features.clone()];
-            let deviations = &self.deviations[block.features.clone()];
-            normal::shift_and_sign(cpu, matrix, means, deviations, latents.of(block.cluster));
-        }
+    fn draw(&mut self, draw: Draw) {
+        self.model.draw(&mut self.matrices, draw);
     }
 
     fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]) {
-        dense::add_product(cpu, preactivations, &self.runs.as_flattened()[self.span(block)], weights);
+        if block.features.start < self.matrices.weighted {
+            dense::add_product(cpu, preactivations, self.matrices.of(block), weights);
+        }
     }
 
-    fn update(&mut self, cpu: Cpu, block: &Block, _: &Latents, weights: &mut [Row], pulls: &mut [Row]) {
-        dense::add_transposed_product(cpu, weights, &self.runs.as_flattened()[self.span(block)], pulls);
+    fn update(
+        &self,
+        cpu: Cpu,
+        block: &Block,
+        _: &Latents,
+        weights: &mut [Row],
+        pulls: &mut [Row],
+        _: &mut [Row],
+    ) {
+        if !self.has_ended_before(block) {
+            dense::add_transposed_product(cpu, weights, self.matrices.of(block), pulls);
+        }
+    }
+
+    fn has_ended_before(&self, block: &Block) -> bool {
+        block.features.start >= self.matrices.drawn
     }
 
     fn write(&self, block: &Block, matrix: &mut [f32]) {
-        let d = self.means.len();
-        let lines = self.runs.as_flattened()[self.span(block)].chunks_exact(block.features.len());
-        for (sample, line) in matrix.chunks_exact_mut(d).zip(lines) {
-            sample[block.features.clone()].copy_from_slice(line);
+        let lines = self.matrices.of(block).chunks_exact(block.features.len());
+        for (sample, line) in matrix.chunks_exact_mut(self.d).zip(lines) {
+            let sample = &mut sample[block.features.clone()];
+            if self.has_ended_before(block) { sample.fill(0.0) } else { sample.copy_from_slice(line) }
         }
     }
 
     fn packed_words(&self, _: &[Block]) -> usize {
-        self.means.len()
+        self.d
     }
 
     fn pack(&self, blocks: &[Block], packed: &mut [u32]) {
@@ -76,15 +100,15 @@ impl Features for Values {
 
     fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
         for block in blocks {
-            let span = self.span(block);
-            let lines = self.runs.as_flattened_mut()[span].chunks_exact_mut(block.features.len());
-            for (sample, line) in lines.enumerate() {
+            for (sample, line) in
+                self.matrices.of_mut(block).chunks_exact_mut(block.features.len()).enumerate()
+            {
                 line.copy_from_slice(bytemuck::cast_slice(&packed(sample)[block.features.clone()]));
             }
         }
     }
 
     fn floats(&self) -> Option<&[f32]> {
-        Some(self.runs.as_flattened())
+        Some(self.matrices.runs.as_flattened())
     }
 }

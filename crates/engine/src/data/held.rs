@@ -1,6 +1,7 @@
 //! Samples that are drawn once and kept, in a compact form from which any of them can be put in a batch.
 
-use super::{Batch, Sampler};
+use super::batch::Batch;
+use super::sampler::Sampler;
 use crate::kernels::Cpu;
 use crate::stream::Purpose;
 
@@ -38,9 +39,7 @@ impl HeldSamples {
     pub(crate) fn load(&self, sampler: &Sampler, chosen: &[u32], batch: &mut Batch) {
         for (sample, held) in chosen.iter().map(|&held| held as usize).enumerate() {
             batch.labels[sample] = self.labels[held];
-            batch
-                .latents
-                .set(sample, self.latents[held * sampler.clusters..][..sampler.clusters].iter().copied());
+            batch.latents.set(sample, |cluster| self.latents[held * sampler.clusters + cluster]);
         }
         let packed = |sample: usize| &self.packed[chosen[sample] as usize * self.stride..][..self.stride];
         batch.features.unpack(sampler.blocks(), &packed);

@@ -1,7 +1,9 @@
-use latentsweep_common::Cell;
+use latentsweep_common::{Cell, FeatureRun, Model, Trial};
 use ndarray::{Array1, Array2, Axis, array};
 
 use super::*;
+use crate::kernels::Cpu;
+use crate::stream::Purpose;
 
 const MODELS: [Model; 4] = [Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher];
 
@@ -128,4 +130,77 @@ fn the_samplers_give_pinned_values() {
         first_sample(Model::Gaussian),
         array![0.34410927, -0.69942963, -0.45378646, 0.510756, -0.5293676, 2.1672914]
     );
+}
+
+/// Holds the mean of `values` to within five standard errors.
+#[track_caller]
+fn assert_mean(values: Array1<f64>, expected: f64, case: &str) {
+    let (mean, error) = (values.mean().unwrap(), values.std(0.0) / (values.len() as f64).sqrt());
+    assert!((mean - expected).abs() < 5.0 * error + 1e-5, "{case}: {mean} is not {expected}");
+}
+
+fn draw_many(settings: &str) -> (Array2<f64>, [Array1<f64>; 2], Array1<f64>) {
+    let trial: Trial = format!("seed=0 latents=2 {settings}").parse().unwrap();
+    let (x, batch) = draw(trial.cell, 40_000);
+    let latents = [0, 1].map(|cluster| batch.latents.of(cluster).iter().copied().map(f64::from).collect());
+    (x, latents, batch.labels.into())
+}
+
+#[test]
+fn latents_and_features_have_the_moments_of_their_laws() {
+    for (law, fourth) in [("sign", 1.0), ("{levels=3}", 1.5), ("{levels=8}", 37.0 / 21.0), ("gaussian", 3.0)]
+    {
+        // The fourth moments of noise with mean 0.6 and variance 0.64.
+        for (model, of_noise) in [("bsc", 1.0), ("gaussian", 2.7408)] {
+            for reassign in [0.0, 0.4, 1.0] {
+                let case = format!("d=4 latent_law={law} model={model} reassign={reassign} target=s1^3*s2-2");
+                let (x, [first, second], labels) = draw_many(&case);
+                assert!(
+                    (first.powi(3) * &second - 2.0 - labels).iter().all(|error| error.abs() < 1e-9),
+                    "{case}"
+                );
+                for (power, moment) in [(1, 0.0), (2, 1.0), (4, fourth)] {
+                    assert_mean(first.powi(power), moment, &case);
+                    assert_mean(
+                        x.column(3).powi(power),
+                        moment * if power == 4 { of_noise } else { 1.0 },
+                        &case,
+                    );
+                }
+                let (own, other) = (1.0 - reassign / 2.0, reassign / 2.0);
+                assert_mean(&first * &second, 0.0, &case);
+                assert_mean(&x.column(0) * &first, 0.6 * own, &case);
+                assert_mean(&x.column(0) * &second, 0.6 * other, &case);
+                assert_mean(&x.column(0) * &x.column(1), 0.36 * (own * own + other * other), &case);
+            }
+        }
+    }
+}
+
+#[test]
+fn spiked_features_are_normal_and_project_on_their_latents() {
+    for spike in [0.0, 6.0] {
+        let case = format!("model=spiked d=80 sizes={{per_cluster=[1,9]}} v_sum={}", 2.0 * spike);
+        let (x, [_, second], _) = draw_many(&case);
+        let projection = x.slice(ndarray::s![.., 8..]).sum_axis(Axis(1)) / f64::sqrt(72.0 * (1.0 + spike));
+        assert!((projection - &second).iter().all(|error| error.abs() < 1e-5), "{case}");
+        for (values, variance) in
+            [(x.column(0), 1.0 + spike / 8.0), (x.column(79), 1.0 + spike / 72.0), (second.view(), 1.0)]
+        {
+            for (power, moment) in [(1, 0.0), (2, variance), (4, 3.0 * variance * variance)] {
+                assert_mean(values.powi(power), moment, &case);
+            }
+        }
+        assert_mean(&x.column(0) * &x.column(7), spike / 8.0, &case);
+        assert_mean(&x.column(0) * &x.column(8), 0.0, &case);
+    }
+}
+
+#[test]
+fn a_majority_of_levels_gives_a_tie_to_plus_and_can_be_normalised() {
+    let case = "seed=0 d=4 latents=4 latent_law={levels=4} target=majority normalise=true";
+    let labels = Array1::from(draw(case.parse::<Trial>().unwrap().cell, 40_000).1.labels);
+    // 44 of the 256 inputs are ties.
+    assert_mean(labels.mapv(f64::signum), 44.0 / 256.0, case);
+    assert!((labels[0].powi(2) * (1.0 - f64::powi(44.0 / 256.0, 2)) - 1.0).abs() < 1e-12);
 }

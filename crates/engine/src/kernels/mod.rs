@@ -23,6 +23,7 @@ macro_rules! dispatch {
 
 pub(crate) mod dense;
 pub(crate) mod entries;
+pub(crate) mod gram;
 pub(crate) mod layers;
 pub(crate) mod nonlinear;
 pub(crate) mod normal;

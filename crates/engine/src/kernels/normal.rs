@@ -5,7 +5,7 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
-use rand::RngExt;
+use rand::{Rng, RngExt};
 
 use super::Cpu;
 use crate::stream::{Stream, symmetric_uniform};
@@ -30,6 +30,24 @@ pub(crate) fn fill(cpu: Cpu, runs: &mut [[f32; RUN]], stream: &mut Stream) {
             }
         }
     });
+}
+
+/// The length of a standard normal vector of so many `dimensions`, at least 2, by Marsaglia and Tsang's method.
+pub(crate) fn length(dimensions: usize, stream: &mut Stream) -> f64 {
+    let shape = dimensions.max(2) as f64 / 2.0 - 1.0 / 3.0;
+    loop {
+        let normal = f64::from(box_muller(stream.next_u32(), stream.next_u32()).0);
+        let uniform = (f64::from(stream.next_u32()) + 0.5) / (1_u64 << u32::BITS) as f64;
+        let (offset, square) = (normal / (9.0 * shape).sqrt(), normal * normal);
+        // (1 + offset)³ - 1, which keeps its digits where the dimensions are many.
+        let growth = offset * (3.0 + offset * (3.0 + offset));
+        let is_accepted = offset > -1.0
+            && (uniform < 1.0 - 0.0331 * square * square
+                || libm::log(uniform) < square / 2.0 + shape * (libm::log1p(growth) - growth));
+        if is_accepted {
+            return (2.0 * shape * (1.0 + growth)).sqrt();
+        }
+    }
 }
 
 /// `value = sign·(mean + deviation·value)`, for a matrix with a line for each sign and a column for each mean.
@@ -86,6 +104,20 @@ mod tests {
             assert!((f64::from(ln(x)) - exact_ln).abs() <= 3e-7 * exact_ln.abs(), "ln {x}");
             assert!((f64::from(angle * even_series(&SINE, angle)) - sine).abs() < 3e-7, "sin {angle}");
             assert!((f64::from(even_series(&COSINE, angle)) - cosine).abs() < 3e-7, "cos {angle}");
+        }
+    }
+
+    #[test]
+    fn a_squared_length_has_the_mean_and_variance_of_chi_squared() {
+        let mut stream = stream(0, Purpose::Training, 0);
+        for dimensions in [2, 7, 1000, 1_000_000_000_000] {
+            let standard = |_| {
+                (length(dimensions, &mut stream).powi(2) - dimensions as f64)
+                    / (2.0 * dimensions as f64).sqrt()
+            };
+            let values: Vec<_> = (0..100_000).map(standard).collect();
+            let moment = |power| values.iter().map(|value| value.powi(power)).sum::<f64>() / 1e5;
+            assert!(moment(1).abs() < 0.013 && (moment(2) - 1.0).abs() < 0.04, "{dimensions}");
         }
     }
 

@@ -14,6 +14,9 @@ const NEGLIGIBLE: f32 = 1e-15;
 /// Likewise for a mean square. It is less than what the least gradient adds.
 const NEGLIGIBLE_SQUARE: f32 = 1e-34;
 
+/// The same where remainders are kept, which is far below any step that counts.
+pub(super) const VANISHING: f32 = 1e-24;
+
 /// The constants of a step of gradient descent.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Descent {
@@ -66,6 +69,39 @@ pub(crate) fn descend(
                 *velocity =
                     zero_below(NEGLIGIBLE, momentum.mul_add(*velocity, decay.mul_add(*weight, slope)));
                 *weight = zero_below(least, velocity.mul_add(-lr, *weight));
+            }
+        }
+    });
+}
+
+/// The same, keeping in `remainders` what rounding takes of each step, so that the smallest steps add up.
+pub(crate) fn descend_finely(
+    cpu: Cpu,
+    weights: &mut [Row],
+    remainders: &mut [Row],
+    velocities: Option<&mut [Row]>,
+    gradient: &[Row],
+    Descent { lr, momentum, decay }: Descent,
+) {
+    #[inline(always)]
+    fn add(weight: &mut f32, remainder: &mut f32, step: f32) {
+        let step = zero_below(VANISHING, step + *remainder);
+        let sum = *weight + step;
+        (*weight, *remainder) = (zero_below(VANISHING, sum), step - (sum - *weight));
+    }
+    let weights = cast_slice_mut::<Row, f32>(weights).iter_mut().zip(cast_slice_mut::<Row, f32>(remainders));
+    let all = weights.zip(cast_slice::<Row, f32>(gradient));
+    dispatch!(cpu, |_| match velocities {
+        None => {
+            for ((weight, remainder), &slope) in all {
+                add(weight, remainder, -lr * decay.mul_add(*weight, slope));
+            }
+        }
+        Some(velocities) => {
+            for (((weight, remainder), &slope), velocity) in all.zip(cast_slice_mut::<Row, f32>(velocities)) {
+                *velocity =
+                    zero_below(NEGLIGIBLE, momentum.mul_add(*velocity, decay.mul_add(*weight, slope)));
+                add(weight, remainder, -lr * *velocity);
             }
         }
     });

@@ -11,6 +11,7 @@ use crate::kernels::{Row, TILE};
 /// come last. The lanes that no unit or output needs are padding.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Architecture {
+    /// The features, or the coordinates that stand for them.
     pub(crate) d: usize,
     pub(crate) width: usize,
     /// The hidden layers.
@@ -29,7 +30,7 @@ pub(crate) enum Part {
 
 impl Architecture {
     pub(crate) fn of(cell: &Cell) -> Self {
-        Self { d: cell.d, width: cell.width, depth: cell.depth, outputs: cell.outputs() }
+        Self { d: cell.inputs(), width: cell.width, depth: cell.depth, outputs: cell.outputs() }
     }
 
     /// The tiles of one layer.
@@ -57,6 +58,11 @@ impl Architecture {
         let stride = fan_in + 1 + if layer + 1 == self.depth { self.outputs } else { 0 };
         let first = self.tiles() * rows_before + tile * stride;
         first..first + fan_in
+    }
+
+    pub(crate) fn is_input_weight(self, row: usize) -> bool {
+        let stride = self.weights(0, 1).start;
+        row < self.tiles() * stride && row % stride < self.d
     }
 
     pub(crate) fn biases(self, layer: usize, tile: usize) -> usize {

@@ -49,10 +49,10 @@ impl Inputs for (&Sampler, &mut Batch) {
         room: &mut [Row; MAX_BLOCK],
         mut visit: impl FnMut(usize, &[Row]),
     ) {
-        let (sampler, Batch { features, latents, .. }) = self;
-        for block in sampler.blocks() {
+        let (sampler, Batch { features, latents, carry, .. }) = self;
+        for block in sampler.blocks().iter().take_while(|block| !features.has_ended_before(block)) {
             let sums = zeroed(room, block.features.len());
-            features.update(cpu, block, latents, sums, slopes);
+            features.update(cpu, block, latents, sums, slopes, carry);
             visit(block.features.start, sums);
         }
     }

@@ -5,6 +5,7 @@ mod architecture;
 mod init;
 mod inputs;
 mod optimizer;
+mod packer;
 mod pass;
 #[cfg(test)]
 pub(crate) mod reference;
@@ -15,6 +16,7 @@ pub(crate) use self::activation::ActivationFn;
 pub(crate) use self::architecture::{Architecture, Part};
 pub(crate) use self::inputs::{Inputs, MAX_BLOCK, zeroed};
 pub(crate) use self::optimizer::{Optimizer, Rule};
+pub(crate) use self::packer::Packer;
 pub(crate) use self::pass::Pass;
 use crate::data::{Batch, Block};
 use crate::kernels::units::{self, PartialOutput};
@@ -38,8 +40,45 @@ pub(crate) struct Tile<'a> {
     activation: &'a ActivationFn,
 }
 
-impl Tile<'_> {
-    /// Computes the tile's `preactivations` for `batch`, and adds its share to the `outputs`.
+/// Neighbouring tiles of such a network.
+pub(crate) struct Tiles<'a> {
+    rows: &'a mut [Row],
+    shape: Architecture,
+    first: usize,
+    activation: &'a ActivationFn,
+}
+
+impl Tiles<'_> {
+    /// `index` counts from the first of them.
+    pub(crate) fn tile(&mut self, index: usize) -> Tile<'_> {
+        Tile::new(
+            &mut self.rows[self.shape.weights(0, index).start..],
+            self.shape,
+            self.first + index,
+            self.activation,
+        )
+    }
+}
+
+impl<'a> Tile<'a> {
+    fn new(rows: &'a mut [Row], shape: Architecture, index: usize, activation: &'a ActivationFn) -> Self {
+        let (input_weights, rest) = rows.split_at_mut(shape.d);
+        let (biases, rest) = rest.split_at_mut(1);
+        Self {
+            input_weights,
+            biases: &mut biases[0],
+            output_weights: &mut rest[0],
+            units: shape.units(index),
+            activation,
+        }
+    }
+
+    /// Adds the tile's share to each sample's output.
+    pub(crate) fn add_outputs(&self, cpu: Cpu, outputs: &mut [PartialOutput], preactivations: &[Row]) {
+        self.activation.add_outputs(cpu, outputs, preactivations, self.output_weights);
+    }
+
+    /// Computes the tile's `preactivations` for `batch`.
     ///
     /// `prepare` is given each block's weights just before they are read, while they are in the cache.
     pub(crate) fn forward(
@@ -48,7 +87,6 @@ impl Tile<'_> {
         blocks: &[Block],
         batch: &Batch,
         preactivations: &mut [Row],
-        outputs: &mut [PartialOutput],
         mut prepare: impl FnMut(&Block, &mut [Row]),
     ) {
         units::start_at_biases(cpu, preactivations, self.biases);
@@ -57,7 +95,6 @@ impl Tile<'_> {
             prepare(block, weights);
             batch.features.forward(cpu, block, preactivations, weights);
         }
-        self.activation.add_outputs(cpu, outputs, preactivations, self.output_weights);
     }
 
     /// Steps the biases and output weights, given how each sample `pulls` on the output, and writes how it
@@ -96,7 +133,11 @@ impl Network {
 
     /// Where a trial on synthetic data starts.
     pub(crate) fn initial(trial: &Trial) -> Self {
-        Self::from_fn(trial, init::parameters(trial))
+        let mut network = Self::from_fn(trial, init::parameters(trial));
+        if trial.cell.is_reduced() {
+            init::reduced_weights(trial, &mut network.rows);
+        }
+        network
     }
 
     /// Asks for each parameter in the order of [`Self::parameters`].
@@ -121,16 +162,15 @@ impl Network {
     }
 
     pub(crate) fn tile(&mut self, index: usize) -> Tile<'_> {
-        let (input_weights, rest) =
-            self.rows[self.shape.weights(0, index).start..].split_at_mut(self.shape.d);
-        let (biases, rest) = rest.split_at_mut(1);
-        Tile {
-            input_weights,
-            biases: &mut biases[0],
-            output_weights: &mut rest[0],
-            units: self.shape.units(index),
-            activation: &self.activation,
-        }
+        let rows = &mut self.rows[self.shape.weights(0, index).start..];
+        Tile::new(rows, self.shape, index, &self.activation)
+    }
+
+    /// Cuts the tiles into runs of `length`, which can be stepped side by side.
+    pub(crate) fn tile_runs(&mut self, length: usize) -> impl Iterator<Item = Tiles<'_>> {
+        let (shape, activation, stride) = (self.shape, &self.activation, self.shape.weights(0, 1).start);
+        let runs = self.rows[..shape.tiles() * stride].chunks_mut(length * stride).enumerate();
+        runs.map(move |(run, rows)| Tiles { rows, shape, first: run * length, activation })
     }
 
     pub(crate) fn output_biases(&self) -> &[f32] {

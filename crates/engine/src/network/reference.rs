@@ -80,13 +80,14 @@ impl Reference {
 
     /// The step of `torch.optim`.
     pub(crate) fn step(&mut self, gradient: &Parameters, rule: Rule, frozen: Frozen) {
-        let Rule { kind, lr, momentum, weight_decay, clip } = rule;
+        let Rule { kind, momentum, weight_decay, clip, .. } = rule;
         self.steps += 1;
         let (steps, output_layer) = (self.steps, gradient.len() - 2);
         for (index, gradient) in gradient.iter().enumerate() {
             if frozen == if index < output_layer { Frozen::Hidden } else { Frozen::Output } {
                 continue;
             }
+            let lr = if index == 0 { rule.input_lr } else { rule.lr };
             let all = Zip::from(&mut self.parameters[index]).and(&mut self.moments[index]).and(gradient);
             all.for_each(|weight, (m, v), g| {
                 let mut g = g.clamp((-clip).into(), clip.into());

@@ -24,10 +24,18 @@ const KNOWN: Support = Support::new(
     "bias_range",
     "first_batch",
 ])
-.with(&["threshold", "test_size", "resolution", "max_samples"]);
+.with(&["threshold", "test_size", "resolution", "max_samples", "simulation", "input_lr"]);
+
+/// Whether the formula knows how the features of `cell` reveal its latents, whatever is learned from them.
+pub(super) fn has_bit_errors(cell: &Cell) -> bool {
+    KNOWN.with(&["loss", "metric"]).covers(cell)
+}
+
+/// Those in which the features determine the latents.
+const EXACT: Support = KNOWN.for_models(&[Model::Spiked]);
 
 pub(super) fn has_bayes_loss(cell: &Cell) -> bool {
-    cell.trainer.takes("target") && KNOWN.covers(cell)
+    cell.trainer.takes("target") && (KNOWN.covers(cell) || EXACT.covers(cell))
 }
 
 /// Remembers what neighbouring cells share. No result depends on what it remembers.
@@ -46,6 +54,9 @@ impl BayesLosses {
     pub fn of(&mut self, cell: &Cell) -> Option<f64> {
         if !has_bayes_loss(cell) {
             return None;
+        }
+        if EXACT.covers(cell) {
+            return Some(0.0);
         }
         let errors = self.bit_errors(cell).to_vec();
         let loss = match &self.last {
@@ -143,6 +154,6 @@ fn features_alone(cell: &Cell) -> Cell {
     without! {
         target, normalise, trainer, width, init, activation, lr, tau, gamma1, gamma2, bias_range, first_batch,
         batch, threshold, test_size, resolution, max_samples, depth, optimizer, momentum, weight_decay,
-        frozen, fixed_samples
+        frozen, fixed_samples, simulation, input_lr
     }
 }

@@ -27,7 +27,9 @@ pub struct Scale {
 const HOMOGENEOUS: &str = "model=bsc with equal clusters and one delta";
 
 pub(super) fn bounds(cell: &Cell, facts: &Explanation) -> Vec<Bound> {
-    vec![theorem_1(cell, facts), theorem_2(cell, facts), covariance(cell, facts), spectral(cell, facts)]
+    let bounds = [theorem_1, theorem_2, covariance, spectral].map(|bound| bound(cell, facts));
+    let outside = |bound| Bound { unmet: facts.departures.clone(), scales: Vec::new(), ..bound };
+    if facts.departures.is_empty() { bounds } else { bounds.map(outside) }.into()
 }
 
 fn theorem_1(cell: &Cell, facts: &Explanation) -> Bound {
@@ -129,7 +131,7 @@ fn is_homogeneous(cell: &Cell) -> bool {
         && cell.feature_runs().iter().all(is_equal_share)
 }
 
-fn unmet<const N: usize>(conditions: [(bool, &'static str); N]) -> Vec<&'static str> {
+pub(super) fn unmet<const N: usize>(conditions: [(bool, &'static str); N]) -> Vec<&'static str> {
     conditions.into_iter().filter(|(holds, _)| !holds).map(|(_, need)| need).collect()
 }
 

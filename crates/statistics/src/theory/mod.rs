@@ -10,7 +10,7 @@ mod signal;
 mod smoothing;
 mod unreachable;
 
-use latentsweep_common::Trial;
+use latentsweep_common::{Cell, LatentLaw, Trial};
 
 pub use self::bayes::BayesLosses;
 pub use self::bounds::{Bound, Scale};
@@ -23,13 +23,16 @@ pub use self::unreachable::threshold_warning;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
     pub signal: Signal,
-    /// 1 - ρ_i for each latent bit: the least squared error in guessing it from the features.
+    /// What the paper assumes of all its data, and the cell lacks.
+    pub departures: Vec<&'static str>,
+    /// 1 - ρ_i for each latent bit: the least squared error in guessing it from the features. Empty with no formula.
     pub bit_errors: Vec<f64>,
-    /// `None` for a trainer that predicts no label.
+    /// `None` for a trainer that predicts no label, and for data with no formula.
     pub bayes_loss: Option<f64>,
-    /// The target's non-zero coefficients, largest first.
+    /// The target's non-zero coefficients, largest first. Empty unless the latents are signs.
     pub fourier: Vec<Term>,
     pub target_variance: f64,
+    /// NaN unless the latents are signs.
     pub majority_margin: f64,
     /// `None` unless the activation is a polynomial.
     pub smoothing: Option<Smoothing>,
@@ -51,17 +54,26 @@ impl Explanation {
     pub fn of(trial: &Trial) -> Self {
         let cell = &trial.cell;
         let (signal, labels) = (Signal::of(cell), cell.labels());
-        let fourier = terms(&labels);
+        let real_target = cell.real_target();
+        let fourier = if real_target.is_none() { terms(&labels) } else { Vec::new() };
         let varying = fourier.iter().filter(|term| !term.bits.is_empty());
-        let majority_margin = margin::majority_margin(&labels);
+        let majority_margin = if real_target.is_none() { margin::majority_margin(&labels) } else { f64::NAN };
         let variance = signal.mu + signal.per_feature;
         let smoothing =
             trial.polynomial().map(|polynomial| Smoothing::of(&polynomial, variance, cell.latents));
         let mut losses = BayesLosses::default();
         let mut facts = Self {
-            bit_errors: losses.bit_errors(cell).to_vec(),
+            departures: departures(cell),
+            bit_errors: if bayes::has_bit_errors(cell) {
+                losses.bit_errors(cell).to_vec()
+            } else {
+                Vec::new()
+            },
             bayes_loss: losses.of(cell),
-            target_variance: varying.fold(0.0, |sum, term| sum + term.coefficient * term.coefficient),
+            target_variance: match real_target {
+                Some(target) => target.variance(cell),
+                None => varying.fold(0.0, |sum, term| sum + term.coefficient * term.coefficient),
+            },
             assumption_1: signal.weakest_share > 0.0,
             assumption_2: smoothing.as_ref().is_some_and(|it| it.degree >= labels.len() && it.least > 0.0),
             assumption_3: majority_margin > 0.0,
@@ -74,6 +86,14 @@ impl Explanation {
         facts.bounds = bounds::bounds(cell, &facts);
         facts
     }
+}
+
+fn departures(cell: &Cell) -> Vec<&'static str> {
+    bounds::unmet([
+        (cell.law() == LatentLaw::Sign, "latents of ±1"),
+        (cell.reassign == 0.0, "features that stay in their clusters"),
+        (!cell.model.is_projected, "features that are a latent times noise"),
+    ])
 }
 
 fn terms(labels: &[f64]) -> Vec<Term> {

@@ -60,6 +60,7 @@ impl Evidence {
                 self.add_erasures(count, 0.5)
             }
             Model::Rademacher => self.add_erasures(count, 1.0),
+            _ => unreachable!("the Bayes loss opts in to the models above"),
         }
     }
 

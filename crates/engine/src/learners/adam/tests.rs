@@ -3,6 +3,7 @@ use ndarray::{Array2, Axis};
 
 use super::*;
 use crate::checkpoint::CheckpointError;
+use crate::crew::Alone;
 use crate::data::ToyDataset;
 use crate::kernels::{Row, TILE};
 use crate::logbook::Logbook;
@@ -38,7 +39,7 @@ fn start(settings: &str, data: &ToyDataset) -> Training<Classifier> {
 
 fn run_once(classifier: &mut Training<Classifier>) -> Option<Fact> {
     let mut allowed = true;
-    classifier.run(&mut || std::mem::take(&mut allowed))
+    classifier.run(&Alone, &mut || std::mem::take(&mut allowed))
 }
 
 /// The same with a value in all places but a few.
@@ -77,7 +78,7 @@ fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
         (ours.learner.trial.clone(), ours.learner.network.shape(), ours.learner.train_size);
     let (mut theirs, mut steepest) =
         (Reference::new(&ours.learner.trial, &ours.learner.network.rows), 0.0_f64);
-    let fact = ours.run(&mut || true);
+    let fact = ours.run(&Alone, &mut || true);
 
     let Split { train, test } = Split::new(data.labels(), shape.outputs, seed);
     for epoch in 0..cell.epochs {
@@ -134,7 +135,7 @@ fn a_table_gives_the_bits_of_lists() {
         let is_table =
             |classifier: &Classifier| matches!(classifier.examples.form, examples::Form::Table { .. });
         assert!(is_table(&table.learner) && !is_table(&lists.learner));
-        assert_eq!(table.run(&mut || true), lists.run(&mut || true));
+        assert_eq!(table.run(&Alone, &mut || true), lists.run(&Alone, &mut || true));
         assert!(table.checkpoint() == lists.checkpoint(), "{settings}");
     }
 }
@@ -162,7 +163,7 @@ fn the_gradient_agrees_with_finite_differences() {
     for settings in ["seed=3 d=66 width=6 epochs=4", "seed=3 d=131 width=67 epochs=4 depth=2"] {
         let mut classifier = start(settings, &data);
         // After some training the biases are no longer zero.
-        classifier.run(&mut || true);
+        classifier.run(&Alone, &mut || true);
         let Classifier { trial, mut pass, mut network, mut examples, .. } = *classifier.learner;
         examples.choose(&batch);
         for (logits, &label) in pass.forward(&network, &mut examples).chunks_mut(3).zip(&examples.labels) {
@@ -199,7 +200,7 @@ fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
 fn assert_moving_changes_no_bit(settings: &str, data: ToyDataset) {
     let trial = trial_on(&data, settings);
     let mut unbroken = resume(&trial, Cpu::all()[0], &data, None).unwrap();
-    let expected = unbroken.run(&mut || true);
+    let expected = unbroken.run(&Alone, &mut || true);
     for cpus in Cpu::all().chunks(1).chain([&Cpu::all()[..]]) {
         let (mut bytes, mut batches) = (resume(&trial, cpus[0], &data, None).unwrap().checkpoint(), 0);
         let fact = cpus.iter().cycle().find_map(|&cpu| {
@@ -220,7 +221,7 @@ fn a_loss_or_a_test_logit_that_is_not_finite_is_divergence() {
         let mut classifier =
             start(&format!("seed=0 d=150 train_size=27 lr=1e30 epochs={epochs} batch={batch}"), &data());
         for _ in 0..2 {
-            assert_eq!(classifier.run(&mut || true), Some(Fact::Diverged { samples: 27 }));
+            assert_eq!(classifier.run(&Alone, &mut || true), Some(Fact::Diverged { samples: 27 }));
             assert_eq!((classifier.logbook.steps(), classifier.logbook.samples()), (1, batch as u64));
         }
     }
@@ -231,7 +232,7 @@ fn a_state_that_no_run_gives_is_refused() {
     let data = data();
     let mut classifier = start(SETTINGS, &data);
     let fresh = classifier.checkpoint();
-    classifier.run(&mut || true);
+    classifier.run(&Alone, &mut || true);
     let finished = classifier.checkpoint();
     // The steps are in the header. The counts follow it and the curve, which has a point for each epoch.
     let (steps, [tested, hits], [none_tested, no_hits]) = (40, [96, 112], [80, 96]);
@@ -286,7 +287,8 @@ fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
         let (trial, mut saved) = (trial_on(&data, settings), 0);
         let whole = allocation_counter::measure(|| {
             let mut classifier = resume(&trial, Cpu::fastest(), &data, None).unwrap();
-            let running = allocation_counter::measure(|| assert!(classifier.run(&mut || true).is_some()));
+            let running =
+                allocation_counter::measure(|| assert!(classifier.run(&Alone, &mut || true).is_some()));
             assert_eq!(running.count_total, 0, "{settings}");
             saved = classifier.checkpoint().len() as u64;
         });

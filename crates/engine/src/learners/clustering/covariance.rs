@@ -6,7 +6,7 @@ use super::{Method, Products};
 use crate::learner::{Answer, KnownAnswer};
 
 pub(crate) struct Covariance {
-    /// Half the weakest covariance within a cluster. As in the paper, it is known and not estimated.
+    /// Midway between the weakest covariance within a cluster and that across clusters. As in the paper, it is known and not estimated.
     cut: f64,
     /// Whether a covariance within a cluster can be negative.
     has_both_signs: bool,
@@ -18,8 +18,11 @@ impl Method for Covariance {
     fn new(trial: &Trial) -> Self {
         let runs = trial.cell.feature_runs();
         let means = || runs.iter().map(|run| run.mean).filter(|&mean| mean != 0.0);
+        // Two features both keep their clusters with this chance, and otherwise share one by luck.
+        let kept = (1.0 - trial.cell.reassign) * (1.0 - trial.cell.reassign);
+        let share = kept / 2.0 + (1.0 - kept) / trial.cell.latents as f64;
         Self {
-            cut: means().map(|mean| mean * mean / 2.0).reduce(f64::min).unwrap_or(0.0),
+            cut: means().map(|mean| mean * mean * share).reduce(f64::min).unwrap_or(0.0),
             has_both_signs: means().any(|mean| mean < 0.0) && means().any(|mean| mean > 0.0),
         }
     }

@@ -10,7 +10,7 @@ use super::calibration::{self, Survey};
 use super::hidden::Hidden;
 use crate::data::{SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Row};
-use crate::network::Network;
+use crate::network::{Network, Packer};
 use crate::stream::{Purpose, stream, symmetric_uniform};
 
 /// The passes that only calibrate stop after this many samples.
@@ -43,6 +43,7 @@ pub(super) struct FirstStep {
     squared_errors: f64,
     /// Its input weights are Σ (y - ŷ)·σ′(w·x)·x: minus the gradient, times the batch's size over τ.
     direction: Network,
+    packer: Option<Packer>,
 }
 
 pub(super) struct Finished {
@@ -70,6 +71,7 @@ impl FirstStep {
             initial_energy: 0.0,
             squared_errors: 0.0,
             direction: Network::from_fn(trial, |_| 0.0),
+            packer: Packer::of(cpu, &trial.cell),
         }
     }
 
@@ -81,7 +83,8 @@ impl FirstStep {
             return self.end_pass(network);
         }
         let samples = SLICE_SAMPLES.min(length - self.seen);
-        self.hidden.draw(sampler, Purpose::FirstBatch, (self.seen / SLICE_SAMPLES) as u64);
+        let slice = (self.seen / SLICE_SAMPLES) as u64;
+        self.hidden.draw(sampler, Purpose::FirstBatch, slice);
         self.hidden
             .project(sampler, if self.pass == Pass::Direction { &mut self.direction } else { network });
         if matches!(self.pass, Pass::InitialFeatures | Pass::Features) {
@@ -94,6 +97,10 @@ impl FirstStep {
             let residuals = &mut [0.0; SLICE_SAMPLES][..samples];
             self.squared_errors += self.hidden.find_residuals(network, residuals);
             self.hidden.add_correlations(sampler, residuals, &mut self.direction);
+            let coordinates = self.trial.cell.coordinates();
+            if let Some(packer) = self.packer.as_mut().filter(|_| coordinates.are_full_after(slice)) {
+                packer.pack(coordinates.packed_from, &mut self.direction.rows, None, None);
+            }
         }
         self.seen += samples;
         None
@@ -138,6 +145,9 @@ impl FirstStep {
                 Pass::Features
             }
             Pass::Features => {
+                if let Some(packer) = &mut self.packer {
+                    packer.pack(cell.latents, &mut network.rows, None, None);
+                }
                 return Some(Finished {
                     loss: self.squared_errors / cell.first_batch as f64,
                     feature_scale: calibration::feature_scale(&self.survey, cell.batch),

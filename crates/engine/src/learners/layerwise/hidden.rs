@@ -85,7 +85,7 @@ impl Hidden {
     /// Uses up the preactivations z to add Σ residual·σ′(z)·x to the input weights of `sums`.
     pub(super) fn add_correlations(&mut self, sampler: &Sampler, residuals: &[f32], sums: &mut Network) {
         self.activation.derivative(self.cpu, &mut self.rows);
-        let Batch { features, latents, .. } = &mut self.batch;
+        let Batch { features, latents, carry, .. } = &mut self.batch;
         for (index, pulls) in self.rows.chunks_exact_mut(self.outputs.len()).enumerate() {
             let (used, unused) = pulls.split_at_mut(residuals.len());
             unused.fill(Row::ZERO);
@@ -94,7 +94,7 @@ impl Hidden {
             }
             let weights = sums.tile(index).input_weights;
             for block in sampler.blocks() {
-                features.update(self.cpu, block, latents, &mut weights[block.features.clone()], pulls);
+                features.update(self.cpu, block, latents, &mut weights[block.features.clone()], pulls, carry);
             }
         }
     }

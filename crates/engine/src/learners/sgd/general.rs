@@ -1,10 +1,10 @@
 //! Training at any depth, with any optimiser and loss: a pass forward, a pass back, and an update.
 
-use latentsweep_common::{Frozen, Trial};
+use latentsweep_common::{Coordinates, Frozen, Trial};
 
 use crate::data::{Batches, Sampler};
 use crate::kernels::Cpu;
-use crate::network::{Network, Optimizer, Pass, Rule};
+use crate::network::{Network, Optimizer, Packer, Pass, Rule};
 use crate::objective::Objective;
 
 pub(super) struct General {
@@ -13,6 +13,7 @@ pub(super) struct General {
     objective: Objective,
     frozen: Frozen,
     pub(super) optimizer: Optimizer,
+    reduction: Option<(Coordinates, Packer)>,
 }
 
 impl General {
@@ -24,6 +25,7 @@ impl General {
             objective: Objective::of(cell),
             frozen: cell.frozen,
             optimizer: Optimizer::new(cpu, Rule::of(cell), network.shape()),
+            reduction: Packer::of(cpu, cell).map(|packer| (cell.coordinates(), packer)),
         }
     }
 
@@ -39,6 +41,13 @@ impl General {
         }
         if sum.is_finite() {
             self.pass.backward(network, &mut inputs, self.frozen, self.optimizer.step(steps + 1));
+            if let Some((coordinates, packer)) = &mut self.reduction
+                && let [velocities @ .., remainders] = &mut self.optimizer.moments[..]
+                && coordinates.are_full_after(steps)
+            {
+                let velocities = velocities.first_mut().map(Vec::as_mut_slice);
+                packer.pack(coordinates.packed_from, &mut network.rows, Some(remainders), velocities);
+            }
         }
         sum / samples
     }

@@ -12,6 +12,7 @@ use latentsweep_common::{Cell, Trial};
 use self::fused::Fused;
 use self::general::General;
 use crate::checkpoint::{CheckpointError, Saved};
+use crate::crew::{Alone, Crew};
 use crate::data::Sampler;
 use crate::kernels::Cpu;
 use crate::learner::Score;
@@ -29,8 +30,8 @@ pub(crate) struct Sgd {
 
 enum Stepper {
     /// It is faster wherever it can be used, and it has the released bits.
-    Fused(Fused),
-    General(General),
+    Fused(Box<Fused>),
+    General(Box<General>),
 }
 
 /// The sizes give several tiles, two slices, an unpaired line, a short group, and panels of every height.
@@ -71,6 +72,22 @@ pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
         "d=22 batch=11 width=9 test_size=70 resolution=1 weight_decay=0.1",
         Answer::State(0x85e2_fcfb_588e_f7c7),
     ),
+    (
+        "d=1e9 batch=11 width=35 test_size=70 resolution=1 model=gaussian simulation=reduced momentum=0.5 input_lr=1e-9",
+        Answer::State(0x6835_398a_cc20_4fbe),
+    ),
+    (
+        "d=22 batch=11 width=9 test_size=70 resolution=1 latent_law={levels=3} input_lr=0.01",
+        Answer::State(0xf328_e53f_221b_2f9d),
+    ),
+    (
+        "d=22 batch=11 width=9 test_size=70 resolution=1 latent_law=gaussian reassign=0.3",
+        Answer::State(0x9234_c8f3_e91e_f7fe),
+    ),
+    (
+        "d=22 batch=11 width=9 test_size=70 resolution=1 model=spiked target=s1^2-s2",
+        Answer::State(0x2543_b9c3_a37b_b8f8),
+    ),
 ];
 
 impl Sgd {
@@ -81,19 +98,14 @@ impl Sgd {
         let mut network =
             next.as_mut().map_or_else(|| Network::initial(trial), |next| Network::from_fn(trial, next));
         let stepper = if cell.takes_fused_step() {
-            Stepper::Fused(Fused::new(
-                cpu,
-                cell,
-                &sampler,
-                &mut network,
-                saved.map_or(0, |saved| saved.steps),
-            ))
+            let steps = saved.map_or(0, |saved| saved.steps);
+            Stepper::Fused(Fused::new(cpu, cell, &sampler, &mut network, steps).into())
         } else {
             let mut general = General::new(cpu, trial, &sampler, &network);
             if let Some(next) = &mut next {
                 general.optimizer.moments.iter_mut().for_each(|rows| network.shape().fill(rows, &mut *next));
             }
-            Stepper::General(general)
+            Stepper::General(general.into())
         };
         Ok(Self { test_set: TestSet::new(cpu, cell, &sampler, &network), sampler, network, stepper })
     }
@@ -101,8 +113,12 @@ impl Sgd {
 
 impl Learner for Sgd {
     fn step(&mut self, steps: u64) -> Step {
+        self.step_with(steps, &Alone)
+    }
+
+    fn step_with(&mut self, steps: u64, crew: &dyn Crew) -> Step {
         let loss = match &mut self.stepper {
-            Stepper::Fused(fused) => fused.step(&self.sampler, &mut self.network),
+            Stepper::Fused(fused) => fused.step(&self.sampler, &mut self.network, crew),
             Stepper::General(general) => general.step(&self.sampler, &mut self.network, steps),
         };
         if loss.is_finite() { Step::Done { loss } } else { Step::NotFinite }

@@ -37,13 +37,19 @@ impl Constants {
     pub fn of(trial: &Trial) -> Self {
         let sampler = Sampler::new(trial);
         let blocks = sampler.blocks().iter().map(|block| {
-            let Odds { polarity, digits, precision, .. } = Odds::of(&sampler, block);
+            let Odds { polarity, digits, precision, .. } = Odds::of(&sampler.moments, block);
             let (features, cluster) = (block.features.clone(), block.cluster);
             BlockConstants { features, cluster, polarity, digits: digits[..precision].to_vec() }
         });
         Self {
             blocks: blocks.collect(),
-            moments: sampler.means.iter().zip(&sampler.deviations).map(|(&m, &d)| [m as f32, d]).collect(),
+            moments: sampler
+                .moments
+                .means
+                .iter()
+                .zip(&sampler.moments.deviations)
+                .map(|(&m, &d)| [m as f32, d])
+                .collect(),
             polynomial: match ActivationFn::new(trial) {
                 ActivationFn::Polynomial { value, slope } => Some([value, slope]),
                 ActivationFn::Relu | ActivationFn::Tanh => None,

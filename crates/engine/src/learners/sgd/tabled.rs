@@ -7,13 +7,14 @@ use latentsweep_common::Cell;
 use crate::data::{Batch, Block};
 use crate::kernels::tables::{self, Choice, GROUP, SPAN, Step, Table};
 use crate::kernels::{Cpu, Row, TILE};
-use crate::network::Network;
+use crate::network::Tiles;
 
 /// The tiles that use a table once it is filled. Their preactivations and one block of their weights stay in
 /// the L2 cache, however many features there are.
 pub(super) const TILES_AT_ONCE: usize = 8;
 
-/// Takes the place of [`crate::data::Features::update`] where it is exact and faster.
+/// Takes the place of the features' own update where it is exact and faster.
+#[derive(Clone)]
 pub(super) struct TabledUpdate {
     /// For the span under way, a table for each group of samples.
     tables: Vec<Table>,
@@ -33,18 +34,25 @@ impl TabledUpdate {
         })
     }
 
-    /// Starts on a tile, before its `output_weights` are stepped.
-    pub(super) fn start_tile(&mut self, cpu: Cpu, tile: usize, preactivations: &[Row], output_weights: &Row) {
+    /// Starts on a tile, before its `output_weights` are stepped. Its input weights take this `share` of a step.
+    pub(super) fn start_tile(
+        &mut self,
+        cpu: Cpu,
+        tile: usize,
+        preactivations: &[Row],
+        output_weights: &Row,
+        share: f32,
+    ) {
         let (place, groups) = (tile % TILES_AT_ONCE, self.tables.len());
         tables::choose(cpu, &mut self.choices[place * groups..][..groups], preactivations);
-        self.halves[place] = Row(output_weights.0.map(|weight| 0.5 * weight));
+        self.halves[place] = Row(output_weights.0.map(|weight| 0.5 * share * weight));
     }
 
     /// Steps one block of the started `tiles` on `batch`, given how each sample `pulls` on the output.
     pub(super) fn update(
         &mut self,
         cpu: Cpu,
-        network: &mut Network,
+        network: &mut Tiles,
         tiles: Range<usize>,
         Block { features, .. }: &Block,
         batch: &Batch,

@@ -155,6 +155,21 @@ fn plain_steps_follow_the_reference_with_every_activation_start_and_model() {
 }
 
 #[test]
+fn steps_follow_the_reference_under_other_latents_and_a_rate_for_the_input_weights() {
+    for data in
+        ["latent_law={levels=3}", "latent_law=gaussian reassign=0.4", "model=spiked v_sum=9 target=s1^2"]
+    {
+        for learner in ["width=67", "width=259", "width=67 depth=2 momentum=0.5 fixed_samples=90"] {
+            assert_follows_the_reference(
+                &format!("d=203 batch=71 lr=0.001 input_lr=0.004 {data} {learner}"),
+                4,
+                [2e-5, 2e-6],
+            );
+        }
+    }
+}
+
+#[test]
 fn twenty_steps_of_each_optimiser_follow_the_reference() {
     let optimisers = [
         "lr=0.01 frozen=output",
