@@ -32,30 +32,58 @@ impl CampaignState {
     }
 }
 
+/// A default that has changed since store format 2.
+struct EarlierDefault {
+    key: &'static str,
+    /// The line of a campaign file that restores it.
+    line: &'static str,
+    /// The setting without which it makes no difference, and the cells to which it does.
+    needs: [&'static str; 2],
+    has_changed: fn(&Cell) -> bool,
+}
+
+const EARLIER_DEFAULTS: [EarlierDefault; 2] = [
+    EarlierDefault {
+        key: "weight_decay",
+        line: "weight_decay = 0  # the default when this campaign was stored",
+        needs: ["optimizer", "adamw"],
+        has_changed: |cell| cell.weight_decay != 0.0,
+    },
+    EarlierDefault {
+        key: "simulation",
+        line: "simulation = \"direct\"  # the default when this campaign was stored",
+        needs: ["model", "gaussian"],
+        has_changed: Cell::is_reduced,
+    },
+];
+
+impl EarlierDefault {
+    fn matters_to(&self, sweep: &Sweep) -> bool {
+        let [key, word] = self.needs;
+        sweep.grid.coordinate(key).is_some_and(|at| at.axis.contains(&Value::Word(word)))
+            && sweep.grid.coordinate(self.key).is_none()
+            && sweep.cells().any(|(_, cell)| (self.has_changed)(&cell))
+    }
+}
+
 impl Source {
     /// A campaign that was stored under format 2 or earlier, with the defaults of that time written in where today's
     /// would give it other trials.
     #[must_use]
     pub fn with_earlier_defaults(mut self) -> Self {
         let Ok(campaign) = Campaign::parse(&self) else { return self };
-        let leaves_out = |sweep: &Sweep, key, [deciding, word]: [&'static str; 2]| {
-            let has_word =
-                sweep.grid.coordinate(deciding).is_some_and(|at| at.axis.contains(&Value::Word(word)));
-            has_word && sweep.grid.coordinate(key).is_none()
-        };
-        let mut lines = String::new();
-        let mut keep = |key, setting, line, has_changed: fn(&Cell) -> bool| {
-            let mut sweeps = campaign.sweeps().iter().filter(|sweep| leaves_out(sweep, key, setting));
-            if sweeps.any(|sweep| sweep.cells().any(|(_, cell)| has_changed(&cell))) {
-                lines += line;
+        for default in &EARLIER_DEFAULTS {
+            if campaign.sweeps().iter().any(|sweep| default.matters_to(sweep)) {
+                // The top level gives way to every sweep and argument that sets the key.
+                self.text = format!("{}\n{}", default.line, self.normalised().text);
             }
-        };
-        keep("weight_decay", ["optimizer", "adamw"], "weight_decay = 0\n", |cell| cell.weight_decay != 0.0);
-        keep("simulation", ["model", "gaussian"], "simulation = \"direct\"\n", Cell::is_reduced);
-        if !lines.is_empty() {
-            // The top level gives way to every sweep and argument that sets the key.
-            self.text = lines + &self.normalised().text;
         }
         self
+    }
+
+    /// Whether its top level sets `key` only to keep an earlier default, which gives rows no new column.
+    pub fn keeps_earlier_default(&self, key: &str) -> bool {
+        let is_written = |line| self.text.lines().take(EARLIER_DEFAULTS.len()).any(|own| own == line);
+        EARLIER_DEFAULTS.iter().any(|default| default.key == key && is_written(default.line))
     }
 }
