@@ -45,7 +45,7 @@ pub use crew::Crew;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
 pub use latentsweep_common::Footprint;
-pub use learners::offload::{BlockConstants, Constants, Constants as Recipe};
+pub use learners::offload::{BlockConstants, Constants};
 pub use logbook::{Due, Logbook};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};

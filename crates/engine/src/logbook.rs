@@ -93,12 +93,6 @@ impl Logbook {
         self.judge(&Score { errors, cases, is_last })
     }
 
-    /// The same from the sum of the slice's errors, which leaves nothing to bet on.
-    pub fn record_slice(&mut self, errors: f64) -> Option<Fact> {
-        self.bet = Bet::NEW;
-        self.record_errors(&[errors])
-    }
-
     /// A pass is not recorded, so scoring the last slice again gives it again.
     pub(crate) fn judge(&mut self, &Score { errors, cases, is_last }: &Score) -> Option<Fact> {
         let State { steps, progress, .. } = &mut self.state;
