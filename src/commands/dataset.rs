@@ -24,12 +24,12 @@ const GENES_SHOWN: usize = 10;
 pub(crate) enum Command {
     /// Read and prepare a table, or the files that a recipe names, and store the result
     Import {
-        /// A recipe in TOML; or, with --label, the data itself, such as a CSV, Parquet or .h5ad file
+        /// A recipe in TOML; or, with --label, the data itself, such as a CSV, Excel, Parquet or .h5ad file
         file: PathBuf,
         /// Any of a recipe's keys, as in name=wine or ignore=age,batch; see docs/reference/recipes.md
         #[arg(value_name = "KEY=VALUE")]
         settings: Vec<String>,
-        /// The column to predict
+        /// The column to predict: its heading, or its position from 1 in a table without a header
         #[arg(long, value_name = "COLUMN")]
         label: Option<String>,
         #[command(flatten)]
@@ -42,7 +42,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         target: TargetArgs,
     },
-    /// Show a dataset's cells, genes and classes
+    /// Show a dataset's examples, features and classes
     Show {
         /// The dataset
         name: String,
@@ -51,7 +51,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         target: TargetArgs,
     },
-    /// Draw a dataset's cells and the correlations of its genes, and estimate its signal-to-noise ratio
+    /// Draw a dataset's examples and the correlations of its features, and estimate its signal-to-noise ratio
     Report(report::Args),
     /// Forget a dataset's name. `gc` drops its data once no campaign uses it
     Delete {
@@ -95,7 +95,7 @@ async fn import(file: &Path, settings: &[String], target: Target) -> Result {
     let before = target.catalog().await?;
     let Imported { name, dataset, preparation, summary } = prepare(file, settings)?;
     notice(&summary.to_string());
-    let (id, encoded) = dataset.encode(preparation).map_err(Exit::unfinished)?;
+    let (id, encoded) = dataset.encode(preparation);
     drop(dataset);
     embedded::change(target, async |mut client| Ok(client.put_dataset(Some(&name), id, encoded).await?))
         .await?;
@@ -113,7 +113,7 @@ fn prepare(file: &Path, settings: &[String]) -> Result<Imported> {
         Some(bar) => {
             bar.set_length(total);
             bar.set_position(done);
-            bar.set_message(stage.to_string());
+            bar.set_message(stage);
         }
         None if announced.replace(stage) != Some(stage) => notice(&format!("{stage}…")),
         None => {}
@@ -132,7 +132,10 @@ async fn list(format: SummaryFormat, target: &Target) -> Result {
         let counts = [id.cells, id.genes, id.classes].map(with_separators).join("\t");
         format!("{name}\t{counts}\t{}\t{:.12}", ByteSize(id.bytes), id.hash())
     });
-    console::print_table(std::iter::once("dataset\tcells\tgenes\tclasses\tsize\thash".to_owned()).chain(rows))
+    let has_tables = catalog.values().any(|id| id.nouns() == Nouns::ROWS);
+    let Nouns { example, feature } = if has_tables { Nouns::ROWS } else { Nouns::CELLS };
+    let header = format!("dataset\t{example}s\t{feature}s\tclasses\tsize\thash");
+    console::print_table(std::iter::once(header).chain(rows))
 }
 
 async fn show(name: &str, format: SummaryFormat, target: &Target) -> Result {

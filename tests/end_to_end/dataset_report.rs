@@ -42,7 +42,7 @@ fn the_report_shows_the_structure() {
 #[test]
 fn only_counts_are_called_cells_and_genes() {
     let lab = imported();
-    lab.write("counts.toml", "name = 'counts'\nmatrix = 'cells.csv'\nlabel = 'kind'\n");
+    lab.write("counts.toml", "name = 'counts'\nmatrix = 'cells.csv'\nlabel = 'kind'\nnormalize = true");
     lab.ok("dataset import counts.toml");
     let page = |name: &str| {
         lab.ok(&format!("dataset report {name} --out report"));

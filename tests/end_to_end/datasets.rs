@@ -1,8 +1,12 @@
 //! Datasets in stores and on clusters.
 
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
 
-use crate::{stores::sql, support::Lab};
+use crate::{
+    stores::sql,
+    support::{Lab, Output},
+};
 
 const CAMPAIGN: &str = "name=a trainer=adam dataset=cells d=4 train_size=10,all epochs=5 seeds=2";
 const ROWS: &str = "--trials --format csv";
@@ -17,7 +21,7 @@ fn write_recipe(lab: &Lab, variant: usize) {
         format!("c{cell},{}{}\n", ["even", "odd"][cell % 2], (0..GENES).map(count).collect::<String>())
     };
     lab.write("table.csv", format!("id,type{header}\n{}", (0..50).map(row).collect::<String>()));
-    lab.write("cells.toml", "name = 'cells'\nmatrix = 'table.csv'\nlabel = 'type'\n");
+    lab.write("cells.toml", "name = 'cells'\nmatrix = 'table.csv'\nlabel = 'type'\nnormalize = true");
 }
 
 fn imported() -> Lab {
@@ -80,7 +84,7 @@ fn a_campaign_is_checked_against_its_dataset() {
 fn the_key_holds_the_data_and_not_its_name() {
     let lab = imported();
     let before = lab.ok(&format!("run {CAMPAIGN} {ROWS}")).stdout;
-    lab.write("other.toml", "name = 'other'\nmatrix = 'table.csv'\nlabel = 'type'\n");
+    lab.write("other.toml", "name = 'other'\nmatrix = 'table.csv'\nlabel = 'type'\nnormalize = true");
     lab.ok("dataset import other.toml");
     assert_eq!(lab.ok("run trainer=adam dataset=other d=4 train_size=40 epochs=5 seeds=2").tally(), (0, 2));
 
@@ -136,21 +140,83 @@ fn a_dataset_on_the_command_line_replaces_one_that_the_store_lacks() {
     assert!(lab.path("report/1-sweep-1-accuracy.pdf").is_file());
 }
 
-#[test]
-fn standardising_rescues_a_table_with_one_huge_column_and_d_defaults_to_all_features() {
-    let lab = Lab::new();
-    let row =
-        |row: usize| format!("{},{}.5,{}.5\n", ["a", "b"][row % 2], row % 2 * 5 + row % 3, row * 7919 % 9973);
-    lab.write("table.csv", format!("kind,signal,mass\n{}", (0..200).map(row).collect::<String>()));
-    let accuracy = |standardize: bool, d: &str| {
-        let recipe =
-            format!("matrix = 'table.csv'\nlabel = 'kind'\nnormalize = false\nstandardize = {standardize}");
-        lab.write(&format!("t-{standardize}.toml"), recipe);
-        lab.ok(&format!("dataset import t-{standardize}.toml"));
-        let rows =
-            lab.ok(&format!("run trainer=adam dataset=t-{standardize} epochs=40 seeds=3 {d} --format csv"));
-        assert_eq!(rows.column("d"), ["2"]);
-        rows.column("accuracy_mean")[0].parse::<f64>().unwrap()
+/// Imports `table.csv` with only its label, and gives the rows of a campaign with no other settings than these.
+fn rows_of_table(lab: &Lab, table: String, settings: &str) -> Output {
+    lab.write("table.csv", table);
+    lab.ok("dataset import table.csv --label kind");
+    lab.ok(&format!("run trainer=adam dataset=table {settings} --format csv"))
+}
+
+fn number(rows: &Output, column: &str) -> f64 {
+    rows.column(column)[0].parse().unwrap()
+}
+
+/// The label needs a large number with a small spread, a word, and whether a field is empty.
+fn awkward_table(rows: usize) -> String {
+    let mut random = StdRng::seed_from_u64(1);
+    let row = |_| {
+        let (kind, plan) = (random.random_range(0..4), ["monthly", "yearly"][random.random_range(0..2)]);
+        let silica = 7200.0 + random.random::<f64>() + if kind == 1 { 2.0 } else { 0.0 };
+        let mass = if kind == 2 { String::new() } else { format!("{:.1}", 9e3 * random.random::<f64>()) };
+        format!("{silica:.2},{mass},{},k{kind}\n", if kind == 3 { "free" } else { plan })
     };
-    assert!(accuracy(false, "") < 0.7 && accuracy(true, "d=all") > 0.95);
+    format!("silica,mass,plan,kind\n{}", (0..rows).map(row).collect::<String>())
+}
+
+#[test]
+fn an_ordinary_table_is_learned_with_no_settings_at_every_size() {
+    let lab = Lab::new();
+    let rows = rows_of_table(&lab, awkward_table(400), "seeds=2 train_size=40,all --all-parameters");
+    assert_eq!(rows.column("accuracy_mean"), ["1.0"; 2]);
+    assert_eq!([rows.column("d"), rows.column("epochs")], [["6", "6"], ["600", "300"]]);
+    lab.ok("dataset report table --out report").says("mapping the rows");
+    assert!(!std::fs::read_to_string(lab.path("report/correlation.csv")).unwrap().contains("NaN"));
+}
+
+#[test]
+fn labels_of_pure_noise_score_at_chance_whatever_the_ids_and_the_order() {
+    let mut random = StdRng::seed_from_u64(2);
+    let row = |row: usize| {
+        let (a, b, day) = (random.random::<f64>(), random.random::<f64>(), 1 + row / 20);
+        format!("{},{}.5,May {day},{a:.3},{b:.3},{}\n", 5000 + 3 * row, 7 * row, row / 200)
+    };
+    let rows: Vec<_> = (0..400).map(row).collect();
+    let sorted = format!("entry,clock,day,a,b,kind\n{}", rows.concat());
+    let shuffled = (0..400).map(|row| &rows[row * 173 % 400]).map(|row| row.split(',').collect::<Vec<_>>());
+    let shuffled: String = shuffled.map(|fields| [&fields[..1], &fields[3..]].concat().join(",")).collect();
+    for table in [sorted, format!("entry,a,b,kind\n{shuffled}")] {
+        let accuracy = number(&rows_of_table(&Lab::new(), table, "seeds=5"), "accuracy_mean");
+        assert!((accuracy - 0.5).abs() < 0.08, "{accuracy}");
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn public_tables_match_logistic_regression_with_only_their_label_on_reference_data() {
+    // By scikit-learn: one-hot, impute, scale and logistic regression without the id, over 10 stratified splits.
+    // The last number is the share of the commonest class.
+    let tables = [
+        ("penguins.csv", "species", 0.987, 0.442),
+        ("iris.csv", "species", 0.967, 0.333),
+        ("bcw.data", "11", 0.966, 0.655),
+        ("glass.data", "11", 0.653, 0.355),
+        ("ecoli.data", "9", 0.872, 0.426),
+        ("diabetes.arff", "class", 0.768, 0.651),
+        ("credit.csv", "default", 0.754, 0.700),
+        ("mushrooms.csv", "type", 0.999, 0.518),
+        ("winered.csv", "quality", 0.606, 0.426),
+        ("raisin.xlsx", "Class", 0.858, 0.500),
+    ];
+    let data = std::env::var_os("LATENTSWEEP_TEST_DATA").expect("LATENTSWEEP_TEST_DATA is not set");
+    let lab = Lab::new();
+    std::os::unix::fs::symlink(std::fs::canonicalize(data).unwrap(), lab.path("data")).unwrap();
+    for (file, label, logistic, commonest) in tables {
+        lab.ok(&format!("dataset import data/tables/{file} name=table --label {label}"));
+        let rows = lab.ok("run trainer=adam dataset=table --format csv");
+        assert!(
+            number(&rows, "accuracy_mean") > f64::max(logistic - 0.03, commonest),
+            "{file}: {}",
+            rows.stdout
+        );
+    }
 }

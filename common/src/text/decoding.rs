@@ -1,28 +1,13 @@
 //! The text of a user's file: decoding its bytes, and tidying what editors add.
 
-use std::io::{self, BufRead};
+use std::io;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
-const MAX_SAMPLE_BYTES: usize = 1024;
-
-/// The encoding of a file, for a decoder that lets a byte-order mark overrule it.
-///
-/// The detector is tuned for prose. Given a whole table, it takes a column of `10 µM` for Chinese, so it sees only the
-/// first characters outside ASCII, and is told to expect a Western file.
-pub fn text_encoding(file: impl BufRead) -> io::Result<&'static Encoding> {
-    let is_ascii = |byte: &io::Result<u8>| byte.as_ref().is_ok_and(u8::is_ascii);
-    let sample = file.bytes().skip_while(is_ascii).take_while(|byte| !is_ascii(byte));
-    let sample = sample.take(MAX_SAMPLE_BYTES).collect::<io::Result<Vec<_>>>()?;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&sample, sample.len() < MAX_SAMPLE_BYTES);
-    Ok(detector.guess(Some(b"fr"), Utf8Detection::Allow))
-}
-
-/// The text of a whole file.
+/// The text of a file, or of one row of a table. A byte-order mark names its encoding. Without one it is UTF-8, or
+/// else what Excel saves in the West. A detector would take a column of `10 µM` for Chinese.
 pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
-    Ok(text_encoding(bytes)?.decode(bytes).0.into_owned())
+    Ok(if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes).0.into_owned())
 }
 
 /// Typed text without the `\r` and no-break spaces that editors and web pages add.
@@ -57,16 +42,29 @@ mod tests {
         {
             assert_eq!(decode_text(&bytes).unwrap(), text);
         }
-        let long = "細".repeat(MAX_SAMPLE_BYTES);
+        let long = "細".repeat(1024);
         assert_eq!(decode_text(long.as_bytes()).unwrap(), long);
     }
 
     #[test]
     fn what_excel_saves_in_the_west_is_windows_1252_however_often_it_repeats() {
-        for word in ["naïve T", "10 µM", "Größe", "37°C", "£", "±", "Ø", "œuf", "ação", "1\u{a0}234", "café"]
-        {
+        for word in [
+            "naïve T",
+            "10 µM",
+            "Größe",
+            "37°C",
+            "£",
+            "±",
+            "Ø",
+            "œuf",
+            "ação",
+            "1\u{a0}234",
+            "café",
+            "µg/µL",
+            "5 €",
+        ] {
             let text = vec![word; 500].join("\n");
-            assert_eq!(decode_text(&encoding_rs::WINDOWS_1252.encode(&text).0).unwrap(), text);
+            assert_eq!(decode_text(&WINDOWS_1252.encode(&text).0).unwrap(), text);
         }
     }
 }

@@ -15,6 +15,8 @@ const TABLE_STEPS: usize = 600;
 const TABLE_MIN_EPOCHS: usize = 30;
 /// The weight decay is this over the training rows, so that its pull weakens as the evidence grows.
 const TABLE_DECAY: f64 = 5.0;
+/// More would flatten a network that has only a few rows to learn from.
+const TABLE_MAX_DECAY: f64 = 0.05;
 
 pub(super) const DESCRIPTION: Description = Description {
     name: "adam",
@@ -68,7 +70,7 @@ fn defaults(cell: &Cell) -> Cell {
         d: dataset.id.genes as usize,
         lr: TABLE_LR,
         epochs: TABLE_STEPS.div_ceil(rows.div_ceil(cell.batch.max(1))).max(TABLE_MIN_EPOCHS),
-        weight_decay: (1e6 * TABLE_DECAY / rows as f64).round() / 1e6,
+        weight_decay: ((1e6 * TABLE_DECAY / rows as f64).round() / 1e6).min(TABLE_MAX_DECAY),
         ..paper
     }
 }

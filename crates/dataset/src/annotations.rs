@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::error::{Result, listed, quoted, refuse};
+use latentsweep_common::{quoted, some_of};
+
+use crate::error::{Result, refuse};
 use crate::limits::MAX_EXAMPLES;
-use crate::table::{Record, TableFile};
+use crate::recipe::Recipe;
+use crate::table::{self, Record};
 use crate::text::{category, is_missing, plain};
 
 /// A column of text, in which each distinct value is held once.
@@ -62,6 +65,10 @@ impl Column {
         self.index.get(value).map(|&(_, row)| row as usize)
     }
 
+    pub(crate) fn ends_with_a_change(&self) -> bool {
+        matches!(self.codes[..], [.., before, last] if before != last)
+    }
+
     pub(crate) fn is_whole_numbers(&self) -> bool {
         self.values.iter().all(|value| value.parse::<f64>().is_ok_and(|number| number.fract() == 0.0))
     }
@@ -88,11 +95,14 @@ pub(crate) struct Annotations {
 }
 
 impl Annotations {
-    pub(crate) fn read(path: &Path, label: &str) -> Result<Self> {
-        let mut table = TableFile::open(path)?.read(label, true)?;
-        let mut columns: Vec<_> = table.header().iter().map(|name| Column::new(name)).collect();
+    pub(crate) fn read(path: &Path, recipe: &Recipe) -> Result<Self> {
+        let mut table = table::open(path, &recipe.label, Some(true))?;
+        for name in recipe.columns().chain(recipe.annotations_id.as_deref()) {
+            position(&table.header, name)?;
+        }
+        let mut columns: Vec<_> = table.header.iter().map(|name| Column::new(name)).collect();
         let mut record = Record::default();
-        while table.read(&mut record)? {
+        while (table.read)(&mut record)? {
             if columns[0].len() == MAX_EXAMPLES {
                 refuse!("it has more than the limit of {MAX_EXAMPLES} rows");
             }
@@ -109,31 +119,25 @@ impl Annotations {
 }
 
 pub(crate) fn column_named<'a>(columns: &'a [Column], name: &str) -> Result<&'a Column> {
-    Ok(&columns[position(columns.iter().map(|column| column.name.as_str()), name)?])
+    Ok(&columns[position(&Vec::from_iter(columns.iter().map(|column| &column.name)), name)?])
 }
 
 /// Whether a recipe that says `name` could mean this heading.
 pub(crate) fn is_called(heading: &str, name: &str) -> bool {
-    if heading.is_ascii() && name.is_ascii() {
-        return heading.eq_ignore_ascii_case(name);
-    }
-    plain(heading).eq_ignore_ascii_case(&plain(name))
+    let is_ascii = heading.is_ascii() && name.is_ascii();
+    heading.eq_ignore_ascii_case(name) || !is_ascii && plain(heading).eq_ignore_ascii_case(&plain(name))
 }
 
 /// Where the one column called `name` is. Case matters only when it tells two columns apart.
-pub(crate) fn position<'a>(names: impl Iterator<Item = &'a str> + Clone, name: &str) -> Result<usize> {
-    let exact = names.clone().any(|other| other == name);
+pub(crate) fn position(names: &[impl AsRef<str>], name: &str) -> Result<usize> {
+    let names = || names.iter().map(AsRef::as_ref);
+    let exact = names().any(|other| other == name);
     let matches = |other: &str| if exact { other == name } else { is_called(other, name) };
-    let mut found = names.clone().enumerate().filter(|(_, other)| matches(other));
+    let mut found = names().enumerate().filter(|(_, other)| matches(other));
+    let named = names().filter(|name| !name.is_empty());
     match (found.next(), found.next()) {
         (Some((index, _)), None) => Ok(index),
         (Some(_), Some(_)) => refuse!("it has two columns called {}", quoted(name)),
-        (None, _) => {
-            refuse!(
-                "it has no column {}; it has {}",
-                quoted(name),
-                listed(names.filter(|name| !name.is_empty()))
-            )
-        }
+        (None, _) => refuse!("it has no column {}; it has {}", quoted(name), some_of(named)),
     }
 }

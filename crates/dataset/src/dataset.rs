@@ -2,18 +2,37 @@
 
 use std::collections::HashSet;
 
-use crate::limits::{MAX_CLASSES, MAX_EXAMPLES, MAX_FEATURES, MAX_NAME_BYTES};
-use crate::matrix::Rows;
+use latentsweep_common::{Content, LabelledRows, Preparation};
 
-/// Labelled examples, held sparsely. Features are in rank order, so the top d are the first d.
+use crate::limits::{MAX_CLASSES, MAX_EXAMPLES, MAX_FEATURES, MAX_NAME_BYTES};
+use crate::matrix::{GAP, Rows};
+
+/// Labelled examples, held sparsely. Features are in rank order, except in an ordinary table, which each trial ranks.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
     feature_names: Vec<String>,
     classes: Vec<Class>,
     labels: Vec<u16>,
     rows: Rows,
-    /// Whether each trial standardises the features. The values here are as they were before that.
-    pub(crate) standardized: bool,
+    pub(crate) treatment: Treatment,
+}
+
+/// What each trial does to the stored values. It changes outcomes, so its number is part of what is hashed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Treatment {
+    Plain = 1,
+    Standardized = 2,
+    Ordinary = 3,
+}
+
+impl Treatment {
+    pub(crate) fn of(preparation: Option<Preparation>) -> Self {
+        match preparation {
+            Some(Preparation { content: Content::Ordinary, .. }) => Self::Ordinary,
+            Some(Preparation { standardized: true, .. }) => Self::Standardized,
+            _ => Self::Plain,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,12 +44,10 @@ pub struct Class {
 /// Why bytes or rows are not a dataset.
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
-    #[error("cannot read the dataset: {0}")]
-    Io(std::io::Error),
     #[error("not a valid dataset: {0}")]
     Invalid(&'static str),
     #[error("the dataset has encoding {0}, which this release cannot read")]
-    Version(u32),
+    Version(usize),
 }
 
 pub(crate) fn ensure(holds: bool, otherwise: &'static str) -> Result<(), DatasetError> {
@@ -43,10 +60,19 @@ pub(crate) fn check_sizes(examples: usize, features: usize, classes: usize) -> R
     ensure((1..=MAX_CLASSES).contains(&classes), "the number of classes is out of range")
 }
 
-pub(crate) fn check_row(ranks: &[u32], values: &[f32], features: usize) -> Result<(), DatasetError> {
+pub(crate) fn check_row(
+    ranks: &[u32],
+    values: &[f32],
+    features: usize,
+    treatment: Treatment,
+) -> Result<(), DatasetError> {
+    let is_gap = |value: &f32| treatment == Treatment::Ordinary && value.to_bits() == GAP.to_bits();
     ensure(ranks.is_sorted_by(|a, b| a < b), "an example's features are out of order")?;
     ensure(ranks.last().is_none_or(|&last| (last as usize) < features), "an example has an unknown feature")?;
-    ensure(values.iter().all(|value| value.is_finite() && *value != 0.0), "a value is zero or not finite")
+    ensure(
+        values.iter().all(|value| value.is_finite() && *value != 0.0 || is_gap(value)),
+        "a value is zero or not finite",
+    )
 }
 
 fn check_names(names: &[String]) -> Result<(), DatasetError> {
@@ -65,7 +91,7 @@ impl Dataset {
         class_names: Vec<String>,
         labels: Vec<u16>,
         rows: Rows,
-        standardized: bool,
+        treatment: Treatment,
     ) -> Result<Self, DatasetError> {
         check_sizes(labels.len(), feature_names.len(), class_names.len())?;
         check_names(&feature_names)?;
@@ -79,7 +105,7 @@ impl Dataset {
                 .examples += 1;
         }
         ensure(classes.iter().all(|class| class.examples > 0), "a class has no examples")?;
-        Ok(Self { feature_names, classes, labels, rows, standardized })
+        Ok(Self { feature_names, classes, labels, rows, treatment })
     }
 
     pub fn examples(&self) -> usize {
@@ -90,7 +116,7 @@ impl Dataset {
         self.feature_names.len()
     }
 
-    /// Distinct names, in rank order.
+    /// Distinct names.
     pub fn feature_names(&self) -> &[String] {
         &self.feature_names
     }
@@ -98,14 +124,15 @@ impl Dataset {
     pub fn classes(&self) -> &[Class] {
         &self.classes
     }
+}
 
-    /// Each example's index into [`classes`](Self::classes).
-    pub fn labels(&self) -> &[u16] {
+impl LabelledRows for Dataset {
+    fn labels(&self) -> &[u16] {
         &self.labels
     }
 
-    /// The ascending ranks of the example's non-zero features, and their values.
-    pub fn row(&self, example: usize) -> (&[u32], &[f32]) {
+    /// The ascending ranks of the example's non-zero features, and their values. A gap is NaN.
+    fn row(&self, example: usize) -> (&[u32], &[f32]) {
         self.rows.row(example)
     }
 }

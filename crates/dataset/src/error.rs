@@ -24,6 +24,9 @@ impl ImportError {
     /// Adds what the import had done, which often shows why nothing was left.
     pub(crate) fn after(self, summary: &ImportSummary) -> Self {
         let steps = summary.to_string().replace('\n', "\n  ");
+        if steps.is_empty() {
+            return self;
+        }
         Self { message: format!("{self}\nBefore that:\n  {steps}"), ..self }
     }
 
@@ -52,20 +55,3 @@ macro_rules! refuse {
     ($($cause:tt)*) => { return Err($crate::error::ImportError::new(format_args!($($cause)*))) };
 }
 pub(crate) use refuse;
-
-/// Text from a file, cut to a length that suits a message.
-pub(crate) fn quoted(text: &str) -> String {
-    let end = text.floor_char_boundary(60);
-    format!("`{}{}`", text[..end].replace(char::is_control, " "), if end < text.len() { "…" } else { "" })
-}
-
-/// The first few of `names`, quoted.
-pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(12).map(|name| quoted(name.as_ref())).collect();
-    match names.count() {
-        _ if shown.is_empty() => "none".to_owned(),
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}

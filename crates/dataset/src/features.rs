@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_common::counted;
+use latentsweep_common::{counted, quoted, some_of};
 
-use crate::error::{Result, listed, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::recipe::Recipe;
 use crate::summary::ImportSummary;
 use crate::text::{is_missing, plain};
@@ -22,8 +22,9 @@ pub(crate) fn is_gene_type(kind: &str) -> bool {
 }
 
 impl Features {
-    /// The ascending positions of the features that are wanted: the genes of the chosen genomes.
+    /// The ascending positions of the features that are wanted: the genes of the chosen genomes, unless ignored.
     pub(crate) fn wanted(&self, recipe: &Recipe, summary: &mut ImportSummary) -> Result<Vec<usize>> {
+        recipe.refuse_idle_patterns(self.names.iter(), "feature")?;
         let mut wanted: Vec<_> = (0..self.names.len()).collect();
         if self.types.iter().any(|kind| is_gene_type(kind)) {
             let is_other = |feature: usize| !is_gene_type(&self.types[feature]);
@@ -36,6 +37,8 @@ impl Features {
         let is_other =
             |feature: usize| genomes.contains(genome_of[feature]) && !chosen.contains(&genome_of[feature]);
         self.leave_out(&mut wanted, is_other, "of another genome", summary);
+        let is_ignored = |feature: usize| recipe.ignores(&self.names[feature]);
+        self.leave_out(&mut wanted, is_ignored, "listed under `ignore`", summary);
         Ok(wanted)
     }
 
@@ -48,7 +51,7 @@ impl Features {
     ) {
         let dropped: Vec<_> = wanted.extract_if(.., |feature| test(*feature)).collect();
         if !dropped.is_empty() {
-            let names = listed(dropped.iter().map(|&feature| &self.names[feature]));
+            let names = some_of(dropped.iter().map(|&feature| &self.names[feature]));
             summary.note(format!("dropped {} {reason}: {names}", counted(dropped.len(), "feature")));
         }
     }
@@ -75,10 +78,10 @@ impl Features {
 /// The genomes that the recipe names, which it must do if there are several.
 pub(crate) fn choose_genomes<'a>(genomes: &BTreeSet<&'a str>, recipe: &Recipe) -> Result<Vec<&'a str>> {
     if recipe.genomes.is_empty() && genomes.len() > 1 {
-        refuse!("it has several genomes; set `genome` to one of {}, or to a list of them", listed(genomes));
+        refuse!("it has several genomes; set `genome` to one of {}, or to a list of them", some_of(genomes));
     }
     if let Some(unknown) = recipe.genomes.iter().find(|genome| !genomes.contains(genome.as_str())) {
-        refuse!("it has no genome {}; it has {}", quoted(unknown), listed(genomes));
+        refuse!("it has no genome {}; it has {}", quoted(unknown), some_of(genomes));
     }
     let is_chosen =
         |genome: &&str| recipe.genomes.is_empty() || recipe.genomes.iter().any(|other| other == genome);

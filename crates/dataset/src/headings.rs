@@ -26,6 +26,24 @@ pub(crate) fn is_heading_of_ids(heading: &str) -> bool {
         || words.last().is_some_and(|last| is_among(last, "barcode id identifier idx index uuid"))
 }
 
+/// Whether the heading is one such as `record` or `Case No`, under which distinct whole numbers are ids.
+pub(crate) fn is_heading_of_serials(heading: &str) -> bool {
+    const LAST_WORDS: &str = "accession case code customer key no nr num number record ref serial user";
+    words(heading).last().is_some_and(|last| is_among(last, LAST_WORDS))
+}
+
+/// Whether the column says who was measured. Rows of one person share a label, whatever the other columns say.
+pub(crate) fn is_heading_of_people(heading: &str) -> bool {
+    is_among(heading, "donor participant patient subject")
+}
+
+/// Whether a spreadsheet, HTSeq or STAR gives this name to a sum.
+pub(crate) fn is_heading_of_sums(heading: &str) -> bool {
+    const HEADINGS: &str = "total __no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique \
+        N_unmapped N_multimapping N_noFeature N_ambiguous";
+    HEADINGS.split(' ').any(|known| known.eq_ignore_ascii_case(heading))
+}
+
 /// Whether two files mean the same by these headings, however they are capitalised and punctuated.
 pub(crate) fn are_same_heading(one: &str, other: &str) -> bool {
     !one.is_empty() && letters(one) == letters(other)

@@ -2,16 +2,16 @@
 //!
 //! - [`import`] follows a recipe from the user's files to an [`Imported`], or to an [`ImportError`] that names the file
 //!   and the cause.
-//! - A [`Dataset`] is a sparse table of labelled examples, with its features in rank order. Its one encoding gives
+//! - A [`Dataset`] is a sparse table of labelled examples, Its one encoding gives
 //!   the hash that stores and keys know it by.
-//! - The [`ImportSummary`] tells the user what was read, dropped and suspected.
+//! - The [`ImportSummary`] tells the user what was read, dropped and decided.
 //!
 //! ```no_run
 //! use latentsweep_dataset::{Dataset, import};
 //!
 //! let imported = import("wine.csv".as_ref(), &["label=target".into()], &mut |_progress| {})?;
 //! println!("{}", imported.summary);
-//! let (id, encoded) = imported.dataset.encode(imported.preparation)?;
+//! let (id, encoded) = imported.dataset.encode(imported.preparation);
 //! assert_eq!(Dataset::decode(&encoded, id)?, imported.dataset);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -26,7 +26,6 @@ mod error;
 mod features;
 mod formats;
 mod headings;
-mod identity;
 mod import;
 mod join;
 mod limits;
@@ -43,4 +42,4 @@ mod text;
 pub use dataset::{Class, Dataset, DatasetError};
 pub use error::ImportError;
 pub use import::{Imported, import};
-pub use summary::{ImportSummary, Progress, Stage};
+pub use summary::{ImportSummary, Progress};

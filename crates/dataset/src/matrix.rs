@@ -3,6 +3,9 @@
 use crate::error::{Result, refuse};
 use crate::limits::{MAX_ENTRIES, MAX_EXAMPLES, MAX_FEATURES};
 
+/// A missing value. Its bits are hashed, and Rust does not promise those of `f32::NAN`.
+pub(crate) const GAP: f32 = f32::from_bits(0x7fc0_0000);
+
 /// Non-zero values, in any order.
 #[derive(Debug)]
 pub(crate) struct Entries {
@@ -34,15 +37,18 @@ impl Entries {
         if !narrow.is_finite() {
             refuse!("{} of the matrix holds {value:e}, which is not a finite 32-bit number", position());
         }
-        if narrow != 0.0 {
-            if self.values.len() == MAX_ENTRIES {
-                refuse!("it has more than the limit of {MAX_ENTRIES} non-zero values");
-            }
-            self.rows.push(row as u32);
-            self.columns.push(column as u32);
-            self.values.push(narrow);
-            self.sum += value;
+        self.sum += value;
+        if narrow == 0.0 { Ok(()) } else { self.store(row, column, narrow) }
+    }
+
+    /// Adds a non-zero value or a [`GAP`], at a position that is known to be inside.
+    pub(crate) fn store(&mut self, row: u64, column: u64, value: f32) -> Result<()> {
+        if self.values.len() == MAX_ENTRIES {
+            refuse!("it has more than the limit of {MAX_ENTRIES} non-zero values");
         }
+        self.rows.push(row as u32);
+        self.columns.push(column as u32);
+        self.values.push(value);
         Ok(())
     }
 
@@ -87,7 +93,7 @@ impl Entries {
             });
             true
         });
-        if !rows.values.iter().all(|value| value.is_finite()) {
+        if rows.values.iter().any(|value| value.is_infinite()) {
             refuse!("values at one position add up to more than a 32-bit number holds");
         }
         Ok(rows)

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use latentsweep_common::counted;
+use latentsweep_common::{counted, quoted};
 
-use crate::error::{Result, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::limits::MAX_NAME_BYTES;
 use crate::matrix::Rows;
 use crate::recipe::Recipe;
@@ -64,27 +64,19 @@ fn is_log_normalised(rows: &Rows) -> bool {
     })
 }
 
-/// Drops the examples that have no class or too few counts, and returns the classes of the rest.
-pub(crate) fn filter_examples<'a>(
-    rows: &mut Rows,
-    classes: &[Option<&'a str>],
+/// Takes the class from each example that has too few counts.
+pub(crate) fn filter_examples(
+    rows: &Rows,
+    classes: &mut [Option<&str>],
     min_counts: u64,
     summary: &mut ImportSummary,
-) -> Vec<&'a str> {
-    let mut kept = Vec::new();
-    rows.edit(|example, row| {
-        let class = classes[example].filter(|_| min_counts == 0 || total(row) >= min_counts as f64);
-        kept.extend(class);
-        class.is_some()
-    });
+) {
     if min_counts > 0 {
-        let dropped = classes.iter().flatten().count() - kept.len();
-        summary.dropped_examples(
-            dropped,
-            format_args!("with fewer than {}", counted(min_counts as usize, "count")),
-        );
+        let is_poor = |example| total(rows.row(example).1.iter()) < min_counts as f64;
+        let dropped =
+            (0..).zip(classes).filter_map(|(example, class)| class.take_if(|_| is_poor(example))).count();
+        summary.dropped_examples(dropped, format_args!("with fewer than {}", counted(min_counts, "count")));
     }
-    kept
 }
 
 /// Empties the `wanted` features that too few examples have, and returns the rest.
@@ -117,42 +109,23 @@ pub(crate) fn filter_features(
 
 pub(crate) fn normalize(rows: &mut Rows, summary: &mut ImportSummary) {
     rows.edit(|_, row| {
-        let scale = COUNTS_PER_CELL / total(row);
+        let scale = COUNTS_PER_CELL / total(row.iter().map(|(_, value)| value));
         row.iter_mut().for_each(|(_, value)| *value = libm::log1p(f64::from(*value) * scale) as f32);
         true
     });
     summary.note(format!("scaled each cell to {COUNTS_PER_CELL} counts, and took log1p"));
 }
 
-/// Renumbers the `kept` features by falling dispersion or variance, with ties in the file's order, and returns them in that order.
+/// Sorts the `kept` features by falling dispersion or variance, with ties in the file's order.
 pub(crate) fn rank(
-    rows: &mut Rows,
+    rows: &Rows,
     features: usize,
-    mut kept: Vec<usize>,
+    kept: &mut [usize],
     by_variance: bool,
     summary: &mut ImportSummary,
-) -> Vec<usize> {
-    let feature = summary.nouns.feature;
-    summary.note(if by_variance {
-        format!("ranked the {feature}s by variance, since dispersion has no meaning with negative values")
-    } else {
-        format!("ranked the {feature}s by dispersion")
-    });
-    let score = |(mean, variance)| if by_variance || mean == 0.0 { variance } else { variance / mean };
-    let scores: Vec<f64> = moments(rows, features).map(score).collect();
-    kept.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-    let mut ranks = vec![0; features];
-    (0..).zip(&kept).for_each(|(rank, &feature)| ranks[feature] = rank);
-    rows.edit(|_, row| {
-        row.iter_mut().for_each(|(feature, _)| *feature = ranks[*feature as usize]);
-        row.sort_unstable_by_key(|&(rank, _)| rank);
-        true
-    });
-    kept
-}
-
-/// Each feature's mean and variance.
-pub(crate) fn moments(rows: &Rows, features: usize) -> impl Iterator<Item = (f64, f64)> + use<> {
+) {
+    let measure = if by_variance { "variance, since some values are negative" } else { "dispersion" };
+    summary.note(format!("ranked the {}s by {measure}", summary.nouns.feature));
     let examples = rows.len() as f64;
     let (mut means, mut zeros, mut squares) =
         (vec![0.0; features], vec![examples; features], vec![0.0; features]);
@@ -163,17 +136,29 @@ pub(crate) fn moments(rows: &Rows, features: usize) -> impl Iterator<Item = (f64
         squares[feature] += deviation * deviation;
         zeros[feature] -= 1.0;
     }
-    (0..features).map(move |feature| {
-        (means[feature], (squares[feature] + zeros[feature] * means[feature] * means[feature]) / examples)
-    })
+    let score = |feature: usize| {
+        let mean = means[feature];
+        let variance = (squares[feature] + zeros[feature] * mean * mean) / examples;
+        if by_variance || mean == 0.0 { variance } else { variance / mean }
+    };
+    kept.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+}
+
+/// Renumbers the features by their places in `order`.
+pub(crate) fn reorder(rows: &mut Rows, features: usize, order: &[usize]) {
+    let mut ranks = vec![0; features];
+    (0..).zip(order).for_each(|(rank, &feature)| ranks[feature] = rank);
+    rows.edit(|_, row| {
+        row.iter_mut().for_each(|(feature, _)| *feature = ranks[*feature as usize]);
+        row.sort_unstable_by_key(|&(rank, _)| rank);
+        true
+    });
 }
 
 /// Tells repeated symbols apart as scanpy does: `A`, `A-1`, `A-2`.
 pub(crate) fn distinct_names(names: &[String], summary: &mut ImportSummary) -> Result<Vec<String>> {
-    let printable = |name: &String| {
-        if name.is_empty() { "unnamed".to_owned() } else { text::plain(name) }
-    };
-    let mut names: Vec<_> = names.iter().map(printable).collect();
+    let names = names.iter().map(|name| text::plain(if name.is_empty() { "unnamed" } else { name }));
+    let mut names: Vec<_> = names.collect();
     let mut taken: HashSet<_> = names.iter().cloned().collect();
     let repeats = names.len() - taken.len();
     let mut last_suffix = HashMap::new();
@@ -197,6 +182,6 @@ pub(crate) fn distinct_names(names: &[String], summary: &mut ImportSummary) -> R
     Ok(names)
 }
 
-fn total(row: &[(u32, f32)]) -> f64 {
-    row.iter().map(|&(_, value)| f64::from(value)).sum()
+fn total<'a>(values: impl Iterator<Item = &'a f32>) -> f64 {
+    values.map(|&value| f64::from(value)).sum()
 }

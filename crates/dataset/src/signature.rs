@@ -10,9 +10,7 @@ pub(crate) const FROM_MUDATA: &str =
     "save one modality as an .h5ad, as in `mudata.read(path)[\"rna\"].write_h5ad(\"rna.h5ad\")`";
 
 /// The offset and bytes of a signature, the format's name, and the remedy.
-const UNREADABLE: [(usize, &[u8], &str, &str); 15] = [
-    (0, b"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save it as CSV"),
-    (0, b"\xd0\xcf\x11\xe0", "an Excel workbook", "save it as CSV"),
+const UNREADABLE: [(usize, &[u8], &str, &str); 13] = [
     (257, b"ustar", "a tar archive", "unpack it first"),
     (4, b"1AY&SY", "compressed with bzip2", UNPACK),
     (0, b"\xfd7zXZ\0", "compressed with xz", UNPACK),

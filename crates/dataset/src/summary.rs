@@ -2,43 +2,28 @@
 
 use std::fmt;
 
-use latentsweep_common::{Nouns, counted};
+use latentsweep_common::{Nouns, counted, some_of};
 
 /// How far a stage has come, in units of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    pub stage: Stage,
+    /// `reading`, and then `preparing`.
+    pub stage: &'static str,
     pub done: u64,
     pub total: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Reading,
-    Preparing,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Reading => "reading",
-            Self::Preparing => "preparing",
-        })
-    }
-}
-
-/// What was read, what each filter dropped and what was decided, a line each, and then what was suspected.
+/// What was read, what each filter dropped and what was decided, a line each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ImportSummary {
     /// What the user calls an example and a feature.
     pub(crate) nouns: Nouns,
     notes: Vec<String>,
-    warnings: Vec<String>,
 }
 
 impl Default for ImportSummary {
     fn default() -> Self {
-        Self { nouns: Nouns::CELLS, notes: Vec::new(), warnings: Vec::new() }
+        Self { nouns: Nouns::CELLS, notes: Vec::new() }
     }
 }
 
@@ -47,8 +32,12 @@ impl ImportSummary {
         self.notes.push(line.into());
     }
 
-    pub(crate) fn warn(&mut self, line: impl fmt::Display) {
-        self.warnings.push(format!("warning: {line}"));
+    /// Says nothing if there are no `names`.
+    pub(crate) fn note_names(&mut self, what: &str, names: impl IntoIterator<Item = impl AsRef<str>>) {
+        let mut names = names.into_iter().filter(|name| !name.as_ref().is_empty()).peekable();
+        if names.peek().is_some() {
+            self.note(format!("{what}: {}", some_of(names)));
+        }
     }
 
     pub(crate) fn dropped_examples(&mut self, count: usize, reason: impl fmt::Display) {
@@ -58,6 +47,6 @@ impl ImportSummary {
 
 impl fmt::Display for ImportSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&[&self.notes[..], &self.warnings].concat().join("\n"))
+        f.write_str(&self.notes.join("\n"))
     }
 }

@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
-use latentsweep_common::text_encoding;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Result, refuse};
@@ -41,28 +40,11 @@ fn buffered(bytes: impl Read + 'static) -> Box<dyn BufRead> {
     Box::new(BufReader::with_capacity(BUFFER_BYTES, bytes))
 }
 
-/// A file whose encoding is known.
-pub(crate) struct TextFile {
-    path: PathBuf,
-    encoding: &'static Encoding,
-}
-
-impl TextFile {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), encoding: text_encoding(unzipped(path)?)? })
-    }
-
-    /// For a file in which only ASCII matters. This saves a pass over it.
-    pub(crate) fn ascii(path: &Path) -> Self {
-        Self { path: path.to_owned(), encoding: encoding_rs::UTF_8 }
-    }
-
-    /// The text from its start, as UTF-8 with lines of bounded length.
-    pub(crate) fn read(&self) -> Result<Box<dyn BufRead>> {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = decoder.encoding(Some(self.encoding)).bom_override(true).build(unzipped(&self.path)?);
-        Ok(buffered(BoundedLines { text, line_bytes: 0 }))
-    }
+/// A file's lines, of bounded length. UTF-16 becomes UTF-8. Other bytes are read in `encoding`, or else left as they are.
+pub(crate) fn lines(path: &Path, encoding: Option<&'static Encoding>) -> Result<Box<dyn BufRead>> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    let text = decoder.encoding(encoding).bom_override(true).build(unzipped(path)?);
+    Ok(buffered(BoundedLines { text, line_bytes: 0 }))
 }
 
 /// One spelling for a label that programs write in several: `3` and `3.0`, or `TRUE` and `True`.
@@ -80,9 +62,9 @@ pub(crate) fn plain(text: &str) -> String {
     text.nfc().map(|c| if c.is_control() || c.is_whitespace() { ' ' } else { c }).collect()
 }
 
-/// Whether this is how R, pandas or a spreadsheet writes a missing value.
+/// Whether this is how R, pandas, Weka or a spreadsheet writes a missing value.
 pub(crate) fn is_missing(text: &str) -> bool {
-    matches!(text, "" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null")
+    matches!(text, "" | "?" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null")
 }
 
 /// A decompressor, with the name of its format for errors.

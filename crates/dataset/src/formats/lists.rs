@@ -7,8 +7,8 @@ use crate::error::{Result, reading, refuse};
 use crate::features::{Features, is_gene_type};
 use crate::headings::is_heading_of_names;
 use crate::limits::MAX_EXAMPLES;
-use crate::table::{Record, Records};
-use crate::text::TextFile;
+use crate::table::{Dialect, Record, Records};
+use crate::text;
 
 /// A row number, an id, a symbol and a type, at most.
 type Row = [Box<str>; 4];
@@ -19,14 +19,13 @@ pub(super) struct List(Vec<Row>);
 impl List {
     pub(super) fn read(path: &Path) -> Result<Self> {
         reading(path, || {
-            let file = TextFile::open(path)?;
-            let list = Self::split(&file, b"\t;,")?;
-            if list.is_from_write_table() { Self::split(&file, b" ") } else { Ok(list) }
+            let list = Self::split(path, &b"\t;,".map(Dialect::Csv))?;
+            if list.is_from_write_table() { Self::split(path, &[Dialect::Csv(b' ')]) } else { Ok(list) }
         })
     }
 
-    fn split(file: &TextFile, delimiters: &[u8]) -> Result<Self> {
-        let mut records = Records::open(file, delimiters)?;
+    fn split(path: &Path, dialects: &[Dialect]) -> Result<Self> {
+        let mut records = Records::open(&|| text::lines(path, None), dialects)?;
         let (mut rows, mut record) = (Vec::new(), Record::default());
         while records.read(&mut record)? {
             if rows.len() > MAX_EXAMPLES {

@@ -3,11 +3,13 @@
 use std::io::BufRead;
 use std::path::Path;
 
-use super::OnProgress;
-use crate::error::{ImportError, Result, quoted, refuse};
+use latentsweep_common::quoted;
+
+use crate::error::{ImportError, Result, refuse};
+use crate::formats::raw::OnProgress;
 use crate::limits::MAX_ENTRIES;
 use crate::matrix::Entries;
-use crate::text::TextFile;
+use crate::text;
 
 /// A file whose header has been read.
 pub(super) struct Market {
@@ -61,9 +63,10 @@ impl Banner {
 
 impl Market {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let mut lines = Lines { text: TextFile::ascii(path).read()?, line: String::new(), number: 0 };
-        let banner = Banner::parse(lines.next_line()?.unwrap_or_default())?;
-        let Some(line) = lines.next_data()? else {
+        let mut lines =
+            Lines { text: text::lines(path, Some(encoding_rs::UTF_8))?, line: String::new(), number: 0 };
+        let banner = Banner::parse(lines.next(true)?.unwrap_or_default())?;
+        let Some(line) = lines.next(false)? else {
             refuse!("it is truncated before the line that gives its size")
         };
         let sizes: Option<Vec<_>> = line.split_ascii_whitespace().map(whole_number).collect();
@@ -95,7 +98,7 @@ impl Market {
             if done % (1 << 16) == 0 {
                 progress(done, promised);
             }
-            if self.lines.next_data()?.is_none() {
+            if self.lines.next(false)?.is_none() {
                 refuse!("it is truncated: it has {done} of the {promised} entries that its header promises");
             }
             self.add_entry(next_dense)
@@ -105,11 +108,9 @@ impl Market {
                 (_, column) => (self.banner.first_row(column + 1), column + 1),
             };
         }
-        if self.lines.next_data()?.is_some() {
-            refuse!(
-                "line {}: it has more than the {promised} entries that its header promises",
-                self.lines.number
-            );
+        if self.lines.next(false)?.is_some() {
+            let line = self.lines.number;
+            refuse!("line {line}: it has more than the {promised} entries that its header promises");
         }
         progress(promised, promised);
         Ok(self.entries)
@@ -143,24 +144,18 @@ struct Lines {
 }
 
 impl Lines {
-    /// The next line that is not blank.
-    fn next_line(&mut self) -> Result<Option<&str>> {
+    /// The next line that is not blank. Only the banner may look like a comment.
+    fn next(&mut self, is_banner: bool) -> Result<Option<&str>> {
         loop {
             self.line.clear();
             self.number += 1;
             if self.text.read_line(&mut self.line)? == 0 {
                 return Ok(None);
             }
-            if !self.line.trim_ascii().is_empty() {
+            if self.line.trim_ascii().bytes().next().is_some_and(|first| is_banner || first != b'%') {
                 return Ok(Some(self.line.trim_ascii()));
             }
         }
-    }
-
-    /// The next line that is neither blank nor a comment.
-    fn next_data(&mut self) -> Result<Option<&str>> {
-        while self.next_line()?.is_some_and(|line| line.starts_with('%')) {}
-        Ok(Some(self.line.trim_ascii()).filter(|line| !line.is_empty()))
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use latentsweep_common::counted;
+use latentsweep_common::{counted, listed, some_of};
 
 use super::lists::List;
 use super::market::Market;
-use super::{OnProgress, Source};
-use crate::error::{Result, listed, reading, refuse};
+use crate::error::{Result, reading, refuse};
+use crate::formats::raw::{OnProgress, RawMatrix};
 use crate::recipe::{Recipe, Side};
 use crate::text::unzipped_name;
 
-pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<Source> {
+pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<RawMatrix> {
     // Cell Ranger 2 puts each genome in a folder of its own.
     let genome = match &recipe.genomes[..] {
         [genome] if recipe.matrix.join(genome).is_dir() => Some(genome),
@@ -24,17 +24,17 @@ pub(super) fn read_folder(recipe: &Recipe, progress: OnProgress) -> Result<Sourc
         let matrix = find(&folder, &[".mtx"])?;
         let genes = find_unless(&recipe.genes, &["features.tsv", "genes.tsv"])?;
         let barcodes = find_unless(&recipe.barcodes, &["barcodes.tsv"])?;
-        let mut source = reading(&matrix, || {
+        let mut raw = reading(&matrix, || {
             read(Market::open(&matrix)?, &genes, &barcodes, recipe, Some(Side::Columns), progress)
         })?;
         if let Some(genome) = genome {
-            source.features.genomes = vec![genome.clone(); source.features.names.len()];
+            raw.features.genomes = vec![genome.clone(); raw.features.names.len()];
         }
-        Ok(source)
+        Ok(raw)
     })
 }
 
-pub(super) fn read_bare(recipe: &Recipe, progress: OnProgress) -> Result<Source> {
+pub(super) fn read_bare(recipe: &Recipe, progress: OnProgress) -> Result<RawMatrix> {
     let market = Market::open(&recipe.matrix)?;
     let (Some(genes), Some(barcodes)) = (&recipe.genes, &recipe.barcodes) else {
         refuse!("a Matrix Market file has no names, so the recipe needs both `genes` and `barcodes`");
@@ -54,13 +54,13 @@ fn find(folder: &Path, endings: &[&str]) -> Result<PathBuf> {
         match found[..] {
             [] => {}
             [name] => return Ok(folder.join(name)),
-            _ => refuse!("it has {}; name one file each as `matrix`, `genes` and `barcodes`", listed(found)),
+            _ => refuse!("it has {}; name one file each as `matrix`, `genes` and `barcodes`", some_of(found)),
         }
     }
     refuse!(
         "it has no file ending in {}, as a 10x folder does; it has {}",
         endings.join(" or "),
-        listed(names)
+        some_of(names)
     )
 }
 
@@ -72,7 +72,7 @@ fn read(
     recipe: &Recipe,
     if_square: Option<Side>,
     progress: OnProgress,
-) -> Result<Source> {
+) -> Result<RawMatrix> {
     let (gene_list, barcode_list) = (List::read(genes)?, List::read(barcodes)?);
     let (rows, columns) = market.shape();
     let fits = |side, cells, genes| {
@@ -96,13 +96,12 @@ fn read(
             if !fits_a_side(&gene_list) || !fits_a_side(&barcode_list) {
                 lists.retain(|(list, ..)| !fits_a_side(list));
             }
-            let blamed: Vec<_> = lists
+            let blamed = lists
                 .iter()
-                .map(|(list, noun, path)| format!("the {} of {}", counted(list.len(), noun), path.display()))
-                .collect();
+                .map(|(list, noun, path)| format!("the {} of {}", counted(list.len(), noun), path.display()));
             refuse!(
                 "it is {rows} × {columns}, which does not fit {}{}. If a list starts with a header, remove that line",
-                blamed.join(" and "),
+                listed(blamed.collect(), "and"),
                 if recipe.examples_in.is_some() { " as `cells_in` has it" } else { "" },
             )
         }
@@ -110,5 +109,5 @@ fn read(
     let entries = market.read(progress)?;
     let entries = if side == Side::Columns { entries.transposed() } else { entries };
     let (cells, genes) = entries.shape();
-    Ok(Source::new(entries, gene_list.features(genes), barcode_list.ids(cells)))
+    Ok(RawMatrix::new(entries, gene_list.features(genes), barcode_list.ids(cells)))
 }

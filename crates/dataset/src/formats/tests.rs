@@ -28,8 +28,8 @@ fn read_as(reader: &str, matrix: PathBuf) -> Result<(Entries, Vec<String>)> {
         annotations: Some(PathBuf::new()),
         ..Recipe::default()
     };
-    let source = read(Format::of(&recipe)?, &recipe, None, &mut ImportSummary::default(), &mut |_, _| {})?;
-    Ok((source.entries, source.features.names))
+    let raw = read(Format::of(&recipe)?, &recipe, None, &mut ImportSummary::default(), &mut |_, _| {})?;
+    Ok((raw.entries, raw.features.names))
 }
 
 #[test]

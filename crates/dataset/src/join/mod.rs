@@ -9,12 +9,12 @@ mod spelling;
 
 use std::collections::HashSet;
 
-use latentsweep_common::counted;
+use latentsweep_common::{counted, quoted, some_of};
 
 pub(crate) use self::pairing::{confidence, first_annotated};
 pub(crate) use self::spelling::is_barcode;
 use crate::annotations::{Annotations, Column};
-use crate::error::{Result, listed, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::recipe::Recipe;
 use crate::summary::ImportSummary;
 
@@ -38,20 +38,14 @@ pub(crate) fn join<'a>(
     let (ids, key) = (pair.matrix.column, pair.annotations.column);
     let repeated = (0..ids.len()).find_map(|row| ids.get(row).filter(|id| ids.first_row(id) != Some(row)));
     if let Some(id) = repeated {
-        refuse!(
-            "the matrix has two {}s called {}, so their rows here cannot be told apart",
-            summary.nouns.example,
-            quoted(id)
-        );
+        let (example, id) = (summary.nouns.example, quoted(id));
+        refuse!("the matrix has two {example}s called {id}, so their rows here cannot be told apart");
     }
     let mut rewritten = pair.matches.iter().filter(|(ours, theirs)| ours != theirs);
     if let Some((ours, theirs)) = rewritten.next() {
         let count = counted(1 + rewritten.count(), "id");
-        summary.note(format!(
-            "matched {count} by another spelling, such as {} for {}",
-            quoted(theirs),
-            quoted(ours)
-        ));
+        let [ours, theirs] = [*ours, theirs].map(quoted);
+        summary.note(format!("matched {count} by another spelling, such as {theirs} for {ours}"));
     }
     let examples = pair.matches.iter().filter_map(|&(ours, theirs)| Some((theirs, ids.first_row(ours)?)));
     let rows = samples::rows_of(ids.len(), &examples.collect(), key, table, recipe, summary)?;
@@ -68,7 +62,7 @@ fn note_unmatched(ids: &Column, key: &Column, rows: &[Option<usize>], summary: &
     let used: HashSet<_> = rows.iter().flatten().collect();
     let unused: Vec<_> = (0..key.len()).filter(|row| !used.contains(row)).collect();
     let some = |column: &Column, rows: &[usize]| {
-        listed(rows.iter().take(EXAMPLES_SHOWN).map(|&row| column.get(row).unwrap_or_default()))
+        some_of(rows.iter().take(EXAMPLES_SHOWN).map(|&row| column.get(row).unwrap_or_default()))
     };
     let others = match unused.len() {
         0 => "every row of the annotations was used".to_owned(),

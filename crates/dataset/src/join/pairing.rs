@@ -3,9 +3,11 @@
 //! Text rarely matches by chance, but numbers do: the row numbers that R and pandas add match any ids from 1 to n.
 //! So pairs of columns are judged by their headings as well, and the import is refused if the best ones disagree.
 
+use latentsweep_common::{quoted, some_of};
+
 use super::spelling::{self, Match};
 use crate::annotations::{Annotations, Column, column_named};
-use crate::error::{Result, listed, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::headings::{are_same_heading, is_heading_of_ids, is_heading_of_row_numbers};
 use crate::recipe::Recipe;
 use crate::summary::ImportSummary;
@@ -171,18 +173,13 @@ pub(super) fn choose<'a>(
     let theirs = Key::among(&table.columns, recipe.annotations_id.as_deref())?;
     let likeliest = |keys: &[Key]| {
         let key = keys.iter().find(|key| key.is_named_id()).or(keys.first());
-        listed(key.iter().flat_map(|key| key.column.values().iter().take(2)))
+        some_of(key.iter().flat_map(|key| key.column.values().iter().take(2)))
     };
-    let mismatch = || {
-        format!(
-            "the matrix's ids look like {}, and this table's like {}",
-            likeliest(&ours),
-            likeliest(&theirs)
-        )
-    };
+    let [our_ids, their_ids] = [&ours[..], &theirs].map(likeliest);
+    let mismatch = format!("the matrix's ids look like {our_ids}, and this table's like {their_ids}");
     let mut pairs = best_pairs(&ours, &theirs, recipe).into_iter();
     let Some(pair) = pairs.next() else {
-        refuse!("no column holds the ids of the matrix: {}", mismatch());
+        refuse!("no column holds the ids of the matrix: {mismatch}");
     };
     let used = recipe.columns().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
     if let Some(rival) = pairs.find(|rival| rival.outcome(&used) != pair.outcome(&used)) {
@@ -196,12 +193,14 @@ pub(super) fn choose<'a>(
     let mut counters = counters.iter().filter(|(key, _)| key.only_counts_rows()).peekable();
     if counters.peek().is_some() {
         if counters.any(|(_, keys)| keys.iter().any(Key::is_named_id)) {
-            refuse!("only row numbers match: {}. Spell them alike, or {NAME_THEM}", mismatch());
+            refuse!("only row numbers match: {mismatch}. Spell them alike, or {NAME_THEM}");
         }
-        summary.warn(format_args!(
-            "the files were joined by row numbers, which is right only if they number the same rows alike; if they \
-             do not, {NAME_THEM}"
-        ));
+        if recipe.matrix_id.is_none() && recipe.annotations_id.is_none() {
+            refuse!(
+                "only row numbers join the files. If they number the same rows alike, set `annotations_id = {:?}`",
+                pair.annotations.column.name
+            );
+        }
     }
     if !pair.is_text() {
         summary.note(format!("matched {}", pair.name()));

@@ -6,11 +6,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use latentsweep_common::counted;
+use latentsweep_common::{counted, quoted, some_of};
 
 use super::spelling::is_barcode;
 use crate::annotations::{Annotations, Column};
-use crate::error::{Result, listed, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::recipe::Recipe;
 use crate::summary::ImportSummary;
 
@@ -57,7 +57,7 @@ pub(super) fn rows_of(
             "it has several rows for {shared} of the matrix, such as {}, and no column shows which sample the matrix \
              holds. Keep only that sample's rows, under the matrix's barcodes; or, if a barcode with a number added \
              is not a renamed copy, set `exact_barcodes = true`",
-            listed(candidates[disputed].iter().filter_map(|&row| key.get(row))),
+            some_of(candidates[disputed].iter().filter_map(|&row| key.get(row))),
         ),
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use latentsweep_common::{decode_text, nearest, pasting_help, tidy_typing};
+use latentsweep_common::{decode_text, nearest, pasting_help, quoted, tidy_typing};
 use toml::{Table, Value};
 
-use crate::error::{Result, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::limits::MAX_RECIPE_BYTES;
 use crate::text::{self, category};
 

@@ -5,8 +5,10 @@ mod keys;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use latentsweep_common::quoted;
+
 use self::keys::Keys;
-use crate::error::{Result, quoted, refuse};
+use crate::error::{Result, refuse};
 use crate::text::{category, unzipped_name};
 
 /// docs/reference/recipes.md gives the meaning of each key.
@@ -132,20 +134,25 @@ impl Recipe {
         self.include.iter().any(|pattern| pattern.matches(name))
     }
 
+    /// Refuses an `ignore` or `include` that matches none of `names`, each of which is a `noun`.
+    pub(crate) fn refuse_idle_patterns<'a>(
+        &self,
+        names: impl Iterator<Item = &'a String> + Clone,
+        noun: &str,
+    ) -> Result<()> {
+        let is_idle = |pattern: &&Pattern| !names.clone().any(|name| pattern.matches(name));
+        let Some(idle) = self.ignore.iter().chain(&self.include).find(is_idle) else { return Ok(()) };
+        refuse!("it has no {noun} {} to ignore or include", quoted(&idle.0))
+    }
+
     /// The class of each label that `[classes]` lists.
     pub(crate) fn class_of_label(&self) -> Result<BTreeMap<&str, &str>> {
         let mut classes = BTreeMap::new();
         for (class, labels) in self.classes.iter().flatten() {
             for label in labels {
-                if let Some(other) = classes.insert(label.as_str(), class.as_str())
-                    && other != class
-                {
-                    refuse!(
-                        "the label {} is in two classes, {} and {}",
-                        quoted(label),
-                        quoted(other),
-                        quoted(class)
-                    );
+                if let Some(other) = classes.insert(&**label, &**class).filter(|other| other != class) {
+                    let [label, other, class] = [label, other, class].map(quoted);
+                    refuse!("the label {label} is in two classes, {other} and {class}");
                 }
             }
         }

@@ -1,95 +1,14 @@
-//! CSV and its relatives: finding the delimiter and the header, and checking each row against them.
+//! CSV and its relatives: finding the header, and checking each row against it.
 
 use std::collections::HashSet;
-use std::io::{BufRead, Read};
 
-use super::record::Record;
-use crate::error::{ImportError, Result, refuse};
+use super::number::is_number;
+use super::record::{Record, Table};
+use super::records::{Dialect, Records, usual_length};
+use crate::error::{Result, refuse};
 use crate::headings::is_heading_of_names;
-use crate::limits::{MAX_LINE_BYTES, MIN_CLASS_EXAMPLES};
-use crate::text::TextFile;
-
-const SAMPLE_ROWS: usize = 50;
-const SAMPLE_BYTES: usize = 1 << 20;
-
-/// The rows of a file that are not blank.
-pub(crate) struct Records<R = Box<dyn BufRead>> {
-    reader: csv::Reader<std::io::Take<R>>,
-    delimiter: u8,
-}
-
-impl Records {
-    /// Uses whichever of `delimiters` splits the first rows most evenly, preferring the earlier.
-    pub(crate) fn open(file: &TextFile, delimiters: &[u8]) -> Result<Self> {
-        let mut text = file.read()?;
-        let mut start = Vec::new();
-        for line in 0.. {
-            let enough =
-                line >= SAMPLE_ROWS && start.len() >= 1 << 14 || line >= 5 && start.len() >= SAMPLE_BYTES;
-            if enough || text.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut start)? == 0 {
-                break;
-            }
-        }
-        if start.contains(&0) {
-            refuse!("it is not a text file");
-        }
-        let mut best = (0, b'\t');
-        for &delimiter in delimiters {
-            let sample = Records::new(&start[..], delimiter).sample()?;
-            let (length, rows) = usual_length(&sample);
-            // A short header costs the true delimiter one row, and labels with spaces must not outvote it.
-            let better = best.0 == 0 || delimiter != b' ' && rows > best.0 + 1;
-            if length > 1 && better {
-                best = (rows, delimiter);
-            }
-        }
-        Ok(Self::new(file.read()?, best.1))
-    }
-}
-
-impl<R: Read> Records<R> {
-    fn new(text: R, delimiter: u8) -> Self {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(delimiter).has_headers(false).flexible(true);
-        Self { reader: builder.from_reader(text.take(0)), delimiter }
-    }
-
-    pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
-        loop {
-            // A quoted field can span lines, so the bound on lines does not bound a row.
-            self.reader.get_mut().set_limit(2 * MAX_LINE_BYTES as u64);
-            if !self.reader.read_record(&mut record.raw).map_err(ImportError::new)? {
-                return Ok(false);
-            }
-            if self.reader.get_ref().limit() == 0 {
-                refuse!("{} opens a quote that is never closed", record.place());
-            }
-            if record.width() > 0 {
-                return Ok(true);
-            }
-        }
-    }
-
-    fn sample(&mut self) -> Result<Vec<Record>> {
-        let (mut sample, mut record) = (Vec::new(), Record::default());
-        let mut fields = 0;
-        while sample.len() < SAMPLE_ROWS
-            && (sample.len() < 5 || fields < SAMPLE_BYTES)
-            && self.read(&mut record)?
-        {
-            fields += record.raw.len();
-            sample.push(record.clone());
-        }
-        Ok(sample)
-    }
-}
-
-/// The commonest number of fields, and how many rows have it. Titles come first, so the later row wins a tie.
-fn usual_length(sample: &[Record]) -> (usize, usize) {
-    let lengths = || sample.iter().filter(|record| !record.is_comment()).map(|record| record.raw.len());
-    let counted = lengths().map(|length| (length, lengths().filter(|&other| other == length).count()));
-    counted.max_by_key(|&(_, rows)| rows).unwrap_or_default()
-}
+use crate::limits::MIN_CLASS_EXAMPLES;
+use crate::text::is_missing;
 
 /// The first row that is full enough to be the header, or better, the first such row that holds `known_column`.
 fn find_header(sample: &[Record], width: usize, known_column: &str) -> Option<usize> {
@@ -97,6 +16,9 @@ fn find_header(sample: &[Record], width: usize, known_column: &str) -> Option<us
     // A title fills only the first field, which the header of row numbers leaves empty.
     let is_full = |record: &Record| filled(record) + 1 >= width && record.width() >= 2;
     let full = sample.iter().position(is_full);
+    if is_number(known_column) {
+        return full;
+    }
     // In a table with a column for each example, the known name starts a row instead.
     let skip = usize::from(width > 2 * MIN_CLASS_EXAMPLES);
     let has_known =
@@ -104,100 +26,95 @@ fn find_header(sample: &[Record], width: usize, known_column: &str) -> Option<us
     sample.iter().position(|record| record.width() + 1 >= width && has_known(record)).or(full)
 }
 
-/// Whether the rows start with distinct values.
-fn has_row_names(rows: &[Record]) -> bool {
-    let names: HashSet<_> = rows.iter().map(|row| row.field(0)).collect();
-    names.len() == rows.len()
+/// Whether `first` is a row like the `others`, and not their header.
+fn is_data(first: &Record, others: &[Record]) -> bool {
+    let below = |index| others.iter().map(move |row| row.field(index)).filter(|field| !is_missing(field));
+    let fields = || first.fields().enumerate().filter(|(_, field)| !is_missing(field));
+    let heads_numbers = |(index, field)| !is_number(field) && below(index).all(is_number);
+    let fits = |(index, field)| is_number(field) || below(index).any(|other| other == field);
+    // pandas heads columns 0, 1, 2, … when they have no names.
+    let counts =
+        |start: usize| (start..).zip(fields()).all(|(number, (_, field))| field.parse() == Ok(number));
+    fields().any(fits) && !fields().any(heads_numbers) && !counts(0) && !counts(1)
 }
 
-fn names_its_rows(first_heading: &str, known_column: &str) -> bool {
-    is_heading_of_names(first_heading) && first_heading != known_column
+/// A name for each of `width` columns, from a header that may lack the first, as R's does.
+fn header(
+    names: &Record,
+    rows: &[Record],
+    (length, width): (usize, usize),
+    known_column: &str,
+) -> Result<Vec<String>> {
+    let mut header: Vec<_> = names.fields().map(str::to_owned).collect();
+    let (is_short, lacks_a_name) = (names.raw.len() < length, header.len() + 1 == width);
+    let has_row_names = rows.iter().map(|row| row.field(0)).collect::<HashSet<_>>().len() == rows.len();
+    let names_its_rows = is_heading_of_names(&header[0]) && header[0] != known_column;
+    if is_short && lacks_a_name {
+        header.insert(0, String::new());
+    } else if (is_short || lacks_a_name) && has_row_names && !names_its_rows {
+        // R's short header, padded by a spreadsheet or above an empty last column, would shift every name.
+        refuse!(
+            "the header on {} has fewer names than the rows have fields, and it is not clear which column lacks \
+             one; give every column a name",
+            names.place
+        );
+    }
+    header.resize(header.len().max(width), String::new());
+    Ok(header)
 }
 
-/// The rows below the header, each checked against it.
-pub(super) struct Delimited {
-    pub(super) header: Vec<String>,
-    has_header: bool,
-    sample: std::vec::IntoIter<Record>,
-    records: Records,
+/// Skips any title. Unless `has_header` says, a first row that is like the others is data, provided that
+/// `known_column` does not stand out as a heading.
+pub(super) fn open(mut records: Records, known_column: &str, has_header: Option<bool>) -> Result<Table> {
+    let mut sample = records.sample()?;
+    let (length, _) = usual_length(&sample);
+    let width =
+        sample.iter().filter(|record| record.raw.len() == length).map(Record::width).max().unwrap_or(0);
+    let (Some(full), 2..) = (find_header(&sample, width, known_column), width) else {
+        refuse!("it is not a table: no tabs, commas, semicolons or spaces divide its rows into columns");
+    };
+    let titles = sample.iter().take_while(|row| row.width() == 1 || row.is_comment()).count().min(full);
+    let has_known = |row: &&Record| row.fields().any(|field| field.eq_ignore_ascii_case(known_column));
+    let mut mentions = sample.iter().filter(has_known);
+    let is_heading = mentions.next().is_some_and(|first| mentions.all(|row| row.raw == first.raw));
+    let is_heading = is_heading && !is_number(known_column);
+    let has_header =
+        has_header.unwrap_or_else(|| is_heading || !is_data(&sample[titles], &sample[titles + 1..]));
+    let header = match has_header {
+        true => header(&sample[full], &sample[full + 1..], (length, width), known_column)?,
+        false => (1..=width).map(|position| position.to_string()).collect(),
+    };
+    let (names, has_semicolons) = (header.clone(), records.dialect == Dialect::Csv(b';'));
+    let mut sample = sample.split_off(if has_header { full + 1 } else { titles }).into_iter();
+    let read = move |record: &mut Record| loop {
+        match sample.next() {
+            Some(next) => *record = next,
+            None if records.read(record)? => {}
+            None => return Ok(false),
+        }
+        let repeats_header = has_header && record.fields().eq(names.iter().map(String::as_str));
+        let is_note = record.is_comment() && (record.raw.len() < names.len() || record.width() == 1);
+        if !repeats_header && !is_note {
+            return check_row(record, names.len(), records.dialect).map(|()| true);
+        }
+    };
+    Ok(Table { header, has_header, index_columns: 0, has_semicolons, read: Box::new(read) })
 }
 
-impl Delimited {
-    /// Skips any title above the header. A row that holds `known_column` is taken for the header first.
-    ///
-    /// Without a header, the columns are named by their positions.
-    pub(super) fn open(file: &TextFile, known_column: &str, has_header: bool) -> Result<Self> {
-        let mut records = Records::open(file, b"\t;,| ")?;
-        let mut sample = records.sample()?;
-        let (length, _) = usual_length(&sample);
-        let usual = sample.iter().filter(|record| record.raw.len() == length);
-        let width = usual.map(Record::width).max().unwrap_or(0);
-        if width < 2 {
-            refuse!("it is not a table: no tabs, commas or semicolons divide its rows into columns");
-        }
-        if !has_header {
-            let header = (1..=width).map(|position| position.to_string()).collect();
-            return Ok(Self { header, has_header, sample: sample.into_iter(), records });
-        }
-        let Some(position) = find_header(&sample, width, known_column) else {
-            refuse!("it has no header that names its columns");
-        };
-        let rows = sample.split_off(position + 1);
-        let names = &sample[position];
-        let mut header: Vec<_> = names.fields().map(str::to_owned).collect();
-        let (is_short, lacks_a_name) = (names.raw.len() < length, header.len() + 1 == width);
-        if is_short && lacks_a_name {
-            header.insert(0, String::new());
-        } else if (is_short || lacks_a_name)
-            && has_row_names(&rows)
-            && !names_its_rows(&header[0], known_column)
-        {
-            // R's short header, padded by a spreadsheet or above an empty last column, would shift every name.
-            refuse!(
-                "the header on {} has fewer names than the rows have fields, and it is not clear which column \
-                 lacks one; give every column a name",
-                names.place()
-            );
-        }
-        header.resize(header.len().max(width), String::new());
-        Ok(Self { header, has_header, sample: rows.into_iter(), records })
-    }
-
-    pub(super) fn delimiter(&self) -> u8 {
-        self.records.delimiter
-    }
-
-    pub(super) fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let columns = self.header.len();
-        loop {
-            match self.sample.next() {
-                Some(next) => *record = next,
-                None if self.records.read(record)? => {}
-                None => return Ok(false),
-            }
-            let (line, fields) = (record.place(), record.raw.len());
-            let repeats_header =
-                self.has_header && record.fields().eq(self.header.iter().map(String::as_str));
-            if repeats_header || record.is_comment() && (fields < columns || record.width() == 1) {
-                continue;
-            }
-            if record.raw.as_slice().contains('\n')
-                && record.raw.iter().any(|field| self.swallows_a_row(field))
-            {
-                refuse!("{line} opens a quote that is not closed on that row");
-            }
-            if fields < columns {
-                refuse!("{line} has {fields} of the table's {columns} fields; is the file truncated?");
-            }
-            if record.width() > columns {
-                refuse!("{line} has {} fields, but the table has {columns} columns", record.width());
-            }
-            return Ok(true);
+fn check_row(record: &Record, columns: usize, dialect: Dialect) -> Result<()> {
+    let (line, fields) = (record.place, record.raw.len());
+    if let Dialect::Csv(delimiter) = dialect
+        && record.raw.as_slice().contains('\n')
+    {
+        let mut later_lines = record.raw.iter().flat_map(|field| field.lines().skip(1));
+        if later_lines.any(|line| line.split(char::from(delimiter)).count() >= columns) {
+            refuse!("{line} opens a quote that is not closed on that row");
         }
     }
-
-    fn swallows_a_row(&self, field: &str) -> bool {
-        let mut later_lines = field.lines().skip(1);
-        later_lines.any(|line| line.split(char::from(self.delimiter())).count() >= self.header.len())
+    if fields < columns {
+        refuse!("{line} has {fields} of the table's {columns} fields; is the file truncated?");
+    } else if record.width() > columns {
+        refuse!("{line} has {} fields, but the table has {columns} columns", record.width());
     }
+    Ok(())
 }

@@ -1,73 +1,48 @@
-//! Tables with named columns, from CSV and its relatives or from Parquet.
+//! Tables with named columns, from CSV and its relatives, ARFF, a workbook or Parquet.
 
 mod delimited;
 pub(crate) mod number;
 mod parquet;
 mod record;
+mod records;
+mod workbook;
 
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, Cursor, Read};
+use std::path::Path;
+use std::rc::Rc;
 
-pub(crate) use self::delimited::Records;
-pub(crate) use self::record::{Place, Record};
-use self::{delimited::Delimited, parquet::Parquet};
+pub(crate) use self::record::{Place, Record, Table};
+pub(crate) use self::records::{Dialect, Records};
 use crate::error::{Result, refuse};
-use crate::text::{self, TextFile};
+use crate::text;
 
-/// A file that holds a table, which may be read more than once.
-pub(crate) enum TableFile {
-    Text(TextFile),
-    Parquet(PathBuf),
+const DIALECTS: [Dialect; 6] = {
+    use Dialect::{Aligned, Csv};
+    [Csv(b'\t'), Csv(b';'), Csv(b','), Csv(b'|'), Aligned, Csv(b' ')]
+};
+
+/// Whether the first line that is not a comment opens an ARFF file.
+pub(crate) fn is_arff(path: &Path) -> Result<bool> {
+    let lines =
+        text::lines(path, Some(encoding_rs::UTF_8))?.take(1 << 20).lines().map_while(std::io::Result::ok);
+    let first =
+        lines.map(|line| line.trim().to_lowercase()).find(|line| !line.is_empty() && !line.starts_with('%'));
+    Ok(first.is_some_and(|line| line.starts_with("@relation")))
 }
 
-impl TableFile {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
-        if text::unzipped(path)?.fill_buf()?.starts_with(b"PAR1") {
-            return Ok(Self::Parquet(path.to_owned()));
+/// `known_column` helps to find the sheet of a workbook, and the header below a title.
+pub(crate) fn open(path: &Path, known_column: &str, has_header: Option<bool>) -> Result<Table> {
+    let records = match text::unzipped(path)?.fill_buf()? {
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            let text: Rc<[u8]> = workbook::sheet_as_text(path, known_column)?.into();
+            Records::open(&|| Ok(Box::new(Cursor::new(text.clone()))), &DIALECTS[..1])?
         }
-        TextFile::open(path).map(Self::Text)
-    }
-
-    /// `known_column` helps to find the header below a title.
-    pub(crate) fn read(&self, known_column: &str, has_header: bool) -> Result<Table> {
-        Ok(match self {
-            Self::Text(file) => {
-                Table(Rows::Delimited(Box::new(Delimited::open(file, known_column, has_header)?)))
-            }
-            Self::Parquet(_) if !has_header => {
-                refuse!("a Parquet file always names its columns; remove `header`")
-            }
-            Self::Parquet(path) => Table(Rows::Parquet(Box::new(Parquet::open(path)?))),
-        })
-    }
-}
-
-/// One pass over a table.
-pub(crate) struct Table(Rows);
-
-enum Rows {
-    Delimited(Box<Delimited>),
-    Parquet(Box<Parquet>),
-}
-
-impl Table {
-    /// A name for every column. That of the row names is empty if the file leaves it out, as R's and pandas's do.
-    pub(crate) fn header(&self) -> &[String] {
-        match &self.0 {
-            Rows::Delimited(rows) => &rows.header,
-            Rows::Parquet(rows) => &rows.header,
+        start if !start.starts_with(b"PAR1") && !is_arff(path)? => {
+            Records::open(&|| text::lines(path, None), &DIALECTS)?
         }
-    }
-
-    /// Semicolons suggest a country that writes a decimal comma.
-    pub(crate) fn has_semicolons(&self) -> bool {
-        matches!(&self.0, Rows::Delimited(rows) if rows.delimiter() == b';')
-    }
-
-    /// Reads the next row into `record`, and says whether there was one.
-    pub(crate) fn read(&mut self, record: &mut Record) -> Result<bool> {
-        match &mut self.0 {
-            Rows::Delimited(rows) => rows.read(record),
-            Rows::Parquet(rows) => rows.read(record),
-        }
-    }
+        _ if has_header == Some(false) => refuse!("it always names its columns; remove `header`"),
+        [b'P', b'A', b'R', b'1', ..] => return parquet::open(path),
+        _ => Records::new(text::lines(path, None)?, Dialect::Arff),
+    };
+    delimited::open(records, known_column, has_header)
 }

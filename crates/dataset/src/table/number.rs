@@ -1,9 +1,13 @@
-//! Numbers as spreadsheets write them, with either decimal mark and with thousands grouped.
+//! Numbers as spreadsheets write them, with either decimal mark, with thousands grouped, and as money or per cent.
 
 use crate::recipe::DecimalMark;
 
 /// The value of `text`, if it is a well-formed number under `mark`.
 pub(crate) fn parse(text: &str, mark: DecimalMark) -> Option<f64> {
+    // This keeps out `inf`, which Rust reads as a number, and spares most words the slow path.
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
     let (decimal, grouping) = match mark {
         DecimalMark::Point => ('.', ','),
         DecimalMark::Comma => (',', '.'),
@@ -13,7 +17,7 @@ pub(crate) fn parse(text: &str, mark: DecimalMark) -> Option<f64> {
     {
         return Some(value);
     }
-    let text = text.replace('\u{2212}', "-");
+    let text = text.trim_matches(['$', '€', '£', '¥', '%', ' ', '\u{a0}']).replace('\u{2212}', "-");
     let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
     let is_separator = |c| c == grouping || matches!(c, ' ' | '\u{a0}' | '\u{202f}' | '\'' | '\u{2019}');
     let mut groups = whole.trim_start_matches(['-', '+']).split(is_separator);
@@ -26,6 +30,10 @@ pub(crate) fn parse(text: &str, mark: DecimalMark) -> Option<f64> {
     }
     let point = if fraction.is_empty() { "" } else { "." };
     format!("{}{point}{fraction}", whole.replace(is_separator, "")).parse().ok()
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    parse(text, DecimalMark::Point).or_else(|| parse(text, DecimalMark::Comma)).is_some()
 }
 
 #[cfg(test)]
@@ -43,6 +51,8 @@ mod tests {
             ("1.234,5", None, Some(1234.5)),
             ("1,234,567.5", Some(1_234_567.5), None),
             ("\u{2212}1\u{a0}234", Some(-1234.0), Some(-1234.0)),
+            ("$1,200.5", Some(1200.5), None),
+            ("inf", None, None),
             ("1 2", None, None),
             ("1.2.3", None, None),
             (",", None, None),

@@ -1,37 +1,44 @@
-//! One row of a table, as text.
+//! A table and its rows, as text.
 
 use std::fmt;
 
 use csv::StringRecord;
 
+use crate::error::Result;
+
+type ReadRow = Box<dyn FnMut(&mut Record) -> Result<bool>>;
+
+/// One pass over a table.
+pub(crate) struct Table {
+    /// A name for every column. That of the row names is empty if the file leaves it out, as R's and pandas's do.
+    pub header: Vec<String>,
+    /// False if the columns are named by their positions.
+    pub has_header: bool,
+    /// How many of the first columns are the index of a pandas data frame.
+    pub index_columns: usize,
+    /// Semicolons suggest a country that writes a decimal comma.
+    pub has_semicolons: bool,
+    /// Reads the next row into the record, and says whether there was one.
+    pub read: ReadRow,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Record {
     pub(super) raw: StringRecord,
-    /// Counted from 1, in a file that has no lines.
-    pub(super) row: Option<u64>,
+    pub place: Place,
 }
 
-/// Where a row is in its file.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Place {
-    Line(u64),
-    Row(u64),
-}
+/// Where a row is in its file, such as line 7.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Place(pub &'static str, pub u64);
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Line(line) => write!(f, "line {line}"),
-            Self::Row(row) => write!(f, "row {row}"),
-        }
+        write!(f, "{} {}", self.0, self.1)
     }
 }
 
 impl Record {
-    pub(crate) fn place(&self) -> Place {
-        self.row.map_or_else(|| Place::Line(self.raw.position().map_or(0, csv::Position::line)), Place::Row)
-    }
-
     /// Trimmed, and empty beyond the row's end.
     pub(crate) fn field(&self, index: usize) -> &str {
         // The CSV parser leaves quotes alone when a space comes before them.

@@ -1,12 +1,13 @@
 //! Which columns join a table to its labels, when ids are numbers and the files have row numbers too.
 
+use latentsweep_common::LabelledRows;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use crate::support::*;
 
-const RECIPE: &str = "matrix = 'table'\nannotations = 'labels.csv'\nlabel = 'type'\nnormalize = false";
+const RECIPE: &str = "matrix = 'table'\nannotations = 'labels.csv'\nlabel = 'type'\ninclude = 'mass'";
 const ROWS: usize = 24;
 const CLASSES: [&str; 3] = ["a", "b", "c"];
 
@@ -136,12 +137,11 @@ fn row_numbers_never_stand_in_for_ids_that_do_not_match() {
 }
 
 #[test]
-fn files_with_nothing_but_row_numbers_are_joined_with_a_warning() {
+fn row_numbers_join_two_files_only_if_the_recipe_says_so() {
     let numbers = ("", (|row| row.to_string()) as fn(usize) -> String);
-    assert_eq!(
-        joined(numbers, numbers).says(RECIPE, &["warning: the files were joined by row numbers"]).examples(),
-        11
-    );
+    let folder = joined(numbers, numbers);
+    folder.refuses(RECIPE, "If they number the same rows alike, set `annotations_id = \"\"`");
+    assert_eq!(folder.dataset(&format!("{RECIPE}\nannotations_id = ''")).examples(), 11);
 }
 
 #[test]
@@ -153,5 +153,5 @@ fn numbered_columns_are_examples_even_if_the_genes_are_numbered_too() {
     let folder = table(format!(",marker,{}\n{}", across(&|cell| 101 + cell), rows.collect::<String>()));
     let labels = lines(|row| format!("{},{},{}", row + 1, 112 - row, label(11 - row)));
     folder.write("labels.csv", format!(",id,type\n{labels}"));
-    assert_eq!(folder.dataset(&RECIPE.replace("false", "true")), expected());
+    assert_eq!(folder.dataset(&RECIPE.replace("include = 'mass'", "normalize = true")), expected());
 }

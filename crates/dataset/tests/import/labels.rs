@@ -74,7 +74,7 @@ fn mistakes_in_the_recipe_are_named() {
     for (more, cause) in [
         ("keep.donr = 0", "no column `donr`; it has `type`, `donor`"),
         ("keep.donor = [0, 7]", "asks for `7` in `donor`, which holds `0`, `1`"),
-        ("keep.donor = 1", "the class `B` has too few cells: 1 cell"),
+        ("keep.donor = 1", "most cells are in classes of fewer than 5"),
         ("classes = { B = 'B', T = 'T cells' }", "names the label `T cells`"),
         ("classes = { B = 'B', T = ['B', 'T'] }", "`B` is in two classes"),
         ("classes.all = ['B', 'T']", "at least two classes"),

@@ -5,6 +5,7 @@ mod formats;
 mod ids;
 mod labels;
 mod malformed;
+mod ordinary;
 mod preparation;
 mod recipes;
 mod reference;

@@ -49,7 +49,8 @@ fn damage(mut bytes: Vec<u8>, edits: &[(Index, u8)]) -> Vec<u8> {
 
 fn check_refused_or_valid(folder: &Folder, recipe: &str) {
     if let Ok(imported) = folder.import(recipe) {
-        assert_eq!(Dataset::read_from(&encoded(&imported.dataset)[..]).ok(), Some(imported.dataset));
+        let bytes = imported.dataset.to_bytes();
+        assert_eq!(Dataset::from_bytes(&bytes).ok().map(|dataset| dataset.to_bytes()), Some(bytes));
     }
 }
 
@@ -58,18 +59,21 @@ proptest! {
 
     #[test]
     fn damaged_text_is_refused_or_valid(
-        name in prop::sample::select(&["matrix.mtx", "genes.tsv", "barcodes.tsv", "labels.tsv", "table"][..]),
-        edits in prop::collection::vec((any::<Index>(), prop::sample::select(&b"\t\n\r ,;\"#%-.09e\0\xff"[..])), 1..4),
+        name in prop::sample::select(&["matrix.mtx", "genes.tsv", "barcodes.tsv", "labels.tsv", "table", "aligned", "arff"][..]),
+        edits in prop::collection::vec((any::<Index>(), prop::sample::select(&b"\t\n\r ,;\"'@{?#%-.09e\0\xff"[..])), 1..4),
     ) {
         let folder = Folder::new();
         folder.write("table", "a,b,type\n".to_owned() + &"1,20,B\n30,4,T\n".repeat(7));
+        folder.write("aligned", "a    b  type\n".to_owned() + &"1   20  'B b'\n30   4  T\n".repeat(7));
+        folder.write("arff", "@relation r\n@attribute a real\n@attribute type {B,T}\n@data\n".to_owned() + &"1,'B'\n?,T\n".repeat(7));
         folder.write(name, damage(std::fs::read(folder.path(name))?, &edits));
-        check_refused_or_valid(&folder, if name == "table" { "matrix = 'table'\nlabel = 'type'" } else { FOLDER });
+        let own = format!("matrix = '{name}'\nlabel = 'type'");
+        check_refused_or_valid(&folder, if name.contains('.') { FOLDER } else { &own });
     }
 
     #[test]
     fn a_damaged_binary_file_is_refused_or_valid(
-        name in prop::sample::select(&["csc.h5ad", "logged.h5ad", "records.h5ad", "v3.h5", "zstd.h5ad", "zstd.parquet"][..]),
+        name in prop::sample::select(&["csc.h5ad", "logged.h5ad", "records.h5ad", "v3.h5", "zstd.h5ad", "zstd.parquet", "sheets.xlsx"][..]),
         edits in prop::collection::vec(any::<(Index, u8)>(), 1..40),
     ) {
         let more = if name == "v3.h5" { "genome = 'human'\nannotations = 'labels.tsv'" } else { "" };

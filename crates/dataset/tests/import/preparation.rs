@@ -1,6 +1,6 @@
 //! Filters, normalisation and ranking, against values worked out by hand.
 
-use latentsweep_common::DatasetId;
+use latentsweep_common::{DatasetId, LabelledRows};
 use latentsweep_dataset::Dataset;
 
 use crate::support::*;
@@ -42,21 +42,24 @@ fn filters_then_normalises_then_ranks() {
 fn dispersion_is_variance_over_mean_and_ties_keep_their_order() {
     let folder = table("type,wide,second,first\n".to_owned() + &"B,100,0,2\nT,110,2,0\n".repeat(5));
     assert_eq!(
-        folder.dataset(&format!("{TABLE}\nnormalize = false")).feature_names(),
+        folder.dataset(&format!("{TABLE}\nstandardize = false")).feature_names(),
         ["second", "first", "wide"]
     );
 }
 
 #[test]
-fn values_that_may_not_be_counts_need_a_decision() {
-    let fractions = table("type,a,b\n".to_owned() + &"B,0.5,1.5\nT,3,2\n".repeat(5));
+fn genes_that_may_not_be_counts_need_a_decision() {
+    let cells = |rows: [&str; 2]| {
+        table("id,type,a,b\n".to_owned() + &lines(|cell| format!("{},{}", barcode(cell), rows[cell % 2])))
+    };
+    let fractions = cells(["B,0.5,1.5", "T,3,2"]);
     fractions.refuses(TABLE, "may be log-normalised already");
     assert_eq!(
         fractions.dataset(&format!("{TABLE}\nnormalize = true")).row(0).1[0],
         libm::log(2501.0) as f32
     );
 
-    let signed = table("type,narrow,wide\n".to_owned() + &"B,0.5,-9\nT,1,1\n".repeat(5));
+    let signed = cells(["B,0.5,-9", "T,1,1"]);
     signed.refuses(TABLE, "negative values");
     assert_eq!(signed.dataset(&format!("{TABLE}\nnormalize = false")).row(0).1, [-9.0, 0.5]);
 }
@@ -70,15 +73,14 @@ fn repeated_symbols_are_told_apart() {
 }
 
 #[test]
-fn widely_different_scales_are_warned_of_and_standardising_changes_the_hash_but_no_value() {
-    let folder = table("type,a,b,mass\n".to_owned() + &"B,0.5,1,4000\nT,1.5,2,3000\n".repeat(5));
-    let recipe = format!("{TABLE}\nnormalize = false");
-    let plain = folder.says(&recipe, &["`mass` varies 1000 times as much", "`standardize = true`"]);
-    assert_eq!(folder.has_no_warning(&format!("{recipe}\nstandardize = false")), plain);
-
-    let imported = folder.import(&format!("{TABLE}\nstandardise = true")).unwrap();
-    let (id, bytes) = imported.dataset.encode(imported.preparation).unwrap();
-    assert!(id.is_standardized() && bytes != encoded(&plain) && imported.dataset.row(0) == plain.row(0));
+fn standardising_changes_the_hash_but_no_value() {
+    let imported = Folder::new().import(&format!("{FOLDER}\nstandardise = true")).unwrap();
+    let (id, bytes) = imported.dataset.encode(imported.preparation);
+    assert!(
+        id.is_standardized()
+            && bytes != expected().to_bytes()
+            && imported.dataset.row(0) == expected().row(0)
+    );
     assert_eq!(Dataset::decode(&bytes, id).unwrap(), imported.dataset);
     assert!(Dataset::decode(&bytes, DatasetId { preparation: None, ..id }).is_err());
 }

@@ -39,7 +39,7 @@ fn import_with(folder: &Folder, file: &str, settings: &str) -> Result<Imported, 
 }
 
 #[test]
-fn a_table_needs_no_recipe_and_is_taken_as_it_is() {
+fn a_table_needs_no_recipe() {
     let rows = lines(|cell| format!("{},{},9,{},f", counts(cell, 0) + 1, counts(cell, 1), label(cell)));
     let folder = Folder::new();
     folder.write("wine.csv.gz", gzip(format!("a,b,c,target,sex\n{rows}")));
@@ -47,7 +47,7 @@ fn a_table_needs_no_recipe_and_is_taken_as_it_is() {
         import_with(&folder, "wine.csv.gz", "label=target").unwrap();
     assert_eq!(name, "wine");
     assert_eq!(dataset, folder.dataset("matrix = 'wine.csv.gz'\nlabel = 'target'\nnormalize = false"));
-    assert!(summary.to_string().ends_with("kept 11 rows and 3 features"), "{summary}");
+    assert!(summary.to_string().ends_with("kept 11 rows and 4 features"), "{summary}");
 
     let imported = import_with(&folder, "wine.csv.gz", "label=target ignore=b,c name=w keep.sex=f").unwrap();
     assert_eq!((imported.name.as_str(), sorted_names(&imported.dataset)), ("w", vec!["a"]));

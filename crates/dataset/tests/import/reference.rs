@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use latentsweep_common::LabelledRows;
 use latentsweep_dataset::{Dataset, import};
+use sha2::{Digest, Sha256};
 
-use crate::support::{Folder, encoded};
+use crate::support::Folder;
 
 const CELL_TABLE: &str = "GSE96583_batch2.total.tsne.df.tsv.gz";
 
@@ -36,13 +38,17 @@ fn kang_ctrl_is_the_same_from_the_folder_and_the_h5ad_on_reference_data() {
         dataset.classes().iter().map(|class| (class.name.as_str(), class.examples)).collect();
     assert_eq!((dataset.examples(), dataset.features()), (11_963, 1287));
     assert_eq!(classes, [("B", 1306), ("Monocytes", 3506), ("T/NK", 7151)]);
+    assert_eq!(
+        hex::encode(Sha256::digest(dataset.to_bytes())),
+        "ae6ec9d3510b007dba27bc6a8ef64713cacf19b56e6885859b6c2cd13c9bfbe6"
+    );
 
     let mut recipe: toml::Table = std::fs::read_to_string(data("kang-ctrl.toml")).unwrap().parse().unwrap();
     recipe["matrix"] = data("kang-ctrl.h5ad").to_str().unwrap().into();
     recipe["annotations"] = data(CELL_TABLE).to_str().unwrap().into();
-    assert!(encoded(&Folder::new().dataset(&recipe.to_string())) == encoded(&dataset));
+    assert!(Folder::new().dataset(&recipe.to_string()) == dataset);
     recipe.remove("annotations");
-    assert!(encoded(&Folder::new().dataset(&recipe.to_string())) == encoded(&dataset));
+    assert!(Folder::new().dataset(&recipe.to_string()) == dataset);
 }
 
 /// The cell type and multiplet call of each cell of one sample, in the matrix's order.

@@ -46,12 +46,6 @@ pub(crate) fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)).expect("a fixture")
 }
 
-pub(crate) fn encoded(dataset: &Dataset) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    dataset.write_to(&mut bytes).expect("memory takes any write");
-    bytes
-}
-
 /// What every format of the twelve cells must give.
 pub(crate) fn expected() -> Dataset {
     Folder::new().dataset(FOLDER)
@@ -114,13 +108,6 @@ impl Folder {
         for phrase in phrases {
             assert!(summary.to_string().contains(phrase), "expected {phrase:?} in: {summary}");
         }
-        dataset
-    }
-
-    #[track_caller]
-    pub(crate) fn has_no_warning(&self, recipe: &str) -> Dataset {
-        let Imported { dataset, summary, .. } = self.import(recipe).expect("the import succeeds");
-        assert!(!summary.to_string().contains("warning"), "{summary}");
         dataset
     }
 

@@ -1,5 +1,7 @@
 //! Matrices as CSV and TSV.
 
+use latentsweep_common::LabelledRows;
+
 use crate::support::*;
 
 const OWN_LABELS: &str = "matrix = 'table'\nlabel = 'type'";
@@ -61,7 +63,7 @@ fn gene_names_need_not_come_first_but_must_be_there() {
     let nameless = rows(|_| String::new());
     Folder::new()
         .write("table", nameless)
-        .refuses(&format!("{annotated}\ncells_in = 'columns'"), "where the genes' names belong");
+        .refuses(&format!("{annotated}\ncells_in = 'columns'"), "where the rows' names belong");
 }
 
 #[test]
@@ -90,42 +92,15 @@ fn a_flaw_is_refused_with_its_line() {
         ("z,1,,3,4,B", "line 14 has no value in the column `nan`"),
         ("z,1,2,NaN,4,B", "line 14 has `NaN` in the column `LYZ`"),
         ("z,1,2,3,4O,B", "line 14 has `4O`"),
-        ("z,1.5,\"2,5\",3,4,B", "line 14 has `2,5`, which does not fit the decimal mark"),
-        ("z,1,2,inf,4,B", "not a finite"),
+        ("z,1.5,\"2,5\",3,4,B", "line 14 has `2,5` in the column `nan`, which does not fit the decimal mark"),
+        ("z,1,2,inf,4,B", "line 14 has `inf`"),
+        ("z,1,2,1e99,4,B", "not a finite"),
         ("z,1,2", "line 14 has 3 of the table's 6 fields"),
         ("z,1,2,3,4,5,B", "line 14 has 7 fields"),
         ("y,1,2,3,4,\"B\nz,1,2,3,4,B", "line 14 opens a quote"),
     ] {
         Folder::new().write("table", plain() + row).refuses(OWN_LABELS, cause);
     }
-}
-
-#[test]
-fn an_incomplete_row_is_dropped_only_if_a_filter_or_the_recipe_says_so() {
-    let rows = lines(|cell| format!("{},{}.5,f,{}", 40 + counts(cell, 0), counts(cell, 1), label(cell)));
-    let folder = table(format!("length,depth,sex,type\nNA,NA,NA,B\n{rows}"));
-    let recipe = format!("{OWN_LABELS}\nnormalize = false");
-    folder.refuses(
-        &recipe,
-        "line 2 has `NA` in the column `length`. Fill the gaps, set `drop_incomplete = true`",
-    );
-    let dropped =
-        folder.says(&format!("{recipe}\ndrop_incomplete = true"), &["dropped 1 row with a missing value"]);
-    assert_eq!((dropped.examples(), dropped.features()), (11, 2));
-    assert_eq!(folder.says(&format!("{recipe}\nkeep.sex = 'f'"), &["include 1 incomplete row"]), dropped);
-}
-
-#[test]
-fn a_table_without_a_header_is_read_by_position_and_never_loses_its_first_row() {
-    let folder = table(lines(|cell| format!("0.{cell}1,{}.5,{}", counts(cell, 1), ["p", "q"][cell % 2])));
-    let recipe = |more: &str| format!("matrix = 'table'\nnormalize = false\n{more}");
-    for label in ["class", "p", "q"] {
-        folder
-            .refuses(&recipe(&format!("label = '{label}'")), "seems to have no header. Set `header = false`");
-    }
-    folder.refuses(&recipe("header = false\nlabel = 'class'"), "position from 1 to 3");
-    let dataset = folder.dataset(&recipe("header = false\nlabel = 3"));
-    assert_eq!((dataset.examples(), sorted_names(&dataset)), (12, vec!["1", "2"]));
 }
 
 #[test]

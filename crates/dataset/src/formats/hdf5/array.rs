@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use hdf5_pure::{Dataset, Datatype};
+use latentsweep_common::quoted;
 
 use super::element;
 use super::zstd::{self, Chunks};
-use crate::error::{ImportError, Result, quoted, refuse};
+use crate::error::{ImportError, Result, refuse};
 use crate::limits::MAX_ARRAY_BYTES;
 
 pub(super) struct Array<'a> {

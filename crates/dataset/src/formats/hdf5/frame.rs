@@ -1,10 +1,11 @@
 //! The data frames of an .h5ad, in the three ways that AnnData has stored them.
 
 use hdf5_pure::{CompoundMember, Datatype};
+use latentsweep_common::quoted;
 
 use super::element;
 use super::group::Group;
-use crate::error::{Result, quoted, refuse};
+use crate::error::{Result, refuse};
 
 pub(super) struct Frame<'a> {
     pub(super) names: Vec<String>,
@@ -24,12 +25,9 @@ impl<'a> Frame<'a> {
     pub(super) fn open(parent: &Group<'a>, name: &str) -> Result<Self> {
         if parent.has_group(name)? {
             let group = parent.group(name)?;
-            let index = group
-                .attributes()?
-                .get("_index")
-                .and_then(|value| value.as_str())
-                .unwrap_or("_index")
-                .to_owned();
+            let attributes = group.attributes()?;
+            let index =
+                attributes.get("_index").and_then(|value| value.as_str()).unwrap_or("_index").to_owned();
             let mut names = group.members()?;
             names.retain(|name| name != "__categories");
             return Ok(Self { names, index, storage: Storage::Columns(group) });
@@ -90,11 +88,8 @@ fn nullable(parent: &Group, name: &str) -> Result<Vec<String>> {
     if values.len() != mask.len() {
         refuse!("the column {} has {} values, but a mask of {}", quoted(name), values.len(), mask.len());
     }
-    Ok(values
-        .into_iter()
-        .zip(mask)
-        .map(|(value, missing)| if missing == 0 { value } else { String::new() })
-        .collect())
+    let unless_missing = |(value, missing)| if missing == 0 { value } else { String::new() };
+    Ok(values.into_iter().zip(mask).map(unless_missing).collect())
 }
 
 fn decode_if_listed(values: Vec<String>, lists: Option<&Group>, name: &str) -> Result<Vec<String>> {

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use hdf5_pure::AttrValue;
+use latentsweep_common::quoted;
 
 use super::array::Array;
-use crate::error::{Result, quoted, refuse};
-use crate::formats::OnProgress;
+use crate::error::{Result, refuse};
+use crate::formats::raw::OnProgress;
 use crate::limits::{MAX_DENSE_VALUES, MAX_ENTRIES, MAX_EXAMPLES};
 use crate::matrix::Entries;
 

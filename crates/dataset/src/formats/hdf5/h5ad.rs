@@ -1,11 +1,13 @@
 //! AnnData's .h5ad files, from version 0.5 on.
 
+use latentsweep_common::{quoted, some_of};
+
 use super::frame::Frame;
 use super::group::Group;
 use crate::annotations::{Annotations, Column, position};
-use crate::error::{ImportError, Result, listed, quoted, refuse};
+use crate::error::{ImportError, Result, refuse};
 use crate::features::Features;
-use crate::formats::{OnProgress, Source};
+use crate::formats::raw::{OnProgress, RawMatrix};
 use crate::headings::{are_same_heading, is_heading_of_ids};
 use crate::matrix::Entries;
 use crate::recipe::Recipe;
@@ -28,18 +30,15 @@ pub(super) fn read(
     recipe: &Recipe,
     annotations: Option<&Annotations>,
     progress: OnProgress,
-) -> Result<Source> {
+) -> Result<RawMatrix> {
     let layers = layers(root)?;
     let wanted = recipe.layer.as_deref().unwrap_or("X");
     let Some(layer) = layers.iter().find(|layer| layer.name == wanted) else {
         if layers.is_empty() {
             refuse!("it has no matrix: neither `X` nor any layer");
         }
-        refuse!(
-            "it has no matrix {}; `layer` can be {}",
-            quoted(wanted),
-            listed(layers.iter().map(|layer| &layer.name))
-        );
+        let names = some_of(layers.iter().map(|layer| &layer.name));
+        refuse!("it has no matrix {}; `layer` can be {names}", quoted(wanted));
     };
 
     let obs = Frame::open(root, "obs")?;
@@ -52,7 +51,7 @@ pub(super) fn read(
         types: var.first_of(&TYPE_COLUMNS)?.unwrap_or_default(),
         genomes: var.first_of(&["genome"])?.unwrap_or_default(),
     };
-    Ok(Source { annotations: own, ..Source::new(matrix(layer, progress)?, features, ids) })
+    Ok(RawMatrix { annotations: own, ..RawMatrix::new(matrix(layer, progress)?, features, ids) })
 }
 
 fn layers<'a>(root: &Group<'a>) -> Result<Vec<Layer<'a>>> {
@@ -90,11 +89,9 @@ fn ids(obs: &Frame, recipe: &Recipe, annotations: Option<&Annotations>) -> Resul
         vec![Column::of(if obs.index == "_index" { "" } else { &obs.index }, obs.column(&obs.index)?)];
     if let Some(table) = annotations.filter(|_| ids[0].is_whole_numbers()) {
         let is_shared = |name: &str| table.columns.iter().any(|column| are_same_heading(&column.name, name));
-        for name in obs
-            .names
-            .iter()
-            .filter(|name| **name != obs.index && (is_heading_of_ids(name) || is_shared(name)))
-        {
+        let could_be_ids =
+            |name: &&String| **name != obs.index && (is_heading_of_ids(name) || is_shared(name));
+        for name in obs.names.iter().filter(could_be_ids) {
             ids.push(Column::of(name, obs.column(name)?));
         }
     }
@@ -102,7 +99,7 @@ fn ids(obs: &Frame, recipe: &Recipe, annotations: Option<&Annotations>) -> Resul
 }
 
 fn named_column(obs: &Frame, wanted: &str) -> Result<Column> {
-    let found = position(obs.names.iter().map(String::as_str), wanted);
+    let found = position(&obs.names, wanted);
     let name = &obs.names[found.map_err(|error| ImportError::new(format_args!("obs: {error}")))?];
     Ok(Column::of(name, obs.column(name)?))
 }

@@ -15,9 +15,9 @@ use std::path::Path;
 use hdf5_pure::{Error, FormatError};
 
 use self::group::Group;
-use super::{OnProgress, Source};
 use crate::annotations::Annotations;
 use crate::error::{ImportError, Result, refuse};
+use crate::formats::raw::{OnProgress, RawMatrix};
 use crate::limits::MAX_ENTRIES;
 use crate::recipe::Recipe;
 use crate::signature::FROM_MUDATA;
@@ -75,7 +75,7 @@ pub(super) fn read(
     recipe: &Recipe,
     annotations: Option<&Annotations>,
     progress: OnProgress,
-) -> Result<Source> {
+) -> Result<RawMatrix> {
     let unzipped = unzip(&recipe.matrix)?;
     let path = unzipped.as_ref().map_or(recipe.matrix.as_path(), |copy| copy.path());
     let read = || {

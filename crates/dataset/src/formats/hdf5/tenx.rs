@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use latentsweep_common::some_of;
+
 use super::group::Group;
 use crate::annotations::Column;
-use crate::error::{Result, listed, refuse};
+use crate::error::{Result, refuse};
 use crate::features::{Features, choose_genomes};
-use crate::formats::{OnProgress, Source};
+use crate::formats::raw::{OnProgress, RawMatrix};
 use crate::recipe::Recipe;
 
-pub(super) fn read(root: &Group, recipe: &Recipe, progress: OnProgress) -> Result<Source> {
+pub(super) fn read(root: &Group, recipe: &Recipe, progress: OnProgress) -> Result<RawMatrix> {
     let members = root.members()?;
     let mut matrices = BTreeSet::new();
     for name in &members {
@@ -18,7 +20,7 @@ pub(super) fn read(root: &Group, recipe: &Recipe, progress: OnProgress) -> Resul
         }
     }
     if matrices.is_empty() {
-        refuse!("it has no matrix of 10x or AnnData; it holds {}", listed(&members));
+        refuse!("it has no matrix of 10x or AnnData; it holds {}", some_of(&members));
     }
     if recipe.layer.is_some() {
         refuse!("`layer` applies only to an .h5ad, and this is a 10x file");
@@ -41,5 +43,5 @@ pub(super) fn read(root: &Group, recipe: &Recipe, progress: OnProgress) -> Resul
         refuse!("its `shape` is not two numbers");
     };
     let barcodes = Column::of("barcode", group.list("barcodes")?.texts()?);
-    Ok(Source::new(group.sparse(cells, genes, progress)?, features, vec![barcodes]))
+    Ok(RawMatrix::new(group.sparse(cells, genes, progress)?, features, vec![barcodes]))
 }

@@ -1,29 +1,42 @@
 //! Which columns of a table make up the matrix.
 
-use super::survey::{Content, Survey};
+use std::collections::BTreeMap;
+
+use latentsweep_common::quoted;
+
+use super::survey::Survey;
 use crate::annotations::{Annotations, is_called};
-use crate::error::{Result, listed, quoted, refuse};
-use crate::headings::{is_heading_of_ids, is_heading_of_names, is_heading_of_row_numbers};
+use crate::error::{Result, refuse};
+use crate::headings::{self, is_heading_of_names, is_heading_of_row_numbers, is_heading_of_sums};
 use crate::join;
+use crate::limits::{MAX_INCLUDED_WORDS, MAX_WORDS};
 use crate::recipe::Recipe;
 use crate::summary::ImportSummary;
+use crate::table::Table;
+
+const LEFT_OUT: &str = "left out of the matrix";
+const IDS: &str = "left out as ids or row numbers, unless listed under `include`";
+const ORDERED: &str = "left out for following the order of the rows, unless listed under `include`";
+const MANY_WORDS: &str = "left out as text with many values, unless listed under `include`";
 
 pub(super) fn is_annotation(name: &str, recipe: &Recipe) -> bool {
     recipe.columns().any(|column| is_called(name, column))
 }
 
 pub(super) fn is_ignored(name: &str, recipe: &Recipe) -> bool {
-    name.eq_ignore_ascii_case("total") && !recipe.includes(name) || recipe.ignores(name)
+    is_heading_of_sums(name) && !recipe.includes(name) || recipe.ignores(name)
 }
 
-/// The features, in a table with a row for each example.
+/// The columns that give features, in a table with a row for each example. Only an ordinary table's text does.
 pub(super) fn of_features(
     survey: &Survey,
+    table: &Table,
+    is_ordinary: bool,
     recipe: &Recipe,
     summary: &mut ImportSummary,
 ) -> Result<Vec<usize>> {
-    let (mut values, mut left_out, mut counters) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, name) in survey.header.iter().enumerate() {
+    let (mut values, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for (index, (name, seen)) in survey.header.iter().zip(&survey.columns).enumerate() {
         let is_included = recipe.includes(name);
         let holds_ids = match &recipe.matrix_id {
             Some(id) => is_called(name, id),
@@ -32,56 +45,47 @@ pub(super) fn of_features(
         if holds_ids && !is_included || is_annotation(name, recipe) {
             continue;
         }
-        match survey.content(index) {
-            Content::Numbers | Content::Flawed(..)
-                if name.is_empty() && index > 0 && !numbers_rows(survey, index) =>
-            {
-                refuse!("column {} has numbers but no name in the header", index + 1)
+        let is_ordered = seen.follows_the_order(survey.labels.values().len());
+        let is_unnamed = name.is_empty() && index >= table.index_columns.max(1);
+        if is_unnamed && seen.has_numbers() && !seen.has_serial_numbers() && !is_ordered {
+            refuse!("column {} has numbers but no name in the header", index + 1);
+        }
+        let is_unwanted = if is_ordinary { recipe.ignores(name) } else { is_ignored(name, recipe) };
+        let reason = match seen.words.len() {
+            words if is_unwanted || !seen.has_numbers() && (words == 0 || !is_ordinary) => LEFT_OUT,
+            _ if !is_included && is_like_ids(survey, table, index) => IDS,
+            words if is_ordinary && !is_included && (words > MAX_WORDS || !seen.has_few_words()) => {
+                MANY_WORDS
             }
-            Content::NoNumbers => left_out.push(name),
-            _ if is_ignored(name, recipe) || !is_included && is_heading_of_names(name) => left_out.push(name),
-            Content::Flawed(..) if is_heading_of_ids(name) => left_out.push(name),
-            _ if !is_included && numbers_rows(survey, index) => counters.push(name),
-            _ => values.push(checked(survey, index)?),
-        }
+            _ if !is_included && is_ordered => ORDERED,
+            words if is_ordinary && words > MAX_INCLUDED_WORDS => {
+                refuse!("the column {} has more than the limit of {MAX_INCLUDED_WORDS} words", quoted(name))
+            }
+            _ => {
+                values.push(if is_ordinary { index } else { checked(survey, index)? });
+                continue;
+            }
+        };
+        left_out.entry(reason).or_default().push(name);
     }
-    note_left_out(survey, left_out, recipe, summary);
-    if !counters.is_empty() {
-        let names = listed(counters);
-        summary.note(format!(
-            "left out as ids or row numbers: {names}. List any that is a measurement under `include`"
-        ));
-    }
-    let doubted = || values.iter().filter(|&&index| !recipe.includes(&survey.header[index]));
-    let mut warn = |sign, indices: Vec<&usize>| {
-        if !indices.is_empty() {
-            summary.warn(format_args!(
-                "kept as a feature, although {sign}: {}. An id can give the label away, so list it under `ignore`, or \
-                 under `include` if it is a measurement",
-                listed(indices.into_iter().map(|&index| &survey.header[index]))
-            ));
-        }
-    };
-    let (ordered, others): (_, Vec<_>) =
-        doubted().partition(|&&index| survey.trend(index).follows_the_order());
-    warn("it follows the order of the rows", ordered);
-    let is_headed_as_ids = |&&index: &&usize| {
-        is_heading_of_ids(&survey.header[index])
-            && survey.id_columns.iter().any(|(other, column)| *other == index && column.is_whole_numbers())
-    };
-    warn("it is headed like an id", others.into_iter().filter(is_headed_as_ids).collect());
+    left_out.entry(LEFT_OUT).or_default().extend(&survey.aside);
+    left_out.into_iter().for_each(|(reason, names)| summary.note_names(reason, names));
     Ok(values)
 }
 
-/// Whether the column counts the rows, or gives each a whole number of its own under a heading that says so.
-fn numbers_rows(survey: &Survey, index: usize) -> bool {
-    let name = &survey.header[index];
-    let kept = survey.id_columns.iter().find(|(other, _)| *other == index);
-    survey.trend(index).counts_rows()
-        || kept.is_some_and(|(_, column)| {
-            is_heading_of_ids(name) && column.is_whole_numbers() && column.is_mostly_distinct()
-                || is_heading_of_row_numbers(name) && column.numbers_the_rows()
-        })
+/// An id can give the label away, since ids are often handed out class by class.
+fn is_like_ids(survey: &Survey, table: &Table, index: usize) -> bool {
+    let (name, seen) = (&survey.header[index], &survey.columns[index]);
+    let kept = survey.id_columns.iter().find(|(other, _)| *other == index).map(|(_, column)| column);
+    let is_headed_as_ids = headings::is_heading_of_ids(name)
+        || headings::is_heading_of_people(name)
+        || !table.has_header && kept.is_some_and(|column| index == 0 && column.is_mostly_distinct());
+    index < table.index_columns
+        || is_heading_of_names(name)
+        || is_headed_as_ids && !seen.has_fractions
+        || seen.has_serial_numbers()
+        || seen.has_distinct_whole_numbers() && headings::is_heading_of_serials(name)
+        || is_heading_of_row_numbers(name) && kept.is_some_and(|column| column.numbers_the_rows())
 }
 
 /// The examples, in a table with a row for each feature.
@@ -92,35 +96,43 @@ pub(super) fn of_examples(
     summary: &mut ImportSummary,
 ) -> Result<Vec<usize>> {
     let (header, first) = (&survey.header, &survey.header[survey.name_column]);
-    if !is_heading_of_names(first) && matches!(survey.content(survey.name_column), Content::Numbers) {
+    let holds_numbers =
+        |index: usize| survey.columns[index].has_numbers() && survey.columns[index].words.is_empty();
+    if !is_heading_of_names(first) && holds_numbers(survey.name_column) {
         refuse!(
-            "its first column, {}, holds numbers where the genes' names belong; head it `gene` if they are ids",
+            "its first column, {}, holds numbers where the rows' names belong; head it `id` if they are names",
             quoted(first)
         );
     }
     // Columns such as `Chr` and `Length` describe the features. They come before the first example, and some hold text.
     let first_example =
         annotations.and_then(|table| join::first_annotated(header, table, recipe)).unwrap_or(0);
-    let is_text = |index| index != survey.name_column && !matches!(survey.content(index), Content::Numbers);
+    let is_text = |index| index != survey.name_column && !holds_numbers(index);
     let described = if (0..first_example).any(is_text) { first_example } else { 0 };
 
     let (mut values, mut left_out) = (Vec::new(), Vec::new());
     for (index, name) in header.iter().enumerate().filter(|&(index, _)| index != survey.name_column) {
         let numbers_rows = index < survey.name_column && is_heading_of_row_numbers(name);
-        match survey.content(index) {
-            Content::NoNumbers => left_out.push(name),
-            _ if numbers_rows || index < described || is_ignored(name, recipe) => left_out.push(name),
-            _ if name.is_empty() => refuse!("column {} has numbers but no name in the header", index + 1),
-            _ => values.push(checked(survey, index)?),
+        if !survey.columns[index].has_numbers()
+            || numbers_rows
+            || index < described
+            || is_ignored(name, recipe)
+        {
+            left_out.push(name);
+        } else if name.is_empty() {
+            refuse!("column {} has numbers but no name in the header", index + 1);
+        } else {
+            values.push(checked(survey, index)?);
         }
     }
-    note_left_out(survey, left_out, recipe, summary);
+    left_out.extend(survey.aside.iter().filter(|name| !is_annotation(name, recipe)));
+    summary.note_names(LEFT_OUT, left_out);
     Ok(values)
 }
 
 /// Refuses a column that has a stray word among its numbers.
 fn checked(survey: &Survey, index: usize) -> Result<usize> {
-    if let Content::Flawed(place, text) = survey.content(index) {
+    if let Some((place, text)) = survey.columns[index].first_word.as_deref() {
         refuse!(
             "{place} has {} in the column {}, where other rows have numbers. Mend it, or list the column under `ignore`",
             quoted(text),
@@ -128,17 +140,4 @@ fn checked(survey: &Survey, index: usize) -> Result<usize> {
         );
     }
     Ok(index)
-}
-
-fn note_left_out<'a>(
-    survey: &'a Survey,
-    mut names: Vec<&'a String>,
-    recipe: &Recipe,
-    summary: &mut ImportSummary,
-) {
-    names.retain(|name| !name.is_empty());
-    names.extend(survey.aside.iter().filter(|name| !is_annotation(name, recipe)));
-    if !names.is_empty() {
-        summary.note(format!("left out of the matrix: {}", listed(names)));
-    }
 }

@@ -1,16 +1,23 @@
-//! A first pass over a table, to learn which columns hold numbers, how they are written, and which could hold ids.
+//! A first pass over a table, to learn what its columns hold, and which could hold ids.
 
-use crate::annotations::{Annotations, Column, is_called};
-use crate::error::{Result, quoted, refuse};
+use latentsweep_common::quoted;
+
+use super::seen::Seen;
+use crate::annotations::{Annotations, Column, is_called, position};
+use crate::error::{Result, refuse};
 use crate::headings::{are_same_heading, is_heading_of_ids, is_heading_of_names, is_heading_of_row_numbers};
 use crate::limits::MAX_EXAMPLES;
 use crate::recipe::{DecimalMark, Recipe};
-use crate::table::{Place, Record, Table, number};
+use crate::table::number::is_number;
+use crate::table::{Record, Table};
 use crate::text::is_missing;
 
 /// Bounds the memory that a very wide table takes.
 const MAX_ID_COLUMNS: usize = 32;
+/// A table with fewer columns than this is more likely to hold measurements than genes.
+const MIN_GENES: usize = 100;
 
+#[derive(Default)]
 pub(super) struct Survey {
     pub header: Vec<String>,
     /// The column that would name the rows, if they have names.
@@ -21,121 +28,26 @@ pub(super) struct Survey {
     pub aside: Vec<String>,
     /// The columns that could hold ids, with their positions. The first is `name_column`.
     pub id_columns: Vec<(usize, Column)>,
-    columns: Vec<Seen>,
-    semicolons: bool,
-}
-
-pub(super) enum Content<'a> {
-    /// Perhaps with gaps.
-    Numbers,
-    NoNumbers,
-    /// Numbers, but for this text in this place.
-    Flawed(Place, &'a str),
-}
-
-/// How a column's numbers move from each row to the next.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Trend {
-    first: Option<f64>,
-    last: f64,
-    steps: usize,
-    rises: usize,
-    rises_by_one: usize,
-    falls: usize,
-}
-
-impl Trend {
-    /// A shorter run could be chance.
-    const MIN_STEPS: usize = 8;
-
-    fn add(&mut self, value: f64) {
-        if self.first.is_some() {
-            self.steps += 1;
-            self.rises += usize::from(value > self.last);
-            self.rises_by_one += usize::from(value == self.last + 1.0);
-            self.falls += usize::from(value < self.last);
-        }
-        (self.first, self.last) = (self.first.or(Some(value)), value);
-    }
-
-    /// Whether it runs 0, 1, 2, … or 1, 2, 3, ….
-    pub(super) fn counts_rows(&self) -> bool {
-        matches!(self.first, Some(0.0 | 1.0))
-            && self.steps >= Self::MIN_STEPS
-            && self.rises_by_one == self.steps
-    }
-
-    /// Whether it moves one way only, or that way in nine steps of ten.
-    pub(super) fn follows_the_order(&self) -> bool {
-        let (with, against) = (self.rises.max(self.falls), self.rises.min(self.falls));
-        with >= Self::MIN_STEPS && (against == 0 || 10 * with >= 9 * self.steps)
-    }
-}
-
-/// A field, and where it is.
-type Instance = Option<Box<(Place, String)>>;
-
-#[derive(Default)]
-struct Seen {
-    any_number: bool,
-    needs_point: bool,
-    needs_comma: bool,
-    /// Such as `1,234`.
-    fits_both: Instance,
-    not_a_number: Instance,
-    trend: Trend,
-}
-
-/// Whether a field among numbers marks a missing one. The UCI repository's tables use `?`.
-pub(super) fn is_gap(text: &str) -> bool {
-    is_missing(text) || text == "?"
-}
-
-pub(super) fn is_number(text: &str) -> bool {
-    !is_gap(text)
-        && number::parse(text, DecimalMark::Point).or(number::parse(text, DecimalMark::Comma)).is_some()
-}
-
-impl Seen {
-    fn add(&mut self, text: &str, place: Place) {
-        if is_gap(text) {
-            return;
-        }
-        let instance = || Box::new((place, text.to_owned()));
-        let point = number::parse(text, DecimalMark::Point);
-        let comma = if text.contains(['.', ',']) { number::parse(text, DecimalMark::Comma) } else { point };
-        if let Some(value) = point.or(comma) {
-            self.any_number = true;
-            self.trend.add(value);
-        }
-        match (point, comma) {
-            (None, None) => drop(self.not_a_number.get_or_insert_with(instance)),
-            (Some(_), None) => self.needs_point = true,
-            (None, Some(_)) => self.needs_comma = true,
-            _ if point != comma => drop(self.fits_both.get_or_insert_with(instance)),
-            _ => {}
-        }
-    }
+    pub columns: Vec<Seen>,
+    /// Empty unless a column holds them.
+    pub labels: Column,
+    /// How many numbers of the whole table are at least 0, 1, 2, … and less than the next.
+    tally: Vec<usize>,
 }
 
 impl Survey {
     pub(super) fn of(
-        mut table: Table,
+        table: &mut Table,
         recipe: &Recipe,
         annotations: Option<&Annotations>,
         is_aside: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
-        let mut survey = Self {
-            header: table.header().to_vec(),
-            name_column: 0,
-            row_names: Vec::new(),
-            aside: Vec::new(),
-            id_columns: Vec::new(),
-            columns: table.header().iter().map(|_| Seen::default()).collect(),
-            semicolons: table.has_semicolons(),
-        };
+        let columns = table.header.iter().map(|_| Seen::default()).collect();
+        let mut survey =
+            Self { header: table.header.clone(), columns, tally: vec![0; 256], ..Self::default() };
+        let label_column = position(&table.header, &recipe.label).ok();
         let mut record = Record::default();
-        while table.read(&mut record)? {
+        while (table.read)(&mut record)? {
             let rows = survey.row_names.len() + survey.aside.len();
             if rows == 0 {
                 survey.find_ids(&record, recipe, annotations);
@@ -149,9 +61,12 @@ impl Survey {
             }
             survey.row_names.push(name);
             survey.id_columns.iter_mut().for_each(|(index, column)| column.push(record.field(*index)));
-            let place = record.place();
+            label_column.inspect(|&index| survey.labels.push(record.field(index)));
+            let is_new_label = survey.labels.ends_with_a_change();
             for (index, seen) in survey.columns.iter_mut().enumerate() {
-                seen.add(record.field(index), place);
+                if let Some(number @ 0.0..256.0) = seen.add(record.field(index), record.place, is_new_label) {
+                    survey.tally[number as usize] += 1;
+                }
             }
         }
         Ok(survey)
@@ -166,7 +81,7 @@ impl Survey {
         let first = (0..header.len()).take_while(numbers_rows).count();
         let names_rows = |&index: &usize| {
             let is_first =
-                index == 0 || index == first && !is_label(index) && !is_gap(first_row.field(index));
+                index == 0 || index == first && !is_label(index) && !is_missing(first_row.field(index));
             (is_first || is_heading_of_names(&header[index])) && holds_text(index)
         };
         self.name_column = (0..header.len()).find(names_rows).unwrap_or(0);
@@ -177,7 +92,7 @@ impl Survey {
             let name = &header[index];
             let could_join = |table: &Annotations| {
                 index == first
-                    || holds_text(index) && !is_gap(first_row.field(index))
+                    || holds_text(index) && !is_missing(first_row.field(index))
                     || table.columns.iter().any(|column| are_same_heading(&column.name, name))
             };
             !is_label(index)
@@ -193,21 +108,24 @@ impl Survey {
         }
     }
 
-    pub(super) fn content(&self, column: usize) -> Content<'_> {
-        let seen = &self.columns[column];
-        match seen.not_a_number.as_deref() {
-            _ if !seen.any_number => Content::NoNumbers,
-            Some((place, text)) => Content::Flawed(*place, text),
-            None => Content::Numbers,
-        }
+    pub(super) fn is_wide(&self) -> bool {
+        self.columns.iter().filter(|seen| seen.has_numbers()).count() >= MIN_GENES
     }
 
-    pub(super) fn trend(&self, column: usize) -> Trend {
-        self.columns[column].trend
+    /// Whether the numbers are like those of genes in cells: counts, of which small ones are the commonest after zero,
+    /// or fractions among many zeros. Scores on a short scale and pixels are neither.
+    pub(super) fn is_like_genes(&self) -> bool {
+        let most = |tally: &[usize]| tally.iter().copied().max().unwrap_or(0);
+        let are_small = most(&self.tally[1..=5]) > most(&self.tally[6..]) && most(&self.tally[11..]) > 0;
+        let fractions = || self.columns.iter().filter(|seen| seen.has_fractions);
+        let are_counts = are_small && 10 * fractions().count() < self.columns.len();
+        let are_sparse =
+            2 * fractions().filter(|seen| seen.numbers.least == 0.0).count() > self.columns.len();
+        self.is_wide() && (are_counts || are_sparse)
     }
 
     /// The mark that some number in `columns` proves. Failing that, `1.234` is a fraction unless the file has semicolons.
-    pub(super) fn decimal_mark(&self, columns: &[usize]) -> Result<DecimalMark> {
+    pub(super) fn decimal_mark(&self, columns: &[usize], semicolons: bool) -> Result<DecimalMark> {
         let seen = || columns.iter().map(|&column| &self.columns[column]);
         if seen().any(|seen| seen.needs_point) {
             return Ok(DecimalMark::Point);
@@ -215,15 +133,13 @@ impl Survey {
         if seen().any(|seen| seen.needs_comma) {
             return Ok(DecimalMark::Comma);
         }
-        match seen()
-            .filter_map(|seen| seen.fits_both.as_deref())
-            .find(|(_, text)| self.semicolons || text.contains(','))
-        {
-            Some((place, text)) => refuse!(
-                "{place} has {}, which could be a fraction or thousands; set `decimal` to \".\" or \",\"",
-                quoted(text)
-            ),
-            None => Ok(DecimalMark::Point),
-        }
+        let mut doubtful = seen().filter_map(|seen| seen.fits_both.as_deref());
+        let Some((place, text)) = doubtful.find(|(_, text)| semicolons || text.contains(',')) else {
+            return Ok(DecimalMark::Point);
+        };
+        refuse!(
+            "{place} has {}, which could be a fraction or thousands; set `decimal` to \".\" or \",\"",
+            quoted(text)
+        )
     }
 }
