@@ -5,9 +5,9 @@ use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, boundary, check, compare, completions, control, coordinator, dataset, explain, fit, gc,
-        history, init, logs, merge, plan, replay, report, results, run, samples, schema, status, submit,
-        verify, worker,
+        backup, boundary, check, compare, completions, control, coordinator, dataset, explain, export, files,
+        fit, gc, history, init, logs, merge, plan, replay, report, results, run, samples, schema, status,
+        submit, verify, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -41,7 +41,7 @@ pub(crate) enum Command {
     Run(run::Args),
     /// Check a campaign, count its trials, and estimate the time and memory of those left
     Plan(plan::Args),
-    /// Run one trial of your own trainer fresh, in a reused process and from a checkpoint, and compare
+    /// Run one trial of your own trainer twice, and once more from a checkpoint, and compare
     Check(check::Args),
     /// Show what theory says of one cell: its signal, its Bayes loss and the paper's bounds
     Explain(explain::Args),
@@ -59,8 +59,12 @@ pub(crate) enum Command {
     Log(history::LogArgs),
     /// Print a stored campaign as a file
     Show(history::ShowArgs),
-    /// Print the reasons for a campaign's failed trials, and the ends of their logs
+    /// Print the logs of a campaign's trials, and the reasons for those that failed
     Logs(logs::Args),
+    /// Copy out the files that a campaign's trials left
+    Files(files::Args),
+    /// Write a campaign, its code, its versions and its rows into a folder to hand over
+    Export(export::Args),
     /// Print a campaign's results
     Results(results::Args),
     /// Write a campaign's figures, tables and methods, as a page and as files for a paper
@@ -123,6 +127,8 @@ impl Command {
             Self::Log(args) => history::log(args).await,
             Self::Show(args) => history::show(args).await,
             Self::Logs(args) => logs::execute(args).await,
+            Self::Files(args) => files::execute(args).await,
+            Self::Export(args) => export::execute(args).await,
             Self::Results(args) => results::execute(args).await,
             Self::Report(args) => report::execute(args).await,
             Self::Fit(args) => fit::execute(args).await,

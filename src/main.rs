@@ -7,9 +7,12 @@ mod console;
 mod embedded;
 mod exit;
 mod failures;
+mod new_folder;
 mod options;
+mod probe;
 mod program;
 mod progress;
+mod records;
 mod report_folder;
 mod signals;
 

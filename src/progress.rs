@@ -28,6 +28,7 @@ pub(crate) struct Progress {
 
 /// Says what a submission changed.
 pub(crate) fn announce(Submitted { campaign, change, number }: &Submitted) {
+    tracing::debug!(target: "submission", campaign = campaign.name, number, "submitted");
     let has_dropped_trials = change.is_some_and(|change| change.removed > 0);
     let change = match change.filter(|change| *change != Default::default()) {
         Some(change) => format!(

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use latentsweep_command::stays_inside;
+
 use crate::{
     console::notice,
     exit::{Exit, Result},
@@ -24,8 +26,7 @@ impl ReportFolder {
 
     pub(crate) fn fill(&self, files: &[(String, Vec<u8>)]) -> Result {
         let manifest = fs::read_to_string(self.0.join(MANIFEST)).unwrap_or_default();
-        let earlier: Vec<_> =
-            manifest.lines().filter(|name| Path::new(name).file_name() == Some(name.as_ref())).collect();
+        let earlier: Vec<_> = manifest.lines().filter(|name| stays_inside(name)).collect();
         let is_foreign =
             |name: &str| !earlier.contains(&name) && self.0.join(name).symlink_metadata().is_ok();
         if let Some((name, _)) = files.iter().find(|(name, _)| is_foreign(name)) {
@@ -44,7 +45,9 @@ impl ReportFolder {
         let names: String = files.iter().map(|(name, _)| format!("{name}\n")).collect();
         self.attempt(MANIFEST, |path| fs::write(path, names))?;
         for (name, bytes) in files {
-            self.attempt(name, |path| fs::write(path, bytes))?;
+            self.attempt(name, |path| {
+                fs::create_dir_all(path.with_file_name("")).and_then(|()| fs::write(path, bytes))
+            })?;
         }
         notice(&format!("wrote {}", self.0.join("index.html").display()));
         Ok(())

@@ -49,6 +49,6 @@ pub use values::command::*;
 pub use values::custom_target::{CustomTarget, Powers};
 pub use values::dataset::*;
 pub use values::formula::Formula;
-pub use values::names::RESULT_COLUMNS;
+pub use values::names::{RESULT_COLUMNS, is_column};
 pub use values::preparation::*;
 pub use values::value::{List, Value, listed_values};

@@ -2,7 +2,7 @@
 
 use latentsweep_common::{Capacity, Device, ExecutorKind, Space};
 
-use crate::{MAX_LABEL_BYTES, MAX_REASON_BYTES, printable, v1};
+use crate::{MAX_LABEL_BYTES, MAX_REASON_BYTES, one_line, v1};
 
 /// The most GPUs that one worker may offer. Any more are ignored.
 pub const MAX_GPUS: usize = 16;
@@ -12,18 +12,6 @@ const EXECUTORS: [(ExecutorKind, v1::Executor); 3] = [
     (ExecutorKind::Cuda, v1::Executor::Cuda),
     (ExecutorKind::Command, v1::Executor::Command),
 ];
-
-/// Reads the capacity of a worker. A release that sends none has only a CPU, which the other arguments describe.
-pub fn read_capacity(sent: Option<v1::Capacity>, threads: u32, memory: u64, simd: &str) -> Capacity {
-    let v1::Capacity { cpu, gpus } = sent.unwrap_or_default();
-    let cpu = cpu.unwrap_or_else(|| v1::Device {
-        model: simd.into(),
-        executors: vec![v1::Executor::Cpu.into()],
-        size: Some(v1::Space { slots: threads, memory }),
-        ..v1::Device::default()
-    });
-    Capacity { cpu: cpu.into(), gpus: gpus.into_iter().take(MAX_GPUS).map(Device::from).collect() }
-}
 
 impl From<v1::Capacity> for Capacity {
     fn from(v1::Capacity { cpu, gpus }: v1::Capacity) -> Self {
@@ -57,10 +45,10 @@ impl From<v1::Device> for Device {
     fn from(device: v1::Device) -> Self {
         let executors = EXECUTORS.iter().filter(|(_, wire)| device.executors().any(|sent| sent == *wire));
         Self {
-            model: printable(&device.model, MAX_LABEL_BYTES),
+            model: one_line(&device.model, MAX_LABEL_BYTES),
             executors: executors.map(|&(kind, _)| kind).collect(),
             size: device.size.unwrap_or_default().into(),
-            fault: device.fault.as_deref().map(|fault| printable(fault, MAX_REASON_BYTES)),
+            fault: device.fault.as_deref().map(|fault| one_line(fault, MAX_REASON_BYTES)),
             speed: device.speed,
         }
     }
@@ -81,13 +69,6 @@ impl From<v1::Space> for Space {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_worker_that_sends_no_capacity_runs_the_engine_on_its_threads() {
-        let Capacity { cpu, gpus } = read_capacity(None, 4, 1 << 30, "avx2");
-        assert_eq!((cpu.executors, cpu.size), (vec![ExecutorKind::Cpu], Space { slots: 4, memory: 1 << 30 }));
-        assert_eq!(gpus, []);
-    }
 
     #[test]
     fn an_executor_of_a_later_release_is_ignored() {

@@ -1,4 +1,6 @@
-//! Fetching a dataset, as workers and users both do.
+//! Fetching and storing a dataset or a stored file, as workers and users both do.
+
+use std::sync::Arc;
 
 use latentsweep_common::DatasetId;
 use tonic::Status;
@@ -23,4 +25,20 @@ pub async fn download_dataset(
         }
     }
     Ok(())
+}
+
+/// Stores `encoded` under its id, and under a name too if it is a dataset.
+pub async fn upload_dataset(
+    connection: Connection,
+    name: Option<&str>,
+    id: DatasetId,
+    encoded: Arc<Vec<u8>>,
+) -> Result<(), Status> {
+    let mut first =
+        Some(v1::DatasetChunk { id: id.to_string(), name: name.map(str::to_owned), data: Vec::new() });
+    let chunks = (0..encoded.len().div_ceil(CHUNK_BYTES)).map(move |part| v1::DatasetChunk {
+        data: encoded.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
+        ..first.take().unwrap_or_default()
+    });
+    DatasetsClient::new(connection).put_dataset(tonic::codegen::tokio_stream::iter(chunks)).await.map(drop)
 }

@@ -29,10 +29,10 @@ mod token;
 
 pub use backoff::Backoff;
 pub use calls::{CALL_DEADLINE, describe, is_transient, upload_deadline, within};
-pub use capacity::{MAX_GPUS, read_capacity};
+pub use capacity::MAX_GPUS;
 pub use checksum::Checksum;
 pub use connect::{Connection, Connector, ConnectorError};
-pub use dataset::download_dataset;
+pub use dataset::{download_dataset, upload_dataset};
 pub use outcome::outcomes_in_one_request;
 pub use paging::pages;
 pub use proof::{CHALLENGE_HEADER, Identity, PROOF_HEADER};
@@ -82,8 +82,6 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line.truncate(line.floor_char_boundary(limit));
     line
 }
-
-pub use one_line as printable;
 
 #[cfg(test)]
 mod tests {

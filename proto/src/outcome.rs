@@ -6,7 +6,7 @@ use latentsweep_common::{
 };
 use prost::Message;
 
-use crate::{MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, printable, v1};
+use crate::{MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, one_line, v1};
 
 const MAX_CURVE_POINTS: usize = 4096;
 
@@ -55,10 +55,8 @@ impl TryFrom<v1::Outcome> for Record {
     type Error = String;
 
     fn try_from(outcome: v1::Outcome) -> Result<Self, String> {
-        let trial = outcome
-            .trial
-            .parse::<Trial>()
-            .map_err(|error| printable(&error.to_string(), MAX_REASON_BYTES))?;
+        let trial =
+            outcome.trial.parse::<Trial>().map_err(|error| one_line(&error.to_string(), MAX_REASON_BYTES))?;
         let v1::Outcome { samples, loss, numerics, seconds, .. } = outcome;
         let fact = match outcome.fact() {
             v1::Fact::Diverged => Fact::Diverged { samples },
@@ -91,9 +89,9 @@ impl TryFrom<v1::Outcome> for Record {
             curve: points.map(|(samples, loss)| CurvePoint { samples, loss }).collect(),
             provenance: Provenance {
                 seconds,
-                host: printable(&outcome.host, MAX_LABEL_BYTES),
-                version: printable(&outcome.version, MAX_LABEL_BYTES),
-                device: printable(&outcome.device, MAX_LABEL_BYTES),
+                host: one_line(&outcome.host, MAX_LABEL_BYTES),
+                version: one_line(&outcome.version, MAX_LABEL_BYTES),
+                device: one_line(&outcome.device, MAX_LABEL_BYTES),
             },
         })
     }

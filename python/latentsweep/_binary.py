@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ._display import Display
-from ._errors import Error, InputError, UnfinishedError
+from ._errors import Error, InputError, OutOfTimeError, UnfinishedError
 
 StrPath = str | os.PathLike[str]
 
@@ -35,7 +35,7 @@ def find_binary() -> str:
 def exception_for(status: int, message: str) -> BaseException:
     """The exception that stands for one of the binary's exit statuses."""
     if status == 130:
-        return KeyboardInterrupt()
+        return OutOfTimeError()
     message = message.strip().removeprefix("error: ") or f"latentsweep ended with status {status}"
     return InputError(message) if status == 2 else UnfinishedError(message)
 
@@ -68,11 +68,17 @@ class Target:
         path = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()])
         return {**os.environ, **self.variables, "PATH": path}
 
-    def call(self, arguments: Sequence[str], display: Display, stdin: str = "") -> bytes:
+    def call(
+        self,
+        arguments: Sequence[str],
+        display: Display,
+        stdin: str = "",
+        variables: Mapping[str, str] | None = None,
+    ) -> bytes:
         """Runs one command to its end, and returns what it printed."""
-        environment = self.environment()
+        environment = self.environment() | dict(variables or {})
         environment["RUST_LOG"] = (
-            f"warn,notice=info,progress=debug,{environment.get('RUST_LOG', '')}"
+            f"warn,notice=info,progress=debug,submission=debug,{environment.get('RUST_LOG', '')}"
         )
         with tempfile.TemporaryFile() as output, contextlib.closing(display):
             with subprocess.Popen(

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import html
 import io
 import json
+import re
 import runpy
 import tempfile
+import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +16,9 @@ from typing import TYPE_CHECKING, Literal
 
 from ._binary import StrPath, Target
 from ._display import Display
-from ._errors import Error, InputError
+from ._errors import InputError
+from ._kept import KeptTrial
+from ._settings import plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,8 +26,23 @@ if TYPE_CHECKING:
 
 FRAME_FLAGS = ("--format=parquet", "--all-parameters")
 
-# The cell rows of the latest `run` under each name, as a hash. See `Campaign._call`.
-_latest_runs: dict[tuple[object, ...], int] = {}
+# These hold nothing for trials with no threshold.
+_OF_THRESHOLDS = [
+    "threshold",
+    "reached",
+    "mean",
+    "mean_lo",
+    "mean_hi",
+    "median",
+    "median_lo",
+    "median_hi",
+    "median_coverage",
+    "ert",
+    "bayes_loss",
+    "samples_before",
+    "last_loss",
+    "loss",
+]
 
 
 def results(
@@ -33,7 +53,10 @@ def results(
     coordinator: str | None = None,
     token: str | None = None,
 ) -> Campaign:
-    """Opens a campaign, finished or not, without training anything.
+    """Opens a campaign, finished or not, without training anything, and returns the `Campaign`.
+
+        latentsweep.results("wide").cells
+        latentsweep.results("wide@1", store="runs.db")     # its first submission
 
     With neither `store` nor `coordinator`, it looks where the `results` command would.
 
@@ -41,47 +64,96 @@ def results(
         InputError: There is no such campaign or store.
     """
     target = Target.of(store, coordinator, token)
-    cells = target.call(["results", *FRAME_FLAGS, "--", name], Display(quiet=False))
-    return Campaign(name, target, cells)
+    if not re.search(r"@\d+$", name):
+        history = target.call(["log", "--format=json", "--", name], Display(quiet=False))
+        name += f"@{max(row['number'] for row in json.loads(history))}"
+    return Campaign(
+        name, target, target.call(["results", *FRAME_FLAGS, "--", name], Display(quiet=False))
+    )
 
 
 class Campaign:
-    """A campaign in a store or on a coordinator. `run` and `results` make one.
+    """One submission of a campaign, in a store or on a coordinator. `run` and `results` make one.
+
+        campaign.cells, campaign.fit("d"), campaign.plot("d"), campaign.trial(d=60, seed=0)
 
     Frames have a column for every parameter, so those of different campaigns can be concatenated.
     Each frame is read once. To see an unfinished campaign's later rows, call `results` again.
+
+    Attributes:
+        name: The campaign's name.
+        submission: `NAME@N`, which means this grid and this code whatever is submitted later.
     """
 
-    def __init__(self, name: str, target: Target, cells: bytes) -> None:
-        self.name = name
+    def __init__(self, submission: str, target: Target, cells: bytes | None) -> None:
+        self.submission = submission
+        self.name = submission.rpartition("@")[0]
         self._target = target
-        self._cells = cells
-        self._place = (name, target.folder, *target.variables.items())
-        self._run = _latest_runs.get(self._place)
-
-    @classmethod
-    def _from_run(cls, name: str, target: Target, cells: bytes) -> Campaign:
-        campaign = cls(name, target, cells)
-        campaign._run = _latest_runs[campaign._place] = hash(cells)
-        return campaign
+        self._cells = cells or self._call("results", [*FRAME_FLAGS])
 
     def __repr__(self) -> str:
-        return f"<latentsweep.Campaign {self.name!r}>"
+        return f"{self.submission}\n{self._table}"
+
+    def _repr_html_(self) -> str:
+        return f"<p><b>{html.escape(self.submission)}</b></p>{self._table.to_html(max_rows=60)}"
+
+    @cached_property
+    def _table(self) -> DataFrame:
+        """The columns that the campaign sets, and those results that some cell has."""
+        rows = _frame(self._call("results", ["--format=parquet"], quiet=True, warns=False))
+        is_dull = [
+            name for name in ("sweep", "trainer") if name in rows and rows[name].nunique() == 1
+        ]
+        return rows.drop(columns=is_dull).dropna(axis="columns", how="all")
 
     @cached_property
     def cells(self) -> DataFrame:
-        """A row for each cell, with the mean and median samples and their 95% intervals."""
-        return _frame(self._cells)
+        """A frame with a row for each cell: the mean and median samples, and their 95% intervals.
+
+        campaign.cells[["d", "median", "median_lo", "median_hi"]]
+        """
+        return _rows(self._cells)
 
     @cached_property
     def trials(self) -> DataFrame:
-        """A row for each trial."""
-        return _frame(self._call("results", [*FRAME_FLAGS, "--trials"]))
+        """A frame with a row for each trial.
+
+        campaign.trials.groupby("d")["samples"].max()
+        """
+        return _rows(self._call("results", [*FRAME_FLAGS, "--trials"], warns=False))
 
     @cached_property
     def curves(self) -> DataFrame:
-        """A row for each point of each trial's learning curve."""
-        return _frame(self._call("results", [*FRAME_FLAGS, "--curves"]))
+        """A frame with a row for each point of each trial's curve, and a column for each metric.
+
+        campaign.curves.query("seed == 0").plot(x="samples", y="loss")
+        """
+        return _rows(self._call("results", [*FRAME_FLAGS, "--curves"], warns=False))
+
+    def trial(self, *, sweep: str | None = None, **values: object) -> KeptTrial:
+        """Returns the one trial that has these values, with its `row`, its `log` and its `files`.
+
+        torch.load(campaign.trial(d=60, seed=0).files["weights.pt"])
+        """
+        flags = _flags({"sweep": sweep})
+        flags += [f"--where={key}={_one(value)}" for key, value in values.items()]
+        rows = json.loads(self._call("results", ["--trials", "--format=json", *flags], warns=False))
+        if len(rows) != 1:
+            keys = list(rows[0])[: list(rows[0]).index("seed") + 1] if rows else []
+            differing = [key for key in keys if any(row[key] != rows[0][key] for row in rows)]
+            hint = f"; they differ in {', '.join(differing)}" if differing else ""
+            raise InputError(f"{len(rows)} trials of {self.name!r} have {values}{hint}")
+        return KeptTrial(
+            rows[0], lambda out: self._call("files", [f"--out={out}", *flags], quiet=True)
+        )
+
+    def export(self, folder: StrPath) -> Path:
+        """Writes the campaign, its code, its versions and its rows into a new folder, and returns it.
+
+        campaign.export("for-the-paper")     # there, `latentsweep run campaign.toml` works
+        """
+        self._call("export", [f"--out={Path(folder).absolute()}"])
+        return Path(folder)
 
     def fit(
         self,
@@ -89,29 +161,63 @@ class Campaign:
         *,
         start: float | None = None,
         end: float | None = None,
+        metric: str | None = None,
         sweep: str | None = None,
     ) -> DataFrame:
-        """The exponent of the samples along one key or formula, or along every numeric axis.
+        """Returns a frame with the exponent of the samples along a key, a formula or each axis.
 
-        `start` and `end` limit the range of that key, and are both included.
+            campaign.fit("d", start=100)[["exponent", "exponent_lo", "exponent_hi"]]
+
+        `start` and `end` limit the range of that key, and are both included. `metric` names a
+        final metric, such as "loss", to use in place of the samples.
         """
-        flags = _flags({"along": along, "from": start, "to": end, "sweep": sweep})
+        flags = _flags({"along": along, "from": start, "to": end, "metric": metric, "sweep": sweep})
         return _frame(self._call("fit", ["--format=parquet", *flags]))
 
     def compare(
-        self, key: str | None = None, *values: object, sweep: str | None = None
+        self,
+        key: str | None = None,
+        *values: object,
+        metric: str | None = None,
+        sweep: str | None = None,
     ) -> DataFrame:
-        """The ratio of the samples that two settings need.
+        """Returns a frame with the ratio of the samples that two settings need.
 
-        The first of `values` is the baseline, as in `compare("model", "gaussian", "bsc")`. With no
-        `key`, every axis that is not numeric is compared against its first value.
+            campaign.compare("model", "gaussian", "bsc")
+
+        The first of `values` is the baseline. With no `key`, every axis that is not numeric is
+        compared against its first value. `metric` is as in `fit`.
         """
         setting = [] if key is None else [f"{key}={_listed(values)}" if values else key]
-        flags = _flags({"sweep": sweep})
+        flags = _flags({"metric": metric, "sweep": sweep})
         return _frame(self._call("compare", ["--format=parquet", *flags], setting))
 
+    def law(
+        self,
+        formula: str,
+        *,
+        metric: str = "loss",
+        solve: str | None = None,
+        at: Mapping[str, float] | None = None,
+        sweep: str | None = None,
+    ) -> DataFrame:
+        """Fits a formula to a final metric. Its names that are no keys or metrics are the unknowns.
+
+            campaign.law("E + A/N^a + B/D^b", solve="D", at={"N": 1e9, "loss": 2.4})
+
+        Returns a frame with a row for each unknown: `name`, `estimate`, `lo`, `hi` and `status`.
+        With `at`, a last row has the value of `solve` that gives the metric there, or else the
+        metric that the law predicts.
+        """
+        flags = _flags({"metric": metric, "solve": solve, "sweep": sweep})
+        flags += [f"--at={key}={float(value)!r}" for key, value in (at or {}).items()]
+        return _frame(self._call("law", ["--format=parquet", *flags], [formula]))
+
     def boundary(self, *, sweep: str | None = None) -> DataFrame:
-        """Where half the seeds reach, with a row for each line of cells. It needs `boundary=`."""
+        """Returns a frame that says where half the seeds reach, with a row for each line of cells.
+
+        latentsweep.run("edge.toml", boundary="delta").boundary()
+        """
         return _frame(self._call("boundary", ["--format=parquet", *_flags({"sweep": sweep})]))
 
     def plot(
@@ -126,7 +232,11 @@ class Campaign:
         kind: Literal["trend", "heat_map", "curves", "candidates", "boundary"] = "trend",
         ax: Axes | None = None,
     ) -> Axes:
-        """Draws the first figure of this kind that `report` would, and returns its axes.
+        """Draws a figure that `report` would, and returns its matplotlib axes.
+
+            campaign.plot("d", by="lr").set_title("More features cost nothing")
+
+        If several figures fit the arguments, it draws the first, and a warning names the others.
 
         Args:
             x: The key or formula on the horizontal axis.
@@ -154,8 +264,11 @@ class Campaign:
                 name: figure.get("colour", figure["y"])["column"]
                 for name, figure in of_kind.items()
             }
-            name = next((name for name in drawn if metric in (None, drawn[name])), None)
-            if name is None:
+            name, *others = [name for name in drawn if metric in (None, drawn[name])] or [""]
+            if others:
+                hint = "choose with x, by, where, sweep or metric"
+                warnings.warn(f"drew {name}, and not {', '.join(others)}; {hint}", stacklevel=2)
+            if not name:
                 known = sorted(set(drawn.values()))
                 raise InputError(f"{self.name!r} has no figure of {metric!r}; it has {known}")
             axes = ax or pyplot.subplots(layout="constrained")[1]
@@ -166,18 +279,29 @@ class Campaign:
         return axes
 
     def _call(
-        self, command: str, flags: list[str], arguments: Iterable[str] = (), *, quiet: bool = False
+        self,
+        command: str,
+        flags: list[str],
+        arguments: Iterable[str] = (),
+        *,
+        quiet: bool = False,
+        warns: bool = True,
     ) -> bytes:
-        # The store knows a campaign only by its name, so after a later run under that name it
-        # would answer for other cells than those of `self.cells`.
-        if self._run not in (None, _latest_runs.get(self._place)):
-            raise Error(
-                f"a later run has replaced the campaign {self.name!r}; run this one again, which "
-                "reuses its trials, or give each run its own name="
-            )
-        return self._target.call(
-            [command, *flags, "--", self.name, *arguments], Display(quiet=quiet)
-        )
+        """Without `warns`, it does not repeat what reading the cells has said."""
+        display = Display(quiet=quiet, warns=warns)
+        return self._target.call([command, *flags, "--", self.submission, *arguments], display)
+
+
+def _rows(parquet: bytes) -> DataFrame:
+    """Without the columns that cannot apply to any of these trials."""
+    rows = _frame(parquet)
+    has_threshold = "threshold" in rows and rows["threshold"].notna().any()
+    is_built_in = "trainer" not in rows or (rows["trainer"] != "command").any()
+    idle = _OF_THRESHOLDS if not has_threshold else [] if is_built_in else ["bayes_loss"]
+    is_empty = [
+        name for name in idle if name in rows and (name == "reached" or rows[name].isna().all())
+    ]
+    return rows.drop(columns=is_empty)
 
 
 def _frame(parquet: bytes) -> DataFrame:
@@ -188,6 +312,17 @@ def _frame(parquet: bytes) -> DataFrame:
 
 def _flags(values: Mapping[str, object]) -> list[str]:
     return [f"--{flag}={value}" for flag, value in values.items() if value is not None]
+
+
+def _one(value: object) -> str:
+    """A value as `--where` reads it."""
+    return (
+        "none"
+        if value is None
+        else json.dumps(plain(value), ensure_ascii=False)
+        if isinstance(value, tuple | list | Mapping)
+        else _listed(value)
+    )
 
 
 def _listed(values: object) -> str:

@@ -3,9 +3,9 @@
 import json
 import os
 import sys
-from typing import Any
 
-Message = dict[str, Any]
+from ._environment import versions
+from ._trial import Message
 
 
 class Channel:
@@ -20,6 +20,10 @@ class Channel:
         self._to_worker = os.fdopen(os.dup(1), "wb")
         with open(os.devnull, "rb") as nothing:
             os.dup2(nothing.fileno(), 0)
+        # In one stream, all that a trial prints arrives before the message that ends it.
+        sys.stderr.flush()
+        os.dup2(1, 2)
+        self._modules_described = 0
 
     def receive(self) -> Message:
         """The worker's next message. The end of the input is its order to exit."""
@@ -30,6 +34,20 @@ class Channel:
         return message
 
     def send(self, message: Message) -> None:
+        self.describe_environment()
+        self._write(message)
+
+    def describe_environment(self) -> None:
+        """Tells the worker the versions of what is imported, if that may have changed."""
+        if len(sys.modules) != self._modules_described:
+            self._modules_described = len(sys.modules)
+            self._write({"environment": versions()})
+
+    def send_ready(self) -> None:
+        """The worker reads the trial's environment after this, so it must not be described anew."""
+        self._write({"ready": True})
+
+    def _write(self, message: Message) -> None:
         # What the trainer has printed so far belongs to the log of the present trial.
         sys.stdout.flush()
         # The first newline ends any line that the trainer left open, as a progress bar does.

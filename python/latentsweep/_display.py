@@ -12,10 +12,10 @@ _STANDARD = {"timestamp", "level", "message", "span", "spans"}
 class Display:
     """Takes the events of the binary's JSON log. With `quiet`, it shows only warnings."""
 
-    def __init__(self, *, quiet: bool) -> None:
-        self.campaign: str | None = None
-        """The name of the campaign, once the binary has accepted it."""
-        self._quiet = quiet
+    def __init__(self, *, quiet: bool, warns: bool = True) -> None:
+        self.submission: str | None = None
+        """The campaign as `NAME@N`, once the binary has accepted it."""
+        self._quiet, self._warns = quiet, warns
         # Jupyter's stream is not a terminal, but it too redraws a line after a carriage return.
         self._can_redraw = sys.stderr.isatty() or "ipykernel" in sys.modules
         self._bar = ""
@@ -24,18 +24,19 @@ class Display:
     def show(self, event: dict[str, Any]) -> None:
         message = event.get("message", "")
         if event["level"] == "DEBUG" and event.keys() >= {"campaign", "ended", "total"}:
-            self.campaign = event["campaign"]
-            self._show_progress(event["ended"], event["total"], message)
+            self._show_progress(event["campaign"], event["ended"], event["total"], message)
+        elif event["level"] == "DEBUG" and event.keys() >= {"campaign", "number"}:
+            self.submission = f"{event['campaign']}@{event['number']}"
         elif event["level"] == "WARN":
             details = (f" {key}={value}" for key, value in event.items() if key not in _STANDARD)
             self._show_line(f"warning: {message}{''.join(details)}")
-        elif message.startswith("warning") or not self._quiet:
+        elif self._warns if message.startswith("warning") else not self._quiet:
             self._show_line(message)
 
     def close(self) -> None:
         self._draw("")
 
-    def _show_progress(self, ended: int, total: int, detail: str) -> None:
+    def _show_progress(self, campaign: str, ended: int, total: int, detail: str) -> None:
         if self._quiet:
             return
         then, ended_then = self._last_line
@@ -43,7 +44,7 @@ class Display:
             filled = "█" * (_BAR_WIDTH * ended // max(total, 1))
             self._draw(f"{filled:░<{_BAR_WIDTH}} {ended:,}/{total:,} {detail}")
         elif ended != ended_then and time.monotonic() - then >= _SECONDS_BETWEEN_LINES:
-            self._show_line(f"{self.campaign}: {ended:,} of {total:,} done, {detail}")
+            self._show_line(f"{campaign}: {ended:,} of {total:,} done, {detail}")
             self._last_line = (time.monotonic(), ended)
 
     def _show_line(self, line: str) -> None:

@@ -14,3 +14,7 @@ class UnfinishedError(Error):
 
     Whatever did finish is stored, and `results` reads it.
     """
+
+
+class OutOfTimeError(KeyboardInterrupt):
+    """The binary stopped early and saved its trials, as its time limit or a signal told it to."""

@@ -20,9 +20,11 @@ def log(
     coordinator: str | None = None,
     token: str | None = None,
 ) -> DataFrame:
-    """A row for each submission of one campaign or of all, oldest first.
+    """Returns a frame with a row for each submission of one campaign or of all, oldest first.
 
-    `run` and `show` take a submission as `f"{name}@{number}"`.
+        latentsweep.log("wide")[["number", "date", "given"]]
+
+    `run`, `results` and `show` take a submission as `f"{name}@{number}"`.
     """
     import pandas
 
@@ -40,6 +42,9 @@ def show(
     coordinator: str | None = None,
     token: str | None = None,
 ) -> str:
-    """A stored campaign as the text of a campaign file. `name@2` is its second submission."""
+    """Returns a stored campaign as the text of a campaign file.
+
+    print(latentsweep.show("wide@2"))     # its second submission
+    """
     target = Target.of(store, coordinator, token)
     return target.call(["show", "--", name], Display(quiet=False)).decode()

@@ -3,37 +3,113 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Callable, Mapping
-from typing import Concatenate, NoReturn, SupportsFloat
+from functools import partial
+from typing import Any, Concatenate, SupportsFloat
 
 from ._channel import Channel
-from ._local_modules import LocalModules, explain_missing_modules
-from ._trial import Trial
+from ._isolation import can_fork, in_fork, preload
+from ._seeding import Seeding, vary
+from ._trial import Message, Trial
 
 Trainer = Callable[Concatenate[Trial, ...], Mapping[str, SupportsFloat] | None]
 
-# A worker sets this for its trainers, whose own imports come before their call of `serve`.
-if "LATENTSWEEP_BINARY" in os.environ:
-    explain_missing_modules()
+_UNDER_TORCHRUN = (
+    "NotImplementedError: under torchrun every rank would speak to the worker; run the script with "
+    "plain `python` and `gpus = N`, and start the other ranks inside the function, with "
+    "torch.multiprocessing.spawn"
+)
 
 
-def serve(train: Trainer) -> NoReturn:
-    """Calls `train(trial, **params)` for one trial after another, until the worker has no more.
+def serve(train: Trainer) -> None:
+    """Calls `train(trial, **params)` for each trial that a worker sends, and then exits.
 
-    `train` either calls `trial.report` until the worker stops it, or returns a dict of metrics.
-    If it raises an exception, the trial fails with that traceback, and a new process takes over.
+        def train(trial, d, lr): ...
+
+        latentsweep.serve(train)
+
+    Each trial runs in a process of its own, so none sees another's state. If `train` raises an
+    exception, the trial fails with it. The script needs no `__main__` guard.
+
+    Started by hand, as in `python train.py d=60 lr=0.01 seed=0`, it runs one trial as `debug` does.
     """
-    if os.isatty(0):
-        sys.exit(
-            "This is a latentsweep trainer, which a worker starts. Name it under [command] in a "
-            "campaign file, and try it with `latentsweep check FILE`."
-        )
+    # A process that multiprocessing starts runs the script again, only to get its definitions.
+    process = sys.modules.get("multiprocessing.process")
+    if process and getattr(process.current_process(), "_inheriting", False):
+        return
+    if "LATENTSWEEP_PROCESS" not in os.environ:
+        from ._debug import debug_from_arguments
+
+        debug_from_arguments(train, sys.argv[1:])
+        sys.exit(0)
+    serve_trials(train, train)
+
+
+def globals_of(train: object) -> Mapping[str, object]:
+    return getattr(getattr(train, "func", train), "__globals__", {})
+
+
+def serve_trials(train: Trainer, users: object) -> None:
+    """`users` is the user's own function, which `train` is or calls."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # If the trial is killed for taking too long, its log should still have its last lines.
         sys.stdout.reconfigure(line_buffering=True)
-    channel, local_modules = Channel(), LocalModules()
+    channel = Channel()
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
+        channel.send({"error": _UNDER_TORCHRUN})
+        sys.exit(1)
+    _tell_watcher("end_startup")
+    is_reused = os.environ["LATENTSWEEP_PROCESS"] == "reused"
+    # Importing early would come before a setting that the function puts in the environment.
+    may_preload = "environ" not in getattr(getattr(users, "__code__", None), "co_names", ())
+    imported: list[str] = []
     while True:
-        Trial(channel, channel.receive())._run(train)
-        for warning in local_modules.new_warnings():
-            channel.send({"warning": warning})
-        channel.send({"ready": True})
+        trial = partial(_run_trial, train, channel, channel.receive(), globals_of(users))
+        preload(imported if may_preload else [])
+        channel.describe_environment()
+        if is_reused:
+            if not trial():
+                sys.exit(1)
+        elif can_fork():
+            imported = in_fork(trial)
+        else:
+            # The worker starts another process for the next trial.
+            sys.exit(0 if trial() else 1)
+        channel.send_ready()
+
+
+def _run_trial(
+    train: Trainer, channel: Channel, order: Message, namespace: Mapping[str, object]
+) -> bool:
+    """Returns whether it went without an exception."""
+    folder = os.getcwd()
+    try:
+        _tell_watcher("begin_trial")
+        vary(list(namespace.values()), order["seed"])
+        with Seeding(order["seed"]):
+            Trial(channel, order)._run(train)
+    except Exception as error:  # noqa: BLE001, since any of the user's fails the trial
+        trace = error.__traceback__
+        while trace and trace.tb_next and _is_ours(trace.tb_frame.f_code.co_filename):
+            trace = trace.tb_next
+        print(file=sys.stderr)
+        traceback.print_exception(type(error), error, trace)
+        lines = (line for line in str(error).splitlines() if line.strip())
+        channel.send({"error": f"{type(error).__name__}: {next(lines, '')}"[:1000]})
+        return False
+    finally:
+        os.chdir(folder)
+    return True
+
+
+def _is_ours(file: str) -> bool:
+    return os.path.dirname(file) == os.path.dirname(__file__)
+
+
+def _tell_watcher(event: str) -> None:
+    """The worker has Python load a watcher of imports and files, before the program."""
+    finders: list[Any] = sys.meta_path
+    for finder in finders:
+        if type(finder).__name__ == "Watcher" and hasattr(finder, event):
+            getattr(finder, event)()

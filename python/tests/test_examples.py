@@ -1,6 +1,8 @@
 """The examples, on cells that take seconds."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbclient
@@ -39,3 +41,12 @@ def test_the_notebook_runs_and_shows_progress_and_a_figure():
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("░" in output.get("text", "") for output in outputs)
     assert any("image/png" in output.get("data", {}) for output in outputs)
+
+
+def test_the_readmes_example_runs_as_pasted():
+    example = (
+        (EXAMPLES.parents[1] / "README.md").read_text().split("```python\n")[1].split("```")[0]
+    )
+    assert len(example.splitlines()) <= 15
+    example += "assert 0.9 < campaign.fit('d')['exponent'].item() < 1.1"
+    subprocess.run([sys.executable, "-c", example], check=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import TOKEN
 
 import latentsweep
 
@@ -59,12 +60,21 @@ def test_settings_override_a_file(capsys):
     assert "1 computed, 2 reused" in capsys.readouterr().err
 
 
-def test_a_replaced_campaign_keeps_its_cells_and_refuses_to_give_anothers_trials():
-    first = latentsweep.run(name="twice", d=30, seeds=1, **SMALL)
-    latentsweep.run(name="twice", d=45, seeds=1, **SMALL)
-    assert list(first.cells["d"]) == [30]
-    with pytest.raises(latentsweep.Error, match="replaced"):
-        _ = first.trials
+def test_a_campaign_answers_for_its_own_submission_whoever_submits_its_name_later():
+    first = latentsweep.run(name="twice", d=[30, 45], seeds=2, **SMALL)
+    settings = [f"{key}={value}" for key, value in SMALL.items()]
+    other = [sys.executable, "-m", "latentsweep", "run", "name=twice", "d=60", "seeds=1", *settings]
+    subprocess.run(other, check=True)
+    assert set(first.trials["d"]) == {30, 45} and len(first.fit("d")) == 1
+    assert list(latentsweep.results("twice").cells["d"]) == [60]
+    assert list(latentsweep.results("twice@1").cells["d"]) == [30, 45]
+    assert "twice@1" in repr(first) and "<table" in first._repr_html_()
+
+
+def test_a_time_limit_returns_what_is_finished():
+    endless = {"threshold": [0.05, 1e-9], "max_samples": 1e12}
+    campaign = latentsweep.run(d=30, seeds=1, max_time=4, **endless, **SMALL)
+    assert list(campaign.trials["status"])[1] == "pending"
 
 
 def test_a_campaign_remembers_its_store(tmp_path, monkeypatch):
@@ -93,7 +103,7 @@ def test_quiet_shows_only_warnings(capsys):
 
 def test_a_coordinator_gives_the_same_frames(coordinator):
     settings = {"name": "shared", "d": [30, 45], "seeds": 2, **SMALL}
-    remote = latentsweep.run(coordinator=coordinator, token="a-token-for-tests", **settings)
+    remote = latentsweep.run(coordinator=coordinator, token=TOKEN, **settings)
     pd.testing.assert_frame_equal(remote.trials, latentsweep.run(**settings).trials)
     with pytest.raises(latentsweep.UnfinishedError, match="token"):
         latentsweep.results("shared", coordinator=coordinator)

@@ -1,5 +1,6 @@
 """`serve` and `Trial`, under a real worker."""
 
+import random
 import subprocess
 import sys
 import textwrap
@@ -10,16 +11,14 @@ import pytest
 
 import latentsweep
 
-ALWAYS_SAVE = ["--checkpoint-interval=0.001"]
 
-
-def run(body, params=None, **settings):
+def run(body, params=None, before="", command=None, **settings):
     """Runs a campaign whose trainer is `def train(trial, **params)` with this body."""
     function = textwrap.indent(textwrap.dedent(body), "    ")
     Path("train.py").write_text(
-        f"import latentsweep\ndef train(trial, **params):\n{function}\nlatentsweep.serve(train)\n"
+        f"import latentsweep\n{before}\ndef train(trial, **params):\n{function}\nlatentsweep.serve(train)\n"
     )
-    command = {"run": ["python", "train.py"]}
+    command = {"run": ["python", "train.py"], **(command or {})}
     return latentsweep.run(trainer="command", command=command, params=params, **settings)
 
 
@@ -43,6 +42,8 @@ def test_reports_are_due_as_the_samples_grow_by_the_resolution():
                 trial.report(loss=1 / trial.samples)
     """
     assert list(run(body, resolution=1, seeds=1).curves["samples"]) == [1, 2, 4, 8, 16, 32]
+    body = "for n in range(1, 41): trial.report(loss=1 / n, samples=n)"
+    assert list(run(body, resolution=1, seeds=1).curves["samples"])[-2:] == [32, 40]
 
 
 def test_returned_metrics_become_columns():
@@ -88,21 +89,96 @@ def test_a_trainer_may_use_its_standard_streams():
         ("return 0.5", "must return a dict of metrics"),
         ("trial.report(loss='low', samples=1)", "loss must be a number"),
         ("next(trial.batches(delta=7))", "from 0 to 1"),
-        ("import helpers", "add it to `files`"),
+        ("import helpers", "No module named 'helpers'"),
+        ("accuracy = 0.9", "gave no number at all"),
+        ("for n in range(1, 999): trial.report(loss=1 / n)", "trial.samples never rose"),
+        ("while True: trial.report(loss=1, samples=64)", "trial.samples never rose"),
+        ("import sys; sys.exit(0)", "exited in the middle of a trial"),
     ],
 )
-def test_a_failure_raises_with_the_trainers_error(body, message):
-    with pytest.raises(latentsweep.UnfinishedError, match=message):
+def test_a_failure_raises_with_the_trainers_error(body, message, capsys):
+    with pytest.raises(latentsweep.UnfinishedError):
         run(body, seeds=1, flags=["--max-attempts=2"])
+    assert message in capsys.readouterr().err
 
 
-def test_a_module_that_files_leave_out_gets_a_warning(tmp_path, monkeypatch, capsys):
-    Path("elsewhere").mkdir()
-    Path("elsewhere/helpers.py").touch()
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "elsewhere"))
-    run("import helpers, json, numpy", seeds=3, quiet=True)
-    [warning] = capsys.readouterr().err.splitlines()
-    assert "elsewhere/helpers.py, which is not among the campaign's `files`" in warning
+def test_a_trial_has_the_last_that_it_reported_updated_by_what_it_returns(capsys):
+    body = """
+        for epoch in range(1, 301):
+            trial.report(loss=1 / epoch, accuracy=epoch, other=1, samples=100 * epoch)
+        return {"other": float("nan") if trial.seed else 2}
+    """
+    for settings, status, epoch in [
+        ({}, "completed", 300),
+        ({"threshold": 1e-9}, "exhausted", 300),
+        ({"max_samples": 5000}, "exhausted", 50),
+        ({"threshold": 1 / 299.5}, "reached", 300),
+    ]:
+        first = run(body, seeds=2, **settings).trials.iloc[0]
+        assert list(first[["status", "samples", "accuracy"]]) == [status, 100 * epoch, epoch]
+        assert (first["loss"], first["other"]) == (1 / epoch, 2 if epoch == 300 else 1)
+    assert "`other` was NaN or infinite in 1 trial, such as seed=1" in capsys.readouterr().err
+    assert run("return {'loss': 0.2}", seeds=1).trials["loss"].item() == 0.2
+
+
+def test_no_trial_sees_anothers_state_unless_the_process_is_reused():
+    before = "import os\nSEEN = []\nLINES = open(__file__, 'rb', buffering=0)"
+    body = """
+        SEEN.append(trial.seed)
+        files = len(os.listdir())
+        open(f"{trial.seed}.txt", "w").close()
+        return {"seen": len(SEEN), "files": files, "byte": LINES.read(1)[0]}
+    """
+    trials = run(body, before=before, seeds=3, threads=1).trials
+    assert trials[["seen", "files", "byte"]].to_numpy().tolist() == [[1, 1, ord("i")]] * 3
+    # With a thread, a fork is unsafe.
+    threaded = f"{before}\nimport threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()"
+    assert list(run(body, before=threaded, seeds=3, threads=1).trials["seen"]) == [1, 1, 1]
+    reused = run(body, before=before, command={"reuse": True}, seeds=3, threads=1, force=True)
+    assert list(reused.trials["seen"]) == [1, 2, 3]
+
+
+def test_generators_that_a_trial_did_not_make_follow_its_seed():
+    body = """
+        import numpy
+        return {"a": random.random(), "b": numpy.random.rand(), "c": SHARED.random()}
+    """
+    before = "import random\nSHARED = random.Random(0)"
+    trials = run(body, before=before, seeds=3, threads=1).trials
+    assert list(trials["a"]) == [random.Random(seed).random() for seed in range(3)]
+    assert list(trials["b"]) == [np.random.RandomState(seed).rand() for seed in range(3)]
+    assert trials["c"].nunique() == 3
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_script_needs_no_main_guard(method):
+    body = f"""
+        with multiprocessing.get_context({method!r}).Pool(1) as pool:
+            return {{"total": sum(pool.map(double, range(4)))}}
+    """
+    before = "import multiprocessing\ndef double(x): return 2 * x"
+    assert run(body, before=before, command={"timeout": 60}, seeds=1).trials["total"].item() == 12
+
+
+def test_several_ranks_are_refused_with_the_remedy(monkeypatch, capsys):
+    monkeypatch.setenv("TORCHELASTIC_RUN_ID", "none")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(latentsweep.UnfinishedError):
+        run("return {'m': 1}", seeds=1)
+    assert "under torchrun" in capsys.readouterr().err
+
+
+def test_a_trainer_that_repeats_only_roughly_can_be_tuned_and_given_more_budget():
+    body = """
+        import os
+        needed = 1000 * params["lr"] * (0.95 + os.urandom(1)[0] / 2550)
+        while True:
+            trial.samples += 10
+            trial.report(loss=0.1 * needed / trial.samples)
+    """
+    run(body, {"lr": 1}, threshold=0.1, max_samples=1000, seeds=12)
+    assert set(run(body, {"lr": 1}, threshold=0.1, seeds=12).trials["status"]) == {"reached"}
+    assert run(body, {"lr": [4, 1, 2]}, threshold=0.1, tune="lr", seeds=3).cells["lr"].item() == 1
 
 
 def test_batches_are_the_engines_own():
@@ -113,6 +189,7 @@ def test_batches_are_the_engines_own():
         batches = trial.batches(d=9, model="gaussian", batch=5)
         (x, y), (later, _) = next(batches), next(batches)
         numpy.savez({str(Path("seen.npz").resolve())!r}, x=x, y=y, later=later)
+        return {{"done": 1}}
     """
     assert run(body, seed=3).trials["samples"].item() == 10
     seen = np.load("seen.npz")
@@ -144,17 +221,15 @@ def test_the_test_set_gives_the_engines_own_loss():
 
 def test_a_trial_continues_from_what_it_keeps():
     body = f"""
-        import time
         total = 0.0
         total = trial.keep(lambda: total)
         with open({str(Path("starts").resolve())!r}, "a") as starts:
             print(trial.samples, file=starts)
         for x, y in trial.batches(d=3, model="gaussian", batch=10):
             total += abs(float(x[0, 0]))
-            time.sleep(0.002)
             trial.report(loss=1 / total)
     """
-    settings = {"threshold": 0.05, "seeds": 1, "flags": ALWAYS_SAVE}
+    settings = {"threshold": 0.05, "seeds": 1}
     assert run(body, max_samples=50, **settings).trials["status"].item() == "exhausted"
     resumed = run(body, **settings).trials
     fresh = run(body, store="fresh.db", **settings).trials

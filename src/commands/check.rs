@@ -1,17 +1,18 @@
 //! `check`: whether the user's own trainer gives the same outcome however a worker happens to run it.
 
-use latentsweep_command::{Dialogue, Ending};
+use latentsweep_command::{Cause, Dialogue, Ending, Failure};
 use latentsweep_common::{Fact, counted};
 
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
     options::{CampaignArgs, Target, TargetArgs},
-    program::Program,
+    probe::first_trials,
+    program::{Program, explain},
     signals::Signals,
 };
 
-const REUSED: &str = "in a reused child";
+const AGAIN: &str = "a second time";
 const RESUMED: &str = "from a checkpoint";
 
 #[derive(clap::Args)]
@@ -24,32 +25,46 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let target: Target = args.target.target()?;
-    let read = args.campaign.read(Some("adhoc"), &target).await?;
+    let mut read = args.campaign.read(Some("adhoc"), &target).await?;
     if read.stored_as.is_some() {
         return Err(Exit::bad_input("`check` takes a campaign file, and not the name of a stored campaign"));
     }
-    let mut trials = read.campaign.sweeps().iter().flat_map(|sweep| sweep.trials());
-    let found = trials.find_map(|trial| {
-        Some((read.files.of(trial.cell.command.as_ref()?)?, trial.cell.command.clone()?, trial))
-    });
-    let (files, command, trial) = found.ok_or_else(|| {
-        Exit::bad_input("`check` is for campaigns with trainer = \"command\"; `plan` checks any campaign")
-    })?;
-    notice(&format!("checking {}", trial.label()));
-    Signals::listen()?.interruptible(check(&Program { command, files, trial })).await
+    let signals = Signals::listen()?;
+    loop {
+        let found = first_trials(&read).into_iter().find_map(|(command, trials)| {
+            Some(Program { bundle: read.files.of(&command)?, command, trial: trials.into_iter().next()? })
+        });
+        let program = found.ok_or_else(|| {
+            Exit::bad_input("`check` is for campaigns with trainer = \"command\"; `plan` checks any campaign")
+        })?;
+        notice(&format!("checking {}", program.trial.label()));
+        match signals.interruptible(async { Ok(run_each_way(&program).await) }).await? {
+            Err(Failure { cause: Cause::Strays(strays), .. }) => read.learn(&[(program.command, *strays)])?,
+            runs => return judge(runs.map_err(explain)?),
+        }
+    }
 }
 
-async fn check(program: &Program) -> Result {
+/// A way of running the trial, or why it was not tried.
+type Tried = std::result::Result<Ending, &'static str>;
+
+async fn run_each_way(program: &Program) -> std::result::Result<(Ending, Tried, Tried), Failure> {
     let mut child = program.start().await?;
     let fresh = program.finish(&mut child, None).await?;
-    print_line("fresh", &describe(&fresh))?;
-    let reused = match child.is_ready().await {
-        true => Ok(program.finish(&mut child, None).await?),
-        false => Err("not tried, since the program exits after each trial"),
-    };
+    if !child.is_ready() {
+        child.end().await;
+        child = program.start().await?;
+    }
+    let again = program.finish(&mut child, None).await?;
     child.end().await;
-    let is_repeatable = compare(REUSED, reused, &fresh)?;
-    let resumes = compare(RESUMED, resume_halfway(program, &fresh).await?, &fresh)?;
+    let resumed = resume_halfway(program, &fresh).await?;
+    Ok((fresh, Ok(again), resumed))
+}
+
+fn judge((fresh, reused, resumed): (Ending, Tried, Tried)) -> Result {
+    print_line("fresh", &describe(&fresh))?;
+    let is_repeatable = compare(AGAIN, reused, &fresh)?;
+    let resumes = compare(RESUMED, resumed, &fresh)?;
     match (is_repeatable, resumes) {
         (true, true) => console::print("\nThe runs agree.\n"),
         (false, _) => Err(Exit::unfinished(
@@ -63,17 +78,17 @@ async fn check(program: &Program) -> Result {
 }
 
 /// Saves the trial in one child, and finishes it in another. The inner error says why that cannot be done.
-async fn resume_halfway(
-    program: &Program,
-    fresh: &Ending,
-) -> Result<std::result::Result<Ending, &'static str>> {
+async fn resume_halfway(program: &Program, fresh: &Ending) -> std::result::Result<Tried, Failure> {
     let halfway = fresh.curve.last().map_or(0, |last| last.samples / 2);
     let mut child = program.start().await?;
     let saving = async {
         let mut dialogue = Dialogue::begin(&mut child, &program.trial, None).await?;
         while dialogue.hear().await?.is_none() {
             if dialogue.samples() >= halfway {
-                return Ok(dialogue.stop(true).await?.ok_or("not tried, since the program does not save"));
+                return Ok(dialogue
+                    .interrupt(true)
+                    .await?
+                    .ok_or("not tried, since the program does not save"));
             }
             dialogue.go_on(false).await?;
         }
@@ -93,7 +108,7 @@ async fn resume_halfway(
 }
 
 /// Prints the line for one way of running the trial, and says whether it agrees with the `fresh` run.
-fn compare(way: &str, ending: std::result::Result<Ending, &str>, fresh: &Ending) -> Result<bool> {
+fn compare(way: &str, ending: Tried, fresh: &Ending) -> Result<bool> {
     let verdict = match &ending {
         Err(reason) => (*reason).to_owned(),
         Ok(ending) if ending == fresh => "the same".to_owned(),
@@ -120,5 +135,5 @@ fn describe(Ending { fact, metrics, .. }: &Ending) -> String {
 }
 
 fn print_line(way: &str, verdict: &str) -> Result {
-    console::print(format!("{way:<width$}  {verdict}\n", width = REUSED.len()))
+    console::print(format!("{way:<width$}  {verdict}\n", width = RESUMED.len()))
 }

@@ -9,6 +9,8 @@ pub(crate) mod control;
 pub(crate) mod coordinator;
 pub(crate) mod dataset;
 pub(crate) mod explain;
+pub(crate) mod export;
+pub(crate) mod files;
 pub(crate) mod fit;
 pub(crate) mod gc;
 pub(crate) mod history;

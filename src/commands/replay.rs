@@ -1,7 +1,6 @@
 //! `replay`: reruns one trial and writes its weights, a batch and its curve.
 
 mod files;
-mod folder;
 mod npy;
 mod program;
 mod watch;
@@ -11,11 +10,12 @@ use std::path::{Path, PathBuf};
 use latentsweep_common::{Campaign, Sweep, Trial, TrialStatus, counted, with_separators};
 use latentsweep_engine::{Replica, SampleStream, Simd, self_test};
 
-use self::{folder::Folder, watch::Record};
+use self::watch::Record;
 use crate::{
     command_files::download,
     console::{self, notice},
     exit::{Exit, Result},
+    new_folder::Folder,
     options::{CampaignArgs, TargetArgs, variable},
     program::Program,
     signals::Signals,
@@ -53,11 +53,11 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
         if !steps.is_empty() {
             return Err(Exit::bad_input("--steps saves weights, which only the built-in trainers show"));
         }
-        let files = match read.files.of(command) {
-            Some(files) => files,
-            None => download(&target.target()?, command.files).await?.into(),
+        let bundle = match read.files.of(command) {
+            Some(bundle) => bundle,
+            None => download(&target.target()?, command).await?.into(),
         };
-        let program = Program { command: command.clone(), files, trial };
+        let program = Program { command: command.clone(), bundle, trial };
         return Signals::listen()?.interruptible(program::replay(&program, &out)).await;
     }
     let stop = Signals::listen()?.stop;

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use latentsweep_command::Archive;
 use latentsweep_report::{AxisScale, CampaignReport, Choices, report_files};
 
+use super::export::{CAMPAIGN_FILE, Rerun};
 use crate::{
     exit::{Exit, Result},
     options::{SelectionArgs, StyleArgs, TargetArgs},
@@ -59,6 +61,16 @@ pub(crate) async fn execute(args: Args) -> Result {
     let mut findings = target.findings(&name).await?;
     findings.select(selection.selection()).map_err(Exit::bad_input)?;
     let curves = target.curves(&CampaignReport::curves_wanted(&findings, &choices)).await?;
-    let files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
-    ReportFolder::create(out)?.fill(&files)
+    let mut files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
+    if !findings.campaign.has_commands() {
+        return ReportFolder::create(out)?.fill(&files);
+    }
+    // The page's command runs the program from here.
+    let rerun = Rerun::of(&findings, &target).await?;
+    let code =
+        rerun.code.iter().flat_map(Archive::contents).chain([(CAMPAIGN_FILE, rerun.campaign.as_bytes())]);
+    files.extend(code.map(|(path, content)| (format!("code/{path}"), content.to_vec())));
+    ReportFolder::create(out.clone())?.fill(&files)?;
+    // Only unpacking makes a script executable.
+    rerun.code.iter().try_for_each(|archive| archive.unpack(&out.join("code"))).map_err(Exit::unfinished)
 }

@@ -24,15 +24,24 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let options = RowRequest { selection: args.selection.selection(), ..args.rows.request()? };
-    match args.target.target()? {
+    read(&args.target.target()?, &args.name, options, print).await
+}
+
+pub(crate) async fn read(
+    target: &Target,
+    name: &str,
+    options: RowRequest,
+    take: impl AsyncFnOnce(Results) -> Result,
+) -> Result {
+    match target {
         Target::Coordinator(connector) => {
-            print(Client::new(connector).results(&args.name, options).await?).await
+            take(Client::new(connector.clone()).results(name, options).await?).await
         }
         Target::Store(location) => {
-            let store = open_store(&location).await?;
-            let printed = print(read_results(&store, &args.name, options)).await;
+            let store = open_store(location).await?;
+            let taken = take(read_results(&store, name, options)).await;
             store.close().await;
-            printed
+            taken
         }
     }
 }

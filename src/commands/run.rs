@@ -1,12 +1,14 @@
 //! `run`: a coordinator and a worker in one process, joined by the same gRPC as a cluster.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use latentsweep_common::{Campaign, Sweep, counted};
+use latentsweep_command::Strays;
+use latentsweep_common::{Campaign, Command, Sweep, counted};
 use latentsweep_coordinator::{Action, Client, Config, Shard, Submission, count_from_other_files};
 use latentsweep_proto::Connector;
 use latentsweep_store::Hold;
 use latentsweep_worker::{Commands, Worker};
+use tokio::sync::mpsc;
 
 use super::results;
 use crate::{
@@ -17,6 +19,7 @@ use crate::{
         CampaignArgs, ListenArgs, PolicyArgs, ReadCampaign, RowArgs, StoreArgs, Target, TrainingArgs,
         open_store, time_limit,
     },
+    probe::{RedoArgs, first_trials},
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -34,9 +37,8 @@ pub(crate) struct Args {
     rows: RowArgs,
     #[command(flatten)]
     training: TrainingArgs,
-    /// Compute again the outcomes of releases whose arithmetic differed
-    #[arg(long)]
-    recompute: bool,
+    #[command(flatten)]
+    redo: RedoArgs,
     /// Let a stored campaign run its program. One from a file needs no flag
     #[arg(long)]
     allow_commands: bool,
@@ -65,14 +67,12 @@ pub(crate) async fn execute(args: Args) -> Result {
         training.drain = training.drain.min(limit / 4);
         signals.stop_after(limit - 2 * training.drain);
     }
-    let read = args.campaign.read(Some("adhoc"), &Target::Store(args.store.location()?)).await?;
+    let target = Target::Store(args.store.location()?);
+    let mut read = args.campaign.read(Some("adhoc"), &target).await?;
     read.check_trust(args.allow_commands)?;
-    let campaign = &read.campaign;
-    args.shard.map_or(Ok(()), |shard| shard.check(campaign)).map_err(Exit::BadInput)?;
-    if campaign.has_commands() {
-        training.commands = Commands::Only(campaign.sweeps().iter().flat_map(Sweep::commands).collect());
-    }
-    let worker = Worker::new(training)?;
+    args.shard.map_or(Ok(()), |shard| shard.check(&read.campaign)).map_err(Exit::BadInput)?;
+    let redo = signals.interruptible(args.redo.prepare(&mut read, &target)).await?;
+    let mut local = LocalWorker::new(&training, &read)?;
     let listener = match &args.listen {
         Some(address) => Some(args.access.bind(address).await?),
         None => None,
@@ -81,7 +81,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         location: args.store.location()?,
         hold: Hold::Shared,
         policy: args.policy.policy(),
-        only: Some(campaign.name().to_owned()),
+        only: Some(read.campaign.name().to_owned()),
         shard: args.shard,
         expects_workers: listener.is_some(),
         stands_by: false,
@@ -93,19 +93,57 @@ pub(crate) async fn execute(args: Args) -> Result {
         .transpose()
         .map_err(Exit::unfinished)?;
     let connector = embedded.connector.clone();
-    embedded.serve_during(run(&args, read, worker, connector, &signals)).await
+    let rounds = async {
+        let mut amends = None;
+        loop {
+            let (source, recompute) = (read.source.clone(), args.redo.recompute);
+            let submission =
+                Submission { source, recompute, redo: redo.clone(), amends, ..Submission::default() };
+            let Some(strayed) = run(&args, &read, submission, local, connector.clone(), &signals).await?
+            else {
+                // Its trials have been watched now, and have shown nothing new.
+                let commands =
+                    first_trials(&read).into_keys().filter(|command| read.files.is_unknown(command));
+                return read.learn(&commands.map(|command| (command, Strays::default())).collect::<Vec<_>>());
+            };
+            read.learn(&strayed.lessons)?;
+            (amends, local) = (Some(strayed.number), LocalWorker::new(&training, &read)?);
+        }
+    };
+    embedded.serve_during(rounds).await
+}
+
+/// The worker of this process, and what its trials touch outside their keys.
+struct LocalWorker(Worker, mpsc::UnboundedReceiver<(Arc<Command>, Strays)>);
+
+/// A submission that lacked some of its programs' code or data, and is to be amended.
+struct Strayed {
+    number: u64,
+    lessons: Vec<(Arc<Command>, Strays)>,
+}
+
+impl LocalWorker {
+    fn new(training: &latentsweep_worker::Config, read: &ReadCampaign) -> Result<Self> {
+        let (mut training, (sender, strays)) = (training.clone(), mpsc::unbounded_channel());
+        if read.campaign.has_commands() {
+            let commands = read.campaign.sweeps().iter().flat_map(Sweep::commands).collect();
+            training.commands =
+                Commands::Only { commands, strays: read.stored_as.is_none().then_some(sender) };
+        }
+        Ok(Self(Worker::new(training)?, strays))
+    }
 }
 
 async fn run(
     args: &Args,
-    read: ReadCampaign,
-    worker: Worker,
+    read: &ReadCampaign,
+    submission: Submission,
+    LocalWorker(worker, mut strays): LocalWorker,
     connector: Connector,
     signals: &Signals,
-) -> Result {
+) -> Result<Option<Strayed>> {
     let mut client = Client::new(connector.clone());
     signals.interruptible(read.files.upload(&mut client)).await?;
-    let submission = Submission { source: read.source, recompute: args.recompute, ..Submission::default() };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     if let Some(shard) = args.shard {
         notice(&format!("counting only shard {shard}; the other trials stay pending until a `merge`"));
@@ -114,16 +152,26 @@ async fn run(
     // Another `run` on this store may submit under the same name at any time.
     let (name, label) = (submitted.campaign.name.clone(), submitted.label());
     signals.interruptible(tell_of_other_files(&read.campaign, &label, &args.store)).await?;
-    let status = match submitted.campaign {
-        active if active.is_active() => active,
-        _ => client.control(&name, Action::Resume).await?,
-    };
+    let (number, mut status) = (submitted.number, submitted.campaign);
+    if status.failed > 0 {
+        status = client.control(&name, Action::Retry).await?;
+    }
+    if !status.is_active() {
+        status = client.control(&name, Action::Resume).await?;
+    }
 
     let mut progress = Progress::new(status);
+    let mut lessons = Vec::new();
     let stop_worker = signals.stop.child_token();
     let following = async {
         let _stop_at_the_end = stop_worker.drop_guard_ref();
-        Ok(signals.interruptible(progress.follow(&mut client, args.listen.is_some())).await)
+        tokio::select! {
+            followed = signals.interruptible(progress.follow(&mut client, args.listen.is_some())) => Ok(followed),
+            Some(lesson) = strays.recv() => {
+                lessons.push(lesson);
+                Ok(Ok(()))
+            }
+        }
     };
     let working = async {
         tokio::spawn(worker.run(connector, stop_worker.clone()))
@@ -135,7 +183,11 @@ async fn run(
     progress.hide();
     if result.is_err() {
         progress.refresh(&mut client).await;
-        return progress.conclude(result);
+        return progress.conclude(result).map(|()| None);
+    }
+    if !lessons.is_empty() {
+        lessons.extend(std::iter::from_fn(|| strays.try_recv().ok()));
+        return Ok(Some(Strayed { number, lessons }));
     }
     let printed = signals
         .interruptible(async { results::print(client.results(&label, args.rows.request()?).await?).await })
@@ -146,7 +198,7 @@ async fn run(
     if args.listen.is_some() {
         tokio::time::sleep(LINGER).await;
     }
-    progress.conclude(printed)
+    progress.conclude(printed).map(|()| None)
 }
 
 async fn warn_of_edges(client: &mut Client, name: &str) -> Result {

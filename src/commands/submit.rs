@@ -8,7 +8,8 @@ use super::results;
 use crate::{
     console::notice,
     exit::{Exit, Result},
-    options::{CampaignArgs, ConnectArgs, ReadCampaign, RowArgs, Target, seconds},
+    options::{CampaignArgs, ConnectArgs, RowArgs, Target, seconds},
+    probe::RedoArgs,
     progress::{Progress, announce},
     signals::Signals,
 };
@@ -24,9 +25,8 @@ pub(crate) struct Args {
     wait: bool,
     #[command(flatten)]
     rows: RowArgs,
-    /// Compute again the outcomes of releases whose arithmetic differed
-    #[arg(long)]
-    recompute: bool,
+    #[command(flatten)]
+    redo: RedoArgs,
     /// Keep trying for this long to reach a coordinator, such as one that is yet to start [default: 3]
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     give_up_after: Option<Duration>,
@@ -41,14 +41,16 @@ pub(crate) async fn execute(args: Args) -> Result {
     }
     let signals = Signals::listen()?;
     let connector = args.connect.connector()?;
-    let ReadCampaign { source, files, .. } =
-        signals.interruptible(args.campaign.read(None, &Target::Coordinator(connector.clone()))).await?;
+    let target = Target::Coordinator(connector.clone());
+    let mut read = signals.interruptible(args.campaign.read(None, &target)).await?;
     let mut client = Client::new(connector);
     if let Some(patience) = args.give_up_after {
         client.set_patience(patience);
     }
-    signals.interruptible(files.upload(&mut client)).await?;
-    let submission = Submission { source, recompute: args.recompute, ..Submission::default() };
+    let redo = signals.interruptible(args.redo.prepare(&mut read, &target)).await?;
+    signals.interruptible(read.files.upload(&mut client)).await?;
+    let submission =
+        Submission { source: read.source, recompute: args.redo.recompute, redo, ..Submission::default() };
     let submitted = signals.interruptible(async { Ok(client.submit(submission).await?) }).await?;
     announce(&submitted);
     if !submitted.campaign.is_active() {

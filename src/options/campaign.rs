@@ -1,8 +1,9 @@
 //! `[FILE|NAME] [key=value…]`
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use latentsweep_common::{Campaign, Source, parameter_help, printable};
+use latentsweep_command::Strays;
+use latentsweep_common::{Campaign, Command, Source, parameter_help, printable};
 use latentsweep_statistics::threshold_warning;
 
 use super::{Target, read_small};
@@ -29,6 +30,17 @@ pub(crate) struct ReadCampaign {
 }
 
 impl ReadCampaign {
+    /// Takes in what trials of its commands touched, which changes their keys.
+    pub(crate) fn learn(&mut self, lessons: &[(Arc<Command>, Strays)]) -> Result {
+        self.files.learn(lessons)?;
+        if lessons.iter().any(|(_, strays)| !strays.is_empty()) {
+            self.source.datasets.retain(|_, id| !id.is_archive());
+            self.source.datasets.extend(self.files.ids());
+            self.campaign = Campaign::parse(&self.source).map_err(Exit::BadCampaign)?;
+        }
+        Ok(())
+    }
+
     /// Anyone who can write to a store can put a command there, so running one takes a flag.
     pub(crate) fn check_trust(&self, allows_commands: bool) -> Result {
         if let Some(name) = &self.stored_as
@@ -78,7 +90,11 @@ impl CampaignArgs {
                 if error.names_unknown_dataset() {
                     source.datasets = target()?.catalog().await?.into_iter().chain(source.datasets).collect();
                 }
-                files = CommandFiles::pack(error.wanted_files(), self.files().first().map(Path::new))?;
+                files = CommandFiles::pack(
+                    error.wanted_files(),
+                    self.files().first().map(Path::new),
+                    &source.param_texts(),
+                )?;
                 source.datasets.extend(files.ids());
                 checked(&source)
             }
@@ -120,7 +136,10 @@ impl CampaignArgs {
     /// The stored campaign `name`, with the settings applied.
     async fn stored(&self, name: &str, target: &Target) -> Result<Source> {
         match target.submission(name).await {
-            Ok(source) => Ok(source.overridden(&self.settings())),
+            Ok(source) => {
+                let settings = source.typed(&self.settings()).map_err(Exit::BadInput)?;
+                Ok(source.overridden(&settings))
+            }
             Err(Exit::BadInput(reason)) => {
                 Err(Exit::BadInput(format!("there is no file {name:?}, and {reason}")))
             }
@@ -142,11 +161,7 @@ impl CampaignArgs {
 
     fn source(&self, nameless: Option<&str>) -> Result<Source> {
         let files = self.files();
-        let mut source = Source {
-            default_name: nameless.map(str::to_owned),
-            overrides: self.settings(),
-            ..Source::default()
-        };
+        let mut source = Source { default_name: nameless.map(str::to_owned), ..Source::default() };
         match files[..] {
             [] => {}
             [file] => {
@@ -162,7 +177,7 @@ impl CampaignArgs {
                 )));
             }
         }
-        Ok(source)
+        Ok(Source { overrides: source.typed(&self.settings()).map_err(Exit::BadInput)?, ..source })
     }
 }
 

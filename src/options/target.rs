@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
-use latentsweep_common::{Catalog, DatasetId, Key, Source};
+use latentsweep_common::{Catalog, DatasetId, Key, Record, Source};
 use latentsweep_coordinator::{
     Client, Error, Extents, Status, find_submission, read_curves, read_dataset, read_extents, read_findings,
     read_history, read_status,
@@ -96,6 +96,16 @@ impl Target {
         match self {
             Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys).await?),
             Self::Store(location) => read_store(location, async |store| read_curves(store, keys).await).await,
+        }
+    }
+
+    /// For those of at most `MAX_CURVES` keys that have an outcome.
+    pub(crate) async fn records(&self, keys: &[Key]) -> Result<Vec<Record>> {
+        match self {
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).records(keys).await?),
+            Self::Store(location) => {
+                read_store_if_any(location, async |store| Ok(store.sift_records(keys).await?.sound)).await
+            }
         }
     }
 

@@ -144,7 +144,7 @@ fn check_says_whether_the_ways_of_running_agree() {
     assert_eq!(sound.matches("the same").count(), 2, "{sound}");
     let keeps_state = check("begin() { d=$((d + ${extra:-0})) extra=50; }").exited(1).says("keep no state");
     assert!(
-        keeps_state.stdout.contains("in a reused child  differs from 10 samples on"),
+        keeps_state.stdout.contains("a second time      differs from 10 samples on"),
         "{}",
         keeps_state.stdout
     );

@@ -11,7 +11,9 @@ use std::{
 
 use latentsweep_common::{DatasetId, Room};
 use latentsweep_dataset::Dataset;
-use latentsweep_proto::{Backoff, Connector, describe, download_dataset, is_transient};
+use latentsweep_proto::{
+    Backoff, Connector, describe, download_dataset, is_transient, upload_dataset, upload_deadline, within,
+};
 use tokio::sync::OnceCell;
 use tonic::Status;
 
@@ -76,6 +78,19 @@ impl Downloads {
                     id.hash(),
                     describe(&status)
                 ));
+            }
+        }
+    }
+
+    /// Has the store hold `bytes` under `id`.
+    pub(crate) async fn store(&self, id: DatasetId, bytes: Vec<u8>) -> Result<(), String> {
+        let (bytes, mut retries) = (Arc::new(bytes), self.retries());
+        loop {
+            let connect = self.connector.for_uploads();
+            let put = async { upload_dataset(connect.connect().await?, None, id, Arc::clone(&bytes)).await };
+            let Err(status) = within(upload_deadline(bytes.len()), put).await else { return Ok(()) };
+            if !retries.wait_after(&status).await {
+                return Err(format!("cannot store a file that the trial left: {}", describe(&status)));
             }
         }
     }

@@ -8,8 +8,8 @@
 //! use latentsweep_worker::{Config, Worker};
 //! use tokio_util::sync::CancellationToken;
 //!
-//! # async fn work(config: Config) -> Result<(), Box<dyn std::error::Error>> {
-//! let coordinator = Connector::new("localhost:7411", None, None)?;
+//! # async fn work(config: Config, token: latentsweep_proto::Token) -> Result<(), Box<dyn std::error::Error>> {
+//! let coordinator = Connector::new("localhost:7411", Some(token), None)?;
 //! Worker::new(config)?.run(coordinator, CancellationToken::new()).await?;
 //! # Ok(())
 //! # }
@@ -120,7 +120,7 @@ impl Worker {
         let cpu = Device { model: simd.to_string(), size, ..Device::default() };
         let mut executors: Vec<Arc<dyn Executor>> =
             vec![Arc::new(Cpu { simd, threads: Arc::clone(&threads) })];
-        if config.commands != Commands::None {
+        if !matches!(config.commands, Commands::None) {
             let names = cards.iter().map(gpus::name_for_children).collect();
             executors.push(Arc::new(CommandExecutor::new(config.commands.clone(), threads, names)));
         }
@@ -132,9 +132,6 @@ impl Worker {
                 .host
                 .clone()
                 .unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned()),
-            threads: size.slots,
-            memory: size.memory,
-            simd: simd.to_string(),
             version: env!("CARGO_PKG_VERSION").into(),
             capacity: None,
         };
@@ -150,9 +147,9 @@ impl Worker {
 
     /// Works until it is idle, or until `stop` and then for as long as handing back its trials takes.
     pub async fn run(self, connector: Connector, stop: CancellationToken) -> Result<Ending, Error> {
-        let v1::WorkerInfo { id, threads, memory, simd, .. } = &self.info;
+        let (id, Device { model: simd, size, .. }) = (self.info.id, &self.devices.cpu);
         let gpus = self.devices.gpus.len();
-        tracing::info!(worker = %format_args!("{id:016x}"), threads, memory, simd, gpus, coordinator = %connector, "the worker started");
+        tracing::info!(worker = %format_args!("{id:016x}"), threads = size.slots, memory = size.memory, simd, gpus, coordinator = %connector, "the worker started");
         let cuda = Arc::clone(&self.cuda);
         let ending = Session::new(self, connector, stop).run().await;
         // CUDA does not say what happens if the process exits while a thread is in the driver.

@@ -33,7 +33,7 @@ impl Session {
     pub(crate) fn new(worker: Worker, connector: Connector, stop: CancellationToken) -> Self {
         Self {
             config: worker.config.clone(),
-            guard: (worker.config.commands == Commands::Any).then(|| GuardProbe::new(&connector)),
+            guard: matches!(worker.config.commands, Commands::Any).then(|| GuardProbe::new(&connector)),
             holdings: Holdings::new(worker, connector.clone()),
             connector,
             stop,

@@ -15,9 +15,10 @@ use crate::values::domain::Domain;
 use crate::values::field::Field;
 use crate::values::value::Value;
 
-const FIELDS: [&str; 7] = ["run", "files", "version", "threads", "gpus", "memory", "timeout"];
+const FIELDS: [&str; 9] =
+    ["run", "files", "inputs", "reuse", "version", "threads", "gpus", "memory", "timeout"];
 
-/// Of `run`, and separately of `files`.
+/// Of each of `run`, `files` and `inputs`.
 const MAX_WORDS: usize = 256;
 
 /// `archive` is the name under which `catalog` holds the table's files, once they have been packed.
@@ -39,7 +40,7 @@ pub(super) fn read_command(
         problems.add(if is_misplaced { problem.help("move it above [command]") } else { problem });
     }
     let field = |name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value);
-    let [run, files, version, threads, gpus, memory, timeout] = FIELDS.map(field);
+    let [run, files, inputs, reuse, version, threads, gpus, memory, timeout] = FIELDS.map(field);
     let run = run.ok_or_else(|| Problem::new("[command] needs `run`").at(node.place).help(example));
     let count = |key, min, max, node| read_value((key, Domain::Integer { min, max }), node);
     let count = |key, min, max, node: Option<_>| {
@@ -50,14 +51,18 @@ pub(super) fn read_command(
 
     let run = problems.check(run.and_then(read_run));
     let patterns = problems.check(files.map(|node| read_words("files", node)).transpose());
+    let inputs = problems.check(inputs.map(|node| read_words("inputs", node)).transpose());
+    let reuse = problems.check(reuse.map(|node| read_value(("reuse", Domain::Boolean), node)).transpose());
     let version = problems.check(version.map(read_version).transpose());
     let threads = problems.check(count("threads", 1, MAX_THREADS, threads));
     let gpus = problems.check(count("gpus", 0, MAX_GPUS, gpus));
     let memory = problems.check(memory.map(read_memory).transpose());
     let timeout = problems.check(timeout.map(read_timeout).transpose());
-    let (run, patterns) = (run?, patterns?);
-    let Some(&files) = catalog.get(archive).filter(|id| id.is_archive()) else {
-        problems.wanted_files.push(WantedFiles { name: archive.to_owned(), run, patterns });
+    let (run, patterns, listed) = (run?, patterns?, inputs?.unwrap_or_default());
+    let archives =
+        Command::parts(archive).map(|name| catalog.get(&name).copied().filter(|id| id.is_archive()));
+    let [Some(files), inputs, site] = archives else {
+        problems.wanted_files.push(WantedFiles { name: archive.to_owned(), run, patterns, inputs: listed });
         let problem =
             Problem::new("the files of this command were not sent with the campaign").at(node.place);
         problems.add(problem.help("`latentsweep run` and `latentsweep submit` send them"));
@@ -66,6 +71,9 @@ pub(super) fn read_command(
     let command = Command {
         run,
         files,
+        inputs,
+        site,
+        reuse: reuse?.as_ref().and_then(bool::from_value).unwrap_or(false),
         version: version?,
         threads: threads?,
         gpus: gpus?,

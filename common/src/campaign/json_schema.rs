@@ -184,7 +184,7 @@ fn value(domain: Domain) -> Json {
         }
         Domain::Dataset => json!({ "type": "string" }),
         Domain::Command => command(),
-        Domain::Typed => json!({ "type": ["number", "string", "boolean"] }),
+        Domain::Typed => json!({ "type": ["number", "string", "boolean", "array", "object"] }),
         Domain::Any { .. } => json!({ "type": "number" }),
         Domain::Boolean => json!({ "type": "boolean" }),
         Domain::Words(words) => json!({ "enum": words }),
@@ -206,6 +206,8 @@ fn command() -> Json {
     let mut command = table(json!({
         "run": words,
         "files": words,
+        "inputs": words,
+        "reuse": value(Domain::Boolean),
         "version": { "type": "string" },
         "threads": value(up_to(MAX_THREADS)),
         "gpus": value(Domain::Integer { min: 0, max: MAX_GPUS }),

@@ -23,6 +23,7 @@ mod range;
 mod reader;
 mod render;
 mod resolve;
+mod retype;
 mod rewrite;
 mod scope;
 mod searches;
@@ -98,6 +99,7 @@ impl Campaign {
         if file.is_empty() && arguments.is_empty() && !source.file_name.is_empty() {
             warnings.add(Problem::new("the campaign file sets nothing, so every key has its default"));
         }
+        params::misplaced_settings(&file).for_each(|warning| warnings.add(warning));
         let name = match command_line.name.as_ref().or(top.name.as_ref()) {
             Some(name) => name.value.clone(),
             None => problems.check(default_name(source)),

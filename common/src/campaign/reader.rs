@@ -7,7 +7,9 @@ use super::formulas::read_formula;
 use super::limits::{
     Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
 };
-use super::params::{declare, declared_params, range_domain, read_typed};
+use super::params::{
+    declare, declared_params, holds_params, is_one_value, range_domain, read_typed, tables_of,
+};
 use super::precision::read_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
@@ -19,12 +21,13 @@ use super::vocabulary::{
 use crate::cell::SIGNAL_KEYS;
 use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
+use crate::values::command::Command;
 use crate::values::dataset::{Catalog, DatasetRef};
 use crate::values::domain::SEED_DOMAIN;
 use crate::values::domain::{Domain, up_to};
 use crate::values::field::Field;
-use crate::values::names::SETTINGS;
 use crate::values::names::standard_key;
+use crate::values::names::{SETTINGS, is_setting};
 use crate::values::value::Value;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,11 +74,12 @@ impl<'a> ScopeReader<'a> {
 
     pub(super) fn read(&mut self, entries: &[Entry], level: Level) -> Scope {
         let mut scope = Scope::default();
-        let params = if level == Level::CommandLine { self.params.clone() } else { Vec::new() };
-        let param = |entry: &Entry| params.iter().copied().find(|param| param.name() == entry.written_key);
-        let entries = distinct_by(entries, self.problems, |entry| {
-            param(entry).map_or(&entry.key, |param| param.name())
-        });
+        // On the command line, the name of a setting means that setting, even if a param has it too.
+        let is_set_here = |param: &&Parameter| level == Level::CommandLine && !is_setting(param.key());
+        let params: Vec<_> = self.params.iter().copied().filter(is_set_here).collect();
+        let param = |entry: &Entry| params.iter().copied().find(|param| param.key() == entry.written_key);
+        let entries =
+            distinct_by(entries, self.problems, |entry| param(entry).map_or(&entry.key, |param| param.key()));
         for entry in entries {
             if self.problems.has_more {
                 break;
@@ -83,7 +87,7 @@ impl<'a> ScopeReader<'a> {
             if let Some(param) = param(entry) {
                 scope.overridden_params.push(param.path);
                 self.set_parameter(param, &entry.value, &mut scope);
-                if !self.set_in_file.contains(&param.name()) {
+                if !self.set_in_file.contains(&param.key()) {
                     continue;
                 }
             }
@@ -158,7 +162,7 @@ impl<'a> ScopeReader<'a> {
                 Some(parameter) => self.set_parameter(parameter, node, scope),
                 None => {
                     let problem = unknown_key(key, entry.key_place, &[&self.key_names(), SETTINGS].concat());
-                    let is_param = self.params.iter().any(|param| param.name() == entry.written_key);
+                    let is_param = self.params.iter().any(|param| param.key() == entry.written_key);
                     self.problems.add(if is_param {
                         problem.help("move it under [params]")
                     } else {
@@ -181,7 +185,7 @@ impl<'a> ScopeReader<'a> {
     }
 
     fn key_names(&self) -> Vec<&'static str> {
-        self.params.iter().map(|param| param.name()).chain(parameter_names()).collect()
+        self.params.iter().map(|param| param.key()).chain(parameter_names()).collect()
     }
 
     fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
@@ -252,7 +256,11 @@ impl<'a> ScopeReader<'a> {
             _ if matches!(key.1, Domain::Command) => {
                 self.command(item).map(|value| Axis::listed(vec![value]))
             }
-            Shape::Table(entries) if matches!(key.1, Domain::Typed) => {
+            Shape::Table(entries) if matches!(key.1, Domain::Typed) && holds_params(entries) => {
+                let fields: Vec<_> = entries.iter().map(|entry| self.axis(key, &entry.value)).collect();
+                self.problems.check(tables_of(key.0, item, fields.into_iter().collect::<Option<_>>()?))
+            }
+            Shape::Table(entries) if matches!(key.1, Domain::Typed) && !is_one_value(entries) => {
                 let key = (key.0, range_domain(entries));
                 read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
             }
@@ -272,7 +280,8 @@ impl<'a> ScopeReader<'a> {
     fn command(&mut self, item: &Node) -> Option<Value> {
         self.commands += 1;
         let archive = format!("[command] {}", self.commands);
-        self.datasets.extend(self.catalog.get_key_value(&archive).map(|(name, &id)| (name.clone(), id)));
+        let known = |name: String| Some((name.clone(), *self.catalog.get(&name)?));
+        self.datasets.extend(Command::parts(&archive).into_iter().filter_map(known));
         read_command(item, &archive, self.catalog, self.problems)
     }
 
@@ -326,7 +335,7 @@ impl<'a> ScopeReader<'a> {
                 return None;
             }
         };
-        let is_param = |entry: &Entry| self.params.iter().any(|param| param.name() == entry.written_key);
+        let is_param = |entry: &Entry| self.params.iter().any(|param| param.key() == entry.written_key);
         let entries = distinct_by(entries, self.problems, |entry| {
             if is_param(entry) { &entry.written_key } else { &entry.key }
         });
@@ -342,7 +351,7 @@ impl<'a> ScopeReader<'a> {
     fn parameter(&mut self, written: &str, place: Place) -> Option<&'static Parameter> {
         let key = standard_key(written);
         let key = key.as_str();
-        let param = self.params.iter().copied().find(|param| param.name() == written.trim());
+        let param = self.params.iter().copied().find(|param| param.key() == written.trim());
         let parameter = param.or_else(|| Parameter::named(key));
         if parameter.is_none() && SETTINGS.contains(&key) {
             let message = format!("only a parameter can stand here, and `{key}` is not part of a cell");

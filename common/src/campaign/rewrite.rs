@@ -1,15 +1,17 @@
 //! A campaign that was submitted before: with more overrides, or as one file.
 
+use std::collections::BTreeSet;
+
 use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value as Toml};
 
 use super::argument::read_arguments;
 use super::file::read_file;
-use super::params::{declared_params, read_typed};
+use super::params::{declared_params, param_entries, read_typed};
 use super::problem::Problems;
 use super::source::Source;
 use super::syntax::{Entry, Node, Shape};
 use crate::cell::SIGNAL_KEYS;
-use crate::values::names::standard_key;
+use crate::values::names::{is_setting, standard_key};
 use crate::values::value::Value;
 
 impl Source {
@@ -49,9 +51,24 @@ impl Source {
         Some(file.to_string())
     }
 
+    /// Every string among its params, any of which may name a file.
+    pub fn param_texts(&self) -> BTreeSet<String> {
+        fn gather(node: &Node, texts: &mut BTreeSet<String>) {
+            match &node.shape {
+                Shape::Scalar(text) => drop(texts.insert(text.clone())),
+                Shape::List(items) => items.iter().for_each(|item| gather(item, texts)),
+                Shape::Table(entries) => entries.iter().for_each(|entry| gather(&entry.value, texts)),
+            }
+        }
+        let mut texts = BTreeSet::new();
+        let file = read_file(&self.normalised().as_file().unwrap_or_default(), &mut Problems::default());
+        param_entries(&file).for_each(|entry| gather(&entry.value, &mut texts));
+        texts
+    }
+
     fn param_names(&self) -> Vec<&'static str> {
         let file = read_file(&self.normalised().text, &mut Problems::default());
-        declared_params(&file).into_iter().map(|param| param.name()).collect()
+        declared_params(&file).into_iter().map(|param| param.key()).filter(|key| !is_setting(key)).collect()
     }
 }
 

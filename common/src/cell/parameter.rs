@@ -6,6 +6,7 @@ use internment::Intern;
 
 use crate::cell::{Cell, NAMES, PARAMETERS};
 use crate::values::domain::Domain;
+use crate::values::names::is_column;
 use crate::values::value::Value;
 
 /// What sets the path of a user's param apart from a built-in parameter of the same name.
@@ -105,7 +106,13 @@ impl Parameter {
 
     /// The name of its column. That is its key, except where a result has that name.
     pub fn name(&self) -> &'static str {
-        if self.path == "loss" { "loss_function" } else { self.key() }
+        match self.key() {
+            key if !self.is_built_in() && is_column(key) => {
+                Intern::<str>::from(format!("{key}_").as_str()).as_ref()
+            }
+            "loss" => "loss_function",
+            key => key,
+        }
     }
 
     /// Whether a user who names a parameter by its key or by its column means this one.
@@ -120,7 +127,7 @@ impl Parameter {
     pub fn value(&self, cell: &Cell) -> Value {
         match &self.field {
             Some(field) => (field.get)(cell),
-            None => cell.params.get(self.name()).cloned().unwrap_or(Value::Word("none")),
+            None => cell.params.get(self.key()).cloned().unwrap_or(Value::Word("none")),
         }
     }
 
@@ -141,7 +148,7 @@ impl Parameter {
     pub(crate) fn set(&self, cell: &mut Cell, value: &Value) {
         match &self.field {
             Some(field) => (field.set)(cell, value),
-            None => drop(cell.params.insert(self.name(), value.clone())),
+            None => drop(cell.params.insert(self.key(), value.clone())),
         }
     }
 }

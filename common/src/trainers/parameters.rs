@@ -5,7 +5,7 @@ use crate::cell::latent_law::LatentLaw;
 use crate::cell::parameter::{Keyed, Parameter, ParameterSet};
 use crate::cell::{Cell, DEFAULT_TRAINER, PARAMETERS};
 use crate::values::field::Field;
-use crate::values::names::standard_key;
+use crate::values::names::{is_column, standard_key};
 use crate::values::value::Value;
 
 /// PyTorch's.
@@ -14,7 +14,10 @@ const ADAMW_DECAY: f64 = 0.01;
 impl Parameter {
     /// What the cell's row holds under its name, which a user's param and a built-in parameter may share.
     pub fn shown(&self, cell: &Cell) -> Option<Value> {
-        if let Some(value) = cell.params.get(self.name()) {
+        let is_shared = !(self.is_built_in() && is_column(self.name()));
+        if let Some(value) =
+            cell.params.get(if self.is_built_in() { self.name() } else { self.key() }).filter(|_| is_shared)
+        {
             return Some(value.clone());
         }
         let built_in = if self.is_built_in() {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use internment::Intern;
 
 use crate::text::wording::quoted;
-use crate::values::names::check_metric_name;
+use crate::values::names::check_user_name;
 
 /// The loss is not counted.
 pub const MAX_METRICS: usize = 64;
@@ -28,7 +28,7 @@ impl Metrics {
         metrics.sort_unstable_by_key(|&(name, _)| name);
         metrics.dedup_by_key(|&mut (name, _)| name);
         for &(name, value) in &metrics {
-            check_metric_name(name).map_err(|reason| format!("the metric {} {reason}", quoted(name)))?;
+            check_user_name(name).map_err(|reason| format!("the metric {} {reason}", quoted(name)))?;
             if !value.is_finite() {
                 return Err(format!("the metric `{name}` is {value}, and must be a finite number"));
             }
@@ -86,8 +86,7 @@ mod tests {
     #[test]
     fn a_metric_that_could_not_be_a_column_is_refused() {
         for (text, cause) in [
-            ("median=1", "result column"),
-            ("seeds=1", "campaign setting"),
+            ("seed=1", "own seed"),
             ("-a=1", "start with a letter"),
             ("a=NaN", "finite"),
             ("a", "name=number"),

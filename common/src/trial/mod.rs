@@ -48,6 +48,7 @@ impl Trial {
         let Some(command) = &self.cell.command else { return self.to_string() };
         let params = self.cell.params.iter().map(|(name, value)| match value {
             Value::Text(text) => format!(" {name}={text:?}"),
+            Value::Json(_) => format!(" {name}={}", value.label()),
             _ => format!(" {name}={}", value.json()),
         });
         let threshold = self.cell.has_threshold().then(|| format!(" threshold={}", self.cell.threshold));
@@ -92,7 +93,11 @@ fn parse(text: &str) -> Result<Trial, String> {
     for pair in text.split(' ') {
         let (name, value) =
             pair.split_once('=').ok_or_else(|| format!("expected name=value, not {}", quoted(pair)))?;
-        let read = |domain: Domain| domain.parse(value).map_err(|reason| format!("`{name}` {reason}"));
+        let read = |domain: Domain| match (domain, value) {
+            // On a command line that word is a string, but here every string has its quotes.
+            (Domain::Typed, "null") => Value::from_json(&serde_json::Value::Null),
+            _ => domain.parse(value).map_err(|reason| format!("`{name}` {reason}")),
+        };
         if name == "seed" && seed.is_none() {
             seed = u64::from_value(&read(SEED_DOMAIN)?);
         } else if name == "seed" || given.iter().any(|(parameter, _)| parameter.path == name) {

@@ -6,7 +6,7 @@ use crate::text::number::{parse_decimal, parse_real, with_separators};
 use crate::text::wording::{listed, nearest, one_of, quoted};
 use crate::values::command::Command;
 use crate::values::dataset::{DatasetId, DatasetRef};
-use crate::values::value::Value;
+use crate::values::value::{MAX_TEXT_VALUE_BYTES, Value};
 
 /// Bounds means, variances, coefficients and labels, so that what is computed from them is finite.
 pub(crate) const MAX_MAGNITUDE: u64 = 1_000_000_000;
@@ -16,9 +16,6 @@ pub(crate) const MAX_LATENTS: usize = 16;
 /// Seeds fit the signed integers of TOML and SQL.
 pub(crate) const MAX_SEED: u64 = i64::MAX as u64;
 pub(crate) const SEED_DOMAIN: Domain = Domain::Integer { min: 0, max: MAX_SEED };
-
-/// The length of a string among the user's params.
-pub(crate) const MAX_TEXT_VALUE_BYTES: usize = 4000;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Domain {
@@ -180,7 +177,7 @@ fn parse_typed(text: &str) -> Option<Value> {
         Some(real) => Some(Value::Real(real)),
         // Such as `inf`, which is meant as a number and which JSON cannot carry.
         None if text.is_empty() || text.parse::<f64>().is_ok() => None,
-        None if text.starts_with('"') => string(&serde_json::from_str::<String>(text).ok()?),
+        None if text.starts_with(['"', '[', '{']) => Value::from_json(&text.parse().ok()?).ok(),
         None => Domain::Boolean.parse_simple(text).or_else(|| string(text)),
     }
 }
@@ -241,7 +238,7 @@ impl fmt::Display for Domain {
             }
             Self::Dataset => f.write_str("the name of an imported dataset"),
             Self::Command => f.write_str("a table with `run`"),
-            Self::Typed => f.write_str("a finite number, a truth value or a string"),
+            Self::Typed => f.write_str("a finite number, a truth value, a string, a list or a table"),
             Self::Any { .. } => f.write_str("a finite number"),
             Self::UnitInterval => f.write_str("a number from 0 to 1"),
             Self::Positive => f.write_str("a finite number above 0"),

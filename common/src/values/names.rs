@@ -60,22 +60,25 @@ pub const RESULT_COLUMNS: &[&str] = &[
     "device",
 ];
 
-/// The error suits "the metric `name` …".
-pub(crate) fn check_metric_name(name: &str) -> Result<(), String> {
-    if name == "loss" { Ok(()) } else { check_user_name(name) }
+/// Whether a campaign of a program has a key of that name, besides any param.
+pub(crate) fn is_setting(name: &str) -> bool {
+    SETTINGS.contains(&name) || BESIDE_PARAMS.contains(&name)
 }
 
-/// The error suits "the param `name` …".
+/// Whether rows have a column of that name already, so that a param or a metric needs another.
+pub fn is_column(name: &str) -> bool {
+    RESULT_COLUMNS.contains(&name) || BESIDE_PARAMS.contains(&name)
+}
+
+/// The error suits "the param `name` …", and a metric too.
 pub(crate) fn check_user_name(name: &str) -> Result<(), String> {
     let is_plain = |c: char| c.is_alphanumeric() || "_-./@".contains(c);
     if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') || !name.chars().all(is_plain) {
         Err("must start with a letter, and hold only letters, digits and _ - . / @".to_owned())
     } else if name.chars().count() > MAX_USER_NAME_CHARS {
         Err(format!("has a name of more than {MAX_USER_NAME_CHARS} characters"))
-    } else if RESULT_COLUMNS.contains(&name) {
-        Err("is named like a result column, and needs another name".to_owned())
-    } else if SETTINGS.contains(&name) || BESIDE_PARAMS.contains(&name) {
-        Err("is named like a campaign setting, and needs another name".to_owned())
+    } else if name == "seed" {
+        Err("is named like the trial's own seed, and needs another name".to_owned())
     } else {
         Ok(())
     }

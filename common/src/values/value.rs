@@ -13,6 +13,9 @@ use crate::values::custom_target::{CustomTarget, Function};
 use crate::values::dataset::DatasetRef;
 use crate::values::formula::Formula;
 
+/// The length of a string, a list or a table among the user's params.
+pub(crate) const MAX_TEXT_VALUE_BYTES: usize = 4000;
+
 /// The value of one parameter. Its `Display` is the canonical spelling, which has no spaces.
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -23,6 +26,8 @@ pub enum Value {
     Word(&'static str),
     /// A string of the user's.
     Text(Arc<str>),
+    /// A list, a table or nothing, among the user's params, as compact JSON.
+    Json(Arc<str>),
     List(List),
     Target(CustomTarget),
     Dataset(DatasetRef),
@@ -65,7 +70,8 @@ impl Value {
     /// As a person would write it, which for a dataset is its name.
     pub fn label(&self) -> String {
         match self {
-            Self::Text(text) => text.to_string(),
+            Self::Json(json) if &**json == "null" => "none".to_owned(),
+            Self::Text(text) | Self::Json(text) => text.to_string(),
             Self::Dataset(dataset) => dataset.name.clone(),
             Self::Command(command) => command.label(),
             _ => self.to_string(),
@@ -88,6 +94,23 @@ impl Value {
 
     pub(crate) fn target(function: impl Function + 'static) -> Self {
         Self::Target(CustomTarget::new(function))
+    }
+
+    /// A user's param. The error suits "`key` …".
+    pub(crate) fn from_json(json: &serde_json::Value) -> Result<Self, String> {
+        let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
+        Ok(match json {
+            _ if text.len() > MAX_TEXT_VALUE_BYTES => {
+                return Err(format!(
+                    "must be at most {} bytes long",
+                    with_separators(MAX_TEXT_VALUE_BYTES as u64)
+                ));
+            }
+            _ if json.is_string() => Self::Text(text.into()),
+            _ if let Some(truth) = json.as_bool() => Self::Word(if truth { "true" } else { "false" }),
+            _ if let Some(whole) = json.as_i64() => Self::whole(whole.into()),
+            _ => json.as_f64().map_or_else(|| Self::Json(text.into()), Self::Real),
+        })
     }
 
     pub(crate) fn whole(integer: i128) -> Self {
@@ -115,6 +138,7 @@ impl Value {
             Self::Text(_) => 6,
             Self::Command(_) => 7,
             Self::Formula(_) => 8,
+            Self::Json(_) => 9,
         }
     }
 }
@@ -127,6 +151,7 @@ impl fmt::Display for Value {
             Self::Negative(integer) => integer.fmt(f),
             Self::Word(word) => word.fmt(f),
             Self::Text(text) => without_spaces(&serde_json::Value::from(&**text).to_string()).fmt(f),
+            Self::Json(json) => without_spaces(json).fmt(f),
             Self::Command(command) => command.fmt(f),
             Self::Formula(formula) => formula.fmt(f),
             Self::List(list) if list.len() == 1 => write!(f, "{{{}={}}}", list.key, joined(list)),
@@ -150,7 +175,7 @@ impl Ord for Value {
             (Self::Target(a), Self::Target(b)) => a.text().cmp(b.text()),
             (Self::Dataset(a), Self::Dataset(b)) => a.id.cmp(&b.id),
             (Self::Negative(a), Self::Negative(b)) => a.cmp(b),
-            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Text(a), Self::Text(b)) | (Self::Json(a), Self::Json(b)) => a.cmp(b),
             (Self::Command(a), Self::Command(b)) => a.cmp(b),
             (Self::Formula(a), Self::Formula(b)) => a.text().cmp(b.text()),
             // A user's param may mix whole numbers with others.

@@ -50,6 +50,67 @@ fn params_keep_their_type_and_letter_case() {
 }
 
 #[test]
+fn lists_tables_and_nothing_are_values_too() {
+    for (text, expected) in [
+        ("x = [[64], [64, 32], []]", "x=[64] x=[64,32] x=[]"),
+        ("x = { value = [1, 'a b', 2.0] }", r#"x=[1,"a\u0020b",2.0]"#),
+        ("x = [{ json = 'null' }, { value = 3 }, { json = '3' }]", "x=null x=3"),
+        (
+            "x.lr = [0.1, 0.2]\nx.betas = { value = [0.9, 1] }",
+            r#"x={"lr":0.1,"betas":[0.9,1]} x={"lr":0.2,"betas":[0.9,1]}"#,
+        ),
+    ] {
+        assert_eq!(params(&format!("[params]\n{text}"), &[]).join(" "), expected);
+        for trial in trials(&format!("{COMMAND}[params]\n{text}"), &[]) {
+            assert_eq!(trial.to_string().parse(), Ok(trial));
+        }
+    }
+}
+
+#[test]
+fn a_param_may_have_any_name_but_seed_and_then_gets_a_column_of_its_own() {
+    let text = format!(
+        "{COMMAND}threshold = 0.5\n[params]\nn = 1\nloss = 'l1'\nthreshold = 7\nname = 'a'\nseeds = 9"
+    );
+    let campaign = parse_with(b"", &text, &["n=2", "name=other"]).unwrap();
+    let cell = campaign.sweeps()[0].cell(0);
+    let shown = campaign
+        .columns()
+        .iter()
+        .map(|column| format!("{}={}", column.name(), column.shown(&cell).unwrap().label()));
+    assert_eq!(
+        shown.collect::<Vec<_>>().join(" "),
+        "trainer=command threshold=0.5 n_=2 loss_=l1 threshold_=7 name=a seeds=9"
+    );
+    assert_eq!((campaign.name(), campaign.trial_count()), ("other", 1));
+    let slip = parse_with(b"", &format!("{COMMAND}[params]\nthreshold = 0.5"), &[]).unwrap();
+    assert!(slip.warnings().unwrap().contains("move it above [params]"));
+}
+
+#[test]
+fn on_the_command_line_a_param_keeps_the_type_that_its_file_declares() {
+    for (declared, setting, expected) in [
+        ("true", "x=no,Yes", Ok("x=false x=true")),
+        ("'a'", "x=007", Ok(r#"x="007""#)),
+        ("['a', 'b']", "x=3.10,3.1,true,1_0", Ok(r#"x="3.10" x="3.1" x="true" x="1_0""#)),
+        ("0.5", "x=1,-2,1e-3", Ok("x=1.0 x=-2.0 x=0.001")),
+        ("{ from = 1, to = 4, factor = 2 }", "x=[1e3, 0.5, None]", Ok("x=1000 x=0.5 x=null")),
+        ("3", "x='many'", Ok(r#"x="many""#)),
+        ("[1, 'a']", "x=2,b", Ok(r#"x=2 x="b""#)),
+        ("true", "x=maybe", Err("as true or false")),
+        ("0.5", "x=O.1", Err("as a number")),
+    ] {
+        let text = format!("params.x = {declared}");
+        let typed = Source { text: text.clone(), ..Source::default() }.typed(&[setting.into()]);
+        match (typed, expected) {
+            (Ok(typed), Ok(expected)) => assert_eq!(params(&text, &[&typed[0]]).join(" "), expected),
+            (Err(error), Err(cause)) => assert!(error.contains(cause), "{error}"),
+            other => panic!("{setting}: {other:?}"),
+        }
+    }
+}
+
+#[test]
 fn params_take_ranges_zip_and_exclude() {
     assert_eq!(params("params.x = { from = -1, to = 1, step = 1 }", &[]), ["x=-1", "x=0", "x=1"]);
     assert_eq!(params("params.x = { from = -0.5, to = 0, step = 0.5 }", &[]), ["x=-0.5", "x=0.0"]);
@@ -98,11 +159,12 @@ fn a_key_holds_what_decides_the_outcome_and_nothing_else() {
 #[test]
 fn mistakes_are_named() {
     for (text, cause) in [
-        ("params.median = 1", "named like a result column"),
-        ("[params]\nseeds = 3", "move it above [params]"),
+        ("[params]\nseed = 3", "move it above [params]"),
         ("params.'a b' = 1", "must start with a letter"),
         ("params.x = inf", "finite number"),
-        ("params.x = [[1, 2]]", "not a list"),
+        ("params.x = { json = '[1' }", "is not JSON"),
+        ("params.x = { a = { from = 1, to = 2000, step = 1 } }", "at most 1,000 tables"),
+        ("params.x = { form = 1, to = 3, step = 1 }", "did you mean `from`"),
         ("params.x = { from = -1, to = -8, factor = 2 }", "or below it"),
         ("d = 5", "declare it under [params]"),
         ("command.threshold = 0.1", "move it above [command]"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use latentsweep_common::{Catalog, DatasetId};
 use latentsweep_proto::{
-    CALL_DEADLINE, CHUNK_BYTES, download_dataset, upload_deadline, v1, v1::datasets_client::DatasetsClient,
+    CALL_DEADLINE, download_dataset, upload_dataset, upload_deadline, v1, v1::datasets_client::DatasetsClient,
 };
 
 use super::{Client, LONG_DEADLINE};
@@ -13,20 +13,8 @@ use crate::{Error, Result, wire};
 impl Client {
     pub async fn put_dataset(&mut self, name: Option<&str>, id: DatasetId, encoded: Vec<u8>) -> Result<()> {
         let encoded = Arc::new(encoded);
-        let put = async |connection| {
-            let encoded = Arc::clone(&encoded);
-            let mut first = Some(v1::DatasetChunk {
-                id: id.to_string(),
-                name: name.map(str::to_owned),
-                data: Vec::new(),
-            });
-            let chunks = (0..encoded.len().div_ceil(CHUNK_BYTES)).map(move |part| v1::DatasetChunk {
-                data: encoded.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
-                ..first.take().unwrap_or_default()
-            });
-            DatasetsClient::new(connection).put_dataset(tokio_stream::iter(chunks)).await
-        };
-        self.for_uploads().retry(upload_deadline(encoded.len()).max(LONG_DEADLINE), put).await.map(drop)
+        let put = async |connection| upload_dataset(connection, name, id, Arc::clone(&encoded)).await;
+        self.for_uploads().retry(upload_deadline(encoded.len()).max(LONG_DEADLINE), put).await
     }
 
     /// The encoding as it arrives. Whoever decodes it checks it against the id.

@@ -5,6 +5,7 @@ mod findings;
 mod imports;
 mod merge;
 mod progress;
+mod records;
 
 use std::time::{Duration, Instant};
 

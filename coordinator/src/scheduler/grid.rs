@@ -3,7 +3,6 @@
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
-use latentsweep_engine::needs_of;
 
 use super::shard::Shard;
 
@@ -85,7 +84,7 @@ impl Grid {
                 sweep.cells().chain(tuning.map(|position| (position, sweep.cell(position))))
             {
                 let index = cells.len() as u32;
-                let class = class_of(needs_of(&cell));
+                let class = class_of(cell.needs());
                 let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
                 let (budget, cost) = (cell.max_samples, cell.cost() as f32);
                 cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });

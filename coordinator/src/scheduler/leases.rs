@@ -2,8 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use latentsweep_common::{Command, Key, Needs, Retry, Trial};
-use latentsweep_engine::Footprint;
+use latentsweep_common::{Command, Footprint, Key, Needs, Retry, Trial};
 
 use super::{
     Crash, Departure, Scheduler, Worker, WorkerId,

@@ -8,105 +8,166 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{Command, printable};
+use latentsweep_common::{Command, Environment};
 use serde_json::Value;
-use tempfile::TempDir;
-use tokio::{io::AsyncWriteExt, process, sync::mpsc, time::timeout};
+use tokio::{
+    io::AsyncWriteExt,
+    process,
+    sync::mpsc,
+    task::{JoinHandle, block_in_place, spawn_blocking},
+    time::timeout,
+};
 
 use crate::{
-    Archive,
+    bundle::Bundle,
     environment::environment,
-    keeper::KEEPER_ARGUMENT,
-    message::{Message, SHOWN_CHARS},
+    failure::{Cause, Failure},
+    folder::{Folder, Outputs},
+    keeper::{KEEPER_ARGUMENT, kill_session},
+    message::Message,
     output::{Heard, Log, listen},
+    progress::Ending,
 };
 
 /// A keeper needs less than this to end everything, unless the system is stuck on a device or a disk.
 const EXIT_PATIENCE: Duration = Duration::from_secs(10);
 
-/// How long a child may take to say `ready` after `stop`. One that takes longer is replaced.
+/// How long a child may take to say `ready` after `stop`, unless its trial has work left. A slower one is replaced.
 const READY_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A trial that has strayed is void. It may go on for as long as it reveals more at least this often.
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Dropping it closes its input, after which its keeper ends it and all that it started.
 pub struct Child {
-    keeper: process::Child,
+    keeper: Option<JoinHandle<Option<ExitStatus>>>,
     input: Option<process::ChildStdin>,
     messages: mpsc::Receiver<Heard>,
     /// Received, and not yet heard.
     news: Option<Heard>,
     /// Whether it has been told to stop its trial, and is yet to say `ready`.
     pub(crate) is_stopped: bool,
+    is_ready: bool,
     pub(crate) log: Log,
-    folder: TempDir,
-}
-
-/// Why a trial has no outcome. The child cannot serve another.
-#[derive(Debug, thiserror::Error)]
-#[error("{reason}")]
-pub struct Failure {
-    pub cause: Cause,
-    pub reason: String,
-    /// The end of what the program printed.
-    pub log: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// The program exited, or this machine failed it. Another attempt may go better.
-    Accident,
-    /// The program broke a rule, and would do so again.
-    Misconduct,
+    folder: Folder,
 }
 
 impl Child {
     /// Starts `command` in a new copy of its files. `gpus` is its `CUDA_VISIBLE_DEVICES`, and `None` keeps ours.
-    pub async fn start(command: &Command, files: Arc<Archive>, gpus: Option<&str>) -> Result<Self, Failure> {
-        Self::spawn(command, files, gpus).await.map_err(|error| Failure {
+    pub async fn start(command: &Command, bundle: Arc<Bundle>, gpus: Option<&str>) -> Result<Self, Failure> {
+        let unprepared = |error: io::Error| Failure {
             cause: Cause::Accident,
             reason: format!("cannot prepare the command in {}: {error}", std::env::temp_dir().display()),
             log: String::new(),
-        })
+        };
+        let folder = spawn_blocking(move || Folder::create(bundle)).await;
+        let folder = folder.map_err(io::Error::from).flatten().map_err(unprepared)?;
+        if !folder.watch.strays.is_empty() {
+            return Err(folder.watch.strays.clone().into());
+        }
+        Self::spawn(command, folder, gpus).map_err(unprepared)
     }
 
-    async fn spawn(command: &Command, files: Arc<Archive>, gpus: Option<&str>) -> io::Result<Self> {
-        let unpacked = tokio::task::spawn_blocking(move || {
-            let folder = tempfile::Builder::new().prefix("latentsweep-").tempdir()?;
-            files.unpack(&folder.path().join("files")).map(|()| folder)
-        });
-        let (folder, binary) = (unpacked.await??, std::env::current_exe()?);
+    fn spawn(command: &Command, folder: Folder, gpus: Option<&str>) -> io::Result<Self> {
+        let binary = own_binary()?;
         let mut keeper = process::Command::new(&binary);
-        keeper
-            .arg(KEEPER_ARGUMENT)
-            .arg(folder.path())
-            .args(&command.run)
-            .current_dir(folder.path().join("files"));
-        keeper.env_clear().envs(environment(command.threads, gpus, &binary));
-        // Ctrl-C is for us: we let the program save first.
-        #[cfg(unix)]
-        keeper.process_group(0);
+        keeper.arg(KEEPER_ARGUMENT).arg(folder.root()).args(&command.run).current_dir(folder.working());
+        keeper.env_clear().envs(environment(command, gpus, &binary, folder.root()));
         let mut keeper =
             keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (output, errors) =
             keeper.stdout.take().zip(keeper.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let (messages, log) = listen(output, errors);
-        Ok(Self { input: keeper.stdin.take(), keeper, messages, news: None, is_stopped: false, log, folder })
+        let ((messages, log), input, id) = (listen(output, errors), keeper.stdin.take(), keeper.id());
+        let keeper = tokio::spawn(async move {
+            let status = keeper.wait().await.ok();
+            if let Some(id) = id.filter(|_| status.is_none_or(|status| status.code().is_none())) {
+                spawn_blocking(move || kill_session(id)).await.ok();
+            }
+            status
+        });
+        Ok(Self {
+            keeper: Some(keeper),
+            input,
+            messages,
+            news: None,
+            is_stopped: false,
+            is_ready: false,
+            log,
+            folder,
+        })
     }
 
     /// What the program has asked us to tell the user, since the last call.
     pub fn take_warnings(&self) -> Vec<String> {
-        self.log.take_warnings()
+        self.log.notes(|notes| std::mem::take(&mut notes.warnings))
     }
 
-    /// After a dialogue, says whether the program waits for another trial. It is free to exit instead.
-    pub async fn is_ready(&mut self) -> bool {
-        std::mem::take(&mut self.is_stopped)
-            && matches!(timeout(READY_PATIENCE, self.hear()).await, Ok(Ok(Message::Ready)))
+    /// The versions that it runs on, if it says.
+    pub fn environment(&self) -> Environment {
+        self.log.notes(|notes| notes.environment.clone())
+    }
+
+    /// The end of what it has printed in this trial.
+    pub fn log(&self) -> String {
+        self.log.text()
+    }
+
+    /// Whether the trial has work left after it is stopped, such as saving its weights.
+    pub fn has_work_after_stop(&self) -> bool {
+        self.log.notes(|notes| notes.finishes)
+    }
+
+    /// After `stop`, waits until the program has left its trial, and adds to `ending` what the trial then returned.
+    pub async fn settle(&mut self, ending: &mut Ending) {
+        let patience = if self.has_work_after_stop() { Duration::MAX } else { READY_PATIENCE };
+        while std::mem::take(&mut self.is_stopped) && timeout(patience, self.wait_for_news()).await.is_ok() {
+            let problem = match self.news.take() {
+                Some(Ok(Message::Done { readings, .. })) => {
+                    self.is_stopped = true;
+                    ending.update(&readings).err()
+                }
+                Some(Ok(Message::Error(exception))) => Some(format!("raised {exception}")),
+                heard => {
+                    self.is_ready = heard == Some(Ok(Message::Ready));
+                    None
+                }
+            };
+            let warning =
+                problem.map(|problem| format!("after a trial had its result, the program {problem}"));
+            self.log.notes(|notes| notes.warnings.extend(warning));
+        }
+    }
+
+    /// The files that the trial has left so far, unless it has strayed and so counts for nothing.
+    pub fn take_outputs(&mut self) -> Result<Outputs, Failure> {
+        // A program that does not keep its trials apart may need what an earlier one left.
+        let clears = self.is_ready && !self.environment().is_empty();
+        let outputs = block_in_place(|| self.folder.take_outputs(clears));
+        self.is_ready &= !outputs.has_spoiled_copy;
+        self.check_strays().map(|()| outputs)
+    }
+
+    /// Fails if the program has touched anything that the trial's key does not cover.
+    pub fn check_strays(&mut self) -> Result<(), Failure> {
+        let strays = block_in_place(|| self.folder.strays());
+        if strays.is_empty() { Ok(()) } else { Err(strays.into()) }
+    }
+
+    /// Whether it has settled, and waits for another trial. It is free to exit instead.
+    pub fn is_ready(&self) -> bool {
+        self.is_ready
     }
 
     /// Ends the program, and gives `reason`, which follows the words "the program", with the end of its log.
     pub async fn fail(&mut self, cause: Cause, reason: &str) -> Failure {
-        self.end().await;
-        Failure { cause, reason: format!("the program {reason}"), log: self.log.take() }
+        self.end_with(|_, log| Failure { cause, reason: format!("the program {reason}"), log }).await
+    }
+
+    /// What a program lacked may be why it failed, so that comes first.
+    async fn end_with(&mut self, failure: impl FnOnce(Option<i32>, String) -> Failure) -> Failure {
+        let strayed = self.check_strays().err();
+        let status = self.end().await.and_then(|status| status.code());
+        strayed.unwrap_or_else(|| failure(status, self.log.text()))
     }
 
     /// Returns once the program and all that it started are gone.
@@ -114,18 +175,19 @@ impl Child {
         self.input = None;
         let ended = async {
             while self.messages.recv().await.is_some() {}
-            self.keeper.wait().await.ok()
+            self.keeper.take()?.await.ok()?
         };
         timeout(EXIT_PATIENCE, ended).await.ok().flatten()
     }
 
     /// Where the program finds and leaves a checkpoint.
     pub(crate) fn checkpoint_path(&self) -> PathBuf {
-        self.folder.path().join("checkpoint")
+        self.folder.root().join("checkpoint")
     }
 
     pub(crate) async fn say(&mut self, message: &Value) -> Result<(), Failure> {
         let line = format!("{message}\n");
+        self.is_ready = false;
         let Some(input) = &mut self.input else { return Ok(()) };
         // An error means that the program has exited, which the next `hear` explains better.
         match timeout(EXIT_PATIENCE, input.write_all(line.as_bytes())).await {
@@ -136,41 +198,47 @@ impl Child {
 
     /// Returns when [`Self::hear`] would not have to wait for the program. It may be dropped at any time.
     pub(crate) async fn wait_for_news(&mut self) {
-        if self.news.is_none() {
-            self.news = self.messages.recv().await;
+        while self.news.is_none() {
+            match timeout(WATCH_INTERVAL, self.messages.recv()).await {
+                Ok(news) => return self.news = news,
+                Err(_) if !self.look_for_strays() && self.has_strayed() => {
+                    self.news = Some(Err(String::new()))
+                }
+                Err(_) => {}
+            }
         }
     }
 
     pub(crate) async fn hear(&mut self) -> Result<Message, Failure> {
         self.wait_for_news().await;
         match self.news.take() {
+            Some(Ok(Message::Error(exception))) => {
+                Err(self.end_with(|_, log| Failure::raised(&exception, log)).await)
+            }
+            Some(Ok(_)) if !self.look_for_strays() && self.has_strayed() => {
+                Err(self.end_with(Failure::exited).await)
+            }
             Some(Ok(message)) => Ok(message),
             Some(Err(misconduct)) => Err(self.fail(Cause::Misconduct, &misconduct).await),
-            None => {
-                let status = self.end().await.and_then(|status| status.code());
-                let mut failure = self.fail(Cause::Accident, &exit_reason(status)).await;
-                // The last line of a traceback usually names the cause, though a quoted source may follow it.
-                let last =
-                    failure.log.lines().rfind(|line| !line.is_empty() && !line.starts_with([' ', '-']));
-                if let Some(last) = last.filter(|_| matches!(status, Some(1..=127))) {
-                    failure.reason +=
-                        &format!(": {}", printable(&last.chars().take(SHOWN_CHARS).collect::<String>()));
-                }
-                Err(failure)
-            }
+            None => Err(self.end_with(Failure::exited).await),
         }
+    }
+
+    /// Returns whether there are new ones.
+    fn look_for_strays(&mut self) -> bool {
+        self.folder.watch.catch_up(&self.folder.bundle)
+    }
+
+    fn has_strayed(&self) -> bool {
+        !self.folder.watch.strays.is_empty()
     }
 }
 
-fn exit_reason(status: Option<i32>) -> String {
-    match status {
-        Some(0) => {
-            "exited in the middle of a trial, with status 0; one that has finished must say `done`".into()
-        }
-        Some(127) => "could not be started, or exited with status 127".into(),
-        Some(137) => "was killed by SIGKILL in the middle of a trial, as happens when memory runs out".into(),
-        Some(status @ 129..=192) => format!("was killed by signal {} in the middle of a trial", status - 128),
-        Some(status) => format!("exited in the middle of a trial, with status {status}"),
-        None => "was killed in the middle of a trial".into(),
+/// A path to this very program, which on Linux still holds once an upgrade has replaced its file.
+fn own_binary() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") {
+        Ok(format!("/proc/{}/exe", std::process::id()).into())
+    } else {
+        std::env::current_exe()
     }
 }

@@ -2,11 +2,16 @@
 
 use std::io;
 
-use latentsweep_common::{Command, CurvePoint, Trial};
+use latentsweep_common::{Attachments, Command, CurvePoint, Trial};
 use serde_json::{Map, Value, json};
 use tokio::{fs, io::AsyncReadExt};
 
-use crate::{Cause, Child, Ending, Failure, SavedState, message::Message, progress::Progress};
+use crate::{
+    child::Child,
+    failure::{Cause, Failure},
+    message::Message,
+    progress::{Ending, Progress, SavedState},
+};
 
 /// Each [`Self::hear`] is answered by [`Self::go_on`] or [`Self::stop`].
 pub struct Dialogue<'a> {
@@ -16,16 +21,15 @@ pub struct Dialogue<'a> {
     has_spoken: bool,
     /// False once the child has said that it cannot save, or that it is done.
     can_save: bool,
-    /// A report that has been read and is yet to be judged.
-    unjudged: Option<Message>,
-    /// The last report, and the progress before it.
-    last: Option<(Message, (Option<u64>, usize))>,
+    is_done: bool,
+    /// Whether the last report is yet to be held against this trial's threshold.
+    is_unjudged: bool,
 }
 
 /// A dialogue whose child waits for the answer to its last report.
 pub struct Paused {
     progress: Progress,
-    report: Option<Message>,
+    is_done: bool,
     can_save: bool,
 }
 
@@ -36,7 +40,9 @@ impl<'a> Dialogue<'a> {
         trial: &'a Trial,
         saved: Option<&SavedState>,
     ) -> Result<Self, Failure> {
-        child.log.take();
+        if child.is_ready() {
+            child.log.clear();
+        }
         let path = child.checkpoint_path();
         if let Some(saved) = saved
             && let Err(error) = fs::write(&path, &saved.file).await
@@ -55,21 +61,27 @@ impl<'a> Dialogue<'a> {
         child
             .say(&json!({ "params": params, "seed": trial.seed, "next": next, "checkpoint": checkpoint }))
             .await?;
-        Ok(Self { child, trial, progress, has_spoken: false, can_save: true, unjudged: None, last: None })
+        Ok(Self {
+            child,
+            trial,
+            progress,
+            has_spoken: false,
+            can_save: true,
+            is_done: false,
+            is_unjudged: false,
+        })
     }
 
     /// Leaves the last report unanswered, for [`Self::carry_on`].
-    pub fn pause(mut self) -> Paused {
-        let (report, mark) = self.last.unzip();
-        mark.into_iter().for_each(|mark| self.progress.rewind(mark));
-        Paused { progress: self.progress, report, can_save: self.can_save }
+    pub fn pause(self) -> Paused {
+        Paused { progress: self.progress, is_done: self.is_done, can_save: self.can_save }
     }
 
     /// Continues as `trial`, which differs from the paused one only by a lower threshold. The child is never told
     /// the threshold, so it notices nothing.
     pub fn carry_on(child: &'a mut Child, trial: &'a Trial, paused: Paused) -> Self {
-        let Paused { progress, report, can_save } = paused;
-        Self { child, trial, progress, has_spoken: true, can_save, unjudged: report, last: None }
+        let Paused { progress, is_done, can_save } = paused;
+        Self { child, trial, progress, has_spoken: true, can_save, is_done, is_unjudged: true }
     }
 
     /// Those of the last report, which may be from before the checkpoint.
@@ -82,6 +94,25 @@ impl<'a> Dialogue<'a> {
         self.progress.curve()
     }
 
+    /// What would be stored with the curve so far, apart from files.
+    pub fn attachments(&self) -> Attachments {
+        Attachments {
+            series: self.progress.series().clone(),
+            environment: self.child.environment(),
+            ..Attachments::default()
+        }
+    }
+
+    /// Whether a lower threshold can go on from here. A trial with work after its end must end for each threshold.
+    pub fn can_be_continued(&self) -> bool {
+        !self.child.has_work_after_stop()
+    }
+
+    /// Fails if what the trial has done so far rests on more than its key says.
+    pub fn check_strays(&mut self) -> Result<(), Failure> {
+        self.child.check_strays()
+    }
+
     /// Whether waiting for the next report could bring a checkpoint.
     pub fn may_save(&self) -> bool {
         self.has_spoken && self.can_save
@@ -89,21 +120,21 @@ impl<'a> Dialogue<'a> {
 
     /// Waits until the child has something to say, or has exited. It may be dropped at any time.
     pub async fn wait(&mut self) {
-        if self.unjudged.is_none() {
+        if !self.is_unjudged {
             self.child.wait_for_news().await;
         }
     }
 
     /// Takes the next report, and gives the trial's ending if that was it.
     pub async fn hear(&mut self) -> Result<Option<Ending>, Failure> {
-        let message = match self.unjudged.take() {
-            Some(message) => message,
-            None => self.child.hear().await?,
-        };
-        self.last = Some((message.clone(), self.progress.mark()));
-        self.has_spoken = true;
-        self.can_save &= !matches!(message, Message::Done { .. });
-        match self.progress.advance(&self.trial.cell, message) {
+        let mut added = Ok(());
+        if !std::mem::take(&mut self.is_unjudged) {
+            let message = self.child.hear().await?;
+            (self.has_spoken, self.is_done) = (true, matches!(message, Message::Done { .. }));
+            self.can_save &= !self.is_done;
+            added = self.progress.add(&message);
+        }
+        match added.and_then(|()| self.progress.judge(&self.trial.cell, self.is_done)) {
             Ok(ending) => Ok(ending),
             Err(misconduct) => Err(self.child.fail(Cause::Misconduct, &misconduct).await),
         }
@@ -114,21 +145,32 @@ impl<'a> Dialogue<'a> {
         self.answer(json!({ "next": self.progress.next(self.trial.cell.resolution) }), save).await
     }
 
-    /// Ends the trial. If `save`, the child is first asked for a checkpoint.
+    /// Ends a trial that has its ending. If `save`, the child is first asked for a checkpoint.
     pub async fn stop(&mut self, save: bool) -> Result<Option<SavedState>, Failure> {
-        let saved = self.answer(json!({ "stop": true }), save).await?;
-        self.child.is_stopped = true;
-        Ok(saved)
+        self.stop_with(json!({ "stop": true }), save).await
     }
 
-    /// Runs the trial to its end with no checkpoint, and tells the child to stop.
+    /// The same for a trial that is to go on later, so that the program does not wind it up.
+    pub async fn interrupt(&mut self, save: bool) -> Result<Option<SavedState>, Failure> {
+        self.stop_with(json!({ "stop": true, "unfinished": true }), save).await
+    }
+
+    /// Runs the trial to its end with no checkpoint, and waits until the child has left it.
     pub async fn finish(&mut self) -> Result<Ending, Failure> {
         loop {
-            match self.hear().await? {
-                Some(ending) => return self.stop(false).await.map(|_| ending),
-                None => self.go_on(false).await?,
-            };
+            if let Some(mut ending) = self.hear().await? {
+                self.stop(false).await?;
+                self.child.settle(&mut ending).await;
+                return Ok(ending);
+            }
+            self.go_on(false).await?;
         }
+    }
+
+    async fn stop_with(&mut self, order: Value, save: bool) -> Result<Option<SavedState>, Failure> {
+        let saved = self.answer(order, save).await?;
+        self.child.is_stopped = true;
+        Ok(saved)
     }
 
     async fn answer(&mut self, mut answer: Value, save: bool) -> Result<Option<SavedState>, Failure> {
@@ -145,6 +187,8 @@ impl<'a> Dialogue<'a> {
                 self.can_save = false;
                 return Ok(None);
             }
+            // A state that rests on more than the key says must not outlive its trial.
+            Message::Saved(true) if let Err(strayed) = self.child.check_strays() => return Err(strayed),
             Message::Saved(true) => match read_checkpoint(&path).await {
                 Ok(file) => return Ok(Some(SavedState { progress: self.progress.clone(), file })),
                 Err(error) => format!("said that it had saved, but its checkpoint cannot be used: {error}"),

@@ -1,6 +1,8 @@
-//! The environment of a child: ours, without our secrets, and with the threads and GPUs that it was given.
+//! The environment of a child: ours, without our secrets, and with its own threads, GPUs and folders.
 
 use std::{env, ffi::OsString, path::Path};
+
+use latentsweep_common::Command;
 
 /// What the usual numerical libraries read to size their pools.
 const THREAD_VARIABLES: [&str; 6] = [
@@ -15,12 +17,22 @@ const THREAD_VARIABLES: [&str; 6] = [
 const SECRETS: [&str; 5] =
     ["LATENTSWEEP_TOKEN", "LATENTSWEEP_TOKEN_FILE", "PGPASSWORD", "PGPASSFILE", "PGSSLPASSWORD"];
 
-/// `gpus` is the value of `CUDA_VISIBLE_DEVICES`, and `None` keeps ours.
-pub(crate) fn environment(threads: u32, gpus: Option<&str>, binary: &Path) -> Vec<(OsString, OsString)> {
+/// `gpus` is the value of `CUDA_VISIBLE_DEVICES`, and `None` keeps ours. `root` is the child's private folder.
+pub(crate) fn environment(
+    command: &Command,
+    gpus: Option<&str>,
+    binary: &Path,
+    root: &Path,
+) -> Vec<(OsString, OsString)> {
     let mut variables = without_secrets(env::vars_os().collect());
-    variables.extend(THREAD_VARIABLES.map(|name| (name.into(), threads.to_string().into())));
+    variables.extend(THREAD_VARIABLES.map(|name| (name.into(), command.threads.to_string().into())));
     variables.extend(gpus.map(|gpus| ("CUDA_VISIBLE_DEVICES".into(), gpus.into())));
     variables.push(("LATENTSWEEP_BINARY".into(), binary.into()));
+    variables.push(("LATENTSWEEP_PROCESS".into(), if command.reuse { "reused" } else { "fresh" }.into()));
+    variables.push(("TMPDIR".into(), root.join("tmp").into()));
+    let given = env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
+    let path = [root.join("watch").into_os_string()].into_iter().chain(given).collect::<Vec<_>>();
+    variables.push(("PYTHONPATH".into(), path.join(":".as_ref())));
     // Output that Python held back would be missing from the log of a program that is killed.
     variables.push(("PYTHONUNBUFFERED".into(), "1".into()));
     variables

@@ -2,29 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{MAX_SAMPLES, Metrics, printable};
+use latentsweep_common::{Environment, LOSS, MAX_SAMPLES, printable};
 use serde::Deserialize;
 use serde_json::Value;
 
 /// How much of the program's own words a reason quotes.
 pub(crate) const SHOWN_CHARS: usize = 160;
 
+/// Numbers by name. `None` stands for one that is not finite.
+pub(crate) type Readings = BTreeMap<String, Option<f64>>;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Message {
-    /// A `loss` of `None` says that training has diverged.
+    /// Its readings hold the loss. If that is `None`, training has diverged.
     Report {
         samples: u64,
-        loss: Option<f64>,
-        metrics: Metrics,
+        readings: Readings,
     },
     Done {
         samples: Option<u64>,
-        metrics: Metrics,
+        readings: Readings,
     },
     Saved(bool),
     Ready,
-    /// For the user. It may come at any time, and is not answered.
+    /// The trial has raised this exception.
+    Error(String),
+    Note(Note),
+}
+
+/// It may come at any time, and is not answered.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Note {
+    /// For the user.
     Warning(String),
+    /// A program that sends this keeps its trials apart, as the Python package does.
+    Environment(Environment),
+    /// The trial has work left after it is stopped.
+    Finishes,
 }
 
 /// Unknown fields are ignored, so that a program can serve later releases too.
@@ -33,13 +47,17 @@ struct Fields {
     samples: Option<f64>,
     loss: Option<f64>,
     #[serde(default)]
-    metrics: Option<BTreeMap<String, Option<f64>>>,
+    metrics: Option<Readings>,
     #[serde(default)]
     done: bool,
     #[serde(default)]
     ready: bool,
     saved: Option<bool>,
     warning: Option<String>,
+    error: Option<String>,
+    environment: Option<Environment>,
+    #[serde(default)]
+    finishes: bool,
 }
 
 impl Message {
@@ -68,18 +86,18 @@ fn read(line: &[u8]) -> Result<Message, String> {
         return Err("`samples` must be a whole number from 0 to 10^15".into());
     }
     let samples = fields.samples.map(|samples| samples as u64);
-    let metrics =
-        fields.metrics.iter().flatten().filter_map(|(name, value)| Some((name.as_str(), (*value)?)));
-    let metrics = Metrics::new(metrics)?;
+    let mut readings = fields.metrics.clone().unwrap_or_default();
+    readings.extend(has_loss.then(|| (LOSS.to_owned(), fields.loss)));
     match fields {
-        Fields { done: true, .. } => Ok(Message::Done { samples, metrics }),
-        Fields { loss, .. } if let Some(samples) = samples.filter(|_| has_loss) => {
-            Ok(Message::Report { samples, loss, metrics })
-        }
+        Fields { done: true, .. } => Ok(Message::Done { samples, readings }),
+        _ if let Some(samples) = samples.filter(|_| has_loss) => Ok(Message::Report { samples, readings }),
         Fields { saved: Some(saved), .. } => Ok(Message::Saved(saved)),
         Fields { ready: true, .. } => Ok(Message::Ready),
-        Fields { warning: Some(warning), .. } => Ok(Message::Warning(warning)),
-        _ => Err("it needs `samples` and `loss`, or one of `done`, `saved`, `ready` and `warning`".into()),
+        Fields { warning: Some(warning), .. } => Ok(Message::Note(Note::Warning(warning))),
+        Fields { environment: Some(versions), .. } => Ok(Message::Note(Note::Environment(versions))),
+        Fields { finishes: true, .. } => Ok(Message::Note(Note::Finishes)),
+        Fields { error: Some(error), .. } => Ok(Message::Error(error)),
+        _ => Err("it needs `samples` and `loss`, or a field such as `done`, `saved` or `ready`".into()),
     }
 }
 
@@ -90,18 +108,22 @@ mod tests {
 
     use super::*;
 
+    fn report(samples: u64, loss: Option<f64>, others: &[(&str, Option<f64>)]) -> Message {
+        let readings =
+            others.iter().copied().chain([(LOSS, loss)]).map(|(name, value)| (name.to_owned(), value));
+        Message::Report { samples, readings: readings.collect() }
+    }
+
     #[test]
     fn each_message_is_read() {
-        let report = |samples, loss, metrics: &str| Message::Report {
-            samples,
-            loss,
-            metrics: metrics.parse().unwrap(),
-        };
         for (line, message) in [
-            (r#"{"samples": 64, "loss": 0.30000000000000004}"#, report(64, Some(0.1 + 0.2), "")),
-            (r#"{"samples": 6.4e1, "loss": null, "later": 1}"#, report(64, None, "")),
-            (r#"{"samples": 1, "loss": -2, "metrics": {"b": 1, "a": null}}"#, report(1, Some(-2.0), "b=1")),
-            (r#"{"done": true}"#, Message::Done { samples: None, metrics: Metrics::default() }),
+            (r#"{"samples": 64, "loss": 0.30000000000000004}"#, report(64, Some(0.1 + 0.2), &[])),
+            (r#"{"samples": 6.4e1, "loss": null, "later": 1}"#, report(64, None, &[])),
+            (
+                r#"{"samples": 1, "loss": -2, "metrics": {"b": 1, "a": null}}"#,
+                report(1, Some(-2.0), &[("a", None), ("b", Some(1.0))]),
+            ),
+            (r#"{"done": true}"#, Message::Done { samples: None, readings: Readings::new() }),
             (r#"{"saved": false}"#, Message::Saved(false)),
             ("{\"ready\": true}\r\n", Message::Ready),
         ] {
@@ -117,7 +139,6 @@ mod tests {
             (r#"{"samples": 1.5, "loss": 1}"#, "whole number"),
             (r#"{"samples": -1, "loss": 1}"#, "whole number"),
             (r#"{"samples": 1, "loss": "low"}"#, "invalid type"),
-            (r#"{"done": true, "metrics": {"median": 1}}"#, "named like a result column"),
             ("[1, 0.5]", "expected a map"),
         ] {
             let error = Message::parse(line.as_bytes()).unwrap_err();
@@ -131,7 +152,7 @@ mod tests {
         #[test]
         fn a_report_arrives_to_the_last_bit(samples in 0..=MAX_SAMPLES, loss in proptest::num::f64::NORMAL) {
             let message = Message::parse(format!(r#"{{"samples":{samples},"loss":{loss:?}}}"#).as_bytes());
-            prop_assert_eq!(message, Ok(Message::Report { samples, loss: Some(loss), metrics: Metrics::default() }));
+            prop_assert_eq!(message, Ok(report(samples, Some(loss), &[])));
         }
 
         #[test]

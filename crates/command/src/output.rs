@@ -6,16 +6,18 @@ use std::{
     time::Instant,
 };
 
+use latentsweep_common::Environment;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader},
     sync::mpsc,
 };
 
-use crate::message::Message;
+use crate::message::{Message, Note};
 
 const MARK: &[u8] = b"@latentsweep ";
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
-const KEPT_LOG_BYTES: usize = 16 << 10;
+const KEPT_LOG_BYTES: usize = 64 << 10;
+const MAX_VERSIONS: usize = 500;
 const MAX_WARNINGS: usize = 10;
 
 /// Between two messages a child may print this much, and [`ALLOWED_BYTES_A_SECOND`] more as time passes.
@@ -32,9 +34,20 @@ pub(crate) struct Log(Arc<Mutex<State>>);
 
 struct State {
     end: VecDeque<u8>,
-    warnings: Vec<String>,
+    /// Whether the last line is a frame of a progress bar, which the next frame replaces.
+    ends_in_frame: bool,
+    ends_in_return: bool,
+    notes: Notes,
     last_message: Instant,
     printed_since: u64,
+}
+
+/// What the program has said without being asked.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) warnings: Vec<String>,
+    pub(crate) environment: Environment,
+    pub(crate) finishes: bool,
 }
 
 /// Reads both streams until they close, which then closes the receiver.
@@ -42,8 +55,9 @@ pub(crate) fn listen(
     output: impl AsyncRead + Send + Unpin + 'static,
     errors: impl AsyncRead + Send + Unpin + 'static,
 ) -> (mpsc::Receiver<Heard>, Log) {
+    let (end, ends_in_frame, ends_in_return, notes) = Default::default();
     let state =
-        State { end: VecDeque::new(), warnings: Vec::new(), last_message: Instant::now(), printed_since: 0 };
+        State { end, ends_in_frame, ends_in_return, notes, last_message: Instant::now(), printed_since: 0 };
     let (log, (sender, receiver)) = (Log(Arc::new(Mutex::new(state))), mpsc::channel(1));
     tokio::spawn(read(output, true, log.clone(), sender.clone()));
     tokio::spawn(read(errors, false, log.clone(), sender));
@@ -71,24 +85,40 @@ async fn read(stream: impl AsyncRead + Unpin, has_messages: bool, log: Log, send
 }
 
 impl Log {
-    /// The end of what was printed since the last call.
-    pub(crate) fn take(&self) -> String {
-        String::from_utf8_lossy(std::mem::take(&mut self.lock().end).make_contiguous()).trim().to_owned()
+    /// The end of what was printed since the last [`Self::clear`].
+    pub(crate) fn text(&self) -> String {
+        String::from_utf8_lossy(self.lock().end.make_contiguous()).trim().to_owned()
     }
 
-    pub(crate) fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.lock().warnings)
+    /// Makes it ready for another trial.
+    pub(crate) fn clear(&self) {
+        let mut state = self.lock();
+        (state.end, state.ends_in_frame, state.notes.finishes) = Default::default();
     }
 
-    /// Keeps a warning, and passes on anything else.
+    pub(crate) fn notes<T>(&self, read: impl FnOnce(&mut Notes) -> T) -> T {
+        read(&mut self.lock().notes)
+    }
+
+    /// Keeps a note, and passes on anything else.
     fn hear(&self, heard: Heard, bytes: usize) -> Option<Heard> {
         let mut state = self.lock();
-        let Ok(Message::Warning(warning)) = heard else {
-            (state.last_message, state.printed_since) = (Instant::now(), 0);
-            return Some(heard);
-        };
-        if state.warnings.len() < MAX_WARNINGS {
-            state.warnings.push(warning);
+        // The line break after that return was the one that comes before each message.
+        state.ends_in_frame |= state.ends_in_return;
+        let notes = &mut state.notes;
+        match heard {
+            Ok(Message::Note(Note::Warning(warning))) if notes.warnings.len() < MAX_WARNINGS => {
+                notes.warnings.push(warning);
+            }
+            Ok(Message::Note(Note::Warning(_))) => {}
+            Ok(Message::Note(Note::Environment(versions))) => {
+                notes.environment = versions.into_iter().take(MAX_VERSIONS).collect();
+            }
+            Ok(Message::Note(Note::Finishes)) => notes.finishes = true,
+            _ => {
+                (state.last_message, state.printed_since) = (Instant::now(), 0);
+                return Some(heard);
+            }
         }
         state.charge(bytes).err().map(Err)
     }
@@ -97,9 +127,7 @@ impl Log {
         let mut state = self.lock();
         // Each message comes after a newline, and those would crowd out the log.
         if piece != b"\n" || state.end.back().is_some_and(|&last| last != b'\n') {
-            state.end.extend(piece);
-            let excess = state.end.len().saturating_sub(KEPT_LOG_BYTES);
-            state.end.drain(..excess);
+            state.print(piece);
         }
         state.charge(piece.len())
     }
@@ -110,6 +138,21 @@ impl Log {
 }
 
 impl State {
+    /// Keeps of a line what a terminal would show, which is the text after its last carriage return.
+    fn print(&mut self, piece: &[u8]) {
+        let line = piece.strip_suffix(b"\n").unwrap_or(piece);
+        let shown = line.rsplit(|&byte| byte == b'\r').find(|frame| !frame.is_empty()).unwrap_or_default();
+        if self.ends_in_frame && line.contains(&b'\r') {
+            self.end.pop_back();
+            let start = self.end.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+            self.end.truncate(start);
+        }
+        self.ends_in_return = line.ends_with(b"\r");
+        self.ends_in_frame = line.len() > shown.len() + usize::from(self.ends_in_return);
+        self.end.extend(shown.iter().chain(&piece[line.len()..]));
+        self.end.drain(..self.end.len().saturating_sub(KEPT_LOG_BYTES));
+    }
+
     fn charge(&mut self, bytes: usize) -> Result<(), String> {
         self.printed_since += bytes.max(LEAST_LINE_BYTES) as u64;
         if self.printed_since
@@ -141,9 +184,22 @@ mod tests {
         let ready = "@latentsweep {\"ready\": true}\n";
         let output = format!("a\n\n{ready}b {ready}@latentsweep {{\"warning\": \"w\"}}\n");
         let (all, log) = heard(output, "").await;
-        assert_eq!((all, log.take_warnings()), (vec![Ok(Message::Ready)], vec!["w".to_owned()]));
-        assert_eq!(log.take(), format!("a\nb {}", ready.trim()));
+        assert_eq!(
+            (all, log.notes(|notes| notes.warnings.clone())),
+            (vec![Ok(Message::Ready)], vec!["w".to_owned()])
+        );
+        assert_eq!(log.text(), format!("a\nb {}", ready.trim()));
         assert_eq!(heard(String::new(), ready).await.0, []);
+    }
+
+    #[tokio::test]
+    async fn a_progress_bar_leaves_only_its_last_frame() {
+        let report = "\n@latentsweep {\"ready\": true}\n";
+        for bar in [format!("\r1%\r2%{report}\r3%{report}\r4%\n"), format!("1%\r{report}2%\r{report}4%\r\n")]
+        {
+            let (_, log) = heard(format!("one\r\ntwo\r\nstart\n{bar}done\n"), "").await;
+            assert_eq!(log.text(), "one\ntwo\nstart\n4%\ndone");
+        }
     }
 
     #[tokio::test]
@@ -151,6 +207,6 @@ mod tests {
         let line = format!("{}@latentsweep {{\"ready\": true}}\n", "x".repeat(MAX_MESSAGE_BYTES));
         let (all, log) = heard(line, "").await;
         assert_eq!(all, []);
-        assert!(log.take().len() <= KEPT_LOG_BYTES);
+        assert!(log.text().len() <= KEPT_LOG_BYTES);
     }
 }

@@ -253,7 +253,10 @@ impl Findings {
 /// Letter case matters only where it tells two keys apart.
 fn named(parameters: &[&'static Parameter], name: &str) -> Option<&'static Parameter> {
     let name = name.trim();
-    let matching = parameters.iter().copied().filter(|parameter| parameter.name().eq_ignore_ascii_case(name));
+    let matching = parameters
+        .iter()
+        .copied()
+        .filter(|parameter| parameter.name().eq_ignore_ascii_case(name) || parameter.is_called(name));
     matching.min_by_key(|parameter| parameter.name() != name)
 }
 

@@ -6,8 +6,9 @@ use latentsweep_common::{Cell, CurvePoint, NUMERICS, Trial, TrialStatus};
 use latentsweep_engine::{Samples, Weights};
 use serde_json::{Value, json};
 
-use super::{folder::Folder, watch::Record};
+use super::watch::Record;
 use crate::exit::Result;
+use crate::new_folder::Folder;
 
 pub(super) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Result {
     let runs = cell.feature_runs();

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use crate::{exit, new_folder::Folder};
+
 const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
 /// The data starts at a multiple of this, so that it can be mapped into memory.
 const ALIGNMENT: usize = 64;
@@ -45,4 +47,10 @@ pub(super) fn write<T: Element>(out: &mut impl Write, shape: &[usize], values: &
     out.write_all(&(length as u16).to_le_bytes())?;
     writeln!(out, "{header:width$}", width = length - 1)?;
     values.iter().try_for_each(|value| out.write_all(value.bytes().as_ref()))
+}
+
+impl Folder {
+    pub(super) fn array(&self, name: &str, shape: &[usize], values: &[impl Element]) -> exit::Result {
+        self.file(&format!("{name}.npy"), |out| write(out, shape, values))
+    }
 }

@@ -2,15 +2,20 @@
 
 use std::path::Path;
 
-use super::{ending, files, folder::Folder};
-use crate::{console::notice, exit::Result, program::Program};
+use super::{ending, files};
+use crate::{
+    console::notice,
+    exit::Result,
+    new_folder::Folder,
+    program::{Program, explain},
+};
 
 pub(super) async fn replay(program: &Program, out: &Path) -> Result {
     let (folder, trial) = (Folder::create(out)?, &program.trial);
-    let mut child = program.start().await?;
+    let mut child = program.start().await.map_err(explain)?;
     let ended = program.finish(&mut child, None).await;
     child.end().await;
-    let ended = ended?;
+    let ended = ended.map_err(explain)?;
     let finding = ended.fact.finding(trial.cell.max_samples);
     files::write_curve(&folder, &ended.curve)?;
     let mut summary = files::summary(trial, finding);

@@ -15,7 +15,8 @@ fn a_changed_file_computes_again_and_plan_names_it() {
     assert!(plan.contains("edited  hooks.sh\nadded   new.sh") && !plan.contains("trainer.sh"), "{plan}");
     assert!(!lab.path("ran").exists(), "`plan` runs nothing");
     assert_eq!(lab.ok("run own.toml").tally(), (4, 0));
-    assert!(lab.ok("gc").stderr.contains("4 outcomes"));
+    lab.ok("gc").says("0 outcomes");
+    lab.ok("gc --before 2999-01-01").says("4 outcomes");
 }
 
 #[test]
@@ -52,4 +53,57 @@ fn files_are_found_beside_the_campaign_file() {
     assert_eq!(elsewhere.ok(&format!("run {}", lab.path("own.toml").display())).tally(), (4, 0));
     elsewhere.write("own.toml", std::fs::read(lab.path("own.toml")).unwrap());
     elsewhere.run("run own.toml").exited(2).says("\"*.sh\", which matches no file");
+}
+
+#[test]
+fn data_that_is_listed_or_that_a_param_names_is_in_the_key_and_is_not_stored() {
+    let lab = lab_with("begin() { d=$(cat data/k.txt); }", "inputs = ['data']");
+    std::fs::create_dir(lab.path("data")).unwrap();
+    let samples = |k: &str, more: &str| {
+        lab.write("data/k.txt", k);
+        let run = lab.ok(&format!("run own.toml d=1 seeds=1 {more} {ROWS}"));
+        (run.column("samples").remove(0), run.tally().0)
+    };
+    assert_eq!([samples("100", ""), samples("400", "")], [("210".into(), 1), ("810".into(), 1)]);
+    assert_eq!([samples("100", "").1, samples("100", "--force").1], [0, 1]);
+    lab.run("run own@2 --allow-commands seeds=2").exited(1).says("data is missing or has changed");
+
+    let named = format!("params={{path='{}'}}", lab.path("named.txt").display());
+    let computed = ["a secret", "a secret", "another"].map(|text| {
+        lab.write("named.txt", text);
+        samples("100", &named).1
+    });
+    assert_eq!(computed, [1, 0, 1]);
+    lab.ok("backup copy.db");
+    assert!(!String::from_utf8_lossy(&std::fs::read(lab.path("copy.db")).unwrap()).contains("a secret"));
+}
+
+#[test]
+fn what_trials_leave_is_kept_and_goes_along() {
+    let hooks = r#"begin() { mkdir -p out; echo $d >out/weights; : >empty; echo "trained $d"; ls -ld ../../../.. >$lab/mode; }"#;
+    let lab = lab_with(hooks, "");
+    lab.ok("run own.toml");
+    assert!(lines_of(&lab, "mode", 1)[0].starts_with("drwx------"));
+    for line in ["gc", "merge latentsweep.db --store copy.db", "verify --store copy.db"] {
+        lab.ok(line);
+    }
+    lab.ok("files own --store copy.db --out kept --where d=400").says("4 files of 2 trials");
+    assert_eq!(lines_of(&lab, "kept/d=400,seed=1/out/weights", 1), ["400"]);
+    assert_eq!(lines_of(&lab, "kept/d=400,seed=1.log", 1), ["trained 400"]);
+    assert_eq!(lab.ok("logs own --where d=100").stdout.matches("trained 100").count(), 2);
+}
+
+#[test]
+fn an_export_and_a_report_give_the_same_rows_elsewhere() {
+    let lab = lab_with("", "");
+    let rows = lab.ok(&format!("run own.toml d=100,200 name=mine {ROWS}")).stdout;
+    lab.ok("export mine --out handed");
+    lab.ok("report mine --out page");
+    std::fs::remove_file(lab.path("trainer.sh")).unwrap();
+    assert_eq!(std::fs::read_to_string(lab.path("handed/exported/trials.csv")).unwrap(), rows);
+    assert!(std::fs::read_to_string(lab.path("page/index.html")).unwrap().contains("run code/campaign.toml"));
+    for file in ["handed/campaign.toml", "page/code/campaign.toml"] {
+        let run = crate::support::Lab::new().ok(&format!("run {} {ROWS}", lab.path(file).display()));
+        assert_eq!((run.tally(), &run.stdout), ((4, 0), &rows));
+    }
 }

@@ -26,13 +26,7 @@ impl Puppet {
         let (executors, size) = (vec![v1::Executor::Cpu.into()], Some(v1::Space { slots: threads, memory }));
         let cpu = Some(v1::Device { model: host.into(), executors, size, ..v1::Device::default() });
         let capacity = Some(v1::Capacity { cpu, gpus: Vec::new() });
-        Some(v1::WorkerInfo {
-            id,
-            host: host.into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            capacity,
-            ..Default::default()
-        })
+        Some(v1::WorkerInfo { id, host: host.into(), version: env!("CARGO_PKG_VERSION").into(), capacity })
     }
 
     /// Sends the report of a worker that holds and wants nothing, as changed by `edit`.

@@ -219,7 +219,6 @@ impl Task {
     }
 
     /// Gives what is to be stored with the outcome, or with the answer to an inquiry.
-    #[expect(dead_code)]
     pub(crate) fn attach(&self, attachments: Attachments) {
         *self.signals.attachments.lock().unwrap_or_else(PoisonError::into_inner) = attachments;
     }

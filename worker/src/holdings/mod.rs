@@ -10,7 +10,7 @@ use std::{
 };
 
 use latentsweep_common::{Capacity, Key, Needs, Room, Trial};
-use latentsweep_proto::{Connector, MAX_REASON_BYTES, outcomes_in_one_request, printable, v1};
+use latentsweep_proto::{Connector, MAX_REASON_BYTES, one_line, outcomes_in_one_request, v1};
 use tokio::task::{self, JoinSet};
 
 use crate::{
@@ -73,7 +73,7 @@ impl Lease {
 impl Holdings {
     pub(crate) fn new(worker: Worker, connector: Connector) -> Self {
         Self {
-            downloads: Arc::new(Downloads::new(connector, worker.info.memory / 8)),
+            downloads: Arc::new(Downloads::new(connector, worker.devices.cpu.size.memory / 8)),
             worker,
             jobs: JoinSet::new(),
             usage: HashMap::new(),
@@ -136,7 +136,7 @@ impl Holdings {
         for rejection in &reply.rejections {
             tracing::error!(
                 "the coordinator rejected an outcome: {}",
-                printable(&rejection.reason, MAX_REASON_BYTES)
+                one_line(&rejection.reason, MAX_REASON_BYTES)
             );
         }
         reply.orders.iter().for_each(|order| self.obey(order));

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use latentsweep_common::{ExecutorKind, Fact, Key, NUMERICS, Outcome, Provenance, Record};
-use latentsweep_proto::{MAX_REASON_BYTES, end_of_log, printable, v1};
+use latentsweep_proto::{MAX_REASON_BYTES, end_of_log, one_line, v1};
 use tokio::task::{self, JoinError};
 
 use super::{Holdings, Lease};
@@ -95,7 +95,7 @@ impl Holdings {
     }
 
     pub(super) fn crash(&mut self, key: Vec<u8>, Crash { reason, log, retry }: Crash) {
-        let reason = printable(&reason, MAX_REASON_BYTES);
+        let reason = one_line(&reason, MAX_REASON_BYTES);
         // The coordinator warns of it too, and under `run` both share one terminal.
         tracing::info!("a trial crashed: {reason}");
         self.crashes.push(v1::Crash {

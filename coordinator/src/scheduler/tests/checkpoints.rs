@@ -1,7 +1,7 @@
 //! When trials are told to save checkpoints.
 
+use latentsweep_common::Footprint;
 use latentsweep_common::Key;
-use latentsweep_engine::Footprint;
 
 use super::{
     cluster::{Cluster, POLICY, SECOND},

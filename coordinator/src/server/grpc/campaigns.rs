@@ -25,6 +25,7 @@ impl Campaigns for Service {
     type GetStatusStream = Items<v1::StatusPage>;
     type GetResultsStream = Items<v1::ResultsChunk>;
     type GetFindingsStream = Items<v1::FindingsPage>;
+    type GetOutcomesStream = Items<v1::Outcome>;
     type GetHistoryStream = Items<v1::PastSubmission>;
 
     async fn submit(&self, request: Request<v1::SubmitRequest>) -> Answer<v1::SubmitResponse> {
@@ -73,11 +74,7 @@ impl Campaigns for Service {
     }
 
     async fn get_curves(&self, request: Request<v1::GetCurvesRequest>) -> Answer<v1::GetCurvesResponse> {
-        let keys = request.into_inner().keys;
-        if keys.len() > MAX_CURVES {
-            return Err(Status::invalid_argument(format!("a request has at most {MAX_CURVES} keys")));
-        }
-        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        let keys = at_most(MAX_CURVES, &request.get_ref().keys)?;
         drop(self.0.scheduler().await?);
         let curves = read_curves(self.0.store(), &keys).await?;
         Ok(Response::new(v1::GetCurvesResponse {
@@ -85,12 +82,15 @@ impl Campaigns for Service {
         }))
     }
 
+    async fn get_outcomes(&self, request: Request<v1::GetCurvesRequest>) -> Answer<Self::GetOutcomesStream> {
+        let keys = at_most(MAX_CURVES, &request.get_ref().keys)?;
+        drop(self.0.scheduler().await?);
+        let records = self.0.store().records(&keys).await.map_err(Error::from)?;
+        Ok(Response::new(Box::pin(tokio_stream::iter(records.into_iter().map(|record| Ok(record.into()))))))
+    }
+
     async fn get_extents(&self, request: Request<v1::GetExtentsRequest>) -> Answer<v1::GetExtentsResponse> {
-        let keys = request.into_inner().keys;
-        if keys.len() > progress::PAGE {
-            return Err(Status::invalid_argument(format!("a request has at most {} keys", progress::PAGE)));
-        }
-        let keys = keys.iter().map(|key| wire::key(key)).collect::<Result<Vec<_>, _>>()?;
+        let keys = at_most(progress::PAGE, &request.get_ref().keys)?;
         drop(self.0.scheduler().await?);
         let held = progress::read_extents(self.0.store(), &keys).await?.into_iter();
         let extents = held.map(|(key, StoredProgress { samples, is_final })| v1::Extent {
@@ -174,6 +174,13 @@ impl Campaigns for Service {
         })
         .await
     }
+}
+
+fn at_most(limit: usize, keys: &[Vec<u8>]) -> Result<Vec<latentsweep_common::Key>, Error> {
+    if keys.len() > limit {
+        return Err(Error::Invalid(format!("a request has at most {limit} keys")));
+    }
+    keys.iter().map(|key| wire::key(key)).collect()
 }
 
 /// Passes results on in messages of bounded size.

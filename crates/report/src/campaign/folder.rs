@@ -126,8 +126,15 @@ fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
         // A user's own program may not repeat itself exactly.
         if findings.campaign.has_commands() { "" } else { ", the same on any machine" },
     ));
-    page.preformatted(&format!("latentsweep run {}", arguments.join(" ")));
-    for (name, id) in datasets {
+    if findings.campaign.has_commands() {
+        page.preformatted("latentsweep run code/campaign.toml");
+        page.paragraph(
+            "Type it in the folder that `latentsweep report` writes, which has the code but not its data.",
+        );
+    } else {
+        page.preformatted(&format!("latentsweep run {}", arguments.join(" ")));
+    }
+    for (name, id) in datasets.iter().filter(|(_, id)| !id.is_archive()) {
         page.paragraph(&format!("It needs the dataset {name:?}, whose SHA-256 is {}.", id.hash()));
     }
     if let Some(file) = file {

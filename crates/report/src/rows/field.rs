@@ -77,7 +77,7 @@ impl From<Value> for Field {
             Value::Integer(integer) => Self::Count(integer),
             Value::Real(real) => Self::Exact(real),
             Value::Negative(integer) => Self::Negative(integer),
-            Value::Text(_) | Value::Dataset(_) => Self::Name(value.label()),
+            Value::Text(_) | Value::Json(_) | Value::Dataset(_) => Self::Name(value.label()),
             _ => Self::Text(value.label()),
         }
     }

@@ -1,6 +1,7 @@
 //! The user's own program, as a child process that serves trial after trial.
 
 mod idle;
+mod training;
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -8,25 +9,27 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_command::{Archive, Cause, Child, Dialogue, Ending, Failure, Paused, SavedState};
-use latentsweep_common::{Capacity, Command, DatasetId, ExecutorKind, Retry, Trial, printable};
-use tokio::time::timeout;
+use latentsweep_command::{Bundle, Cause, Child, Failure, Paused, SavedState, Strays};
+use latentsweep_common::{Attachments, Capacity, Command, ExecutorKind, Retry, printable};
+use tokio::{sync::mpsc, time::timeout};
 
-use self::idle::{IdleChildren, Purpose};
+use self::{
+    idle::{IdleChildren, Purpose},
+    training::{Start, Trained, keep, train},
+};
 use super::{Crash, Ended, Executor, Handover, Task};
 use crate::threads::Threads;
 
-/// How long a trial that is told to stop may take to come to its next report, where it can be saved.
-const SAVE_PATIENCE: Duration = Duration::from_secs(60);
 const MAX_WARNINGS: usize = 20;
 
 /// Which commands a worker may run.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub enum Commands {
     #[default]
     None,
-    /// Those of a file that the user has asked to run.
-    Only(BTreeSet<Arc<Command>>),
+    /// Those of a campaign that the user has asked to run. If its files can be packed again, `strays` is told what
+    /// its trials touch beyond them, and is expected to stop the worker.
+    Only { commands: BTreeSet<Arc<Command>>, strays: Option<mpsc::UnboundedSender<(Arc<Command>, Strays)>> },
     /// Any that the coordinator sends, as long as it refuses calls without its token.
     Any,
 }
@@ -38,12 +41,6 @@ pub(crate) struct PausedChild {
     time: Duration,
 }
 
-/// Where a trial's dialogue starts.
-enum Start<'a> {
-    New(Option<&'a SavedState>),
-    Paused(Paused),
-}
-
 pub(crate) struct CommandExecutor {
     allowed: Commands,
     threads: Arc<Threads>,
@@ -51,7 +48,7 @@ pub(crate) struct CommandExecutor {
     gpu_names: Vec<String>,
     idle: Arc<IdleChildren>,
     /// The last that was fetched. Its lock lets one fetch serve all the trials that start together.
-    archive: tokio::sync::Mutex<Option<(DatasetId, Arc<Archive>)>>,
+    bundle: tokio::sync::Mutex<Option<(Arc<Command>, Arc<Bundle>)>>,
     warnings: Mutex<HashSet<String>>,
 }
 
@@ -83,63 +80,77 @@ impl Executor for CommandExecutor {
         let purpose = Purpose { command, gpus: names.map(String::as_str).collect::<Vec<_>>().join(",") };
         task.begin();
 
-        if let Some(paused) = task.paused.take() {
-            task.inherit(paused.time);
-            let ended = self.attempt(paused.child, &purpose, &mut task, Start::Paused(paused.dialogue)).await;
-            return ended.unwrap_or_else(|setback| setback.into_ended(&task));
-        }
-        // A child may have exited while it was idle, which is no fault of this trial.
-        if let Some(child) = self.idle.take(&purpose).await {
-            match self.attempt(child, &purpose, &mut task, Start::New(saved.as_ref())).await {
-                Err(setback) if setback.is_before_any_report() => {}
-                ended => return ended.unwrap_or_else(|setback| setback.into_ended(&task)),
-            }
-        }
-        let child = match task.unless_stopped(self.start_child(&purpose, &task)).await {
-            Some(Ok(child)) => child,
-            Some(Err(reason)) => return Ended::crashed(reason),
-            None => return Ended::Stopped,
-        };
-        match self.attempt(child, &purpose, &mut task, Start::New(saved.as_ref())).await {
-            Err(setback) if saved.is_some() && setback.is_before_any_report() && !task.must_stop() => {
-                tracing::warn!(
-                    "{} on resuming, so its trial starts again:\n{}",
-                    setback.failure,
-                    setback.failure.log
-                );
-                Ended::BadCheckpoint
-            }
-            ended => ended.unwrap_or_else(|setback| setback.into_ended(&task)),
+        match self.run_in_a_child(&purpose, &mut task, saved).await {
+            Ok(ended) => ended,
+            Err(failure) => self.ended_by(failure, &purpose.command, &task).await,
         }
     }
 }
 
 impl CommandExecutor {
     pub(crate) fn new(allowed: Commands, threads: Arc<Threads>, gpu_names: Vec<String>) -> Self {
-        let (idle, archive, warnings) = Default::default();
-        Self { allowed, threads, gpu_names, idle, archive, warnings }
+        let (idle, bundle, warnings) = Default::default();
+        Self { allowed, threads, gpu_names, idle, bundle, warnings }
     }
 
-    fn allows(&self, command: &Arc<Command>) -> bool {
+    fn allows(&self, command: &Command) -> bool {
+        // A trial that two sweeps share has the longer of their timeouts.
+        let is_it = |ours: &Arc<Command>| **ours == Command { timeout: ours.timeout, ..command.clone() };
         match &self.allowed {
             Commands::None => false,
-            Commands::Only(commands) => commands.contains(command),
+            Commands::Only { commands, .. } => commands.iter().any(is_it),
             Commands::Any => true,
         }
     }
 
-    async fn start_child(&self, Purpose { command, gpus }: &Purpose, task: &Task) -> Result<Child, String> {
-        let mut last = self.archive.lock().await;
-        let files = match last.take().filter(|(id, _)| *id == command.files) {
-            Some((_, files)) => files,
+    async fn run_in_a_child(
+        &self,
+        purpose: &Purpose,
+        task: &mut Task,
+        saved: Option<SavedState>,
+    ) -> Result<Ended, Failure> {
+        let mut has_reported = false;
+        if let Some(paused) = task.paused.take() {
+            task.inherit(paused.time);
+            return self
+                .attempt(paused.child, purpose, task, Start::Paused(paused.dialogue), &mut has_reported)
+                .await;
+        }
+        // A child may have exited while it was idle, which is no fault of this trial.
+        if let Some(child) = self.idle.take(purpose).await {
+            match self.attempt(child, purpose, task, Start::New(saved.as_ref()), &mut has_reported).await {
+                Err(failure) if !has_reported && (failure.cause == Cause::Accident || saved.is_some()) => {}
+                ended => return ended,
+            }
+        }
+        let Some(child) = task.unless_stopped(self.start_child(purpose, task)).await else {
+            return Ok(Ended::Stopped);
+        };
+        match self.attempt(child?, purpose, task, Start::New(saved.as_ref()), &mut has_reported).await {
+            Err(Failure { cause: Cause::Accident | Cause::Exception, reason, log })
+                if saved.is_some() && !has_reported && !task.must_stop() =>
+            {
+                tracing::warn!("{reason} on resuming, so its trial starts again:\n{log}");
+                Ok(Ended::BadCheckpoint)
+            }
+            ended => ended,
+        }
+    }
+
+    async fn start_child(&self, Purpose { command, gpus }: &Purpose, task: &Task) -> Result<Child, Failure> {
+        let mut last = self.bundle.lock().await;
+        let bundle = match last.take().filter(|(known, _)| known.archives() == command.archives()) {
+            Some((_, bundle)) => bundle,
             None => {
-                let bytes = task.downloads.stored(command.files).await?;
-                Arc::new(Archive::decode(bytes, command.files).map_err(|error| error.to_string())?)
+                let fetched = Bundle::fetch(command.archives(), |id| task.downloads.stored(id)).await;
+                Arc::new(
+                    fetched.and_then(|bundle| bundle.map_err(|error| error.to_string())).map_err(accident)?,
+                )
             }
         };
-        *last = Some((command.files, Arc::clone(&files)));
+        *last = Some((Arc::clone(command), Arc::clone(&bundle)));
         drop(last);
-        Child::start(command, files, Some(gpus)).await.map_err(|failure| failure.reason)
+        Child::start(command, bundle, Some(gpus)).await
     }
 
     /// Runs the trial in `child`, and then keeps the child for another trial, or ends it.
@@ -149,11 +160,11 @@ impl CommandExecutor {
         purpose: &Purpose,
         task: &mut Task,
         start: Start<'_>,
-    ) -> Result<Ended, Setback> {
-        let (trial, mut has_reported) = (task.trial.clone(), false);
-        let limit = purpose.command.timeout;
+        has_reported: &mut bool,
+    ) -> Result<Ended, Failure> {
+        let (trial, limit) = (task.trial.clone(), purpose.command.timeout);
         let left = limit.map_or(Duration::MAX, |limit| limit.saturating_sub(task.time()));
-        let trained = match timeout(left, train(&mut child, &trial, task, start, &mut has_reported)).await {
+        let trained = match timeout(left, train(&mut child, &trial, task, start, has_reported)).await {
             Ok(trained) => trained,
             Err(_) => {
                 let reason = format!("ran past its `timeout` of {:?}", limit.unwrap_or_default());
@@ -161,16 +172,53 @@ impl CommandExecutor {
             }
         };
         child.take_warnings().into_iter().for_each(|warning| self.warn_once(warning));
-        let (mut ended, paused) = trained.map_err(|failure| Setback { failure, has_reported })?;
-        if let (Ended::Finished { handover, time, .. }, Some(dialogue)) = (&mut ended, paused) {
-            *handover = Some(Handover::Program(Box::new(PausedChild { child, dialogue, time: *time })));
-            return Ok(ended);
+        let Some(Trained { ending, outputs, paused }) = trained? else {
+            child.end().await;
+            return Ok(Ended::Stopped);
+        };
+        let time = task.time();
+        let attachments = keep(&child, outputs, task).await.map_err(accident)?;
+        task.attach(Attachments { series: ending.series, ..attachments });
+        let mut handover = None;
+        match paused {
+            Some(dialogue) => {
+                handover = Some(Handover::Program(Box::new(PausedChild { child, dialogue, time })))
+            }
+            None if child.is_ready() => self.idle.keep(purpose.clone(), child),
+            None => drop(child.end().await),
         }
-        match child.is_ready().await {
-            true => self.idle.keep(purpose.clone(), child),
-            false => drop(child.end().await),
+        Ok(Ended::Finished {
+            fact: ending.fact,
+            metrics: ending.metrics,
+            curve: ending.curve,
+            time,
+            handover,
+        })
+    }
+
+    async fn ended_by(
+        &self,
+        Failure { cause, reason, log }: Failure,
+        command: &Arc<Command>,
+        task: &Task,
+    ) -> Ended {
+        let retry = match (cause, &self.allowed) {
+            (Cause::Strays(found), Commands::Only { strays: Some(strays), .. }) => {
+                strays.send((Arc::clone(command), *found)).ok();
+                task.unless_stopped(std::future::pending::<()>()).await;
+                return Ended::Stopped;
+            }
+            // A batch system may signal every process of a job at once.
+            (Cause::Accident | Cause::Exception, _) if task.must_stop() => return Ended::Stopped,
+            (Cause::Strays(found), _) if found.is_other_data() => Retry::OnOtherWorkers,
+            (Cause::Strays(_) | Cause::Misconduct, _) => Retry::Never,
+            (Cause::Exception, _) => Retry::Elsewhere,
+            (Cause::Accident, _) => Retry::Anywhere,
+        };
+        if retry == Retry::OnOtherWorkers {
+            self.warn_once(format!("this worker takes no trial of {}, since {reason}", command.label()));
         }
-        Ok(ended)
+        Ended::Crashed(Crash { reason, log, retry })
     }
 
     fn warn_once(&self, warning: String) {
@@ -181,73 +229,6 @@ impl CommandExecutor {
     }
 }
 
-/// Also gives the dialogue, if a lower threshold is to continue it.
-async fn train(
-    child: &mut Child,
-    trial: &Trial,
-    task: &mut Task,
-    start: Start<'_>,
-    has_reported: &mut bool,
-) -> Result<(Ended, Option<Paused>), Failure> {
-    let mut dialogue = match start {
-        Start::New(saved) => Dialogue::begin(child, trial, saved).await?,
-        Start::Paused(paused) => Dialogue::carry_on(child, trial, paused),
-    };
-    loop {
-        if task.unless_stopped(dialogue.wait()).await.is_none() {
-            let is_worth_waiting = dialogue.may_save() && task.take_order(u64::MAX).save;
-            if !is_worth_waiting || timeout(SAVE_PATIENCE, dialogue.wait()).await.is_err() {
-                return Ok((Ended::Stopped, None));
-            }
-        }
-        let ending = dialogue.hear().await?;
-        *has_reported = true;
-        task.count_progress();
-        let step = dialogue.samples();
-        if let Some(Ending { fact, metrics, curve }) = ending {
-            let finished = |time| Ended::Finished { fact, metrics, curve, time, handover: None };
-            if task.wants_handover(&fact) {
-                return Ok((finished(task.time()), Some(dialogue.pause())));
-            }
-            // The outcome stands even if the program fails to save.
-            if let Ok(Some(state)) = dialogue.stop(task.wants_last_state(&fact, step)).await {
-                task.save(step, state.encode());
-            }
-            return Ok((finished(task.time()), None));
-        }
-        task.answer_inquiry(|| dialogue.curve());
-        let order = task.take_order(step);
-        let state =
-            if order.stop { dialogue.stop(order.save).await? } else { dialogue.go_on(order.save).await? };
-        if let Some(state) = state {
-            task.save(step, state.encode());
-        }
-        if order.stop {
-            return Ok((Ended::Stopped, None));
-        }
-    }
-}
-
-struct Setback {
-    failure: Failure,
-    has_reported: bool,
-}
-
-impl Setback {
-    fn is_before_any_report(&self) -> bool {
-        !self.has_reported && self.failure.cause == Cause::Accident
-    }
-
-    fn into_ended(self, task: &Task) -> Ended {
-        let Failure { cause, reason, log } = self.failure;
-        match cause {
-            // A batch system may signal every process of a job at once.
-            Cause::Accident if task.must_stop() => Ended::Stopped,
-            _ => Ended::Crashed(Crash {
-                reason,
-                log,
-                retry: if cause == Cause::Misconduct { Retry::Never } else { Retry::Anywhere },
-            }),
-        }
-    }
+fn accident(reason: String) -> Failure {
+    Failure { cause: Cause::Accident, reason, log: String::new() }
 }

@@ -6,21 +6,24 @@ use std::{
     collections::BTreeMap,
     fs,
     io::{self, Read},
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
-use latentsweep_common::{DatasetId, WantedFiles, with_separators};
+use latentsweep_common::DatasetId;
 use serde::{Deserialize, Serialize};
 
-use crate::selection::select;
+use super::{
+    error::{BundleError, MAX_FILES},
+    selection::stays_inside,
+};
 
-pub(crate) const MAX_FILES: usize = 10_000;
 const MAX_CONTENT_BYTES: u64 = 100 << 20;
 
 #[derive(Debug)]
 pub struct Archive {
     entries: Vec<Entry>,
     bytes: Vec<u8>,
+    id: DatasetId,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,31 +42,6 @@ pub enum Change {
     Removed,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ArchiveError {
-    #[error("`files` has {0:?}, which matches no file in {1}")]
-    NoMatch(String, PathBuf),
-    #[error("`files` has {0:?}, which is not a pattern: {1}")]
-    BadPattern(String, glob::PatternError),
-    #[error(
-        "{0:?} lies outside the folder of the campaign file, and a worker gets only what is inside it; \
-         move it there, or give `run` its absolute path if every worker has it"
-    )]
-    Outside(String),
-    #[error("the name of {0:?} is not UTF-8")]
-    NotText(PathBuf),
-    #[error("a command may have at most {} files; list fewer under `files`", with_separators(MAX_FILES as u64))]
-    TooMany,
-    #[error(
-        "a command's files may have at most 100 MiB, and {0} exceeds that; read large data by its absolute path"
-    )]
-    TooLarge(String),
-    #[error("cannot read {0}: {1}")]
-    Unreadable(PathBuf, io::Error),
-    #[error("the stored files of the command are damaged; submitting the campaign again repairs them")]
-    Damaged,
-}
-
 impl Change {
     pub fn name(self) -> &'static str {
         match self {
@@ -75,44 +53,59 @@ impl Change {
 }
 
 impl Archive {
-    /// Reads the `wanted` files from `folder`. A pattern never takes in a file for which `is_left_out` holds.
-    pub fn pack(
-        folder: &Path,
-        wanted: &WantedFiles,
-        is_left_out: &dyn Fn(&Path) -> bool,
-    ) -> Result<Self, ArchiveError> {
+    /// `sources` gives the file to read for each path of the archive.
+    pub(crate) fn pack(sources: &BTreeMap<PathBuf, PathBuf>) -> Result<Self, BundleError> {
+        let mut paths = BTreeMap::new();
+        for (path, source) in sources {
+            paths.insert(path.to_str().ok_or_else(|| BundleError::NotText(path.clone()))?.to_owned(), source);
+        }
+        if paths.len() > MAX_FILES {
+            return Err(BundleError::TooMany);
+        }
         let (mut entries, mut contents) = (Vec::new(), Vec::new());
-        for path in select(folder, wanted, is_left_out)? {
+        for (path, source) in paths {
             let room = MAX_CONTENT_BYTES - contents.len() as u64;
-            let read = fs::File::open(folder.join(&path)).and_then(|file| {
+            let read = fs::File::open(source).and_then(|file| {
                 let executable = is_executable(&file.metadata()?);
                 Ok((file.take(room + 1).read_to_end(&mut contents)?, executable))
             });
-            let (size, executable) =
-                read.map_err(|error| ArchiveError::Unreadable(folder.join(&path), error))?;
+            let (size, executable) = read.map_err(|error| BundleError::Unreadable(source.clone(), error))?;
             if size as u64 > room {
-                return Err(ArchiveError::TooLarge(path));
+                return Err(BundleError::TooLarge(path));
             }
             entries.push(Entry { path, size, executable });
         }
+        Ok(Self::new(entries, &contents))
+    }
+
+    pub(crate) fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Self {
+        let entry = |(path, content): (&str, &'a [u8])| {
+            (Entry { path: path.to_owned(), size: content.len(), executable: false }, content)
+        };
+        let (entries, contents): (Vec<_>, Vec<_>) = files.into_iter().map(entry).unzip();
+        Self::new(entries, &contents.concat())
+    }
+
+    fn new(entries: Vec<Entry>, contents: &[u8]) -> Self {
         let list = serde_json::to_vec(&entries).expect("strings and numbers can be written");
-        Ok(Self { entries, bytes: [&list[..], b"\n", &contents].concat() })
+        let bytes = [&list[..], b"\n", contents].concat();
+        Self { entries, id: DatasetId::of_archive(&bytes), bytes }
     }
 
     /// Takes bytes from a store, where anyone who may submit could have put them.
-    pub fn decode(bytes: Vec<u8>, id: DatasetId) -> Result<Self, ArchiveError> {
+    pub fn decode(bytes: Vec<u8>, id: DatasetId) -> Result<Self, BundleError> {
         let list = bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let entries: Vec<Entry> = serde_json::from_slice(list).map_err(|_| ArchiveError::Damaged)?;
+        let entries: Vec<Entry> = serde_json::from_slice(list).map_err(|_| BundleError::Damaged)?;
         let size = entries.iter().try_fold(list.len() + 1, |sum, entry| sum.checked_add(entry.size));
         let is_sound = DatasetId::of_archive(&bytes) == id
             && size == Some(bytes.len())
             && entries.len() <= MAX_FILES
             && entries.iter().all(|entry| stays_inside(&entry.path));
-        if is_sound { Ok(Self { entries, bytes }) } else { Err(ArchiveError::Damaged) }
+        if is_sound { Ok(Self { entries, bytes, id }) } else { Err(BundleError::Damaged) }
     }
 
     pub fn id(&self) -> DatasetId {
-        DatasetId::of_archive(&self.bytes)
+        self.id
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -124,22 +117,25 @@ impl Archive {
     }
 
     /// The files that differ from those of `old`, by path.
-    pub fn changes_from(&self, old: &Self) -> BTreeMap<String, Change> {
+    pub(crate) fn changes_from(&self, old: &Self) -> BTreeMap<String, Change> {
         let [new, old] = [self, old].map(|archive| {
             let files = archive.files().map(|(entry, content)| (&entry.path, (entry.executable, content)));
             files.collect::<BTreeMap<_, _>>()
         });
-        let change = |path: &String| match (new.get(path), old.get(path)) {
-            (None, _) => Some(Change::Removed),
-            (_, None) => Some(Change::Added),
-            (new, old) => (new != old).then_some(Change::Edited),
-        };
-        new.keys().chain(old.keys()).filter_map(|&path| Some((path.clone(), change(path)?))).collect()
+        changes(&new, &old).map(|(&path, change)| (path.clone(), change)).collect()
     }
 
-    /// `folder` must be new. An archive holds no links, so nothing can be written outside it.
-    pub(crate) fn unpack(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir(folder)?;
+    /// The path and the content of each file.
+    pub fn contents(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.files().map(|(entry, content)| (entry.path.as_str(), content))
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<&[u8]> {
+        self.contents().find(|&(own, _)| own == path).map(|(_, content)| content)
+    }
+
+    /// Neither `folder` nor an archive holds links, so nothing can be written outside it.
+    pub fn unpack(&self, folder: &Path) -> io::Result<()> {
         for (entry, content) in self.files() {
             let path = folder.join(&entry.path);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
@@ -161,8 +157,15 @@ impl Archive {
     }
 }
 
-pub(crate) fn stays_inside(path: &str) -> bool {
-    Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+pub(crate) fn changes<'a, K: Ord, V: PartialEq>(
+    new: &'a BTreeMap<K, V>,
+    old: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'a K, Change)> {
+    new.keys().chain(old.keys()).filter_map(|path| match (new.get(path), old.get(path)) {
+        (None, _) => Some((path, Change::Removed)),
+        (_, None) => Some((path, Change::Added)),
+        (new, old) => (new != old).then_some((path, Change::Edited)),
+    })
 }
 
 #[cfg(unix)]
@@ -177,9 +180,10 @@ fn is_executable(_: &fs::Metadata) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use latentsweep_common::WantedFiles;
     use tempfile::TempDir;
 
-    use super::*;
+    use super::{super::selection::select, *};
 
     fn folder(files: &[(&str, &str)]) -> TempDir {
         let folder = tempfile::Builder::new().prefix("odd [name]").tempdir().unwrap();
@@ -190,10 +194,12 @@ mod tests {
         folder
     }
 
-    fn pack(folder: &TempDir, run: &[&str], patterns: Option<&[&str]>) -> Result<Archive, ArchiveError> {
+    fn pack(folder: &TempDir, run: &[&str], patterns: Option<&[&str]>) -> Result<Archive, BundleError> {
         let strings = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect();
-        let wanted = WantedFiles { name: String::new(), run: strings(run), patterns: patterns.map(strings) };
-        Archive::pack(folder.path(), &wanted, &|path| path.ends_with("campaign.toml"))
+        let (run, patterns) = (strings(run), patterns.map(strings));
+        let wanted = WantedFiles { name: String::new(), run, patterns, inputs: Vec::new() };
+        let paths = select(folder.path(), &wanted, &|path| path.ends_with("campaign.toml"))?;
+        Archive::pack(&paths.iter().map(|path| (path.into(), folder.path().join(path))).collect())
     }
 
     fn paths(archive: &Archive) -> Vec<&str> {
@@ -226,10 +232,10 @@ mod tests {
         let matched = pack(&folder, &[], Some(&["*"])).unwrap();
         assert_eq!(paths(&matched), ["lib/a.py", "lib/b/c.py", "net.yaml", "train.py"]);
         assert_eq!(paths(&pack(&folder, &[], Some(&["./lib/b/", ".env"])).unwrap()), [".env", "lib/b/c.py"]);
-        assert!(matches!(pack(&folder, &[], Some(&["*.r"])), Err(ArchiveError::NoMatch(..))));
+        assert!(matches!(pack(&folder, &[], Some(&["*.r"])), Err(BundleError::NoMatch(..))));
         for outside in ["../*", "/etc/*", "lib/../../x"] {
             assert!(
-                matches!(pack(&folder, &[], Some(&[outside])), Err(ArchiveError::Outside(_))),
+                matches!(pack(&folder, &[], Some(&[outside])), Err(BundleError::Outside(_))),
                 "{outside}"
             );
         }
@@ -239,9 +245,9 @@ mod tests {
     fn too_much_is_refused() {
         let folder = folder(&[]);
         fs::File::create(folder.path().join("data")).unwrap().set_len(1 << 40).unwrap();
-        assert!(matches!(pack(&folder, &["data"], None), Err(ArchiveError::TooLarge(_))));
+        assert!(matches!(pack(&folder, &["data"], None), Err(BundleError::TooLarge(_))));
         (0..MAX_FILES).for_each(|index| fs::write(folder.path().join(index.to_string()), "").unwrap());
-        assert!(matches!(pack(&folder, &[], Some(&["*"])), Err(ArchiveError::TooMany)));
+        assert!(matches!(pack(&folder, &[], Some(&["*"])), Err(BundleError::TooMany)));
     }
 
     #[test]
