@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 import latentsweep
 
-# One process serves many trials, so the data is loaded only once.
+# Each trial starts from a copy of this process, so the data is loaded only once.
 IMAGES, LABELS = load_digits(return_X_y=True)
 
 
