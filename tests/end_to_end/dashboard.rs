@@ -1,5 +1,6 @@
 //! The dashboard: its guards and its pages over plain HTTP, and all of it in a browser.
 
+mod answers;
 mod browser;
 mod clicks;
 mod guards;

@@ -208,7 +208,13 @@ impl Coordinator {
             Action::Cancel => {
                 self.amend(StoredCampaign { state: CampaignState::Cancelled, ..stored }).await?
             }
-            Action::Retry => self.retry(name).await?,
+            Action::Retry => {
+                let has_paused_itself = self.status_of(name).await?.has_stopped_early();
+                self.retry(name).await?;
+                if has_paused_itself {
+                    self.amend(StoredCampaign { state: CampaignState::Active, ..stored }).await?;
+                }
+            }
             Action::Delete => return self.delete(self.status_of(name).await?).await,
         }
         self.status_of(name).await

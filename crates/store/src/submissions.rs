@@ -1,7 +1,7 @@
 //! The history of each campaign: what was submitted under its name, and when.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
@@ -96,7 +96,8 @@ fn first_lines(text: &str) -> String {
 impl Store {
     /// The submissions of one campaign or of all, oldest first.
     pub async fn submissions(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
-        let mut submissions = if self.has_checksums() { self.recorded(name).await? } else { Vec::new() };
+        let mut submissions =
+            if self.has_checksums() { self.recorded(name, "number").await? } else { Vec::new() };
         let recorded: HashSet<_> = submissions.iter().map(|past| past.name.clone()).collect();
         let names = match name {
             Some(name) => vec![name.to_owned()],
@@ -118,6 +119,22 @@ impl Store {
         Ok(submissions)
     }
 
+    /// The last `count` submissions of a campaign, newest first.
+    pub async fn latest_submissions(&self, name: &str, count: usize) -> Result<Vec<PastSubmission>> {
+        let latest = self.recorded(Some(name), &format!("number DESC LIMIT {count}")).await?;
+        if latest.is_empty() { self.submissions(Some(name)).await } else { Ok(latest) }
+    }
+
+    /// When each campaign was last submitted, in seconds since 1970, where that is known.
+    pub async fn submission_dates(&self) -> Result<HashMap<String, u64>> {
+        let query = sqlx::query_as(
+            "SELECT name, MAX(submitted_at) FROM submissions WHERE submitted_at > 0 GROUP BY name",
+        );
+        let dates: Vec<(String, i64)> =
+            self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
+        Ok(dates.into_iter().map(|(name, date)| (name, date.unsigned_abs())).collect())
+    }
+
     /// The numbers that a campaign's submissions have taken. One from format 1 has taken none yet.
     pub async fn submission_numbers(&self, name: &str) -> Result<Vec<u64>> {
         let query = sqlx::query_scalar("SELECT number FROM submissions WHERE name = $1").bind(storable(name));
@@ -125,11 +142,11 @@ impl Store {
         Ok(numbers.into_iter().map(i64::unsigned_abs).collect())
     }
 
-    async fn recorded(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
+    async fn recorded(&self, name: Option<&str>, order: &str) -> Result<Vec<PastSubmission>> {
         let [name_bytes, source] = ["name", "source"].map(|column| self.location().dialect().bytes(column));
         let condition = if name.is_some() { "WHERE name = $1" } else { "" };
         let query = sqlx::query(AssertSqlSafe(format!(
-            "SELECT {name_bytes}, number, submitted_at, {source}, checksum FROM submissions {condition} ORDER BY number"
+            "SELECT {name_bytes}, number, submitted_at, {source}, checksum FROM submissions {condition} ORDER BY {order}"
         )));
         let query = name.into_iter().fold(query, |query, name| query.bind(storable(name)));
         let rows = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;

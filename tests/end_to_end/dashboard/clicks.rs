@@ -43,17 +43,16 @@ fn cards_keep_their_places_and_a_button_that_has_just_moved_takes_no_click() {
     }
     browser.sign_in(&coordinator.url);
     let [x, y] = browser.position(".pause");
-    coordinator.ok("cancel b");
-    coordinator.ok(&format!("submit name=a {TRIVIAL}"));
-    browser.until(&format!("{NAMES}.length == 3"));
-    assert_eq!(browser.evaluate(NAMES), "bca");
+    let first = browser.evaluate(NAMES).as_str().unwrap()[..1].to_owned();
+    coordinator.ok(&format!("cancel {first}"));
+    browser.sees(".badge", "cancelled");
 
     // The observer looks under the pointer at the very moment that the next card slides there.
     let under_pointer = format!("document.elementFromPoint({x}, {y})");
     browser.evaluate(&format!(
         "new MutationObserver(() => window.hit ??= {under_pointer}.nodeName).observe(cards, {{ childList: true }})"
     ));
-    coordinator.ok("delete b");
+    coordinator.ok(&format!("delete {first}"));
     browser.until(&format!("{under_pointer}.matches('.pause')"));
     assert_eq!(browser.evaluate("hit"), "FORM");
 }

@@ -107,8 +107,8 @@ fn long_lists_are_paged_or_cut() {
     let count = |path, text| get(&coordinator.url, path).text().matches(text).count();
     assert_eq!(["/", "/?workers=3", "/?workers=99"].map(|path| count(path, "class=\"host\"")), [50, 20, 20]);
     assert_eq!(
-        ["class=\"reason\"", "50 of 60"].map(|text| count("/dashboard/campaign?name=a", text)),
-        [50, 1]
+        ["class=\"reason\"", "60 trials in 1 cell"].map(|text| count("/dashboard/campaign?name=a", text)),
+        [1, 1]
     );
 }
 

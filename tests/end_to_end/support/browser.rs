@@ -79,6 +79,16 @@ impl Browser {
         ));
     }
 
+    /// Takes the width of a phone, which is less than a window may have.
+    pub(crate) fn become_a_phone(&self) {
+        let params = json!({ "width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": true });
+        self.post(
+            "/goog/cdp/execute",
+            json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": params }),
+        )
+        .unwrap();
+    }
+
     /// Signs in at the dashboard of `url`, and stays on its front page.
     pub(crate) fn sign_in(&self, url: &str) {
         self.open(url);

@@ -43,9 +43,9 @@ pub(super) async fn rows(State(dashboard): State<Dashboard>, query: Query) -> Re
     let name = query.name()?;
     let (unit, trials) = query.choice("of", &[("cells", false), ("trials", true)])?;
     let (extension, (content_type, format)) = query.choice("format", ROW_FORMATS)?;
-    dashboard.coordinator.status(Some(name), true).await?;
+    let reference = dashboard.campaign(name).await?.revision.reference;
     let options = RowRequest { format, trials, ..RowRequest::default() };
-    let mut results = read_results(dashboard.coordinator.store(), name, options);
+    let mut results = read_results(dashboard.coordinator.store(), &reference, options);
     // An early error can still be a status. A later one breaks the connection, so no short file looks whole.
     let first = results.recv().await.transpose()?;
     let chunks = tokio_stream::iter(first.map(Ok)).chain(ReceiverStream::new(results));

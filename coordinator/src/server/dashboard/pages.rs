@@ -1,41 +1,37 @@
 //! What each page needs to know. The scheduler's lock is held only to copy that out.
 
+use std::cmp::Reverse;
+
 use axum::{
     extract::State,
     http::StatusCode,
     response::{Html, IntoResponse, Response},
 };
-use latentsweep_common::CampaignState;
 
 use super::{
     Dashboard,
     address::Query,
     reports::Revision,
-    view::{self, Page},
+    view::{self, CampaignView, Listing, Page},
 };
-use crate::{CampaignStatus, Error, Failure, Result, shell::status_of};
+use crate::{Error, Result, shell::status_of};
 
-const FAILURES_SHOWN: usize = 50;
-
-pub(super) struct CampaignView {
-    pub(super) status: CampaignStatus,
-    pub(super) failures: Vec<Failure>,
-    pub(super) has_workers: bool,
-    pub(super) revision: Revision,
-}
+const FAILURES_READ: usize = 2000;
+const SUBMISSIONS_SHOWN: usize = 10;
 
 pub(super) async fn overview(State(dashboard): State<Dashboard>, query: Query) -> Response {
     let page = async {
-        let pages = (query.page("campaigns")?, query.page("workers")?);
+        let (campaign_page, worker_page) = (query.page("campaigns")?, query.page("workers")?);
         let scheduler = dashboard.coordinator.scheduler().await?;
         let mut status = scheduler.status(None, true);
         status.workers = scheduler.worker_statuses().collect();
         drop(scheduler);
-        status
-            .campaigns
-            .sort_by_key(|campaign| campaign.has_ended() || campaign.state == CampaignState::Cancelled);
+        let dates = dashboard.coordinator.store().submission_dates().await?;
+        let filter = query.get("find").unwrap_or_default().trim();
+        status.campaigns.retain(|campaign| campaign.name.to_lowercase().contains(&filter.to_lowercase()));
+        status.campaigns.sort_by_key(|campaign| Reverse(dates.get(&campaign.name)));
         status.workers.sort_by(|a, b| a.info.host.cmp(&b.info.host));
-        Ok(view::overview(&status, pages))
+        Ok(view::overview(&Listing { status, dates, filter, campaign_page, worker_page }))
     };
     dashboard.respond(page.await)
 }
@@ -52,13 +48,22 @@ pub(super) async fn campaign(State(dashboard): State<Dashboard>, query: Query) -
 impl Dashboard {
     pub(super) async fn campaign(&self, name: &str) -> Result<CampaignView> {
         self.coordinator.must_serve(Some(name))?;
+        drop(self.coordinator.scheduler().await?);
+        let history = self.coordinator.store().latest_submissions(name, SUBMISSIONS_SHOWN).await?;
         let scheduler = self.coordinator.scheduler().await?;
         let status = status_of(&scheduler, name)?;
         let stored =
             scheduler.stored(name).ok_or_else(|| Error::unknown("campaign", name, scheduler.names()))?;
+        // Another `run` may have submitted its own grid under this name since.
+        let own = history.iter().position(|past| past.source.as_ref() == Some(&stored.source));
+        let reference =
+            own.filter(|&index| index > 0).map_or(name.to_owned(), |index| history[index].label());
         Ok(CampaignView {
-            revision: Revision::new(stored, &status),
-            failures: scheduler.some_failures(name, FAILURES_SHOWN),
+            revision: Revision::new(stored, reference, &status),
+            source: stored.source.clone(),
+            history,
+            failures: scheduler.some_failures(name, FAILURES_READ),
+            has_search: scheduler.demand(name).is_some_and(|demand| demand.grid.has_search()),
             has_workers: scheduler.answering_slots() > 0,
             status,
         })

@@ -9,7 +9,7 @@ use std::{
 
 use latentsweep_common::{CampaignState, StoredCampaign};
 use latentsweep_report::{CampaignReport, Chart};
-use latentsweep_store::{PastSubmission, Store};
+use latentsweep_store::Store;
 use tokio::{
     runtime::Handle,
     sync::OwnedMutexGuard,
@@ -25,12 +25,12 @@ const SHORTEST_REST: Duration = Duration::from_secs(2);
 /// How long a page waits for a report, which spares small campaigns an empty first look.
 const GLANCE: Duration = Duration::from_millis(200);
 
-const SUBMISSIONS_SHOWN: usize = 10;
-
 /// What a report depends on, as far as the scheduler can tell.
 #[derive(Clone, PartialEq)]
 pub(super) struct Revision {
     stored: Arc<StoredCampaign>,
+    /// How the store knows this grid, as `NAME` or `NAME@N`.
+    pub(super) reference: String,
     total: u64,
     failed: u64,
     pub(super) done: u64,
@@ -41,8 +41,6 @@ pub(super) struct Edition {
     pub(super) report: Result<CampaignReport>,
     /// For each chart, a mark that changes when its data do, so that browsers fetch only those again.
     pub(super) marks: Vec<Vec<String>>,
-    /// The latest submissions, newest first.
-    pub(super) history: Vec<PastSubmission>,
     rests_until: Instant,
 }
 
@@ -56,10 +54,10 @@ pub(super) struct Reports {
 }
 
 impl Revision {
-    pub(super) fn new(stored: &StoredCampaign, status: &CampaignStatus) -> Self {
+    pub(super) fn new(stored: &StoredCampaign, reference: String, status: &CampaignStatus) -> Self {
         // Pausing changes no result.
         let stored = Arc::new(StoredCampaign { state: CampaignState::Active, ..stored.clone() });
-        Self { stored, total: status.total, failed: status.failed, done: status.done }
+        Self { stored, reference, total: status.total, failed: status.failed, done: status.done }
     }
 }
 
@@ -112,14 +110,12 @@ impl Reports {
         // The reader computes between its reads, and must not hold up the threads that answer workers.
         spawn_blocking(move || {
             let (_turn, started, name) = (turn, Instant::now(), revision.stored.name.clone());
-            let report = Handle::current().block_on(read_report(&reports.store, &name));
+            let report = Handle::current().block_on(read_report(&reports.store, &revision.reference));
             let marks = report.as_ref().map(marks).unwrap_or_default();
-            let history = Handle::current().block_on(reports.store.submissions(Some(&name)));
-            let history = history.unwrap_or_default().into_iter().rev().take(SUBMISSIONS_SHOWN).collect();
             let cost = started.elapsed();
             tracing::debug!(campaign = name, seconds = cost.as_secs_f64(), "made a report for the dashboard");
             let rests_until = Instant::now() + SHORTEST_REST.max(cost * REST_FACTOR);
-            let edition = Arc::new(Edition { revision, report, marks, history, rests_until });
+            let edition = Arc::new(Edition { revision, report, marks, rests_until });
             let mut editions = reports.editions();
             editions.retain(|kept| kept.revision.stored.name != name);
             editions.push_front(Arc::clone(&edition));

@@ -42,13 +42,6 @@ function morph(old, fresh) {
   });
 }
 
-// The server lists ended campaigns last. On an open page each card keeps its place, and new cards follow.
-function keepCardOrder(page) {
-  const list = page.getElementById("cards");
-  const shown = [...document.querySelectorAll("#cards > article")];
-  list?.prepend(...shown.map((card) => page.getElementById(card.id)).filter(Boolean));
-}
-
 // Makes a change to the page. A button that this moves or renames ignores the pointer for a moment.
 function steadily(change) {
   const describe = (button) => {
@@ -96,7 +89,6 @@ function show({ status, page }) {
   }
   // Nothing may move between the press of a button and its release.
   if (!isPressed) {
-    keepCardOrder(page);
     morph(document.querySelector("main"), page.querySelector("main"));
     document.title = page.title;
     heardAt = new Date();

@@ -1,21 +1,33 @@
 //! One campaign: its progress, rows, failures and report.
 
-use latentsweep_common::{counted, with_separators};
+use latentsweep_common::{CampaignState, Source, counted, shortened_to};
 use latentsweep_plot::Style;
 use latentsweep_report::Chart;
 use latentsweep_store::PastSubmission;
 use maud::{Markup, html};
 
-use super::{Page, progress, sentence};
+use super::{Page, failures::failures, progress, sentence};
 use crate::{
-    Failure,
+    CampaignStatus, Failure,
     server::dashboard::{
         address,
         downloads::{FIGURE_FORMATS, ROW_FORMATS},
-        pages::CampaignView,
-        reports::Edition,
+        reports::{Edition, Revision},
     },
 };
+
+const MAX_SETTINGS_CHARS: usize = 4000;
+
+pub(in crate::server::dashboard) struct CampaignView {
+    pub(in crate::server::dashboard) status: CampaignStatus,
+    pub(in crate::server::dashboard) source: Source,
+    /// The latest submissions, newest first.
+    pub(in crate::server::dashboard) history: Vec<PastSubmission>,
+    pub(in crate::server::dashboard) failures: Vec<Failure>,
+    pub(in crate::server::dashboard) has_search: bool,
+    pub(in crate::server::dashboard) has_workers: bool,
+    pub(in crate::server::dashboard) revision: Revision,
+}
 
 pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: Option<&Edition>) -> Page {
     let status = &campaign.status;
@@ -27,7 +39,7 @@ pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: O
             (progress::obstacles(status, campaign.has_workers))
             (row_links(&status.name))
         }
-        @if status.failed > 0 { (failures(&campaign.failures, status.failed)) }
+        @if status.failed > 0 { (failures(&campaign.failures, status.failed, &notes_on_retry(campaign))) }
         section #report {
             div.heading {
                 h2 { "Results" }
@@ -43,7 +55,8 @@ pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: O
                 None => p.card.empty { "Reading the results…" },
             }
         }
-        @if let Some(edition) = edition { (history(&edition.history)) }
+        (settings(&campaign.source))
+        (history(&campaign.history))
     };
     Page { title: format!("{}% {}", progress::percent(status), status.name), content }
 }
@@ -63,22 +76,28 @@ fn row_links(name: &str) -> Markup {
     }
 }
 
-fn failures(shown: &[Failure], count: u64) -> Markup {
+fn notes_on_retry(CampaignView { status, source, has_search, .. }: &CampaignView) -> Vec<&'static str> {
+    let notes = [
+        (
+            status.has_stopped_early(),
+            "The campaign paused itself, since its first trials all failed. Retry resumes it.",
+        ),
+        (*has_search, "Its search waits for the failed trials, and goes on once Retry has run them."),
+        (
+            source.datasets.values().any(|id| id.is_archive()),
+            "Retry runs the code that was stored with the campaign. To run an edit, submit the campaign again.",
+        ),
+    ];
+    let can_retry = status.state != CampaignState::Cancelled;
+    notes.into_iter().filter(|&(applies, _)| applies && can_retry).map(|(_, note)| note).collect()
+}
+
+fn settings(source: &Source) -> Markup {
+    let text = source.as_file().unwrap_or_else(|| source.overrides.join("\n"));
     html! {
-        section #failures {
-            div.heading {
-                h2 { "Failures" }
-                @if count > shown.len() as u64 {
-                    span.hint {
-                        (shown.len()) " of " (with_separators(count)) "; " code { "status --format json" } " lists all"
-                    }
-                }
-            }
-            ul.card.failures tabindex="0" {
-                @for Failure { trial, reason, log } in shown {
-                    li { p.reason { (reason) } code { (trial) } @if !log.is_empty() { pre { code { (log) } } } }
-                }
-            }
+        section #settings {
+            div.heading { h2 { "Settings" } span.hint { "Any other key has its default" } }
+            pre.card { code { (shortened_to(text.trim(), MAX_SETTINGS_CHARS)) } }
         }
     }
 }
@@ -87,7 +106,7 @@ fn history(submissions: &[PastSubmission]) -> Markup {
     html! {
         section #history {
             div.heading { h2 { "History" } span.hint { code { "show NAME@N" } " prints a submission" } }
-            ul.card.failures tabindex="0" {
+            ul.card.entries {
                 @for past in submissions {
                     li {
                         p { bdi { (past.label()) } " · " (past.date().as_deref().unwrap_or("no date")) }

@@ -1,12 +1,16 @@
 //! The HTML. `maud` escapes all that is spliced in, and nothing here opts out of that.
 
 mod campaign;
+mod failures;
 mod overview;
 mod progress;
 
 use maud::{DOCTYPE, Markup, html};
 
-pub(super) use self::{campaign::campaign, overview::overview};
+pub(super) use self::{
+    campaign::{CampaignView, campaign},
+    overview::{Listing, overview},
+};
 use super::address;
 use crate::Error;
 

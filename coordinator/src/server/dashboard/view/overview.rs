@@ -1,5 +1,7 @@
 //! The front page: campaigns and workers.
 
+use std::{collections::HashMap, time::UNIX_EPOCH};
+
 use bytesize::ByteSize;
 use latentsweep_common::{counted, with_separators};
 use maud::{Markup, html};
@@ -17,13 +19,29 @@ struct Slice<'a, T> {
     pages: usize,
 }
 
-pub(in crate::server::dashboard) fn overview(
-    status: &Status,
-    (campaign_page, worker_page): (usize, usize),
-) -> Page {
-    let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, campaign_page);
-    let workers = Slice::of(&status.workers, WORKERS_A_PAGE, worker_page);
-    let link = |campaigns: usize, workers: usize| format!("?campaigns={campaigns}&workers={workers}");
+/// The campaigns that pass `filter`, in the order in which to show them, and all workers.
+pub(in crate::server::dashboard) struct Listing<'a> {
+    pub(in crate::server::dashboard) status: Status,
+    /// When each campaign was last submitted, in seconds since 1970.
+    pub(in crate::server::dashboard) dates: HashMap<String, u64>,
+    pub(in crate::server::dashboard) filter: &'a str,
+    pub(in crate::server::dashboard) campaign_page: usize,
+    pub(in crate::server::dashboard) worker_page: usize,
+}
+
+pub(in crate::server::dashboard) fn overview(listing: &Listing) -> Page {
+    let Listing { status, dates, filter, .. } = listing;
+    let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, listing.campaign_page);
+    let workers = Slice::of(&status.workers, WORKERS_A_PAGE, listing.worker_page);
+    let link = |campaigns: usize, workers: usize| {
+        address::link(
+            "",
+            &[("find", filter), ("campaigns", &campaigns.to_string()), ("workers", &workers.to_string())],
+        )
+    };
+    let pager = campaigns.pager(|page| link(page, workers.page));
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    let age = |campaign: &CampaignStatus| Some(now.saturating_sub(*dates.get(&campaign.name)?));
     let threads: u64 = status.workers.iter().map(|worker| u64::from(worker.info.threads())).sum();
     let silent = status.workers.iter().filter(|worker| worker.silent_seconds.is_some()).count();
     let content = html! {
@@ -31,11 +49,17 @@ pub(in crate::server::dashboard) fn overview(
             div.heading {
                 h1 { "Campaigns" }
                 a.hint href="#workers" { "on " (counted(status.workers.len() - silent, "worker")) }
-                (campaigns.pager(|page| link(page, workers.page)))
+                form #find role="search" action=(address::OVERVIEW) {
+                    input type="search" name="find" value=(filter) placeholder="Find by name" aria-label="Find by name";
+                }
+                (pager)
             }
             @for reason in &status.unreadable { p.warning.unreadable { (sentence(reason)) } }
-            div #cards { @for campaign in campaigns.items { (card(campaign, silent < status.workers.len())) } }
-            @if campaigns.items.is_empty() {
+            div #cards { @for campaign in campaigns.items { (card(campaign, age(campaign), silent < status.workers.len())) } }
+            div.foot { (pager) }
+            @if campaigns.items.is_empty() && !filter.is_empty() {
+                p.card.empty { "No campaign has “" bdi { (filter) } "” in its name." }
+            } @else if campaigns.items.is_empty() {
                 p.card.empty { "No campaigns yet. Hand one in with " code { "latentsweep submit" } "." }
             }
         }
@@ -57,19 +81,21 @@ pub(in crate::server::dashboard) fn overview(
     Page { title: "Campaigns".into(), content }
 }
 
-fn card(status: &CampaignStatus, has_workers: bool) -> Markup {
+fn card(status: &CampaignStatus, age: Option<u64>, has_workers: bool) -> Markup {
     let link = address::link(address::CAMPAIGN, &[("name", &status.name)]);
     html! {
         article.card id=(progress::id("campaign", status)) {
             div.heading {
                 h2 { a href=(link) { bdi { (status.name) } } }
                 (progress::badge(status))
+                @if let Some(age) = age { span.hint.age { "submitted " (duration(age as f64)) " ago" } }
                 (progress::buttons(status))
             }
             (progress::progress(status))
             (progress::obstacles(status, has_workers))
+            @if status.has_stopped_early() { p.warning { "It paused itself, since its first trials all failed." } }
             p.more {
-                a href=(link) { "Figures and downloads" }
+                a href=(link) { "Results and settings" }
                 @if status.failed > 0 { a href={ (link) "#failures" } { "Reasons for failures" } }
             }
         }

@@ -1,0 +1,89 @@
+//! In Chromium, a person finds a campaign, what it found, and why it failed.
+
+use std::{thread::sleep, time::Duration};
+
+use serde_json::json;
+
+use crate::support::{Browser, Lab, SMALL, TRIVIAL};
+
+fn count(browser: &Browser, selector: &str) -> serde_json::Value {
+    browser.evaluate(&format!("document.querySelectorAll('{selector}').length"))
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_newest_campaign_is_first_and_stays_when_it_ends() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    let coordinator = lab.coordinator("");
+    for number in 1..=21 {
+        coordinator.ok(&format!("submit name=old-{number} {TRIVIAL} seeds=2"));
+    }
+    browser.sign_in(&coordinator.url);
+    assert_eq!(count(&browser, "#campaigns .pager"), 2);
+    // Dates are in whole seconds.
+    sleep(Duration::from_secs(1));
+    coordinator.ok(&format!("submit name=zeta {TRIVIAL} seeds=1"));
+    browser.sees("article h2", "zeta");
+    browser.sees("article .age", " ago");
+    coordinator.ok("cancel zeta");
+    browser.sees("article .badge", "cancelled");
+
+    browser.write("#find input", "OLD\n");
+    browser.sees("article h2", "old-");
+    browser.click(".foot a[href]");
+    browser.sees(".pager", "2 of 2");
+    assert_eq!(count(&browser, "article"), 1);
+    browser.write("#find input", "<b>\n");
+    browser.sees(".empty", "<b>");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_campaigns_page_has_its_settings_and_a_fresh_history() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    lab.ok(&format!("run name=a {SMALL}"));
+    let coordinator = lab.coordinator("");
+    browser.sign_in(&coordinator.url);
+    browser.click("article h2 a");
+    browser.sees("#settings", "width = 70");
+    coordinator.ok(&format!("submit name=a {SMALL}"));
+    browser.sees("#history li", "a@2");
+    coordinator.ok("delete a");
+    coordinator.ok(&format!("submit name=a {SMALL}"));
+    browser.sees("#history li", "a@1");
+
+    browser.become_a_phone();
+    browser.until("document.querySelector('figure') != null");
+    let is_large = "link => Math.min(link.offsetWidth, link.offsetHeight) >= 44";
+    let fits =
+        format!("[[...document.querySelectorAll('.files a')].every({is_large}), document.body.scrollWidth]");
+    assert_eq!(browser.evaluate(&fits), json!([true, 390]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn failures_are_grouped_and_retry_resumes_a_campaign_that_paused_itself() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    lab.write("trainer.sh", include_str!("../../fixtures/trainer.sh"));
+    let mended = lab.path("mended");
+    lab.write(
+        "hooks.sh",
+        format!("begin() {{ [ -e {} ] || {{ echo no GPU >&2; exit 3; }}; }}", mended.display()),
+    );
+    let command = "[command]\nrun = ['/bin/sh', 'trainer.sh']\nfiles = ['*.sh']";
+    lab.write("own.toml", format!("trainer = 'command'\nthreshold = 0.5\n{command}\n[params]\nd = [10, 20]"));
+    let coordinator = lab.coordinator("--max-attempts 2");
+    let _worker = coordinator.worker("--allow-commands");
+    coordinator.ok("submit own.toml");
+    browser.sign_in(&coordinator.url);
+    browser.sees("article", "paused itself");
+    browser.click("article h2 a");
+    for text in ["Retry resumes it", "code that was stored", "in 2 cells", "d=20 ×", "no GPU"] {
+        browser.sees("#failures", text);
+    }
+    assert_eq!(count(&browser, ".cause"), 1);
+
+    lab.write("mended", "");
+    browser.click(".retry");
+    browser.sees(".badge", "finished");
+}
