@@ -12,6 +12,8 @@ use crate::{
 };
 
 const TEXT_COLUMNS: [&str; 6] = ["name", "file_name", "text", "overrides", "datasets", "state"];
+/// The column that follows those and `min_numerics`.
+const CHECKSUM: usize = TEXT_COLUMNS.len() + 1;
 
 /// One entry in the list of all campaigns.
 #[derive(Debug)]
@@ -64,12 +66,12 @@ impl Store {
     }
 
     fn listed(&self, found: &AnyRow) -> ListedCampaign {
-        const CHECKSUM: usize = TEXT_COLUMNS.len() + 1;
         let name = String::from_utf8_lossy(found.try_get(0).unwrap_or_default()).into_owned();
         let holds = |column, checksum: i64| found.try_get(column).ok() == Some(checksum);
         let campaign = CampaignRow::from_row(found)
             .filter(|row| !self.has_checksums() || holds(CHECKSUM, row.checksum()))
-            .and_then(CampaignRow::campaign);
+            .and_then(CampaignRow::campaign)
+            .map(|stored| StoredCampaign { source: self.updated(stored.source), ..stored });
         let summary = text_of(found, CHECKSUM + 2)
             .filter(|summary| campaign.is_some() && holds(CHECKSUM + 1, summary_checksum(&name, summary)));
         ListedCampaign {
@@ -146,6 +148,16 @@ pub(crate) async fn upsert(connection: &mut Connection, campaign: &StoredCampaig
     let query = row.texts.iter().fold(sqlx::query(upsert), |query, text| query.bind(text));
     query.bind(row.min_numerics).bind(row.checksum()).execute(connection).await?;
     Ok(())
+}
+
+/// The campaigns whose checksums hold, as they are stored.
+pub(crate) async fn sound(connection: &mut Connection) -> Result<Vec<StoredCampaign>> {
+    let select = format!("SELECT {}, checksum FROM campaigns", CampaignRow::columns(Dialect::of(connection)));
+    let rows = sqlx::query(AssertSqlSafe(select)).fetch_all(connection).await?;
+    let read = |found| {
+        CampaignRow::from_row(found).filter(|row| found.try_get(CHECKSUM).ok() == Some(row.checksum()))
+    };
+    Ok(rows.iter().filter_map(read).filter_map(CampaignRow::campaign).collect())
 }
 
 pub(crate) async fn clear_summaries(connection: &mut Connection) -> Result<()> {

@@ -39,6 +39,7 @@ mod datasets;
 mod error;
 mod files;
 mod format_1;
+mod format_2;
 mod location;
 mod lock;
 #[cfg(target_os = "linux")]

@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
+use latentsweep_common::Source;
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -73,6 +74,11 @@ impl Store {
     /// Outcomes and campaigns have none until a writer migrates the store from format 1.
     pub fn has_checksums(&self) -> bool {
         self.format > 1
+    }
+
+    /// What a stored source means, in today's terms.
+    pub(crate) fn updated(&self, source: Source) -> Source {
+        if self.format < 3 { source.with_earlier_defaults() } else { source }
     }
 
     /// Lets SQLite fold its log into the file and remove its side files.

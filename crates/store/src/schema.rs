@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sqlx::AssertSqlSafe;
 
-use crate::{Result, StoreError, connection::Connection, format_1, sql::Dialect};
+use crate::{Result, StoreError, connection::Connection, format_1, format_2, sql::Dialect};
 
 /// Format N is what the first N of these make. A released one is never edited.
 const MIGRATIONS: [&str; CURRENT] = [
@@ -67,8 +67,10 @@ pub(crate) async fn migrate(connection: &mut Connection, target: usize) -> Resul
     }
     for (from, migration) in MIGRATIONS.iter().enumerate().take(target).skip(found) {
         sqlx::raw_sql(AssertSqlSafe(dialect.translate(migration))).execute(&mut *connection).await?;
-        if from == 1 {
-            format_1::carry_over(connection).await?;
+        match from {
+            1 => format_1::carry_over(connection).await?,
+            2 => format_2::carry_over(connection).await?,
+            _ => {}
         }
     }
     sqlx::query("UPDATE latentsweep SET format = $1").bind(target as i64).execute(connection).await?;

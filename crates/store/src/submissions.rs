@@ -14,7 +14,7 @@ use crate::{
     campaigns::{catalog_from_json, catalog_json, upsert},
     connection::Connection,
     damage::checksum,
-    sql::{storable, text_of},
+    sql::{Dialect, storable, text_of},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,15 +143,27 @@ impl Store {
     }
 
     async fn recorded(&self, name: Option<&str>, order: &str) -> Result<Vec<PastSubmission>> {
-        let [name_bytes, source] = ["name", "source"].map(|column| self.location().dialect().bytes(column));
-        let condition = if name.is_some() { "WHERE name = $1" } else { "" };
-        let query = sqlx::query(AssertSqlSafe(format!(
-            "SELECT {name_bytes}, number, submitted_at, {source}, checksum FROM submissions {condition} ORDER BY {order}"
-        )));
-        let query = name.into_iter().fold(query, |query, name| query.bind(storable(name)));
-        let rows = self.read(async |connection| Ok(query.fetch_all(connection).await?)).await?;
-        Ok(rows.iter().map(from_row).collect())
+        let stored = self.read(async |connection| recorded(connection, name, order).await).await?;
+        let updated = |past: PastSubmission| PastSubmission {
+            source: past.source.map(|source| self.updated(source)),
+            ..past
+        };
+        Ok(stored.into_iter().map(updated).collect())
     }
+}
+
+pub(crate) async fn recorded(
+    connection: &mut Connection,
+    name: Option<&str>,
+    order: &str,
+) -> Result<Vec<PastSubmission>> {
+    let [name_bytes, source] = ["name", "source"].map(|column| Dialect::of(connection).bytes(column));
+    let condition = if name.is_some() { "WHERE name = $1" } else { "" };
+    let query = sqlx::query(AssertSqlSafe(format!(
+        "SELECT {name_bytes}, number, submitted_at, {source}, checksum FROM submissions {condition} ORDER BY {order}"
+    )));
+    let query = name.into_iter().fold(query, |query, name| query.bind(storable(name)));
+    Ok(query.fetch_all(connection).await?.iter().map(from_row).collect())
 }
 
 impl Writer {
@@ -208,13 +220,18 @@ impl Writer {
     }
 }
 
-async fn delete(connection: &mut Connection, name: &str, number: u64) -> Result<()> {
+pub(crate) async fn delete(connection: &mut Connection, name: &str, number: u64) -> Result<()> {
     let delete = sqlx::query("DELETE FROM submissions WHERE name = $1 AND number = $2");
     delete.bind(name.to_owned()).bind(number as i64).execute(connection).await?;
     Ok(())
 }
 
-async fn insert(connection: &mut Connection, name: &str, place: Place, source: &Source) -> Result<()> {
+pub(crate) async fn insert(
+    connection: &mut Connection,
+    name: &str,
+    place: Place,
+    source: &Source,
+) -> Result<()> {
     let numbers = [place.number as i64, place.submitted_at.unwrap_or_default() as i64];
     let source =
         json!([source.file_name, source.text, source.overrides, catalog_json(&source.datasets)]).to_string();

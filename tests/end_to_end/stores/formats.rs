@@ -11,7 +11,7 @@ use std::{
 use latentsweep_store::{Location, Store};
 
 use super::{block_on, rows, sql};
-use crate::support::Lab;
+use crate::support::{Lab, TRIVIAL};
 
 const STORE: &str = "latentsweep.db";
 
@@ -64,4 +64,28 @@ fn a_store_of_format_1_opens_whole() {
     coordinator.ok("submit active seed=7");
     assert_eq!(coordinator.ok("show active@1").stdout, first);
     assert_eq!(coordinator.ok("log active").stdout.lines().count(), 1 + 2);
+}
+
+#[test]
+fn a_campaign_of_format_2_keeps_the_defaults_of_its_time() {
+    let lab = Lab::new();
+    let settings = format!("{TRIVIAL} optimizer=adamw");
+    for seeds in [1, 2] {
+        lab.ok(&format!("run name=a {settings} seeds={seeds}"));
+    }
+    let earlier = "UPDATE latentsweep SET format = 2; ALTER TABLE details DROP COLUMN attachments; DELETE FROM outcomes";
+    sql(&lab, STORE, earlier);
+    let shown = |store: &str| ["a@1", "a"].map(|name| lab.ok(&format!("show {name} --store {store}")).stdout);
+    let read = shown(STORE);
+    assert!(read.iter().all(|file| file.contains("weight_decay = 0")), "{read:?}");
+
+    lab.ok(&format!("merge {STORE} --store merged.db"));
+    let coordinator = lab.coordinator("");
+    assert_eq!([shown("merged.db"), shown(STORE)], [read.clone(), read]);
+    lab.ok("verify");
+    coordinator.ok("worker --exit-when-idle 0");
+    assert_eq!(
+        coordinator.ok(&format!("submit name=b {settings} seeds=2 weight_decay=0 --wait")).tally(),
+        (0, 2)
+    );
 }
