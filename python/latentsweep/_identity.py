@@ -79,7 +79,7 @@ class Identity:
         if isinstance(value, types.ModuleType):
             self.modules.add(value.__name__)
             return [value.__name__]
-        if isinstance(value, type | types.FunctionType) and _is_importable(value):
+        if isinstance(value, type | types.FunctionType) and is_importable(value):
             self.modules.add(value.__module__)
             return [value.__module__, value.__qualname__]
         if isinstance(value, types.FunctionType):
@@ -137,7 +137,7 @@ def is_installed(module: types.ModuleType) -> bool:
     return package in sys.stdlib_module_names or "-packages/" in str(vars(module).get("__file__"))
 
 
-def _is_importable(value: Any) -> bool:
+def is_importable(value: Any) -> bool:
     """Whether cloudpickle sends only its name."""
     found: object = None if value.__module__ == "__main__" else sys.modules.get(value.__module__)
     for name in value.__qualname__.split("."):

@@ -82,7 +82,7 @@ def run(
         else:
             arguments, text = _from_file(os.fspath(what), settings, target)
         try:
-            function = {"LATENTSWEEP_FUNCTION": folder}
+            function = {"LATENTSWEEP_FUNCTION": folder} if callable(what) else {}
             cells = target.call([*command, *arguments], display, stdin=text, variables=function)
         except OutOfTimeError:
             if not any(flag.startswith("--max-time") for flag in command) or not display.submission:

@@ -2,7 +2,9 @@
 
 import dataclasses
 import enum
+import functools
 import inspect
+import io
 import json
 import os
 import pickle
@@ -13,7 +15,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ._errors import InputError
-from ._identity import Identity, is_installed
+from ._identity import Identity, is_importable, is_installed
 from ._serve import Trainer
 from ._settings import as_table
 
@@ -22,11 +24,9 @@ _MOST_BYTES = 100 << 20
 
 def ship(train: Trainer, params: object, folder: Path) -> list[str]:
     """Writes the function into `folder`, and returns the command that trains it."""
-    import cloudpickle
-
     shipped = (train, _takes_whole(train, params), form_of(params))
     try:
-        pickled, identity = cloudpickle.dumps(shipped), Identity(shipped)
+        pickled, identity = _pickled(shipped), Identity(shipped)
     except (pickle.PicklingError, TypeError, RecursionError) as error:
         raise InputError(
             f"the function refers to something that cannot be sent to a worker ({error}); "
@@ -83,6 +83,24 @@ def restored(value: Any, form: Any) -> Any:
     if isinstance(value, str) and issubclass(kind, PurePath | enum.Enum):
         return kind[value] if issubclass(kind, enum.Enum) else kind(value)
     return value
+
+
+def _pickled(value: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: Any) -> Any:
+            # A cached function pickles as its name, which means nothing outside its notebook.
+            if isinstance(part, functools._lru_cache_wrapper) and not is_importable(part):
+                return _cached, (part.__wrapped__, part.cache_parameters())
+            return super().reducer_override(part)
+
+    Pickler(pickled := io.BytesIO()).dump(value)
+    return pickled.getvalue()
+
+
+def _cached(function: Any, parameters: Mapping[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 def _takes_whole(train: Trainer, params: object) -> bool:

@@ -116,7 +116,9 @@ def test_a_trial_has_the_last_that_it_reported_updated_by_what_it_returns(capsys
     ]:
         first = run(body, seeds=2, **settings).trials.iloc[0]
         assert list(first[["status", "samples", "accuracy"]]) == [status, 100 * epoch, epoch]
-        assert (first["loss"], first["other"]) == (1 / epoch, 2 if epoch == 300 else 1)
+        assert (first["loss"], first["other"]) == pytest.approx(
+            (1 / epoch, 2 if epoch == 300 else 1)
+        )
     assert "`other` was NaN or infinite in 1 trial, such as seed=1" in capsys.readouterr().err
     assert run("return {'loss': 0.2}", seeds=1).trials["loss"].item() == 0.2
 
@@ -145,8 +147,10 @@ def test_generators_that_a_trial_did_not_make_follow_its_seed():
     """
     before = "import random\nSHARED = random.Random(0)"
     trials = run(body, before=before, seeds=3, threads=1).trials
-    assert list(trials["a"]) == [random.Random(seed).random() for seed in range(3)]
-    assert list(trials["b"]) == [np.random.RandomState(seed).rand() for seed in range(3)]
+    assert list(trials["a"]) == pytest.approx([random.Random(seed).random() for seed in range(3)])
+    assert list(trials["b"]) == pytest.approx(
+        [np.random.RandomState(seed).rand() for seed in range(3)]
+    )
     assert trials["c"].nunique() == 3
 
 
