@@ -9,12 +9,13 @@ use crate::values::dataset::test_cells;
 use crate::values::preparation::{Content, Nouns};
 
 // The defaults for an ordinary table. Keys omit them, so other values would need another encoding of such tables.
-const TABLE_LR: f64 = 0.003;
+const TABLE_LR: f64 = 0.0015;
 /// The epochs are enough for so many steps, however few rows there are.
 const TABLE_STEPS: usize = 600;
 const TABLE_MIN_EPOCHS: usize = 30;
-/// The weight decay is this over the training rows, so that its pull weakens as the evidence grows.
-const TABLE_DECAY: f64 = 5.0;
+/// The weight decay is this times √features over the training rows, since more features fit more noise.
+const TABLE_DECAY: f64 = 2.0;
+const TABLE_MAX_DECAY_FEATURES: u64 = 64;
 /// More would flatten a network that has only a few rows to learn from.
 const TABLE_MAX_DECAY: f64 = 0.05;
 
@@ -66,11 +67,12 @@ fn defaults(cell: &Cell) -> Cell {
     let paper = Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() };
     let Some(dataset) = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table()) else { return paper };
     let rows = cell.train_cells().max(1);
+    let decay = TABLE_DECAY * (dataset.id.genes.min(TABLE_MAX_DECAY_FEATURES) as f64).sqrt() / rows as f64;
     Cell {
         d: dataset.id.genes as usize,
         lr: TABLE_LR,
         epochs: TABLE_STEPS.div_ceil(rows.div_ceil(cell.batch.max(1))).max(TABLE_MIN_EPOCHS),
-        weight_decay: ((1e6 * TABLE_DECAY / rows as f64).round() / 1e6).min(TABLE_MAX_DECAY),
+        weight_decay: ((1e6 * decay).round() / 1e6).min(TABLE_MAX_DECAY),
         ..paper
     }
 }
