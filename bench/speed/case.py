@@ -1,5 +1,6 @@
 """What every side of the benchmark trains."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,11 +21,23 @@ class Shape:
     width: int
     depth: int = 1
     optimizer: str = "sgd"
+    # Equally likely values of a latent, or 0 for normal ones.
+    levels: int = 2
+    reassign: float = 0.0
 
     @property
     def lr(self) -> float:
         """The paper's, lowered where training would diverge. It does not affect the speed."""
         return min(0.001, 1.2 / self.d)
+
+    @property
+    def half_gap(self) -> float:
+        """Half of the distance between neighbouring levels."""
+        return math.sqrt(3 / (self.levels**2 - 1))
+
+    def spike_gain(self, delta: float) -> float:
+        """What the spiked model adds to a cluster's projection, as a multiple of it."""
+        return math.sqrt(1 + self.d * (1 - 2 * delta) ** 2 / LATENTS) - 1
 
     @property
     def sizes(self) -> list[tuple[int, int]]:

@@ -46,6 +46,8 @@ def build(*targets: str) -> Path:
 
 def settings(shape: Shape, delta: float) -> list[str]:
     values = {"delta": delta, "latents": LATENTS, "batch": BATCH, "lr": shape.lr, **vars(shape)}
+    levels = values.pop("levels")
+    values["latent_law"] = f"{{levels={levels}}}" if levels else "gaussian"
     return [f"{name}={value}" for name, value in values.items()]
 
 

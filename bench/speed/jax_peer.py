@@ -17,15 +17,30 @@ State = tuple[Parameters, list[Parameters], Array]
 
 def draw(shape: Shape, key: Array, delta: Array) -> tuple[Array, Array]:
     """Return a batch's features and their parity labels."""
-    bits_key, noise_key = jax.random.split(key)
-    bits = jax.random.rademacher(bits_key, (BATCH, LATENTS), jnp.float32)
-    size = (BATCH, shape.d)
+    latents_key, noise_key, cluster_key = jax.random.split(key, 3)
+    size, clusters = (BATCH, shape.d), jnp.arange(shape.d) * LATENTS // shape.d
+    if shape.model == "spiked":
+        noise = jax.random.normal(noise_key, (BATCH, LATENTS, shape.d // LATENTS))
+        means = noise.mean(axis=2, keepdims=True)
+        gain = jnp.sqrt(1 + shape.d * (1 - 2 * delta) ** 2 / LATENTS) - 1
+        labels = (means * math.sqrt(noise.shape[2])).prod(axis=1).squeeze(1)
+        return (noise + gain * means).reshape(size), labels
+    if shape.levels:
+        levels = jax.random.randint(latents_key, (BATCH, LATENTS), 0, shape.levels)
+        latents = (2 * levels - (shape.levels - 1)) * shape.half_gap
+    else:
+        latents = jax.random.normal(latents_key, (BATCH, LATENTS))
+    if shape.reassign:
+        drawn = (jax.random.uniform(cluster_key, size) * (LATENTS / shape.reassign)).astype(int)
+        followed = jnp.take_along_axis(latents, jnp.where(drawn < LATENTS, drawn, clusters), axis=1)
+    else:
+        followed = latents[:, clusters]
     if shape.model == "bsc":
         noise = jnp.where(jax.random.bernoulli(noise_key, delta, size), -1.0, 1.0)
     else:
         deviation = jnp.sqrt(4 * delta * (1 - delta))
         noise = 1 - 2 * delta + deviation * jax.random.normal(noise_key, size)
-    return noise * bits[:, jnp.arange(shape.d) * LATENTS // shape.d], bits.prod(axis=1)
+    return noise * followed, latents.prod(axis=1)
 
 
 def outputs(parameters: Parameters, features: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Measure deeper networks, Adam, Gaussian features and a dense table beside PyTorch and JAX.
+"""Measure deeper networks, Adam, other data models and a dense table beside PyTorch and JAX.
 
 Run `python bench/speed/learners.py` on Linux, with PyTorch, JAX and cargo. The sides take turns on
 one core and are timed in CPU seconds. Each uses the best instructions of the CPU, unless --avx2 is
@@ -41,6 +41,10 @@ SYNTHETIC = {
     "Adam, d = 300, width 256": (Shape("bsc", 300, 256, optimizer="adam"), 1.5),
     "gaussian, d = 300, width 1000": (Shape("gaussian", 300, 1000), 1.8),
     "gaussian, d = 1200, width 1000": (Shape("gaussian", 1200, 1000), 1.8),
+    "5 levels, d = 300, width 1000": (Shape("bsc", 300, 1000, levels=5), 1.5),
+    "normal latents, d = 300, width 1000": (Shape("gaussian", 300, 1000, levels=0), 1.5),
+    "reassign 0.3, d = 300, width 1000": (Shape("bsc", 300, 1000, reassign=0.3), 1.5),
+    "spiked, d = 300, width 1000": (Shape("spiked", 300, 1000), 1.5),
 }
 TABLE_TARGET = 1.5
 # Whole batches, so that JAX can scan over them, and a fifth of the rows for the test.

@@ -25,18 +25,32 @@ RESOLUTION = 0.01
 
 class Source:
     def __init__(self, shape: Shape) -> None:
-        self.is_bsc = shape.model == "bsc"
+        self.shape = shape
         self.clusters = torch.arange(shape.d) * LATENTS // shape.d
 
     def draw(self, delta: float, samples: int = BATCH) -> tuple[Tensor, Tensor]:
         """Return features and their parity labels."""
-        bits = torch.randint(0, 2, (samples, LATENTS), dtype=torch.float32) * 2 - 1
-        size = (samples, len(self.clusters))
-        if self.is_bsc:
+        shape, size = self.shape, (samples, self.shape.d)
+        if shape.model == "spiked":
+            noise = torch.randn(samples, LATENTS, shape.d // LATENTS)
+            means = noise.mean(dim=2, keepdim=True)
+            labels = (means * math.sqrt(noise.shape[2])).prod(dim=1).squeeze(1)
+            return noise.add_(means, alpha=shape.spike_gain(delta)).view(size), labels
+        if shape.levels:
+            levels = torch.randint(0, shape.levels, (samples, LATENTS), dtype=torch.float32)
+            latents = levels.mul_(2 * shape.half_gap).sub_((shape.levels - 1) * shape.half_gap)
+        else:
+            latents = torch.randn(samples, LATENTS)
+        if shape.reassign:
+            drawn = torch.rand(size).mul_(LATENTS / shape.reassign).long()
+            followed = latents.gather(1, torch.where(drawn < LATENTS, drawn, self.clusters))
+        else:
+            followed = latents.index_select(1, self.clusters)
+        if shape.model == "bsc":
             noise = torch.rand(size).ge_(delta).mul_(2).sub_(1)
         else:
             noise = torch.randn(size).mul_((4 * delta * (1 - delta)) ** 0.5).add_(1 - 2 * delta)
-        return noise.mul_(bits.index_select(1, self.clusters)), bits.prod(dim=1)
+        return noise.mul_(followed), latents.prod(dim=1)
 
 
 class UsualLoop:

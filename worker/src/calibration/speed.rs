@@ -7,9 +7,8 @@ use super::workload;
 /// The engine tests this many samples at a time.
 pub(super) const SLICE_SAMPLES: usize = 64;
 
-/// A check stops once its errors add up to a failure, so it scores the share threshold / loss of the test
-/// set. Most checks come early, when the loss is near 1, and the last few score nearly all.
-const TYPICAL_LOSS: f64 = 0.4;
+/// Most checks fail on their first slice. Those near the threshold score about so many whole test sets between them.
+const WHOLE_TESTS: f64 = 3.0;
 
 /// The seconds that the parts of one cell's trials take.
 #[derive(Clone, Copy, Debug)]
@@ -62,10 +61,9 @@ impl Speed {
         let training = self.setup + first_step + (samples - first) / batch * self.step;
         let slices =
             if cell.trainer.takes("test_size") { cell.test_size.div_ceil(SLICE_SAMPLES) as f64 } else { 1.0 };
-        let scored = (slices * cell.threshold / TYPICAL_LOSS + 0.5).clamp(1.0, slices);
         let checks = checks(first, batch, cell.resolution, samples);
         Seconds {
-            likely: training + ((checks - 1.0) * scored + slices) * self.slice,
+            likely: training + (checks + WHOLE_TESTS * slices).min(checks * slices) * self.slice,
             most: training + checks * slices * self.slice,
         }
     }

@@ -6,6 +6,7 @@ use latentsweep_common::{Campaign, Cell, Sweep, printable, with_separators};
 
 use super::bayes::{BayesLosses, has_bayes_loss};
 use crate::digits::four_digits;
+use crate::shortfall::Shortfall;
 
 const MAX_LISTED: u64 = 5;
 /// The check comes before every `plan`, `run` and `submit`, so it stops at either of these.
@@ -21,7 +22,7 @@ pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
     let (mut checked, mut found, mut list) = (0, 0, String::new());
     for (sweep, cell) in cells.take(MAX_CELLS) {
         checked += 1;
-        if let Some(loss) = losses.of(&cell).filter(|&loss| cell.threshold <= loss) {
+        if let Some(loss) = losses.of(&cell).filter(|&loss| rules_out(loss, &cell)) {
             found += 1;
             if found <= MAX_LISTED {
                 let (name, threshold) = (describe(campaign, sweep, &cell), cell.threshold);
@@ -54,6 +55,10 @@ pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
+fn rules_out(bayes_loss: f64, cell: &Cell) -> bool {
+    Shortfall::when_exhausted(cell, Some(bayes_loss)) == Shortfall::BelowBayes
+}
+
 /// The cell as its row begins.
 fn describe(campaign: &Campaign, sweep: &Sweep, cell: &Cell) -> String {
     let settings = campaign.columns().iter().filter(|column| column.name() != "threshold");
@@ -69,5 +74,5 @@ pub(crate) fn is_plainly_unreachable(cell: &Cell) -> bool {
     has_bayes_loss(cell)
         && cell.latents <= MAX_LATENTS
         && cell.feature_runs().len() <= MAX_KINDS_OF_FEATURE
-        && BayesLosses::default().of(cell).is_some_and(|loss| cell.threshold <= loss)
+        && BayesLosses::default().of(cell).is_some_and(|loss| rules_out(loss, cell))
 }
