@@ -63,7 +63,7 @@ def growth_with_d(report: Report, engine: Engine, rounds: int) -> None:
     report.table("A reduced trial of width 128.", "d", "time for a sample, of that at 10⁴", "MB")
     powers = (4, 8, 12)
     sides = [partial(speed, engine, "reduced", 10**power, 128, 32_768) for power in powers]
-    speeds = take_turns(sides, rounds)
+    speeds = take_turns(list(sides), rounds)
     for power, own in zip(powers, speeds, strict=True):
         ratio = median_ratio(speeds[0], own)
         # It passes its first check, and so draws the whole test set.
