@@ -26,6 +26,8 @@ const EXAMPLES: &[Example] = examples! {
     "unequal-clusters",
     "no-redundancy",
     "depth",
+    "any-d",
+    "latents",
 };
 
 struct Example {

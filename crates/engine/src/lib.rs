@@ -44,7 +44,6 @@ pub use checkpoint::{CheckpointError, hand_on};
 pub use crew::Crew;
 pub use inspect::{SampleStream, Samples, Weights};
 pub use kernels::{Simd, SimdError, TILE};
-pub use latentsweep_common::Footprint;
 pub use learners::offload::{BlockConstants, Constants};
 pub use logbook::{Due, Logbook};
 pub use replica::Replica;
