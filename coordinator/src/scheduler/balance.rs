@@ -14,8 +14,8 @@ const MOVE_AFTER: Duration = Duration::from_millis(500);
 const WORTH_MOVING: f64 = 1.5;
 /// While every thread is busy, a GPU takes trials until each has only this much of a thread's speed.
 const LEAST_SHARE: f64 = 0.25;
-/// A thread repeats this many steps sooner than a slow GPU would save them.
-const FEW_STEPS: u64 = 64;
+/// A GPU may take a trial this many steps further before it can save it.
+const TURN_STEPS: f64 = 64.0;
 /// The speed of a thread that has not been measured yet: that of a server's core on the default network.
 const USUAL_THREAD_SPEED: u64 = 50_000_000_000;
 
@@ -107,26 +107,35 @@ impl Scheduler {
 
     /// How to stop a trial, if an idle device of the other kind would run it faster.
     pub(super) fn order_to_move(&mut self, report: &WorkerReport, holding: &Holding) -> Option<Instruction> {
-        let lease =
-            self.leases.get(&holding.key).filter(|lease| lease.needs.executor == ExecutorKind::Cuda)?;
-        let (needs, capacity) = (lease.needs, &report.worker.capacity);
-        let position = lease.gpus.first().map(|&position| position as usize);
-        if lease.is_moving {
-            // It has been told already, but the reply may have been lost.
-        } else if let Some(position) = position {
-            let gpu = capacity.gpus.get(position)?;
-            let speed = gpu.speed? as f64 / trials_on(gpu, report.room.gpus.get(position)?).max(1.0);
-            let worker = self.faster_thread(&needs, speed)?;
-            self.vacancies.threads.get_mut(&worker)?.take(&needs, &[]);
+        let (key, capacity) = (holding.key, &report.worker.capacity);
+        let lease = self.leases.get(&key).filter(|lease| lease.needs.executor == ExecutorKind::Cuda)?;
+        // A trial that is moving gets its order again, since the reply may have been lost.
+        let (needs, is_moving) = (lease.needs, lease.is_moving);
+        let order = if let Some(&position) = lease.gpus.first() {
+            let (gpu, free) = capacity.gpus.iter().zip(&report.room.gpus).nth(position as usize)?;
+            let speed = gpu.speed? as f64 / trials_on(gpu, free).max(1.0);
+            if !is_moving {
+                let worker = self.faster_thread(&needs, speed)?;
+                self.vacancies.threads.get_mut(&worker)?.take(&needs, &[]);
+            }
+            // A thread may repeat what the GPU has done sooner than the GPU could save it.
+            let steps = holding.progress.unwrap_or(0) as f64;
+            if steps * speed < TURN_STEPS * thread_speed(capacity) {
+                Instruction::Abandon
+            } else {
+                Instruction::Suspend
+            }
         } else {
-            let has_lasted = holding.progress.is_some() && self.now - lease.began_at >= MOVE_AFTER;
-            let may_move = has_lasted && !self.is_left_to_cpus(holding.key);
-            let (worker, position) = may_move.then(|| self.faster_gpu(&needs, capacity))??;
-            self.vacancies.gpus.get_mut(&worker)?.take(&needs, &[position]);
-        }
-        self.leases.get_mut(&holding.key)?.is_moving = true;
-        let is_barely_begun = position.is_some() && holding.progress.is_none_or(|steps| steps < FEW_STEPS);
-        Some(if is_barely_begun { Instruction::Abandon } else { Instruction::Suspend })
+            if !is_moving {
+                let has_lasted = holding.progress.is_some() && self.now - lease.began_at >= MOVE_AFTER;
+                let may_move = has_lasted && !self.is_left_to_cpus(key);
+                let (worker, position) = may_move.then(|| self.faster_gpu(&needs, capacity))??;
+                self.vacancies.gpus.get_mut(&worker)?.take(&needs, &[position]);
+            }
+            Instruction::Suspend
+        };
+        self.leases.get_mut(&key)?.is_moving = true;
+        Some(order)
     }
 
     /// Of the GPUs with room for such a trial, the first that would give it the most speed, that speed, and

@@ -38,16 +38,16 @@ pub fn devices() -> Result<Vec<Device>, CardError> {
 impl Device {
     /// Loads the kernels and runs the known-answer test.
     pub fn open(&self) -> Result<Card, CardError> {
-        self.open_unless(&|| false)
+        self.open_until(|| false)
     }
 
-    /// The same, but it gives up between two turns of the test if the card `is_unwanted`.
-    pub fn open_unless(&self, is_unwanted: &dyn Fn() -> bool) -> Result<Card, CardError> {
+    /// The same, but the card launches nothing more once it `is_unwanted`, so that a slow one is soon released.
+    pub fn open_until(&self, is_unwanted: impl Fn() -> bool + 'static) -> Result<Card, CardError> {
         if let Some(error) = &self.too_old {
             return Err(error.clone());
         }
-        let mut card = Card::new(Driver::open(self.index)?)?;
-        self_test(&mut card, is_unwanted)?;
+        let mut card = Card::new(Driver::open(self.index, Box::new(is_unwanted))?)?;
+        self_test(&mut card)?;
         Ok(card)
     }
 }

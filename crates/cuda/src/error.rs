@@ -18,7 +18,7 @@ pub enum CardError {
     NotCompiled(String),
     #[error("another process has the card to itself")]
     Busy,
-    #[error("the card was closed before it had been tested")]
+    #[error("the card is being closed")]
     Unwanted,
     #[error("{0}")]
     Panicked(String),

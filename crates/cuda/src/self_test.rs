@@ -13,8 +13,7 @@ use crate::resident::Ending;
 const SETTINGS: &str = "seed=0 latents=2 threshold=0.5 test_size=70 resolution=1 max_samples=600";
 
 /// Every model and activation, the tabled step and the dense one, full blocks and short ones, and batches
-/// of one group and of two.
-/// Each reaches its threshold after a failed check, so the bits of a test loss are compared too.
+/// of one group and of two. Each reaches its threshold after a failed check, so a test loss is compared too.
 const KNOWN_TRIALS: [&str; 8] = [
     "d=158 delta=0.2 width=260 lr=0.04 batch=64",
     "d=158 model=gaussian delta=0.2 width=260 lr=0.04 batch=64",
@@ -27,15 +26,12 @@ const KNOWN_TRIALS: [&str; 8] = [
 ];
 
 /// Trains the known trials side by side, and compares their facts, curves and weights with the CPU's.
-pub(crate) fn self_test(card: &mut Card, is_unwanted: &dyn Fn() -> bool) -> Result<(), CardError> {
+pub(crate) fn self_test(card: &mut Card) -> Result<(), CardError> {
     let mut running = Vec::new();
     for trial in known_trials() {
         running.push((card.join(Replica::new(&trial))?, trial));
     }
     while !running.is_empty() {
-        if is_unwanted() {
-            return Err(CardError::Unwanted);
-        }
         for (id, ending) in card.turn()? {
             for (_, trial) in running.extract_if(.., |(running, _)| *running == id) {
                 if !agrees_with_the_cpu(card, id, ending, &trial)? {

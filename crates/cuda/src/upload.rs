@@ -130,7 +130,8 @@ mod tests {
             "d=4 width=100000 batch=600 model=rademacher",
         ] {
             let trial: Trial = format!("seed=0 {settings}").parse().unwrap();
-            let (bound, mut driver) = (device_bytes(&trial.cell), Driver::open(0).unwrap());
+            let (bound, mut driver) =
+                (device_bytes(&trial.cell), Driver::open(0, Box::new(|| false)).unwrap());
             upload(&mut driver, &trial, &Layout::of(&trial.cell), &Replica::new(&trial).network).unwrap();
             let used: u64 = driver.buffers.values().map(|bytes| bytes.next_multiple_of(512) as u64).sum();
             assert!((used..used * 101 / 100 + 10_000).contains(&bound), "{trial}: {bound} for {used}");

@@ -111,13 +111,13 @@ fn a_gpu_takes_trials_in_proportion_to_its_speed_and_leaves_no_faster_thread_idl
 
 #[test]
 fn trials_leave_a_gpu_that_has_become_slow_for_idle_threads_and_return_when_it_is_fast() {
-    for (steps, order) in [(100, Suspend), (1, Abandon)] {
+    for (steps, order) in [(900, Suspend), (100, Abandon)] {
         let (mut cluster, mut worker) = (under_way("seeds=3"), Worker::new(1, "x", 2).with_gpu(8, FAST));
         cluster.call(&mut worker);
         worker.train(steps);
         assert_eq!((cluster.call(&mut worker).orders, on_gpus(&worker).len()), (vec![], 3));
 
-        worker.info.capacity.gpus[0].speed = Some(THREAD_SPEED / 10);
+        worker.info.capacity.gpus[0].speed = Some(THREAD_SPEED / 2);
         let orders = cluster.call(&mut worker).orders;
         assert_eq!(Vec::from_iter(orders.iter().map(|(_, order)| *order)), [order; 2]);
         worker.train(1);

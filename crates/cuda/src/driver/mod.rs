@@ -5,7 +5,6 @@ mod api;
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
-use std::marker::PhantomData;
 use std::ptr;
 
 use self::api::*;
@@ -97,12 +96,11 @@ pub(crate) struct Driver {
     pub(crate) buffers: HashMap<Address, usize>,
     /// The memory that replicas may use together.
     pub(crate) room: u64,
-    /// A context is current on one thread.
-    _stays_on_its_thread: PhantomData<*const ()>,
+    is_unwanted: Box<dyn Fn() -> bool>,
 }
 
 impl Driver {
-    pub(crate) fn open(index: u32) -> Result<Self, CardError> {
+    pub(crate) fn open(index: u32, is_unwanted: Box<dyn Fn() -> bool>) -> Result<Self, CardError> {
         let (mut device, mut context) = (0, Handle::default());
         // SAFETY: This only writes to the integer.
         unsafe { cuDeviceGet(&mut device, index as i32) }?;
@@ -113,9 +111,8 @@ impl Driver {
             cuDevicePrimaryCtxSetFlags_v2(device, BLOCKING_SYNC).ok();
             cuDevicePrimaryCtxRetain(&mut context, device)?;
         }
-        let (functions, buffers, _stays_on_its_thread) = Default::default();
-        let mut driver =
-            Self { device, context, functions, has_pool, buffers, room: 0, _stays_on_its_thread };
+        let (functions, buffers) = Default::default();
+        let mut driver = Self { device, context, functions, has_pool, buffers, room: 0, is_unwanted };
         driver.load_kernels()?;
         Ok(driver)
     }
@@ -194,6 +191,9 @@ impl Driver {
 
     /// Starts a kernel, and does not wait for it.
     pub(crate) fn launch(&mut self, launch: Launch) -> Result<(), CardError> {
+        if (self.is_unwanted)() {
+            return Err(CardError::Unwanted);
+        }
         let Launch { kernel, grid: [x, y], jobs, tiles, round } = launch;
         let arguments = [(&raw const jobs).cast(), (&raw const tiles).cast(), (&raw const round).cast()];
         let (function, threads, shared) =

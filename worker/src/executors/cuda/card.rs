@@ -112,7 +112,7 @@ impl Shared {
     }
 
     /// Opens the card whenever a trial arrives, until the worker drops its end of `requests`.
-    fn serve(&self, requests: &mpsc::Receiver<Request>) {
+    fn serve(self: Arc<Self>, requests: &mpsc::Receiver<Request>) {
         for request in requests {
             let closing = match request {
                 Request::Close(closing) => Some(closing),
@@ -129,10 +129,15 @@ impl Shared {
     }
 
     /// Gives the request to close the card, if it took one.
-    fn open_until_idle(&self, first: Arrival, requests: &mpsc::Receiver<Request>) -> Option<Closing> {
+    fn open_until_idle(
+        self: &Arc<Self>,
+        first: Arrival,
+        requests: &mpsc::Receiver<Request>,
+    ) -> Option<Closing> {
         self.health().begin(Activity::Opening, 0.0);
         let work = || {
-            let card = self.device.open_unless(&|| self.is_closing())?;
+            let shared = Arc::clone(self);
+            let card = self.device.open_until(move || shared.is_closing())?;
             tracing::debug!(
                 gpu = self.device.index,
                 name = self.device.name,
