@@ -61,7 +61,7 @@ pub struct Room {
 /// Why a built-in trial is not given to a GPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum CpuOnly {
-    #[error("a GPU runs only the default `{0}`")]
+    #[error("a GPU does not run this value of `{0}`")]
     Parameter(&'static str),
     #[error("d × width × batch is under {LEAST_GPU_PRODUCTS}, where a CPU is faster")]
     Small,

@@ -96,7 +96,7 @@ fn a_diverging_trial_is_handed_back_and_its_neighbour_goes_on() {
 
 #[test]
 fn a_full_card_refuses_a_replica_until_another_leaves() {
-    let (trial, mut card) = (trial("seed=0 model=gaussian d=700 width=1 batch=1 test_size=1"), open("small"));
+    let (trial, mut card) = (trial("seed=0 model=uniform d=700 width=1 batch=1 test_size=1"), open("small"));
     let [first, _] = [(); 2].map(|()| card.join(Replica::new(&trial)).unwrap());
     assert_eq!(card.join(Replica::new(&trial)), Err(CardError::Full));
     assert_eq!(card.free_bytes(), (60 << 20) - 2 * device_bytes(&trial.cell));

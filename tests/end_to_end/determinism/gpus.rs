@@ -219,14 +219,15 @@ fn a_program_gets_the_cards_of_an_old_driver_and_is_retried_on_the_card_that_wor
 fn our_idle_context_is_released_before_a_program_gets_the_card() {
     let lab = Lab::new();
     write_trainer(&lab, &format!("[ ! -e {} ]", lab.path("lock").display()));
-    lab.write("token", "secret");
-    let coordinator = lab.coordinator("--token-file token");
-    let ask = |line: &str| coordinator.ok(&format!("{line} --token-file token"));
-    let line = format!("worker --allow-commands --token-file token --coordinator {}", coordinator.url);
+    let coordinator = lab.coordinator("");
+    let line = format!("worker --allow-commands --coordinator {}", coordinator.url);
     let worker = Process::spawn(&mut with_cards(&lab, "exclusive", &line));
-    ask(&format!("submit {SUITED} threshold=1e-9 max_samples=1e15 seeds=1"));
+    coordinator.ok(&format!("submit {SUITED} threshold=1e-9 max_samples=1e15 seeds=1"));
     until("the card to be opened", || lab.path("lock").exists());
-    ask("cancel a");
-    assert_eq!(ask(&format!("submit own.toml seeds=1 --wait {ROWS}")).column("status"), ["reached"]);
+    coordinator.ok("cancel a");
+    assert_eq!(
+        coordinator.ok(&format!("submit own.toml seeds=1 --wait {ROWS}")).column("status"),
+        ["reached"]
+    );
     stopped(worker);
 }

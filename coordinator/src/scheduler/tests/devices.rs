@@ -47,7 +47,7 @@ fn cpus_first_take_what_no_gpu_can_run_and_status_says_why() {
     assert_eq!(Vec::from_iter(unsuited), [(false, 1), (true, 0), (true, 0)]);
     let status = cluster.status("a");
     assert_eq!(status.cpu_only, 2);
-    assert_eq!(status.cpu_only_reason.unwrap(), "a GPU runs only the default `trainer`");
+    assert_eq!(status.cpu_only_reason.unwrap(), "a GPU does not run this value of `trainer`");
 }
 
 #[test]

@@ -58,7 +58,6 @@ macro_rules! functions {
 functions! {
     fn cuInit(flags: u32);
     fn cuDriverGetVersion(version: &mut i32);
-    fn cuGetErrorString(status: u32, text: &mut *const c_char);
     fn cuDeviceGetCount(count: &mut i32);
     fn cuDeviceGet(device: &mut i32, index: i32);
     fn cuDeviceGetName(name: *mut u8, room: i32, device: i32);
@@ -100,13 +99,12 @@ fn checked(status: u32) -> Result<(), CardError> {
 }
 
 fn words_for(status: u32) -> String {
-    const INVALID_VALUE: u32 = 1;
+    type Function = unsafe extern "C" fn(u32, &mut *const c_char) -> u32;
     let mut text = std::ptr::null();
-    // The driver answers a code that it does not know with this one, so asking about it could go on for ever.
-    if status == INVALID_VALUE {
-        return "invalid argument".into();
-    }
-    // SAFETY: On success, the driver points `text` at a string of its own that ends in a zero.
-    let words = unsafe { cuGetErrorString(status, &mut text).map(|()| CStr::from_ptr(text)) };
-    words.map_or_else(|_| format!("code {status}"), |words| words.to_string_lossy().into_owned())
+    // SAFETY: The type is that of `cuda.h`. On success, `text` is a string of the driver's that ends in a zero.
+    let words = LIBRARY.as_ref().and_then(|library| unsafe {
+        (library.get::<Function>("cuGetErrorString").ok()?(status, &mut text) == 0)
+            .then(|| CStr::from_ptr(text))
+    });
+    words.map_or_else(|| format!("code {status}"), |words| words.to_string_lossy().into_owned())
 }

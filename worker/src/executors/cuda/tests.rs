@@ -159,7 +159,9 @@ async fn a_trial_that_is_suspended_on_either_side_continues_on_the_other() {
 #[tokio::test]
 async fn the_cpu_is_left_infinities_unknown_keys_and_what_is_too_large() {
     let machine = Machine::new("sound");
-    for settings in [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=100000 width=2680"] {
+    for settings in
+        [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=100000 width=2680"]
+    {
         let (ended, snapshot) = machine.start(ExecutorKind::Cuda, &trial(settings), None).end().await;
         assert!(matches!(ended, Ended::Declined) && snapshot.is_none(), "{settings}");
     }
@@ -177,7 +179,7 @@ async fn a_damaged_checkpoint_is_refused() {
 async fn a_card_offers_no_more_slots_than_its_memory_holds() {
     let (machine, endless) = (
         Machine::new("small"),
-        trial(&format!("seed=0 model=gaussian d=700 width=1 batch=1 test_size=1 {ENDLESS}")),
+        trial(&format!("seed=0 model=uniform d=700 width=1 batch=1 test_size=1 {ENDLESS}")),
     );
     let runs = [(); 2].map(|()| machine.start(ExecutorKind::Cuda, &endless, None));
     for run in &runs {
