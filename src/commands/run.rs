@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use latentsweep_command::Strays;
 use latentsweep_common::{Campaign, Command, Sweep, counted};
-use latentsweep_coordinator::{Action, Client, Config, Shard, Submission, count_from_other_files};
+use latentsweep_coordinator::{Action, Client, Config, Redo, Shard, Submission, count_from_other_files};
 use latentsweep_proto::Connector;
 use latentsweep_store::Hold;
 use latentsweep_worker::{Commands, Worker};
@@ -79,7 +79,8 @@ pub(crate) async fn execute(args: Args) -> Result {
     };
     let config = Config {
         location: args.store.location()?,
-        hold: Hold::Shared,
+        // Another run would end with rows missing if outcomes that it had counted were dropped.
+        hold: if redo == Redo::None { Hold::Shared } else { Hold::Sole },
         policy: args.policy.policy(),
         only: Some(read.campaign.name().to_owned()),
         shard: args.shard,

@@ -129,7 +129,11 @@ fn a_password_is_never_shown() {
         let output =
             Process::spawn(command.env("RUST_LOG", "trace").env("LATENTSWEEP_STORE", store)).finish();
         let shown = format!("{}{}", output.stdout, output.stderr);
-        assert!(!shown.contains("secret"), "{line} with {store}:\n{shown}");
+        // The trace of a TLS handshake names an extension that has the word in it.
+        assert!(
+            !shown.replace("extended_master_secret", "").contains("secret"),
+            "{line} with {store}:\n{shown}"
+        );
         output.exited(code);
     };
     for right in [postgres.url(), format!("postgresql://{server}?user=ada&password={PASSWORD}")] {

@@ -66,7 +66,7 @@ fn nothing_can_be_taken_from_the_store_while_it_runs() {
     let mut statuses = lab.ok("results adhoc --trials --format csv").column("status");
     statuses.sort();
     assert_eq!(statuses, ["pending", "running", "running"]);
-    for change in ["delete adhoc", "gc"] {
+    for change in ["delete adhoc", "gc", "run d=30 --force"] {
         lab.run(change).exited(1).says("wait for the `run` to end");
     }
     run.stop(Signal::SIGKILL);

@@ -4,10 +4,18 @@ use std::{thread::sleep, time::Duration};
 
 use serde_json::json;
 
-use crate::support::{Browser, Lab, SMALL, TRIVIAL};
+use crate::support::{Browser, Lab, SMALL, TOKEN, TRIVIAL, http};
 
 fn count(browser: &Browser, selector: &str) -> serde_json::Value {
     browser.evaluate(&format!("document.querySelectorAll('{selector}').length"))
+}
+
+/// Writes `own.toml`, of two cells, whose trainer runs `script` before each trial.
+fn write_campaign(lab: &Lab, script: &str) {
+    lab.write("trainer.sh", include_str!("../../fixtures/trainer.sh"));
+    lab.write("hooks.sh", format!("begin() {{ {script}; }}"));
+    let command = "[command]\nrun = ['/bin/sh', 'trainer.sh']\nfiles = ['*.sh']";
+    lab.write("own.toml", format!("trainer = 'command'\nthreshold = 0.5\n{command}\n[params]\nd = [10, 20]"));
 }
 
 #[test]
@@ -45,7 +53,7 @@ fn a_campaigns_page_has_its_settings_and_a_fresh_history() {
     let coordinator = lab.coordinator("");
     browser.sign_in(&coordinator.url);
     browser.click("article h2 a");
-    browser.sees("#settings", "width = 70");
+    browser.sees("#settings", "width = 70\n");
     coordinator.ok(&format!("submit name=a {SMALL}"));
     browser.sees("#history li", "a@2");
     coordinator.ok("delete a");
@@ -64,14 +72,8 @@ fn a_campaigns_page_has_its_settings_and_a_fresh_history() {
 #[ignore = "needs Chromium"]
 fn failures_are_grouped_and_retry_resumes_a_campaign_that_paused_itself() {
     let (lab, browser) = (Lab::new(), Browser::start());
-    lab.write("trainer.sh", include_str!("../../fixtures/trainer.sh"));
     let mended = lab.path("mended");
-    lab.write(
-        "hooks.sh",
-        format!("begin() {{ [ -e {} ] || {{ echo no GPU >&2; exit 3; }}; }}", mended.display()),
-    );
-    let command = "[command]\nrun = ['/bin/sh', 'trainer.sh']\nfiles = ['*.sh']";
-    lab.write("own.toml", format!("trainer = 'command'\nthreshold = 0.5\n{command}\n[params]\nd = [10, 20]"));
+    write_campaign(&lab, &format!("[ -e {} ] || {{ echo no GPU >&2; exit 3; }}", mended.display()));
     let coordinator = lab.coordinator("--max-attempts 2");
     let _worker = coordinator.worker("--allow-commands");
     coordinator.ok("submit own.toml");
@@ -86,4 +88,32 @@ fn failures_are_grouped_and_retry_resumes_a_campaign_that_paused_itself() {
     lab.write("mended", "");
     browser.click(".retry");
     browser.sees(".badge", "finished");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_trials_log_is_text_and_its_files_are_only_downloads() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    write_campaign(&lab, r#"mkdir -p out; echo "<b>$d" >out/page.html; echo "<i>trained $d""#);
+    lab.ok("run own.toml seeds=11");
+    let coordinator = lab.coordinator("");
+    browser.sign_in(&coordinator.url);
+    browser.click("article h2 a");
+    browser.click("#kept");
+    browser.click(".foot a[href]");
+    browser.sees(".pager", "Page 2");
+    assert_eq!(count(&browser, "article"), 2);
+    browser.click("summary");
+    browser.sees("pre", "<i>trained 20");
+    browser.click(".kept a");
+    assert_eq!(browser.downloaded("page.html"), b"<b>20\n");
+
+    let link = browser.evaluate("document.querySelector('.kept a').getAttribute('href')");
+    let (link, bearer) = (link.as_str().unwrap(), format!("Authorization: Bearer {TOKEN}"));
+    let file = http::send(&coordinator.url, &format!("GET {link}"), &[&bearer], b"");
+    let headers = ["content-type", "x-content-type-options"].map(|name| file.header(name).unwrap());
+    assert_eq!(headers, ["application/octet-stream", "nosniff"]);
+    assert!(file.header("content-disposition").unwrap().starts_with("attachment"));
+    assert_eq!(http::get(&coordinator.url, link, None).0, 401);
+    assert_eq!(http::get(&coordinator.url, &format!("{link}x"), Some(TOKEN)).0, 404);
 }

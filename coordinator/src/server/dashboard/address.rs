@@ -8,6 +8,8 @@ use crate::{Action, Error, Result};
 
 pub(super) const OVERVIEW: &str = "/";
 pub(super) const CAMPAIGN: &str = "/dashboard/campaign";
+pub(super) const TRIALS: &str = "/dashboard/trials";
+pub(super) const FILE: &str = "/dashboard/file";
 pub(super) const ROWS: &str = "/dashboard/rows";
 pub(super) const FIGURE: &str = "/dashboard/figure";
 pub(super) const SIGN_IN: &str = "/dashboard/sign-in";

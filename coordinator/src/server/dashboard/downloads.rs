@@ -8,13 +8,14 @@ use axum::{
     http::{HeaderName, header},
     response::{IntoResponse, Response},
 };
+use latentsweep_common::DatasetId;
 use latentsweep_plot::Style;
 use latentsweep_report::{Chart, Format, RowRequest};
-use tokio::task::spawn_blocking;
+use tokio::task::{block_in_place, spawn_blocking};
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
 use super::{Dashboard, address::Query};
-use crate::{Error, Result, read_results};
+use crate::{Error, Result, read_dataset, read_results, wire};
 
 const CSV: &str = "text/csv; charset=utf-8";
 
@@ -73,6 +74,24 @@ pub(super) async fn figure(State(dashboard): State<Dashboard>, query: Query) -> 
         })
     });
     Ok((headers, [(header::CONTENT_SECURITY_POLICY, FIGURE_POLICY)], bytes.await??).into_response())
+}
+
+/// A file that a trial kept. Its content is the user's program's, so a browser must never show it.
+pub(super) async fn file(State(dashboard): State<Dashboard>, query: Query) -> Result<Response> {
+    let (store, path) = (dashboard.coordinator.store(), query.required("path")?);
+    let key = wire::key(&hex::decode(query.required("trial")?).unwrap_or_default())?;
+    drop(dashboard.coordinator.scheduler().await?);
+    let kept =
+        store.records(&[key]).await?.pop().and_then(|record| record.attachments.files.get(path).copied());
+    let content =
+        match kept.ok_or_else(|| Error::NotFound(format!("that trial kept no file named {path:?}")))? {
+            Some(id) => Some(read_dataset(store, id).await?)
+                .filter(|content| block_in_place(|| DatasetId::of_archive(content)) == id)
+                .ok_or_else(|| Error::BadStore(format!("the stored file {path:?} is damaged")))?,
+            None => Vec::new(),
+        };
+    let name = path.rsplit('/').next().unwrap_or(path);
+    Ok((attachment("application/octet-stream", "", name), content).into_response())
 }
 
 fn attachment(content_type: &str, campaign: &str, ending: &str) -> [(HeaderName, String); 2] {

@@ -2,6 +2,7 @@
 
 mod address;
 mod downloads;
+mod kept;
 mod pages;
 mod reports;
 mod session;
@@ -42,6 +43,8 @@ pub(crate) fn routes(coordinator: &Arc<Coordinator>, sessions: Option<Arc<Sessio
     let mut router = Router::new()
         .route(address::OVERVIEW, get(pages::overview))
         .route(address::CAMPAIGN, get(pages::campaign))
+        .route(address::TRIALS, get(pages::trials))
+        .route(address::FILE, get(downloads::file))
         .route(address::ROWS, get(downloads::rows))
         .route(address::FIGURE, get(downloads::figure))
         .route(address::SIGN_IN, get(sign_in::follow_link).post(sign_in::sign_in))

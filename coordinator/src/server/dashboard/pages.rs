@@ -11,12 +11,14 @@ use axum::{
 use super::{
     Dashboard,
     address::Query,
+    kept::records_of_programs,
     reports::Revision,
     view::{self, CampaignView, Listing, Page},
 };
 use crate::{Error, Result, shell::status_of};
 
 const FAILURES_READ: usize = 2000;
+const TRIALS_A_PAGE: usize = 20;
 const SUBMISSIONS_SHOWN: usize = 10;
 
 pub(super) async fn overview(State(dashboard): State<Dashboard>, query: Query) -> Response {
@@ -41,6 +43,21 @@ pub(super) async fn campaign(State(dashboard): State<Dashboard>, query: Query) -
         let campaign = dashboard.campaign(query.name()?).await?;
         let edition = dashboard.reports.glance(&campaign.revision).await;
         Ok(view::campaign(&campaign, edition.as_deref()))
+    };
+    dashboard.respond(page.await)
+}
+
+pub(super) async fn trials(State(dashboard): State<Dashboard>, query: Query) -> Response {
+    let page = async {
+        let (name, page) = (query.name()?, query.page("page")?);
+        let reference = dashboard.campaign(name).await?.revision.reference;
+        let skipped = (page - 1).saturating_mul(TRIALS_A_PAGE);
+        // One more than is shown tells whether another page follows.
+        let records =
+            records_of_programs(dashboard.coordinator.store(), &reference, skipped, TRIALS_A_PAGE + 1)
+                .await?;
+        let shown = &records[..records.len().min(TRIALS_A_PAGE)];
+        Ok(view::trials(name, shown, page, records.len() > shown.len()))
     };
     dashboard.respond(page.await)
 }

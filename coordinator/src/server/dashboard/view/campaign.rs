@@ -16,7 +16,8 @@ use crate::{
     },
 };
 
-const MAX_SETTINGS_CHARS: usize = 4000;
+const SETTINGS_LINES: usize = 100;
+const MAX_LINE_CHARS: usize = 300;
 
 pub(in crate::server::dashboard) struct CampaignView {
     pub(in crate::server::dashboard) status: CampaignStatus,
@@ -37,7 +38,7 @@ pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: O
             div.heading { h1 { bdi { (status.name) } } (progress::badge(status)) (progress::buttons(status)) }
             (progress::progress(status))
             (progress::obstacles(status, campaign.has_workers))
-            (row_links(&status.name))
+            (row_links(&status.name, runs_programs(&campaign.source)))
         }
         @if status.failed > 0 { (failures(&campaign.failures, status.failed, &notes_on_retry(campaign))) }
         section #report {
@@ -61,7 +62,11 @@ pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: O
     Page { title: format!("{}% {}", progress::percent(status), status.name), content }
 }
 
-fn row_links(name: &str) -> Markup {
+fn runs_programs(source: &Source) -> bool {
+    source.datasets.values().any(|id| id.is_archive())
+}
+
+fn row_links(name: &str, runs_programs: bool) -> Markup {
     html! {
         p.more #rows {
             @for (unit, label) in [("cells", "Cell rows"), ("trials", "Trial rows")] {
@@ -71,6 +76,9 @@ fn row_links(name: &str) -> Markup {
                         (file(&address::link(address::ROWS, &[("name", name), ("of", unit), ("format", format)]), format))
                     }
                 }
+            }
+            @if runs_programs {
+                span.files { a #kept href=(address::link(address::TRIALS, &[("name", name)])) { "Logs and files" } }
             }
         }
     }
@@ -84,7 +92,7 @@ fn notes_on_retry(CampaignView { status, source, has_search, .. }: &CampaignView
         ),
         (*has_search, "Its search waits for the failed trials, and goes on once Retry has run them."),
         (
-            source.datasets.values().any(|id| id.is_archive()),
+            runs_programs(source),
             "Retry runs the code that was stored with the campaign. To run an edit, submit the campaign again.",
         ),
     ];
@@ -97,7 +105,10 @@ fn settings(source: &Source) -> Markup {
     html! {
         section #settings {
             div.heading { h2 { "Settings" } span.hint { "Any other key has its default" } }
-            pre.card { code { (shortened_to(text.trim(), MAX_SETTINGS_CHARS)) } }
+            pre.card { code {
+                @for line in text.trim().lines().take(SETTINGS_LINES) { (shortened_to(line, MAX_LINE_CHARS)) "\n" }
+                @if text.trim().lines().count() > SETTINGS_LINES { "…" }
+            } }
         }
     }
 }

@@ -15,8 +15,9 @@ const MAX_CELL_CHARS: usize = 200;
 pub(super) fn failures(read: &[Failure], count: u64, notes: &[&str]) -> Markup {
     let mut causes: BTreeMap<String, Vec<&Failure>> = BTreeMap::new();
     for failure in read {
-        // One fault often gives messages that differ only in a size or an index.
-        causes.entry(failure.reason.replace(|c: char| c.is_ascii_digit(), "")).or_default().push(failure);
+        // One fault often gives messages that differ only in a size, an index or the host.
+        let reason = failure.reason.rsplit_once(" (attempt ").map_or(&*failure.reason, |(reason, _)| reason);
+        causes.entry(reason.replace(|c: char| c.is_ascii_digit(), "")).or_default().push(failure);
     }
     let mut causes = Vec::from_iter(causes.into_values());
     causes.sort_by_key(|failures| Reverse(failures.len()));

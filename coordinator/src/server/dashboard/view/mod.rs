@@ -4,12 +4,14 @@ mod campaign;
 mod failures;
 mod overview;
 mod progress;
+mod trials;
 
 use maud::{DOCTYPE, Markup, html};
 
 pub(super) use self::{
     campaign::{CampaignView, campaign},
     overview::{Listing, overview},
+    trials::trials,
 };
 use super::address;
 use crate::Error;
