@@ -2,39 +2,14 @@
 
 use crate::colour::Colour;
 use crate::font::Type;
-use crate::{Style, pdf, png, svg};
-
-const PRINT_DPI: f64 = 300.0;
+use crate::style::Style;
 
 #[derive(Clone, Debug)]
 pub struct Drawing {
     pub(crate) style: Style,
     /// For those who cannot see it.
     pub(crate) description: String,
-    pub(crate) shapes: Vec<Shape>,
-}
-
-impl Drawing {
-    /// Text stays text, and the font is embedded.
-    pub fn svg(&self) -> String {
-        svg::document(self)
-    }
-
-    /// At 300 dots an inch, or fewer if a side would pass 8,192 pixels.
-    pub fn png(&self) -> Vec<u8> {
-        png::render(self, PRINT_DPI)
-    }
-
-    /// One page of vectors, with the font embedded.
-    pub fn pdf(&self) -> Vec<u8> {
-        pdf::document(self)
-    }
-
-    /// The name and bytes of a file in each format.
-    pub fn files(&self, stem: &str) -> [(String, Vec<u8>); 3] {
-        [("svg", self.svg().into_bytes()), ("png", self.png()), ("pdf", self.pdf())]
-            .map(|(extension, bytes)| (format!("{stem}.{extension}"), bytes))
-    }
+    pub(crate) shapes: Vec<Element>,
 }
 
 pub(crate) type Point = [f64; 2];
@@ -67,7 +42,7 @@ impl Rect {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Shape {
+pub(crate) enum Element {
     Path(Outline, Paint),
     /// Starts at `start` on the baseline, and runs `angle` degrees anticlockwise from the right.
     Text {
@@ -83,7 +58,7 @@ pub(crate) enum Shape {
         size: [u32; 2],
         pixels: Vec<u8>,
     },
-    Clipped(Rect, Vec<Shape>),
+    Clipped(Rect, Vec<Element>),
 }
 
 #[derive(Clone, Debug)]
@@ -125,14 +100,14 @@ pub(crate) fn along([x, y]: Point, angle: f64, distance: f64) -> Point {
 
 impl Type<'_> {
     /// Text whose `anchor` is at `at`, half way up its digits.
-    pub(crate) fn set(&self, text: String, at: Point, anchor: Anchor, angle: f64, colour: Colour) -> Shape {
+    pub(crate) fn set(&self, text: String, at: Point, anchor: Anchor, angle: f64, colour: Colour) -> Element {
         let baseline = along(at, angle - 90.0, 0.35 * self.size);
         let start = along(baseline, angle, -anchor.share() * self.width(&text));
-        Shape::Text { text, start, anchor, angle, colour }
+        Element::Text { text, start, anchor, angle, colour }
     }
 
     /// A thin solid line, as for axes.
-    pub(crate) fn rule(&self, outline: Outline, colour: Colour) -> Shape {
-        Shape::Path(outline, Paint::Stroke { colour, width: 0.065 * self.size, dash: None })
+    pub(crate) fn rule(&self, outline: Outline, colour: Colour) -> Element {
+        Element::Path(outline, Paint::Stroke { colour, width: 0.065 * self.size, dash: None })
     }
 }

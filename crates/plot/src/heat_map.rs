@@ -2,7 +2,7 @@
 
 use crate::axis::{Axis, Frame, Ruler};
 use crate::colour::{Colour, Ramp};
-use crate::drawing::{Outline, Paint, Rect, Shape};
+use crate::drawing::{Element, Outline, Paint, Rect};
 
 /// Up to this many cells are vectors, since some viewers blur a small image.
 const MAX_TILES: usize = 2500;
@@ -34,7 +34,7 @@ impl HeatMap {
         self.bar.fitted(self.values.iter().copied())
     }
 
-    pub(crate) fn cells(&self, frame: &Frame) -> Vec<Shape> {
+    pub(crate) fn cells(&self, frame: &Frame) -> Vec<Element> {
         let colours = self.colours();
         let mut rows: Vec<&[Colour]> = colours.chunks_exact(self.columns.max(1)).collect();
         let x = |column: usize| frame.across(frame.x.share(column as f64 - 0.5));
@@ -50,7 +50,7 @@ impl HeatMap {
                     right: beyond(x(column), x(column + 1)),
                     bottom: beyond(y(row), y(row + 1)),
                 };
-                Shape::Path(Outline::Closed(area.corners()), Paint::Fill { colour, opacity: 1.0 })
+                Element::Path(Outline::Closed(area.corners()), Paint::Fill { colour, opacity: 1.0 })
             };
             let cells = rows
                 .iter()
@@ -63,12 +63,12 @@ impl HeatMap {
         }
         let area = Rect { left: x(0), right, top: far.min(y(0)), bottom: far.max(y(0)) };
         let pixels = rows.iter().flat_map(|row| row.iter().flat_map(|colour| colour.0)).collect();
-        vec![Shape::Image { area, size: [self.columns as u32, rows.len() as u32], pixels }]
+        vec![Element::Image { area, size: [self.columns as u32, rows.len() as u32], pixels }]
     }
 
-    pub(crate) fn gradient(&self, area: Rect) -> Shape {
+    pub(crate) fn gradient(&self, area: Rect) -> Element {
         let shares = (0..BAR_STEPS).rev().map(|step| f64::from(step) / f64::from(BAR_STEPS - 1));
-        Shape::Image {
+        Element::Image {
             area,
             size: [1, BAR_STEPS],
             pixels: shares.flat_map(|share| self.ramp.at(share).0).collect(),

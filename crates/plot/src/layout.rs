@@ -2,10 +2,13 @@
 
 use crate::axis::{Frame, Ruler};
 use crate::colour::Colour;
-use crate::drawing::{Anchor, Drawing, Outline, Point, Rect, Shape};
+use crate::drawing::{Anchor, Drawing, Element, Outline, Point, Rect};
+use crate::figure::Figure;
 use crate::font::Type;
+use crate::heat_map::HeatMap;
 use crate::legend::legend;
-use crate::{Figure, HeatMap, Mark, Style};
+use crate::mark::Mark;
+use crate::style::Style;
 
 // Lengths are in ems.
 const MARGIN: f64 = 0.6;
@@ -20,7 +23,13 @@ const SLANT_DEGREES: f64 = 45.0;
 
 type Ticks = Vec<(f64, String)>;
 
-pub(crate) fn draw(figure: &Figure, style: &Style) -> Drawing {
+impl Figure {
+    pub fn draw(&self, style: &Style) -> Drawing {
+        draw(self, style)
+    }
+}
+
+fn draw(figure: &Figure, style: &Style) -> Drawing {
     let text = style.font.at(style.font_size);
     let em = text.size;
     let extent: Vec<Point> = figure.marks().flat_map(Mark::extent).collect();
@@ -97,7 +106,7 @@ fn thinned(ticks: Ticks, length: f64, needed: f64) -> Ticks {
 
 struct Canvas<'a> {
     text: &'a Type<'a>,
-    shapes: Vec<Shape>,
+    shapes: Vec<Element>,
 }
 
 impl Canvas<'_> {
@@ -152,7 +161,7 @@ impl Canvas<'_> {
 
     fn heat_map(&mut self, map: &HeatMap, frame: &Frame) {
         let border = self.text.rule(Outline::Closed(frame.area.corners()), Colour::INK);
-        self.shapes.extend([Shape::Clipped(frame.area, map.cells(frame)), border]);
+        self.shapes.extend([Element::Clipped(frame.area, map.cells(frame)), border]);
     }
 
     fn colour_bar(&mut self, map: &HeatMap, frame: &Frame, ticks: Ticks) {

@@ -1,9 +1,10 @@
 //! The legend, which stands above the plot so that it never hides data.
 
 use crate::colour::Colour;
-use crate::drawing::{Anchor, Point, Shape};
+use crate::drawing::{Anchor, Element, Point};
+use crate::figure::Series;
 use crate::font::Type;
-use crate::{Mark, Series};
+use crate::mark::Mark;
 
 /// In ems.
 const LINE_HEIGHT: f64 = 1.35;
@@ -16,7 +17,7 @@ pub(crate) fn legend(
     [left, top]: Point,
     room: [f64; 2],
     text: &Type,
-) -> (Vec<Shape>, f64) {
+) -> (Vec<Element>, f64) {
     let em = text.size;
     let mut entries: Vec<(String, &[Mark])> =
         series.iter().filter_map(|series| Some((series.label.clone()?, &series.marks[..]))).collect();

@@ -2,7 +2,7 @@
 
 use crate::axis::Frame;
 use crate::colour::Colour;
-use crate::drawing::{Anchor, Outline, Paint, Point, Shape, along};
+use crate::drawing::{Anchor, Element, Outline, Paint, Point, along};
 use crate::font::Type;
 
 const BAND_OPACITY: f64 = 0.18;
@@ -73,7 +73,7 @@ impl Marker {
     }
 
     /// All markers of one `radius` look equally large.
-    fn shape(self, centre: Point, radius: f64, colour: Colour, opacity: f64) -> Shape {
+    fn shape(self, centre: Point, radius: f64, colour: Colour, opacity: f64) -> Element {
         let polygon = |corners: u8, first_angle: f64, reach: f64| {
             let angles =
                 (0..corners).map(|corner| first_angle + 360.0 * f64::from(corner) / f64::from(corners));
@@ -96,7 +96,7 @@ impl Marker {
             }
             _ => Paint::Fill { colour, opacity },
         };
-        Shape::Path(outline, paint)
+        Element::Path(outline, paint)
     }
 }
 
@@ -114,12 +114,12 @@ impl Mark {
         }
     }
 
-    pub(crate) fn shapes(&self, frame: &Frame, text: &Type) -> Vec<Shape> {
+    pub(crate) fn shapes(&self, frame: &Frame, text: &Type) -> Vec<Element> {
         const END: f64 = f64::INFINITY;
         let em = text.size;
-        let lines = |points: &[Point], paint| -> Vec<Shape> {
+        let lines = |points: &[Point], paint| -> Vec<Element> {
             let runs = runs(points.iter().map(|&point| frame.place(point)));
-            runs.into_iter().map(|run| Shape::Path(Outline::Open(run), paint)).collect()
+            runs.into_iter().map(|run| Element::Path(Outline::Open(run), paint)).collect()
         };
         let ends = |&[x, low, high]: &[f64; 3]| Some([frame.place([x, low])?, frame.place([x, high])?]);
         let clipped = match *self {
@@ -145,12 +145,13 @@ impl Mark {
                 return frame.place(at).filter(|_| frame.shows(at)).map(set).into_iter().collect();
             }
         };
-        vec![Shape::Clipped(frame.area, clipped)]
+        vec![Element::Clipped(frame.area, clipped)]
     }
 
     /// The mark in miniature, for the legend.
-    pub(crate) fn sample(&self, [x, y]: Point, half_width: f64, em: f64) -> Option<Shape> {
-        let line = |paint| Shape::Path(Outline::Open(vec![[x - half_width, y], [x + half_width, y]]), paint);
+    pub(crate) fn sample(&self, [x, y]: Point, half_width: f64, em: f64) -> Option<Element> {
+        let line =
+            |paint| Element::Path(Outline::Open(vec![[x - half_width, y], [x + half_width, y]]), paint);
         let upright = |x| [[x, y + 0.4 * em], [x, y - 0.4 * em]];
         Some(match *self {
             Self::Line { colour, dashed, .. } => line(curve(colour, dashed, em)),
@@ -180,14 +181,14 @@ fn reference(colour: Colour, em: f64) -> Paint {
     Paint::Stroke { colour, width: 0.09 * em, dash: Some([0.3 * em, 0.2 * em]) }
 }
 
-fn band(run: &[[Point; 2]], colour: Colour, em: f64) -> Shape {
+fn band(run: &[[Point; 2]], colour: Colour, em: f64) -> Element {
     if let [alone] = run {
         return bar(*alone, colour, em);
     }
     let around = run.iter().map(|[low, _]| *low).chain(run.iter().rev().map(|[_, high]| *high));
-    Shape::Path(Outline::Closed(around.collect()), Paint::Fill { colour, opacity: BAND_OPACITY })
+    Element::Path(Outline::Closed(around.collect()), Paint::Fill { colour, opacity: BAND_OPACITY })
 }
 
-fn bar(ends: [Point; 2], colour: Colour, em: f64) -> Shape {
-    Shape::Path(Outline::Open(ends.to_vec()), Paint::Stroke { colour, width: 0.11 * em, dash: None })
+fn bar(ends: [Point; 2], colour: Colour, em: f64) -> Element {
+    Element::Path(Outline::Open(ends.to_vec()), Paint::Stroke { colour, width: 0.11 * em, dash: None })
 }

@@ -8,7 +8,7 @@ use flate2::write::ZlibEncoder;
 use pdf_writer::types::{CidFontType, FontFlags, LineJoinStyle, SystemInfo, UnicodeCmap};
 use pdf_writer::{Content, Filter, Finish, Name, Pdf, Ref, Str};
 
-use crate::drawing::{Drawing, Outline, Paint, Point, Rect, Shape};
+use crate::drawing::{Drawing, Element, Outline, Paint, Point, Rect};
 use crate::font::{Font, Type};
 
 const FONT: Name = Name(b"Figure");
@@ -76,10 +76,10 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn paint(&mut self, shape: &Shape) {
+    fn paint(&mut self, shape: &Element) {
         self.content.save_state();
         match *shape {
-            Shape::Path(ref outline, Paint::Fill { colour, opacity }) => {
+            Element::Path(ref outline, Paint::Fill { colour, opacity }) => {
                 let ([red, green, blue], percent) = (colour.shares(), (opacity * 100.0).round() as u8);
                 self.opacities.insert(percent);
                 self.content
@@ -87,19 +87,19 @@ impl Writer<'_> {
                     .set_fill_rgb(red, green, blue);
                 self.trace(outline).fill_nonzero();
             }
-            Shape::Path(ref outline, Paint::Stroke { colour, width, dash }) => {
+            Element::Path(ref outline, Paint::Stroke { colour, width, dash }) => {
                 let [red, green, blue] = colour.shares();
                 self.content.set_stroke_rgb(red, green, blue).set_line_width(width as f32);
                 self.content.set_dash_pattern(dash.into_iter().flatten().map(|length| length as f32), 0.0);
                 self.trace(outline).stroke();
             }
-            Shape::Text { ref text, start, angle, colour, .. } => {
+            Element::Text { ref text, start, angle, colour, .. } => {
                 let [red, green, blue] = colour.shares();
                 self.content.set_fill_rgb(red, green, blue);
                 self.write(text, start, angle);
             }
-            Shape::Image { area, size, ref pixels } => self.stretch(area, size, pixels),
-            Shape::Clipped(area, ref shapes) => {
+            Element::Image { area, size, ref pixels } => self.stretch(area, size, pixels),
+            Element::Clipped(area, ref shapes) => {
                 self.trace(&Outline::Closed(area.corners())).clip_nonzero().end_path();
                 for shape in shapes {
                     self.paint(shape);

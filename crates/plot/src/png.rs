@@ -8,7 +8,7 @@ use tiny_skia::{
 use ttf_parser::OutlineBuilder;
 
 use crate::colour::Colour;
-use crate::drawing::{Drawing, Outline, Paint, Point, Rect, Shape};
+use crate::drawing::{Drawing, Element, Outline, Paint, Point, Rect};
 use crate::font::Type;
 
 const MAX_SIDE: f64 = 8192.0;
@@ -55,9 +55,9 @@ struct Painter<'a> {
 
 impl Painter<'_> {
     /// `None` if the shape is empty.
-    fn paint(&mut self, shape: &Shape, mask: Option<&Mask>) -> Option<()> {
+    fn paint(&mut self, shape: &Element, mask: Option<&Mask>) -> Option<()> {
         match *shape {
-            Shape::Path(ref outline, Paint::Fill { colour, opacity }) => {
+            Element::Path(ref outline, Paint::Fill { colour, opacity }) => {
                 // A band between equal limits has no area, of which the library would warn.
                 let has_area = |path: &Path| path.bounds().width().min(path.bounds().height()) > 1e-3;
                 self.pixmap.fill_path(
@@ -68,15 +68,15 @@ impl Painter<'_> {
                     mask,
                 );
             }
-            Shape::Path(ref outline, Paint::Stroke { colour, width, dash }) => {
+            Element::Path(ref outline, Paint::Stroke { colour, width, dash }) => {
                 let dash = dash.and_then(|[on, off]| StrokeDash::new(vec![on as f32, off as f32], 0.0));
                 let stroke =
                     Stroke { width: width as f32, line_join: LineJoin::Round, dash, ..Stroke::default() };
                 self.pixmap.stroke_path(&path(outline)?, &ink(colour, 1.0), &stroke, self.to_pixels, mask);
             }
-            Shape::Text { ref text, start, angle, colour, .. } => self.write(text, start, angle, colour),
-            Shape::Image { area, size, ref pixels } => self.stretch(area, size, pixels, mask)?,
-            Shape::Clipped(area, ref shapes) => {
+            Element::Text { ref text, start, angle, colour, .. } => self.write(text, start, angle, colour),
+            Element::Image { area, size, ref pixels } => self.stretch(area, size, pixels, mask)?,
+            Element::Clipped(area, ref shapes) => {
                 let mut mask = Mask::new(self.pixmap.width(), self.pixmap.height())?;
                 mask.fill_path(
                     &path(&Outline::Closed(area.corners()))?,

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use latentsweep_common::printable;
 
-use crate::drawing::{Anchor, Drawing, Outline, Paint, Point, Rect, Shape, along};
+use crate::drawing::{Anchor, Drawing, Element, Outline, Paint, Point, Rect, along};
 use crate::font::{Font, Type};
 use crate::png;
 
@@ -39,14 +39,14 @@ pub(crate) fn element(drawing: &Drawing, definitions: &str) -> String {
     )
 }
 
-fn spell_all(shapes: &[Shape], font: &Type) -> String {
+fn spell_all(shapes: &[Element], font: &Type) -> String {
     shapes.iter().map(|shape| spell(shape, font) + "\n").collect()
 }
 
-fn spell(shape: &Shape, font: &Type) -> String {
+fn spell(shape: &Element, font: &Type) -> String {
     match shape {
-        Shape::Path(outline, paint) => format!("<{} {}/>", geometry(outline), painting(*paint)),
-        Shape::Text { text, start, anchor, angle, colour } => {
+        Element::Path(outline, paint) => format!("<{} {}/>", geometry(outline), painting(*paint)),
+        Element::Text { text, start, anchor, angle, colour } => {
             let [x, y] = along(*start, *angle, anchor.share() * font.width(text)).map(short);
             let anchor = match anchor {
                 Anchor::Start => "start",
@@ -63,13 +63,13 @@ fn spell(shape: &Shape, font: &Type) -> String {
                 escape(text)
             )
         }
-        Shape::Image { area, size, pixels } => format!(
+        Element::Image { area, size, pixels } => format!(
             "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" \
              style=\"image-rendering:pixelated\" xlink:href=\"data:image/png;base64,{}\"/>",
             placing(*area),
             BASE64_STANDARD.encode(png::encode(*size, pixels, None)),
         ),
-        Shape::Clipped(area, shapes) => {
+        Element::Clipped(area, shapes) => {
             let [x, y, width, height] = [area.left, area.top, area.width(), area.height()].map(short);
             format!(
                 "<svg {} viewBox=\"{x} {y} {width} {height}\">\n{}</svg>",
