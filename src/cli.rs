@@ -6,8 +6,8 @@ use latentsweep_coordinator::Action;
 use crate::{
     commands::{
         backup, boundary, check, compare, completions, control, coordinator, dataset, explain, export, files,
-        fit, gc, history, init, logs, merge, plan, replay, report, results, run, samples, schema, status,
-        submit, verify, worker,
+        fit, gc, history, init, law, logs, merge, plan, replay, report, results, run, samples, schema,
+        status, submit, verify, worker,
     },
     console::LogFormat,
     exit::Result,
@@ -69,10 +69,12 @@ pub(crate) enum Command {
     Results(results::Args),
     /// Write a campaign's figures, tables and methods, as a page and as files for a paper
     Report(report::Args),
-    /// Fit how the samples grow along an axis: an exponent, and the forms of growth that the data reject
+    /// Fit how the samples, or a metric, grow along an axis: an exponent, and the forms of growth that the data reject
     Fit(fit::Args),
-    /// Give the ratio of the samples that two settings need
+    /// Give the ratio of the samples that two settings need, or of a metric
     Compare(compare::Args),
+    /// Fit a formula to a final metric, and solve it for the data that a target needs
+    Law(law::Args),
     /// Print where half the seeds reach, for a campaign that has a `boundary`
     Boundary(boundary::Args),
     /// Stop training a campaign until it is resumed
@@ -88,13 +90,13 @@ pub(crate) enum Command {
     /// Import and inspect real data
     #[command(subcommand)]
     Dataset(dataset::Command),
-    /// Copy outcomes and campaigns from other stores
+    /// Copy all that other stores hold into this one
     Merge(merge::Args),
     /// Copy a store, even one in use, to a new SQLite file
     Backup(backup::Args),
     /// Read a whole store, and name whatever in it is damaged
     Verify(verify::Args),
-    /// Drop the outcomes and checkpoints that no campaign uses
+    /// Drop what no submission in the history needs
     Gc(gc::Args),
     /// Write a commented campaign to start from, or another example
     Init(init::Args),
@@ -133,6 +135,7 @@ impl Command {
             Self::Report(args) => report::execute(args).await,
             Self::Fit(args) => fit::execute(args).await,
             Self::Compare(args) => compare::execute(args).await,
+            Self::Law(args) => law::execute(args).await,
             Self::Boundary(args) => boundary::execute(args).await,
             Self::Pause(args) => control::execute(args, Action::Pause).await,
             Self::Resume(args) => control::execute(args, Action::Resume).await,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
 use latentsweep_common::{CampaignState, counted, with_separators};
-use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted, duration};
+use latentsweep_coordinator::{CampaignStatus, Client, Error, Submitted};
 
 use crate::{
     console::{self, notice},
@@ -39,11 +39,14 @@ pub(crate) fn announce(Submitted { campaign, change, number }: &Submitted) {
         ),
         None => String::new(),
     };
-    let (name, trials) = (&campaign.name, counted(campaign.total, "trial"));
+    let (name, mut trials) = (&campaign.name, counted(campaign.total, "trial"));
+    if campaign.has_more_rounds() {
+        trials += &format!(" so far and at most {}", with_separators(campaign.most()));
+    }
     notice(&format!("{name}: {trials}, {} already done{change}", with_separators(campaign.done)));
     if has_dropped_trials && *number > 1 {
         notice(&format!(
-            "`run {name}@{}` brings the earlier grid back; its outcomes stay in the store, but `gc` would drop them",
+            "`run {name}@{0}` brings the earlier grid back, and `results {name}@{0}` prints its rows",
             number - 1
         ));
     }
@@ -74,7 +77,7 @@ impl Progress {
                 self.show_a_failure(client).await;
                 return Err(Exit::Unfinished(format!(
                     "the first {} of {:?} all failed, so it has been paused; `logs` shows more, a changed file \
-                     starts afresh, and `retry` queues the failed trials again",
+                     starts afresh, and `retry` or the next `run` tries the failed trials again",
                     counted(self.latest.failed, "trial"),
                     self.latest.name
                 )));
@@ -137,7 +140,7 @@ impl Progress {
         let tally = format!("{} computed, {reused} reused", done.saturating_sub(reused));
         match result {
             Ok(()) if *failed > 0 => Err(Exit::Unfinished(format!(
-                "{} failed; `status` gives the reasons and `retry` queues them again\n{name}: {tally}",
+                "{} failed; `status` gives the reasons and `retry` or the next `run` tries them again\n{name}: {tally}",
                 counted(*failed, "trial")
             ))),
             Err(Exit::Interrupted) => {
@@ -158,11 +161,14 @@ impl Progress {
         if status.failed > 0 {
             detail += &format!(", {} failed", with_separators(status.failed));
         }
-        if let Some(seconds) = status.seconds_left {
-            detail += &format!(", about {} left", duration(seconds));
+        if let Some(time) = status.time_left() {
+            detail += &format!(", {}{time} left", if status.has_more_rounds() { "" } else { "about " });
+        }
+        if status.has_more_rounds() {
+            detail += ", more rounds follow";
         }
         if let Some(bar) = &self.bar {
-            bar.set_length(status.total);
+            bar.set_length(status.most());
             bar.set_position(status.done + status.failed);
             bar.set_message(detail);
         } else if tracing::enabled!(target: "progress", tracing::Level::DEBUG) {
@@ -186,7 +192,7 @@ impl Progress {
 /// For a program that draws its own bar. The Python package asks for these with `RUST_LOG=progress=debug`.
 fn log_progress(status: &CampaignStatus, detail: &str) {
     let (campaign, ended) = (status.name.as_str(), status.done + status.failed);
-    tracing::debug!(target: "progress", campaign, ended, total = status.total, "{detail}");
+    tracing::debug!(target: "progress", campaign, ended, total = status.most(), "{detail}");
 }
 
 /// `count` is the template of what follows the bar.

@@ -16,7 +16,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(Args { question }: Args) -> Result {
-    let findings = question.findings().await?;
+    let findings = question.findings(None).await?;
     let answers: Vec<_> = findings.sweeps.iter().flat_map(boundaries).collect();
     if answers.is_empty() {
         return Err(Exit::bad_input(BadChoice::NoBoundary));

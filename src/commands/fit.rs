@@ -1,12 +1,13 @@
-//! `fit`: how the samples grow along an axis.
+//! `fit`: how the samples, or a metric, grow along an axis.
 
+use latentsweep_common::LOSS;
 use latentsweep_report::{Format, fit_rows};
 use latentsweep_statistics::{Findings, FitChoice};
 
 use crate::{
     console::{self, notice},
     exit::{Exit, Result},
-    options::{FormatArgs, SelectionArgs, TargetArgs},
+    options::{FormatArgs, SelectionArgs, Target, TargetArgs},
 };
 
 #[derive(clap::Args)]
@@ -22,9 +23,12 @@ pub(crate) struct Args {
     /// Leave out the cells where that key is more than this
     #[arg(long, value_name = "X", requires = "along", value_parser = finite)]
     to: Option<f64>,
+    /// Fit this final metric, such as `loss`, in place of the samples
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
 }
 
-/// What `fit`, `compare` and `boundary` all take.
+/// What `fit`, `compare`, `law` and `boundary` all take.
 #[derive(clap::Args)]
 pub(super) struct Question {
     /// The campaign
@@ -37,24 +41,26 @@ pub(super) struct Question {
     target: TargetArgs,
 }
 
-pub(crate) async fn execute(Args { question, along, from, to }: Args) -> Result {
+pub(crate) async fn execute(Args { question, along, from, to, metric }: Args) -> Result {
     if from.zip(to).is_some_and(|(from, to)| from >= to) {
         return Err(Exit::bad_input("--from must be less than --to"));
     }
-    let findings = question.findings().await?;
-    let choice = FitChoice { along, from, to };
+    let findings = question.findings(metric.as_deref()).await?;
+    let choice = FitChoice { along, from, to, metric };
     let fits = choice.fits(&findings).map_err(Exit::bad_input)?;
     console::print(fit_rows(&findings.campaign, &fits, question.format()?))
 }
 
 impl Question {
-    pub(super) async fn findings(&self) -> Result<Findings> {
-        let mut findings = self.target.target()?.findings(&self.name).await?;
+    pub(super) async fn findings(&self, metric: Option<&str>) -> Result<Findings> {
+        let target = self.target.target()?;
+        let mut findings = target.findings(&self.name).await?;
         findings.select(self.selection.selection()).map_err(Exit::bad_input)?;
+        add_metric(&mut findings, metric, &target).await?;
         if findings.numerics.len() > 1 {
             notice(&format!("note: these trials mix numerics {:?}", findings.numerics));
         }
-        if findings.campaign.uses_datasets() && findings.campaign.has_thresholds() {
+        if metric.is_none() && findings.campaign.uses_datasets() && findings.campaign.has_thresholds() {
             notice("note: cells on real data are left out, since they have no threshold to reach");
         }
         Ok(findings)
@@ -65,6 +71,14 @@ impl Question {
     }
 }
 
-fn finite(text: &str) -> std::result::Result<f64, &'static str> {
+/// Fetches what it takes to read `metric` from the findings. The final loss of a built-in trial is in its curve.
+pub(super) async fn add_metric(findings: &mut Findings, metric: Option<&str>, target: &Target) -> Result {
+    if metric == Some(LOSS) {
+        findings.add_losses(&target.curves(&findings.losses_wanted()).await?);
+    }
+    Ok(())
+}
+
+pub(super) fn finite(text: &str) -> std::result::Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number")
 }

@@ -15,6 +15,7 @@ pub(crate) mod fit;
 pub(crate) mod gc;
 pub(crate) mod history;
 pub(crate) mod init;
+pub(crate) mod law;
 pub(crate) mod logs;
 pub(crate) mod merge;
 pub(crate) mod plan;

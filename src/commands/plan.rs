@@ -8,6 +8,7 @@ use std::iter::once;
 
 use latentsweep_common::{Sweep, counted, printable, with_separators};
 use latentsweep_coordinator::distinct_trials;
+use latentsweep_statistics::{Cost, Group};
 use serde_json::{Value, json};
 
 use self::{estimate::estimates, sample::MAX_COMPARED};
@@ -38,6 +39,7 @@ pub(crate) async fn execute(args: Args) -> Result {
     let cells: u64 = campaign.sweeps().iter().map(Sweep::cell_count).sum();
     let (trials, most_trials) = (campaign.trial_count(), campaign.most_trials());
     let distinct = (trials <= MAX_COMPARED).then(|| distinct_trials(&campaign));
+    let search = campaign.sweeps().iter().any(Sweep::trains_a_part).then(|| search_cost(campaign.sweeps()));
     if args.format == SummaryFormat::Json {
         return console::print_json(&json!({
             "name": campaign.name(),
@@ -45,6 +47,7 @@ pub(crate) async fn execute(args: Args) -> Result {
             "trials": trials,
             "most_trials": most_trials,
             "distinct": distinct,
+            "search": search.map(|Cost { trials, work }| json!({ "most_trials": trials, "full_trials": work })),
             "sweeps": campaign.sweeps().iter().map(sweep_json).collect::<Vec<_>>(),
             "estimate": estimates.first().map(wording::json),
             "estimate_at_max_seeds": estimates.get(1).map(wording::json),
@@ -72,19 +75,27 @@ pub(crate) async fn execute(args: Args) -> Result {
     let shared = shared
         .map(|distinct| format!(", of which {} are distinct", with_separators(distinct)))
         .unwrap_or_default();
-    let chooses_cells = campaign.sweeps().iter().any(Sweep::trains_a_part);
-    let purpose = if chooses_cells { "with those of the searches" } else { "to meet the precision" };
-    let most = match most_trials > trials {
-        true => format!(", and up to {} {purpose}", with_separators(most_trials)),
+    let most = match most_trials > trials && search.is_none() {
+        true => format!(", and up to {} to meet the precision", with_separators(most_trials)),
         false => String::new(),
     };
-    if chooses_cells {
-        console::print(
-            "\nThese figures are for the whole grid, of which `tune` and `boundary` train a part.\n",
-        )?;
+    if let Some(search) = search {
+        console::print(wording::search(search, &campaign, estimates.first()))?;
     }
     let (cells, trials) = (counted(cells, "cell"), counted(trials, "trial"));
     console::print(format!("\n{}: {cells}, {trials}{shared}{most}\n", campaign.name()))
+}
+
+/// The most that the sweeps ask for. All the groups of a sweep are taken to cost what its first does.
+fn search_cost(sweeps: &[Sweep]) -> Cost {
+    let mut sum = Cost { trials: 0, work: 0.0 };
+    for sweep in sweeps {
+        let group = Group::of(sweep, sweep.positions().next().unwrap_or_default());
+        let cells = group.positions().filter(|&position| !sweep.is_tuning_position(position)).count();
+        let (groups, each) = (sweep.cell_count().div_ceil(cells as u64), group.cost(sweep));
+        sum = Cost { trials: sum.trials + groups * each.trials, work: sum.work + groups as f64 * each.work };
+    }
+    sum
 }
 
 fn sweep_json(sweep: &Sweep) -> Value {

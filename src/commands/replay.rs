@@ -5,10 +5,12 @@ mod npy;
 mod program;
 mod watch;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use latentsweep_common::{Campaign, Sweep, Trial, TrialStatus, counted, with_separators};
 use latentsweep_engine::{Replica, SampleStream, Simd, self_test};
+use latentsweep_statistics::Tuned;
 
 use self::watch::Record;
 use crate::{
@@ -48,7 +50,11 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
     }
     let read = campaign.read_with(Some("replay"), || target.target(), &more).await?;
     read.check_trust(allow_commands)?;
-    let (trial, simd) = (only_trial("`replay`", &read.campaign)?, variable("LATENTSWEEP_SIMD")?);
+    let trial = match only_trial("`replay`", &read.campaign) {
+        Ok(trial) => trial,
+        Err(several) => winner(&read.campaign, &target).await.ok_or(several)?,
+    };
+    let simd = variable("LATENTSWEEP_SIMD")?;
     if let Some(command) = &trial.cell.command {
         if !steps.is_empty() {
             return Err(Exit::bad_input("--steps saves weights, which only the built-in trainers show"));
@@ -70,6 +76,24 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
     }
     notice(&format!("{}; wrote {}", ending(record.finding), out.display()));
     record.finding.map(drop).ok_or(Exit::Interrupted)
+}
+
+/// The one trial of `candidates` whose cell has won under `tune`, in the stored campaign of that name.
+async fn winner(candidates: &Campaign, target: &TargetArgs) -> Option<Trial> {
+    let findings = target.target().ok()?.findings(candidates.name()).await.ok()?;
+    let key = |cell| Trial { cell, seed: 0 }.key();
+    let winners: HashSet<_> = (findings.sweeps.iter())
+        .flat_map(|found| {
+            let decided =
+                found.cells.iter().filter(|cell| matches!(cell.tuned, Some(Tuned::Inside | Tuned::AtEdge)));
+            decided.map(|cell| key(found.sweep.cell(cell.position)))
+        })
+        .collect();
+    let trials = candidates.sweeps().iter().flat_map(Sweep::trials);
+    let mut trials = trials.filter(|trial| winners.contains(&key(trial.cell.clone())));
+    let only = trials.next().filter(|first| trials.all(|other| other == *first))?;
+    notice(&format!("replaying the winner of `tune`: {}", only.label()));
+    Some(only)
 }
 
 /// Trains `trial`, and fills the folder `out`. `simd` names an instruction set to force.

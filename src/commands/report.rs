@@ -6,6 +6,7 @@ use latentsweep_command::Archive;
 use latentsweep_report::{AxisScale, CampaignReport, Choices, report_files};
 
 use super::export::{CAMPAIGN_FILE, Rerun};
+use super::fit::add_metric;
 use crate::{
     exit::{Exit, Result},
     options::{SelectionArgs, StyleArgs, TargetArgs},
@@ -27,6 +28,12 @@ pub(crate) struct Args {
     /// The key whose values get a colour each, or a row of a heat map. `seed` draws a line for each seed
     #[arg(long, value_name = "KEY")]
     by: Option<String>,
+    /// Draw and fit this final metric alone, in place of the samples
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// Fit this formula to the loss or --metric, as `law` does, and draw it [default: the campaign's `law`]
+    #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
+    law: Option<String>,
     /// Draw medians even where there are means
     #[arg(long)]
     median: bool,
@@ -49,17 +56,19 @@ enum ScaleName {
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
-    let Args { name, out, selection, x, by, median, x_scale, y_scale, target, style } = args;
+    let Args { name, out, selection, x, by, metric, law, median, x_scale, y_scale, target, style } = args;
     let [x_scale, y_scale] = [x_scale, y_scale].map(|name| {
         name.map(|name| match name {
             ScaleName::Linear => AxisScale::Linear,
             ScaleName::Log => AxisScale::Log,
         })
     });
-    let choices = Choices { x, by, prefers_median: median, x_scale, y_scale };
+    let choices = Choices { x, by, prefers_median: median, x_scale, y_scale, metric, law };
     let (style, target) = (style.style()?, target.target()?);
     let mut findings = target.findings(&name).await?;
     findings.select(selection.selection()).map_err(Exit::bad_input)?;
+    let campaign = findings.campaign.clone();
+    add_metric(&mut findings, choices.metric_of(&campaign), &target).await?;
     let curves = target.curves(&CampaignReport::curves_wanted(&findings, &choices)).await?;
     let mut files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
     if !findings.campaign.has_commands() {

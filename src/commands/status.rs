@@ -150,6 +150,7 @@ fn campaign_json(campaign: &CampaignStatus) -> Value {
         "failed": campaign.failed,
         "unfit": campaign.unfit,
         "trials_per_second": campaign.trials_per_second,
+        "may_follow": campaign.may_follow,
         "seconds_left": campaign.seconds_left,
         "unfit_need": campaign.unfit_need,
         "cpu_only": campaign.cpu_only,

@@ -19,6 +19,7 @@ mod faults;
 mod figure_3;
 mod fits;
 mod history;
+mod laws;
 mod load;
 mod mixed_faults;
 #[cfg(target_os = "linux")]

@@ -1,7 +1,9 @@
 //! The reference to the keys of a campaign.
 
 use crate::campaign::limits::MAX_PRIORITY;
-use crate::campaign::{DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
+use crate::campaign::{
+    DEFAULT_CANDIDATES, DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS,
+};
 use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, PARAMETERS};
@@ -48,9 +50,16 @@ pub fn parameter_help() -> String {
         ),
         (format!("tune_seeds={DEFAULT_TUNE_SEEDS}"), "The seeds on which tune tries a candidate".to_owned()),
         (
+            "minimize=METRIC".to_owned(),
+            "Tune by this metric, such as loss, in place of the samples; or maximize".to_owned(),
+        ),
+        ("KEY={uniform=[A,B]}".to_owned(), "Tune among quasi-random values; or log_uniform".to_owned()),
+        (format!("candidates={DEFAULT_CANDIDATES}"), "How many such values are drawn".to_owned()),
+        (
             "boundary=KEY".to_owned(),
             "Search this axis for where half the seeds reach the threshold".to_owned(),
         ),
+        ("law=FORMULA".to_owned(), "A law for reports to fit to the loss, such as E+A/N^a".to_owned()),
         ("name=NAME".to_owned(), "The campaign's name; by default, that of its file".to_owned()),
         (
             format!("priority={DEFAULT_PRIORITY}"),

@@ -4,10 +4,13 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use super::limits::{MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS};
+use super::draws::DRAW_FIELDS;
+use super::limits::{
+    MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
+};
 use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
 use super::vocabulary::parameter_names;
-use super::{DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
+use super::{DEFAULT_CANDIDATES, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
 use crate::cell::PARAMETERS;
 use crate::values::command::{MAX_GPUS, MAX_THREADS};
 use crate::values::domain::SEED_DOMAIN;
@@ -35,11 +38,17 @@ pub fn campaign_schema() -> Json {
     definitions.extend(sweep_settings(&parameters).map(|(key, schema)| (key.to_owned(), schema)));
     let sweep_keys = references(definitions.keys().map(String::as_str));
     definitions.insert("formula".to_owned(), formula());
+    definitions.insert("draw".to_owned(), draw());
 
     let mut top_keys = sweep_keys.clone();
     top_keys["target_accuracy"] = described(
         value(Domain::UnitInterval),
         "The accuracy for which rows give the training size that reaches it",
+        None,
+    );
+    top_keys["law"] = described(
+        json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS }),
+        "A formula that the report and the dashboard fit to the loss, as in E + A/N^a",
         None,
     );
     top_keys["priority"] = described(
@@ -64,7 +73,7 @@ pub fn campaign_schema() -> Json {
 }
 
 /// The keys besides parameters that the top level and a sweep both take.
-fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 11] {
+fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 14] {
     let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
     let zip = json!({
         "type": "array",
@@ -99,6 +108,16 @@ fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 11] {
                 value(up_to(MAX_TUNE_SEEDS)),
                 "The seeds on which `tune` tries a candidate",
                 Some(DEFAULT_TUNE_SEEDS.into()),
+            ),
+        ),
+        ("minimize", described(json!({ "type": "string" }), "The metric that `tune` makes least", None)),
+        ("maximize", described(json!({ "type": "string" }), "The metric that `tune` makes greatest", None)),
+        (
+            "candidates",
+            described(
+                value(up_to(MAX_SEARCHED_CELLS)),
+                "How many values are drawn from `uniform` and `log_uniform`",
+                Some(DEFAULT_CANDIDATES.into()),
             ),
         ),
         (
@@ -136,7 +155,18 @@ fn axis(domain: Domain) -> Json {
 
 /// The same for a parameter, whose number may come from a formula.
 fn computed_axis(domain: Domain) -> Json {
-    one_or_many(domain, Some(json!({ "$ref": "#/definitions/formula" })))
+    let mut axis = one_or_many(domain, Some(json!({ "$ref": "#/definitions/formula" })));
+    if let Some(forms) = axis["anyOf"].as_array_mut().filter(|_| domain.range_ends().is_some()) {
+        forms.push(json!({ "$ref": "#/definitions/draw" }));
+    }
+    axis
+}
+
+fn draw() -> Json {
+    let ends = json!({ "type": "array", "items": { "type": "number" }, "minItems": 2, "maxItems": 2 });
+    let mut draw = table(DRAW_FIELDS.into_iter().map(|law| (law, ends.clone())).collect());
+    (draw["minProperties"], draw["maxProperties"]) = (1.into(), 1.into());
+    described(draw, "A range from which `tune` draws quasi-random candidates", None)
 }
 
 fn one_or_many(domain: Domain, formula: Option<Json>) -> Json {

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::axis::Axis;
+use super::draws::{DEFAULT_CANDIDATES, Draw};
 use super::exclude::Rule;
 use super::grid::Grid;
 use super::limits::{Allowance, Overspent, ZIP_WORK};
-use super::problem::{Problem, Problems};
-use super::scope::{Scope, Setting, Values};
+use super::problem::{Place, Problem, Problems};
+use super::scope::{Objective, Scope, Setting, Values};
 use crate::cell::SIGNAL_KEYS;
 use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
@@ -63,8 +64,25 @@ impl<'a> Layers<'a> {
         self.first(|scope| scope.tune.as_ref())
     }
 
-    pub(super) fn tuned(self) -> &'a [&'static Parameter] {
-        self.tune().and_then(|setting| setting.value.as_deref()).unwrap_or_default()
+    /// The keys that `tune` names, and those that are drawn from a range, unless `tune` is none.
+    pub(super) fn tuned(self) -> Vec<&'static Parameter> {
+        let named = self.tune().map(|setting| setting.value.clone().unwrap_or_default());
+        let drawn = self.drawn().map(|(parameter, ..)| parameter);
+        match named {
+            Some(named) if named.is_empty() => named,
+            named => named.into_iter().flatten().chain(drawn).collect(),
+        }
+    }
+
+    pub(super) fn drawn(self) -> impl Iterator<Item = (&'static Parameter, Draw, Place)> {
+        self.parameters.iter().filter_map(move |&parameter| {
+            let setting = self.axis(parameter.path)?;
+            Some((parameter, setting.value.as_ref()?.draw?, setting.place))
+        })
+    }
+
+    pub(super) fn objective(self) -> Option<&'a Setting<Option<Objective>>> {
+        self.first(|scope| scope.objective.as_ref())
     }
 
     pub(super) fn tune_seeds(self) -> Option<&'a Setting<u64>> {
@@ -97,6 +115,7 @@ impl<'a> Layers<'a> {
         let mut zip_index = None;
         for &parameter in self.parameters {
             match self.axis(parameter.path).and_then(|setting| setting.value.as_ref()) {
+                Some(Values { draw: Some(_), .. }) => {}
                 Some(values) if zipped.contains(&parameter) => {
                     zip_index.get_or_insert(groups.len());
                     zip_group.push((parameter, values));
@@ -108,15 +127,36 @@ impl<'a> Layers<'a> {
         if let Some(index) = zip_index {
             groups.insert(index, without_repeated_rows(&zip_group, work)?);
         }
+        groups.extend(self.draws(work)?);
+        let tuned = self.tuned();
         // Tuned keys change fastest, so that the order of the rows does not depend on the winners.
-        groups.sort_by_key(|group| group.iter().any(|(parameter, _)| self.tuned().contains(parameter)));
+        groups.sort_by_key(|group| group.iter().any(|(parameter, _)| tuned.contains(parameter)));
         Ok(Grid::new(groups))
+    }
+
+    /// The candidates of the keys that are drawn from a range, as one group of axes.
+    fn draws(self, work: &mut Allowance) -> Result<Option<Vec<(&'static Parameter, Axis)>>, Overspent> {
+        let count = self.first(|scope| scope.candidates.as_ref()?.value).unwrap_or(DEFAULT_CANDIDATES);
+        let mut drawn = Vec::new();
+        for (dimension, (parameter, draw, _)) in self.drawn().enumerate() {
+            work.spend(count * ZIP_WORK)?;
+            let written = draw.values(dimension, count);
+            drawn.push((parameter, Values { distinct: written.without_repeats(), written, draw: None }));
+        }
+        let group: Vec<_> = drawn.iter().map(|(parameter, values)| (*parameter, values)).collect();
+        (!group.is_empty()).then(|| without_repeated_rows(&group, work)).transpose()
     }
 
     fn zipped(self, problems: &mut Problems) -> &'a [&'static Parameter] {
         let Some(Setting { place, value: Some(zipped) }) = self.first(|scope| scope.zip.as_ref()) else {
             return &[];
         };
+        if let Some((key, ..)) = self.drawn().find(|(key, ..)| zipped.contains(key)) {
+            let problem =
+                Problem::new(format!("`{}` is drawn from a range, and cannot be zipped", key.key()));
+            problems.add(problem.at(*place).help("keys that are drawn advance together already"));
+            return &[];
+        }
         let mut lengths = Vec::new();
         for name in zipped.iter().map(|parameter| parameter.path) {
             let Some((scope, setting)) = self.scope_of(name).zip(self.axis(name)) else {

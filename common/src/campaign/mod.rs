@@ -8,6 +8,7 @@ mod argument;
 mod axis;
 mod command;
 mod compute;
+mod draws;
 mod exclude;
 mod file;
 mod formulas;
@@ -38,6 +39,7 @@ mod written;
 
 use std::collections::BTreeSet;
 
+pub(crate) use self::draws::DEFAULT_CANDIDATES;
 pub use self::help::parameter_help;
 pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
@@ -47,6 +49,7 @@ use self::problem::{Problem, Problems};
 use self::reader::{Level, ScopeReader};
 pub use self::render::CampaignError;
 pub(crate) use self::resolve::DEFAULT_SEEDS;
+pub use self::scope::Objective;
 use self::scope::Scope;
 pub(crate) use self::searches::DEFAULT_TUNE_SEEDS;
 pub use self::searches::Tuning;
@@ -70,6 +73,7 @@ pub struct Campaign {
     name: String,
     priority: u32,
     target_accuracy: Option<f64>,
+    law: Option<String>,
     datasets: Catalog,
     sweeps: Vec<Sweep>,
     columns: Vec<&'static Parameter>,
@@ -117,8 +121,9 @@ impl Campaign {
                 name,
                 priority: command_line.priority.or(top.priority).unwrap_or(DEFAULT_PRIORITY),
                 target_accuracy: target_accuracy.and_then(|setting| setting.value),
+                law: command_line.law.clone().or(top.law.clone()).filter(|law| law != "none"),
                 datasets,
-                columns: columns(&top, &command_line, &parameters, &sweeps),
+                columns: columns(source, &top, &command_line, &parameters, &sweeps),
                 sweeps,
                 warnings: render::render_warnings(&warnings, source),
             }),
@@ -138,6 +143,11 @@ impl Campaign {
     /// The accuracy for which rows give the training size that reaches it.
     pub fn target_accuracy(&self) -> Option<f64> {
         self.target_accuracy
+    }
+
+    /// The formula that its reports fit.
+    pub fn law(&self) -> Option<&str> {
+        self.law.as_deref()
     }
 
     /// The datasets that its text names, and the archives of its commands' files.
@@ -224,6 +234,7 @@ fn has_cell(sweeps: &[Sweep], property: impl Fn(&Cell) -> bool) -> bool {
 }
 
 fn columns(
+    source: &Source,
     top: &Scope,
     command_line: &Scope,
     parameters: &[&'static Parameter],
@@ -233,7 +244,11 @@ fn columns(
     let commands: BTreeSet<_> = sweeps.iter().flat_map(Sweep::commands).collect();
     let is_shown = |path| match path {
         "command" => commands.len() > 1,
-        _ => STANDING_COLUMNS.contains(&path) || scopes().any(|scope| scope.axes.contains_key(path)),
+        _ => {
+            // The top level is the first scope.
+            let mut scopes = scopes().skip(usize::from(source.keeps_earlier_default(path)));
+            STANDING_COLUMNS.contains(&path) || scopes.any(|scope| scope.axes.contains_key(path))
+        }
     };
     applying(parameters.iter().copied().filter(|parameter| is_shown(parameter.path)), sweeps)
 }

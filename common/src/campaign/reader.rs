@@ -2,10 +2,12 @@
 
 use super::axis::Axis;
 use super::command::read_command;
+use super::draws::{is_draw, read_draw};
 use super::exclude::Rule;
 use super::formulas::read_formula;
 use super::limits::{
-    Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
+    Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS,
+    MAX_TUNE_SEEDS,
 };
 use super::params::{
     declare, declared_params, holds_params, is_one_value, range_domain, read_typed, tables_of,
@@ -13,7 +15,7 @@ use super::params::{
 use super::precision::read_precision;
 use super::problem::{Place, Problem, Problems};
 use super::range::{Progression, read_range, too_many_listed_steps};
-use super::scope::{Scope, Setting, Values};
+use super::scope::{Objective, Scope, Setting, Values};
 use super::syntax::{Entry, Node, Shape};
 use super::vocabulary::{
     check_name, distinct_by, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
@@ -26,9 +28,12 @@ use crate::values::dataset::{Catalog, DatasetRef};
 use crate::values::domain::SEED_DOMAIN;
 use crate::values::domain::{Domain, up_to};
 use crate::values::field::Field;
+use crate::values::formula::Formula;
 use crate::values::names::standard_key;
 use crate::values::names::{SETTINGS, is_setting};
 use crate::values::value::Value;
+
+const METRIC_SETTINGS: &[&str] = &["minimize", "maximize", "candidates", "law"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -105,7 +110,7 @@ impl<'a> ScopeReader<'a> {
                 let name = node.scalar(key).and_then(|name| check_name(name).map_err(|bad| bad.at(place)));
                 scope.name = Some(Setting { place, value: self.problems.check(name) });
             }
-            "priority" | "target_accuracy" if level == Level::Sweep => {
+            "priority" | "target_accuracy" | "law" if level == Level::Sweep => {
                 let message =
                     format!("`{key}` belongs to the whole campaign; move it above the first [[sweep]]");
                 self.problems.add(Problem::new(message).at(entry.key_place));
@@ -114,6 +119,13 @@ impl<'a> ScopeReader<'a> {
                 let value = self.problems.check(read_value((key, Domain::UnitInterval), node));
                 scope.target_accuracy =
                     Some(Setting { place, value: value.as_ref().and_then(f64::from_value) });
+            }
+            "law" => {
+                let parsed = |text| {
+                    Formula::parse(text).map_err(|reason| Problem::new(format!("`law` {reason}")).at(place))
+                };
+                scope.law =
+                    self.problems.check(node.scalar(key).and_then(parsed)).map(|law| law.text().to_owned());
             }
             "priority" => {
                 let priority = self.problems.check(read_count(key, MAX_PRIORITY, node));
@@ -146,6 +158,21 @@ impl<'a> ScopeReader<'a> {
                 let value = self.problems.check(read_count(key, MAX_TUNE_SEEDS, node));
                 scope.tune_seeds = Some(Setting { place, value });
             }
+            "minimize" | "maximize" if scope.objective.is_some() => self.problems.add(
+                misplaced("give `minimize` or `maximize`, not both")
+                    .at(scope.objective.as_ref().map(|other| other.place)),
+            ),
+            "minimize" | "maximize" => {
+                let value = self.problems.check(node.scalar(key)).map(str::trim).map(|metric| {
+                    (standard_key(metric) != "none")
+                        .then(|| Objective { metric: metric.to_owned(), is_maximized: key == "maximize" })
+                });
+                scope.objective = Some(Setting { place, value });
+            }
+            "candidates" => {
+                let value = self.problems.check(read_count(key, MAX_SEARCHED_CELLS, node));
+                scope.candidates = Some(Setting { place, value });
+            }
             "boundary" => {
                 let keys = self.problems.check(node.scalar(key)).and_then(|_| self.searched_keys(node));
                 scope.boundary = Some(Setting { place, value: keys.map(|keys| keys.first().copied()) });
@@ -161,7 +188,11 @@ impl<'a> ScopeReader<'a> {
             _ => match Parameter::named(key) {
                 Some(parameter) => self.set_parameter(parameter, node, scope),
                 None => {
-                    let problem = unknown_key(key, entry.key_place, &[&self.key_names(), SETTINGS].concat());
+                    let problem = unknown_key(
+                        key,
+                        entry.key_place,
+                        &[&self.key_names(), SETTINGS, METRIC_SETTINGS].concat(),
+                    );
                     let is_param = self.params.iter().any(|param| param.key() == entry.written_key);
                     self.problems.add(if is_param {
                         problem.help("move it under [params]")
@@ -189,7 +220,9 @@ impl<'a> ScopeReader<'a> {
     }
 
     fn set_parameter(&mut self, parameter: &Parameter, node: &Node, scope: &mut Scope) {
-        let axis = self.axis((parameter.key(), parameter.domain), node);
+        let key = (parameter.key(), parameter.domain);
+        let draw = is_draw(node).then(|| self.problems.check(read_draw(key, node)));
+        let axis = draw.map_or_else(|| self.axis(key, node), |draw| draw.map(|draw| draw.values(0, 1)));
         let items = node.items();
         if axis.is_none()
             && items.len() > 1
@@ -197,7 +230,8 @@ impl<'a> ScopeReader<'a> {
         {
             scope.faulty_lengths.insert(parameter.path, items.len() as u64);
         }
-        let value = axis.map(|written| Values { distinct: written.without_repeats(), written });
+        let value =
+            axis.map(|written| Values { distinct: written.without_repeats(), written, draw: draw.flatten() });
         let is_auto = |values: &Values| values.distinct.values().all(|value| value == None::<f64>.to_value());
         if SIGNAL_KEYS.contains(&parameter.path)
             && !value.as_ref().is_some_and(is_auto)
@@ -247,6 +281,11 @@ impl<'a> ScopeReader<'a> {
     /// One value, or a range.
     fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
         match &item.shape {
+            _ if is_draw(item) => {
+                let message = format!("a range to draw from must be the only value of `{}`", key.0);
+                self.problems.add(Problem::new(message).at(item.place));
+                None
+            }
             _ if let Some(formula) = read_formula(key, item) => {
                 self.problems.check(formula).map(|value| Axis::listed(vec![value]))
             }

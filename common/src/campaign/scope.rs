@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::axis::Axis;
+use super::draws::Draw;
 use super::exclude::Rule;
 use super::problem::{Input, Place};
 use crate::cell::parameter::Parameter;
@@ -18,6 +19,15 @@ pub(super) struct Values {
     /// With any repeats, which matter to `zip`.
     pub(super) written: Axis,
     pub(super) distinct: Axis,
+    /// For a key that is drawn from a range. Its axes then hold one value, until a sweep says how many to draw.
+    pub(super) draw: Option<Draw>,
+}
+
+/// The metric by which `tune` ranks its candidates.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Objective {
+    pub metric: String,
+    pub is_maximized: bool,
 }
 
 #[derive(Default)]
@@ -25,6 +35,8 @@ pub(super) struct Scope {
     pub(super) name: Option<Setting<String>>,
     pub(super) priority: Option<u32>,
     pub(super) target_accuracy: Option<Setting<f64>>,
+    /// The formula that reports fit, or the word `none`.
+    pub(super) law: Option<String>,
     pub(super) seeds: Option<Setting<Axis>>,
     /// Whether `seeds` came from the key `seed`.
     pub(super) lists_seeds: bool,
@@ -34,6 +46,9 @@ pub(super) struct Scope {
     /// An empty list, which the word `none` also gives, cancels an inherited one.
     pub(super) tune: Option<Setting<Vec<&'static Parameter>>>,
     pub(super) tune_seeds: Option<Setting<u64>>,
+    /// The inner `None` is the word `none`.
+    pub(super) objective: Option<Setting<Option<Objective>>>,
+    pub(super) candidates: Option<Setting<u64>>,
     pub(super) boundary: Option<Setting<Option<&'static Parameter>>>,
     /// By each parameter's path.
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,

@@ -7,9 +7,12 @@ use super::layers::Layers;
 use super::limits::MAX_SEARCHED_CELLS;
 use super::precision::Precision;
 use super::problem::{Place, Problem};
-use super::scope::{Scope, Setting};
+use super::scope::{Objective, Scope, Setting};
+use crate::cell::Cell;
 use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
+use crate::text::wording::{one_of, quoted};
+use crate::trial::metrics::LOSS;
 
 pub(crate) const DEFAULT_TUNE_SEEDS: u64 = 3;
 
@@ -29,6 +32,10 @@ pub struct Tuning {
     /// How many each cell has before `exclude`. They have consecutive positions.
     pub candidates: u64,
     pub seeds: u64,
+    /// Whether some of them are drawn from a range.
+    pub is_drawn: bool,
+    /// `None` ranks by the samples to the threshold.
+    pub objective: Option<Objective>,
 }
 
 impl Tuning {
@@ -38,8 +45,22 @@ impl Tuning {
 
 pub(super) fn resolve_tuning(layers: Layers<'_>, grid: &Grid) -> Result<Option<Tuning>, Problem> {
     let keys = layers.tuned();
-    let Some(&Setting { place, .. }) = layers.tune().filter(|_| !keys.is_empty()) else { return Ok(None) };
-    needs_threshold("tune", place, grid)?;
+    let place = layers.tune().map(|setting| setting.place).or(layers.drawn().next().map(|(.., place)| place));
+    let Some(place) = place.filter(|_| !keys.is_empty()) else { return Ok(None) };
+    let objective = match layers.objective() {
+        Some(Setting { value: None, .. }) => return Ok(None),
+        Some(Setting { value: Some(Some(objective)), place }) => {
+            grid.cell_of_each_trainer()
+                .iter()
+                .try_for_each(|cell| check_objective(objective, cell).map_err(|bad| bad.at(*place)))?;
+            Some(objective.clone())
+        }
+        _ => {
+            let help = "say what to rank by, as in minimize = \"loss\", or give the cells a threshold";
+            needs_threshold("tune", place, grid).map_err(|problem| problem.help(help))?;
+            None
+        }
+    };
     if let Some(key) = keys.iter().find(|key| ["threshold", "max_samples"].contains(&key.path)) {
         return Err(Problem::new(format!("`{}` sets the task, and cannot be tuned", key.path)).at(place));
     }
@@ -55,7 +76,20 @@ pub(super) fn resolve_tuning(layers: Layers<'_>, grid: &Grid) -> Result<Option<T
         keys: tuned.iter().flat_map(|dimension| &dimension.axes).map(|&(key, _)| key).collect(),
         seeds: layers.tune_seeds().and_then(|setting| setting.value).unwrap_or(DEFAULT_TUNE_SEEDS),
         candidates,
+        is_drawn: layers.drawn().next().is_some(),
+        objective,
     }))
+}
+
+/// Which metrics a user's program has is not known until it runs.
+fn check_objective(Objective { metric, .. }: &Objective, cell: &Cell) -> Result<(), Problem> {
+    let loss = cell.trainer.takes("threshold").then_some(LOSS);
+    let known: Vec<_> = cell.trainer.metrics.iter().copied().chain(loss).collect();
+    if !cell.trainer.is_built_in() || known.contains(&metric.as_str()) {
+        return Ok(());
+    }
+    let problem = Problem::new(format!("`{}` has no metric {}", cell.trainer.name, quoted(metric)));
+    Err(problem.help(format!("it can be tuned by {}", one_of(known))))
 }
 
 /// `others` are the sweep's other searches.
@@ -111,12 +145,28 @@ pub(super) fn check_settings_are_used(top: &Scope, command_line: &Scope) -> Resu
         let problem = Problem::new("`max_seeds` needs a `precision`").at(idle.place);
         return Err(problem.help("add precision = 0.05, or ask for a fixed number with `seeds`"));
     }
-    match scopes().find_map(|scope| scope.tune_seeds.as_ref()) {
-        Some(idle) if scopes().all(|scope| scope.tune.is_none()) => {
-            Err(Problem::new("`tune_seeds` needs `tune`").at(idle.place).help("add tune = \"lr\""))
+    let draws = |scope: &Scope| {
+        scope.axes.values().any(|axis| axis.value.as_ref().is_none_or(|values| values.draw.is_some()))
+    };
+    if !scopes().any(draws) {
+        if let Some(idle) = scopes().find_map(|scope| scope.candidates.as_ref()) {
+            let problem = Problem::new("`candidates` needs a key that is drawn from a range").at(idle.place);
+            return Err(problem.help("write lr = { log_uniform = [1e-4, 1] }"));
         }
-        _ => Ok(()),
+        let settings = |scope: &Scope| {
+            let seeds = scope.tune_seeds.as_ref().map(|idle| ("`tune_seeds` needs `tune`", idle.place));
+            seeds.or(scope
+                .objective
+                .as_ref()
+                .map(|idle| ("`minimize` and `maximize` need `tune`", idle.place)))
+        };
+        if let Some((message, place)) =
+            scopes().find_map(settings).filter(|_| scopes().all(|scope| scope.tune.is_none()))
+        {
+            return Err(Problem::new(message).at(place).help("add tune = \"lr\""));
+        }
     }
+    Ok(())
 }
 
 fn needs_threshold(search: &str, place: Place, grid: &Grid) -> Result<(), Problem> {

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::axis::Axis;
 use super::grid::Grid;
 use super::precision::Precision;
+use super::scope::Objective;
 use super::searches::{Searches, Tuning};
 use crate::cell::Cell;
 use crate::cell::choices::Trainer;
@@ -96,6 +97,10 @@ impl Sweep {
 
     pub fn tuning(&self) -> Option<&Tuning> {
         self.searches.tuning.as_ref()
+    }
+
+    pub fn objective(&self) -> Option<&Objective> {
+        self.tuning()?.objective.as_ref()
     }
 
     /// The key along which it searches for a boundary, and the axis of that key.

@@ -213,9 +213,20 @@ const MAX_LISTED_VALUES: usize = 4;
 pub fn listed_values(values: &BTreeSet<Value>) -> String {
     match values.first().zip(values.last()).filter(|_| values.len() > MAX_LISTED_VALUES) {
         Some((first, last)) if first.number().and(last.number()).is_some() => {
-            format!("{} to {}", first.readable(), last.readable())
+            format!("{} to {}", brief(first), brief(last))
         }
         Some(_) => format!("one of {} values", with_separators(values.len() as u64)),
-        None => listed(values.iter().map(Value::readable).collect(), "or"),
+        None => listed(values.iter().map(brief).collect(), "or"),
+    }
+}
+
+/// A number of more than six digits comes from a formula such as 0.1/120, and prose needs only four of them.
+fn brief(value: &Value) -> String {
+    let rounded = |real: f64, digits: usize| format!("{real:.*e}", digits - 1).parse().unwrap_or(real);
+    match *value {
+        Value::Real(real) if rounded(real, 6) != real => {
+            format!("about {}", Value::Real(rounded(real, 4)).readable())
+        }
+        _ => value.readable(),
     }
 }

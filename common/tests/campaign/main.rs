@@ -1,6 +1,7 @@
 //! Campaigns, through what a user would type.
 
 mod commands;
+mod draws;
 mod grids;
 mod mistakes;
 mod precision;

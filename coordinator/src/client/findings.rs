@@ -26,9 +26,13 @@ impl Client {
                 let sweep = sweep.ok_or_else(|| other_release("it sent a trial of no sweep"))?;
                 sweep.push(standing.cell, wire::trial_status(&standing)?, wire::metrics(&standing)?);
             }
+            for conclusion in page.conclusions {
+                let sweep = findings.sweeps.get_mut(conclusion.sweep as usize);
+                let sweep = sweep.ok_or_else(|| other_release("it sent a conclusion of no sweep"))?;
+                sweep.conclude(conclusion.cell, wire::conclusion(conclusion)?);
+            }
             findings.numerics.extend(page.numerics);
         }
-        findings.conclude();
         Ok(findings)
     }
 

@@ -7,6 +7,7 @@ use latentsweep_proto::one_line;
 use latentsweep_store::{ListedCampaign, PastSubmission, Store, StoreError};
 use tokio::task::{JoinSet, spawn_blocking};
 
+use super::searches::demand_with_searches;
 use crate::{
     Error, Result, Shard, Status,
     scheduler::{Demand, Grid, Retired, SlotStatus},
@@ -162,16 +163,4 @@ pub(crate) async fn demand(store: &Store, stored: StoredCampaign, grid: Grid) ->
         }
     }
     Ok(spawn_blocking(move || Demand::new(stored, grid, &done)).await?)
-}
-
-/// Which trials a search wants depends on what they found, and not only on whether they are done.
-async fn demand_with_searches(store: &Store, stored: StoredCampaign, grid: Grid) -> Result<Demand> {
-    let mut facts = Vec::with_capacity(grid.len());
-    for start in (0..grid.len()).step_by(PAGE) {
-        let keys: Vec<_> = (start..grid.len().min(start + PAGE)).map(|slot| grid.key(slot)).collect();
-        let outcomes = store.outcomes(&keys).await?;
-        let accepted = |key| outcomes.get(key).filter(|outcome| outcome.numerics >= stored.min_numerics);
-        facts.extend(keys.iter().map(|key| Some(accepted(key)?.fact)));
-    }
-    Ok(spawn_blocking(move || Demand::with_searches(stored, grid, facts)).await?)
 }

@@ -1,12 +1,12 @@
 //! A campaign's findings and curves, gathered in memory for fits and figures.
 
-use latentsweep_common::Key;
+use latentsweep_common::{Key, LOSS};
 use latentsweep_report::{CampaignReport, Choices};
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
-use tokio::task::{block_in_place, spawn_blocking};
+use tokio::task::spawn_blocking;
 
-use super::trials::TrialReader;
+use super::trials::{RECORDS_AT_ONCE, TrialReader};
 use crate::{Error, Result};
 
 pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
@@ -18,18 +18,28 @@ pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
         }
     }
     findings.numerics = reader.numerics;
-    block_in_place(|| findings.conclude());
+    for (sweep, position, conclusion) in reader.conclusions {
+        findings.sweeps[sweep].conclude(position, conclusion);
+    }
     Ok(findings)
 }
 
 /// The learning curves of those `keys` that have an outcome.
 pub async fn read_curves(store: &Store, keys: &[Key]) -> Result<Curves> {
-    Ok(store.records(keys).await?.into_iter().map(|record| (record.trial.key(), record.curve)).collect())
+    let mut curves = Curves::new();
+    for keys in keys.chunks(RECORDS_AT_ONCE) {
+        curves
+            .extend(store.records(keys).await?.into_iter().map(|record| (record.trial.key(), record.curve)));
+    }
+    Ok(curves)
 }
 
 /// The report that `latentsweep report` makes when given no flags.
 pub async fn read_report(store: &Store, name: &str) -> Result<CampaignReport> {
-    let (findings, choices) = (read_findings(store, name).await?, Choices::default());
+    let (mut findings, choices) = (read_findings(store, name).await?, Choices::default());
+    if choices.metric_of(&findings.campaign) == Some(LOSS) {
+        findings.add_losses(&read_curves(store, &findings.losses_wanted()).await?);
+    }
     let curves = read_curves(store, &CampaignReport::curves_wanted(&findings, &choices)).await?;
     spawn_blocking(move || CampaignReport::new(&findings, &curves, &choices))
         .await?

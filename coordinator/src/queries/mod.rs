@@ -7,4 +7,5 @@ pub(crate) mod findings;
 pub(crate) mod progress;
 pub(crate) mod remarks;
 pub(crate) mod results;
+mod searches;
 pub(crate) mod trials;

@@ -10,7 +10,7 @@ use latentsweep_report::{RowRequest, RowWriter, TrialRow};
 use latentsweep_store::Store;
 use tokio::{sync::mpsc, task::block_in_place};
 
-use super::{findings::read_curves, trials::TrialReader};
+use super::trials::TrialReader;
 use crate::{Error, Result};
 
 /// A curve can make thousands of rows.
@@ -50,8 +50,8 @@ async fn export(
 ) -> Result<()> {
     let mut reader = TrialReader::start(store, name).await?;
     let campaign = Arc::clone(&reader.campaign);
-    let has_own_metrics = campaign.has_commands() && !options.curves;
-    let reported = if has_own_metrics { metric_names(store, name, &options).await? } else { BTreeSet::new() };
+    let reported =
+        if campaign.has_commands() { metric_names(store, name, &options).await? } else { BTreeSet::new() };
     let mut rows = block_in_place(|| RowWriter::new(&campaign, options.clone(), &reported))
         .map_err(|error| Error::Invalid(error.to_string()))?;
 
@@ -65,19 +65,26 @@ async fn export(
             let curved = keys(&|status| options.needs_curve(status));
             let provenances =
                 if timed.is_empty() { HashMap::new() } else { store.provenances(&timed).await? };
-            let curves = if curved.is_empty() { HashMap::new() } else { read_curves(store, &curved).await? };
+            let records = if curved.is_empty() { Vec::new() } else { store.records(&curved).await? };
+            let records: HashMap<_, _> =
+                records.into_iter().map(|record| (record.trial.key(), record)).collect();
             // The Bayes loss of one cell can take a good part of a second.
             block_in_place(|| {
                 for listed in trials.iter().take_while(|_| !sender.is_closed()) {
-                    rows.push(TrialRow {
+                    let record = records.get(&listed.key);
+                    let row = TrialRow {
                         sweep: &campaign.sweeps()[listed.sweep],
                         trial: &listed.trial,
                         status: listed.status,
                         metrics: &listed.metrics,
                         tuned: listed.tuned,
                         provenance: listed.status.samples().and(provenances.get(&listed.key)),
-                        curve: curves.get(&listed.key).map_or(&[], Vec::as_slice),
-                    });
+                        curve: record.map_or(&[], |record| &record.curve),
+                    };
+                    match record {
+                        Some(record) => rows.push_with_series(row, &record.attachments.series),
+                        None => rows.push(row),
+                    }
                 }
             });
             if sender.send(Ok(ResultsChunk { data: rows.take(), ..ResultsChunk::default() })).await.is_err() {
@@ -85,7 +92,8 @@ async fn export(
             }
         }
     }
-    let (numerics, remarks) = (reader.numerics.into_iter().collect(), reader.remarks.sentences());
+    let numerics = reader.numerics.into_iter().collect();
+    let remarks = reader.remarks.sentences().into_iter().chain(rows.remarks()).collect();
     sender.send(Ok(ResultsChunk { data: block_in_place(|| rows.finish()), numerics, remarks })).await.ok();
     Ok(())
 }

@@ -10,18 +10,22 @@ use std::{
 };
 
 use latentsweep_common::{
-    Campaign, Cell, Key, Metrics, Outcome, Source, StoredCampaign, Sweep, Trial, TrialStatus,
+    Campaign, Cell, Key, Metrics, Objective, Outcome, Record, Source, StoredCampaign, Sweep, Trial,
+    TrialStatus,
 };
-use latentsweep_statistics::{Group, Tuned, Wanted};
+use latentsweep_statistics::{Conclusion, Group, Known, Tuned, Wanted, ranked_value};
 use latentsweep_store::Store;
 use tokio::task::block_in_place;
 
-use super::{campaigns, remarks::Remarks};
+pub(crate) use super::searches::RECORDS_AT_ONCE;
+use super::{
+    campaigns,
+    remarks::Remarks,
+    searches::{with_facts, with_records},
+};
 use crate::Result;
 
 const PAGE: usize = 2000;
-/// A record comes with its curves, so few are held at a time.
-pub(crate) const RECORDS_AT_ONCE: usize = 64;
 
 /// One trial of a campaign, with its status.
 pub(crate) struct ListedTrial {
@@ -34,6 +38,17 @@ pub(crate) struct ListedTrial {
     pub(crate) status: TrialStatus,
     pub(crate) metrics: Metrics,
     pub(crate) tuned: Option<Tuned>,
+}
+
+impl ListedTrial {
+    /// A candidate shows the value by which it was ranked, and so does a built-in winner, which reports no metric.
+    fn add_ranked_value(&mut self, sweep: &Sweep, record: &Record) {
+        let is_due = sweep.is_tuning_position(self.position) || self.metrics.is_empty();
+        let Some(Objective { metric, .. }) = sweep.objective().filter(|_| is_due) else { return };
+        let value =
+            ranked_value(record, metric, self.trial.cell.max_samples, sweep.cell(self.position).max_samples);
+        self.metrics = Metrics::new(value.map(|value| (metric.as_str(), value))).unwrap_or_default();
+    }
 }
 
 /// How far the reader has come through one cell.
@@ -55,6 +70,8 @@ pub(crate) struct TrialReader {
     /// Each version of the arithmetic that the findings so far draw on.
     pub(crate) numerics: BTreeSet<u32>,
     pub(crate) remarks: Remarks,
+    /// What the searches so far concluded, each with the index of its sweep and the position that it is about.
+    pub(crate) conclusions: Vec<(usize, u64, Conclusion)>,
     failures: HashMap<Key, String>,
     running: HashSet<Key>,
     current: Option<Cursor>,
@@ -75,6 +92,7 @@ impl TrialReader {
             campaign,
             numerics: BTreeSet::new(),
             remarks: Remarks::default(),
+            conclusions: Vec::new(),
             failures,
             running,
             current: None,
@@ -123,8 +141,10 @@ impl TrialReader {
 
     /// Completes the findings of users' programs from their records, which hold what they reported.
     async fn read_reports(&mut self, page: &mut [ListedTrial]) -> Result<()> {
+        let sweeps = self.campaign.sweeps();
         let has_reports = |listed: &&mut ListedTrial| {
-            !listed.trial.cell.trainer.is_built_in() && listed.status.samples().is_some()
+            let is_ranked = sweeps[listed.sweep].objective().is_some();
+            (is_ranked || !listed.trial.cell.trainer.is_built_in()) && listed.status.samples().is_some()
         };
         for some in page.iter_mut().filter(has_reports).collect::<Vec<_>>().chunks_mut(RECORDS_AT_ONCE) {
             let records =
@@ -135,6 +155,7 @@ impl TrialReader {
                     if let Some(finding) = record.finding(listed.trial.cell.max_samples) {
                         self.remarks.add(&record, &finding);
                         (listed.status, listed.metrics) = (finding.status, finding.metrics);
+                        listed.add_ranked_value(&sweeps[listed.sweep], &record);
                     }
                 }
             }
@@ -158,20 +179,20 @@ impl TrialReader {
     }
 
     /// Reads what the searches want of the group at `position`, until they want nothing more.
-    async fn follow(&self, sweep_index: usize, position: u64) -> Result<Vec<Cursor>> {
+    async fn follow(&mut self, sweep_index: usize, position: u64) -> Result<Vec<Cursor>> {
         let sweep = &self.campaign.sweeps()[sweep_index];
         let group = Group::of(sweep, position);
         let cells: Vec<_> = group.positions().map(|position| (position, sweep.cell(position))).collect();
-        let mut outcomes: Vec<Vec<Option<Outcome>>> = vec![Vec::new(); cells.len()];
+        let mut outcomes: Vec<Vec<Option<(Known, Outcome)>>> = vec![Vec::new(); cells.len()];
         let decision = loop {
-            let fact = |cell: usize, seed: u64| Some(outcomes[cell].get(seed as usize)?.as_ref()?.fact);
+            let fact = |cell: usize, seed: u64| Some(&outcomes[cell].get(seed as usize)?.as_ref()?.0);
             let (decision, mut has_read) = (group.decide(sweep, &fact), false);
             for (((position, cell), outcomes), wanted) in
                 cells.iter().zip(&mut outcomes).zip(&decision.wanted)
             {
                 for start in (outcomes.len() as u64..wanted.seeds).step_by(PAGE) {
                     let keys = keys(sweep, *position, cell, start..wanted.seeds.min(start + PAGE as u64));
-                    let mut found = self.outcomes(&keys).await?;
+                    let mut found = self.known(sweep, &keys).await?;
                     outcomes.extend(keys.iter().map(|key| found.remove(key)));
                     has_read = true;
                 }
@@ -181,18 +202,31 @@ impl TrialReader {
             }
         };
         let group = cells.into_iter().zip(&decision.wanted).zip(outcomes);
-        let cursors = group.map(|(((position, cell), &Wanted { seeds, budget }), outcomes)| {
+        let cursors = group.map(|(((position, cell), &Wanted { seeds, budget, .. }), outcomes)| {
             let tuned = decision.tuned_at(position);
             Cursor {
                 sweep: sweep_index,
                 position,
                 cell: Cell { max_samples: budget, ..cell },
                 seeds: 0..if tuned == Some(Tuned::Open) { sweep.seed_count() } else { seeds },
-                searched: Some(outcomes),
+                searched: Some(outcomes.into_iter().map(|known| Some(known?.1)).collect()),
                 tuned,
             }
         });
-        Ok(cursors.collect())
+        let cursors = cursors.collect();
+        self.conclusions
+            .extend(decision.conclusions.into_iter().map(|(position, found)| (sweep_index, position, found)));
+        Ok(cursors)
+    }
+
+    /// What the searches of `sweep` read, of the outcomes that the campaign accepts.
+    async fn known(&self, sweep: &Sweep, keys: &[Key]) -> Result<HashMap<Key, (Known, Outcome)>> {
+        if !Known::needs_record(sweep) {
+            return Ok(with_facts(self.outcomes(keys).await?));
+        }
+        let mut known = with_records(&self.store, keys, &self.campaign).await?;
+        known.retain(|_, (_, outcome)| outcome.numerics >= self.stored.min_numerics);
+        Ok(known)
     }
 
     /// The outcomes that the campaign accepts.

@@ -1,8 +1,9 @@
 //! The status of each trial of one campaign, and which trial comes next.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use latentsweep_common::{Capacity, ExecutorKind, Fact, Key, Needs, Outcome, StoredCampaign};
+use latentsweep_common::{Capacity, ExecutorKind, Key, Needs, Outcome, Record, StoredCampaign};
+use latentsweep_statistics::Known;
 
 use super::{
     CampaignStatus, Failure, GridChange,
@@ -45,6 +46,8 @@ pub(crate) struct Demand {
     slots_leased: u64,
     cost_left: f64,
     searches: Option<Searches>,
+    /// The slots that are done for this round of a search. They count as done only once no round can take them further.
+    resting: HashSet<usize>,
     found_stored: u64,
 }
 
@@ -68,7 +71,7 @@ impl Demand {
     }
 
     /// For a campaign with a search. `facts` has, for each slot, what the store holds that the campaign accepts.
-    pub(crate) fn with_searches(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Fact>>) -> Self {
+    pub(crate) fn with_searches(stored: StoredCampaign, mut grid: Grid, facts: Vec<Option<Known>>) -> Self {
         let searches = Searches::new(&mut grid, facts);
         let statuses =
             (0..grid.len()).map(|slot| assign(&mut grid, &searches, slot, SlotStatus::Pending)).collect();
@@ -93,7 +96,22 @@ impl Demand {
         }
         let queues =
             tickets.into_iter().map(|(needs, tickets)| (needs, BTreeSet::from_iter(tickets))).collect();
-        Self { stored, grid, statuses, counts, queues, slots_leased: 0, cost_left, searches, found_stored: 0 }
+        let resting = searches
+            .iter()
+            .flat_map(|searches| (0..grid.len()).filter(|&slot| searches.is_resting(&grid, slot)))
+            .collect();
+        Self {
+            stored,
+            grid,
+            statuses,
+            counts,
+            queues,
+            slots_leased: 0,
+            cost_left,
+            searches,
+            resting,
+            found_stored: 0,
+        }
     }
 
     pub(crate) fn count(&self, status: SlotStatus) -> u64 {
@@ -128,6 +146,7 @@ impl Demand {
     }
 
     /// Takes in the outcome that the store now holds for `slot`, and returns whether that finished its trial.
+    /// `record` is all of it, unless the store held it already.
     /// `unsettled` says where a trial stands that turns out to be wanted and to have no finding.
     ///
     /// A search asks for its next trials within this call, so the campaign never seems to end in between.
@@ -135,6 +154,7 @@ impl Demand {
         &mut self,
         slot: usize,
         outcome: &Outcome,
+        record: Option<&Record>,
         unsettled: impl Fn(Key) -> SlotStatus,
     ) -> bool {
         let is_settled = settles(outcome, self.grid.cell(slot).budget, self.stored.min_numerics);
@@ -151,8 +171,17 @@ impl Demand {
             self.place(slot, SlotStatus::Done);
         }
         if let Some(mut searches) = self.searches.take() {
-            let fact = (outcome.numerics >= self.stored.min_numerics).then_some(outcome.fact);
-            for slot in searches.learn(&mut self.grid, slot, fact) {
+            let known = (outcome.numerics >= self.stored.min_numerics).then(|| {
+                match (record, searches.known(slot)) {
+                    (Some(record), _) if self.grid.needs_record(slot) => {
+                        Known::of(record.clone(), self.grid.campaign())
+                    }
+                    (None, Some(known)) if known.fact == outcome.fact => known.clone(),
+                    _ => outcome.fact.into(),
+                }
+            });
+            let changed = searches.learn(&mut self.grid, slot, known);
+            for &slot in &changed {
                 let was_spare = self.statuses[slot] == SlotStatus::Spare;
                 // Out of the queue first, since another cell gives it another ticket.
                 self.place(slot, SlotStatus::Spare);
@@ -160,6 +189,12 @@ impl Demand {
                 let status = assign(&mut self.grid, &searches, slot, unsettled);
                 self.place(slot, status);
                 self.found_stored += u64::from(was_spare && status == SlotStatus::Done);
+            }
+            for slot in changed.into_iter().chain([slot]) {
+                match searches.is_resting(&self.grid, slot) {
+                    true => self.resting.insert(slot),
+                    false => self.resting.remove(&slot),
+                };
             }
             self.searches = Some(searches);
         }
@@ -258,7 +293,8 @@ impl Demand {
         CampaignStatus {
             priority: self.grid.campaign().priority(),
             total: self.total(),
-            done: self.count(SlotStatus::Done),
+            done: self.count(SlotStatus::Done) - self.resting.len() as u64,
+            may_follow: self.searches.as_ref().map_or(0, Searches::may_follow),
             running: self.count(SlotStatus::Running),
             pending: self.count(SlotStatus::Pending),
             failed: self.count(SlotStatus::Failed),

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
+use latentsweep_statistics::Known;
 
 use super::shard::Shard;
 
@@ -13,6 +14,8 @@ pub(crate) struct Grid {
     slots: Vec<Slot>,
     /// By slot. Empty unless the campaign has a search.
     claims: Vec<Claim>,
+    /// By slot, for its [`Ticket`]. Empty unless the campaign has a search.
+    stages: Vec<u8>,
 }
 
 /// One seed of one cell, and the slot of its trial, which other cells may share.
@@ -41,11 +44,14 @@ struct Slot {
 
 /// A trial's place in the queue: every cell's first seed before any second seed, costly cells first.
 ///
+/// The trials of races follow all others, in the order of their budgets, so that a long race holds up no other cell.
+///
 /// Late seeds share a round and similar costs share a rank, and within those the order is that of the keys.
 /// Outcomes then reach the store near each other, and a commit rewrites few pages however large the store is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Ticket {
-    round: u16,
+    stage: u8,
+    round: u8,
     cost: Reverse<u16>,
     slot: u32,
 }
@@ -111,7 +117,8 @@ impl Grid {
             }
         }
         slots.dedup_by_key(|slot| slot.key);
-        Self { campaign, cells, slots, claims }
+        let stages = vec![0; if claims.is_empty() { 0 } else { slots.len() }];
+        Self { campaign, cells, slots, claims, stages }
     }
 
     /// Keeps only the trials of `shard`, if there is one. A campaign with a search cannot be divided.
@@ -164,7 +171,8 @@ impl Grid {
     pub(crate) fn ticket(&self, slot: usize) -> Ticket {
         // A positive float's exponent and first two binary digits rank it, four ranks to a doubling.
         let cost = Reverse((self.cell(slot).cost.to_bits() >> (f32::MANTISSA_DIGITS - 3)) as u16);
-        Ticket { round: round(self.slots[slot].seed_index), cost, slot: slot as u32 }
+        let stage = self.stages.get(slot).copied().unwrap_or(0);
+        Ticket { stage, round: round(self.slots[slot].seed_index), cost, slot: slot as u32 }
     }
 
     pub(crate) fn cell_count(&self) -> u32 {
@@ -203,6 +211,14 @@ impl Grid {
     pub(crate) fn assign(&mut self, claim: Claim) {
         let slot = &mut self.slots[claim.slot as usize];
         (slot.cell, slot.seed_index) = (claim.cell, claim.seed_index);
+        let is_racing = self.sweep_of(claim.cell).is_tuning_position(self.position_of(claim.cell));
+        self.stages[claim.slot as usize] =
+            if is_racing { self.budget_of(claim.cell).max(2).ilog2() as u8 } else { 0 };
+    }
+
+    /// Whether some search reads more of this trial than its fact.
+    pub(crate) fn needs_record(&self, slot: usize) -> bool {
+        self.claims(slot).any(|claim| Known::needs_record(self.sweep_of(claim.cell)))
     }
 }
 
@@ -218,15 +234,15 @@ impl Ticket {
 
     /// Orders tickets by round, and then with the cheap ones first.
     pub(crate) fn cheap_first(self) -> impl Ord {
-        (self.round, Reverse(self))
+        (self.stage, self.round, Reverse(self))
     }
 }
 
 /// The first seeds have a round each. After them, each round doubles the seeds so far.
-fn round(seed_index: u32) -> u16 {
+fn round(seed_index: u32) -> u8 {
     const SINGLE_ROUNDS: u32 = 32;
     (seed_index / SINGLE_ROUNDS).checked_ilog2().map_or(seed_index, |doublings| SINGLE_ROUNDS + doublings)
-        as u16
+        as u8
 }
 
 /// Rounds the memory up by at most an eighth, so that a campaign has few classes and can keep a queue for each.

@@ -29,7 +29,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_common::{CampaignState, Key, NUMERICS, Outcome, StoredCampaign};
+use latentsweep_common::{CampaignState, Key, NUMERICS, Outcome, Record, StoredCampaign};
 
 use self::{
     attempts::Attempts, balance::Vacancies, demand::settles, leases::Lease, pace::Pace,
@@ -61,7 +61,7 @@ pub(crate) struct Scheduler {
     retired: BTreeMap<String, Retired>,
     /// The reason for each.
     unreadable: BTreeMap<String, String>,
-    followers: Vec<Sender<(Key, Outcome)>>,
+    followers: Vec<Sender<(Key, Outcome, Option<Record>)>>,
     workers: BTreeMap<WorkerId, Worker>,
     departures: HashMap<WorkerId, Departure>,
     leases: HashMap<Key, Lease>,
@@ -202,7 +202,7 @@ impl Scheduler {
 
     /// Gives a copy of each outcome that is settled from now on, for a campaign that is being read from the store.
     /// The channel closes if this scheduler is thrown away.
-    pub(crate) fn follow_outcomes(&mut self) -> Receiver<(Key, Outcome)> {
+    pub(crate) fn follow_outcomes(&mut self) -> Receiver<(Key, Outcome, Option<Record>)> {
         let (sender, receiver) = channel();
         self.followers.push(sender);
         receiver
@@ -251,9 +251,9 @@ impl Scheduler {
         self.campaigns.remove(name).map(|share| share.demand)
     }
 
-    /// Takes in the outcome that the store now holds for a trial.
-    pub(crate) fn settle(&mut self, key: Key, outcome: &Outcome) {
-        self.followers.retain(|follower| follower.send((key, outcome.clone())).is_ok());
+    /// Takes in the outcome that the store now holds for a trial, with its `record` unless the store held it already.
+    pub(crate) fn settle(&mut self, key: Key, outcome: &Outcome, record: Option<&Record>) {
+        self.followers.retain(|follower| follower.send((key, outcome.clone(), record.cloned())).is_ok());
         // The store drops a trial's failure with any outcome, even one that says nothing new.
         if self.failures.contains_key(&key) {
             self.forgive(key);
@@ -269,7 +269,7 @@ impl Scheduler {
         };
         for Share { demand, pace, .. } in self.campaigns.values_mut() {
             let Some(slot) = demand.grid.find(key) else { continue };
-            if demand.settle(slot, outcome, unsettled) {
+            if demand.settle(slot, outcome, record, unsettled) {
                 pace.finished(demand.grid.cell(slot).cost);
                 self.attempts.remove(&key);
             }

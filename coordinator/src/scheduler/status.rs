@@ -17,7 +17,7 @@ pub struct Status {
     pub unreadable: Vec<String>,
 }
 
-/// Counts are of distinct trials, and `total` is the sum of the next four.
+/// Counts are of distinct trials. `total` is the sum of the next four, and of any that rest between rounds of a race.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CampaignStatus {
     pub name: String,
@@ -29,6 +29,8 @@ pub struct CampaignStatus {
     /// This includes the trials that are queued on a worker.
     pub pending: u64,
     pub failed: u64,
+    /// The most trials that later rounds of its searches can add to the total.
+    pub may_follow: u64,
     /// Pending trials that no connected worker could run, even with nothing else to do.
     pub unfit: u64,
     /// The bytes that the largest of those needs.
@@ -86,6 +88,7 @@ impl CampaignStatus {
             running: 0,
             pending: 0,
             failed: 0,
+            may_follow: 0,
             unfit: 0,
             unfit_memory: 0,
             unfit_need: None,
@@ -120,8 +123,19 @@ impl CampaignStatus {
         })
     }
 
+    /// Nothing says how long the later rounds of a search will take.
     pub fn time_left(&self) -> Option<String> {
-        self.seconds_left.map(duration)
+        let bound = if self.has_more_rounds() { "at least " } else { "" };
+        self.seconds_left.map(|seconds| format!("{bound}{}", duration(seconds)))
+    }
+
+    pub fn has_more_rounds(&self) -> bool {
+        self.may_follow > 0 && !self.has_ended()
+    }
+
+    /// The most that `total` can become. A bar of this length never falls back.
+    pub fn most(&self) -> u64 {
+        self.total + self.may_follow
     }
 
     /// One word for a person.

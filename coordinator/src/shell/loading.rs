@@ -5,7 +5,7 @@ use std::sync::{
     mpsc::{Receiver, TryRecvError},
 };
 
-use latentsweep_common::{Campaign, Key, Outcome, StoredCampaign};
+use latentsweep_common::{Campaign, Key, Outcome, Record, StoredCampaign};
 use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
 
@@ -19,7 +19,7 @@ use crate::{
 /// A campaign that was read while the scheduler went on working, and the outcomes that have arrived since.
 pub(super) struct Loaded {
     pub(super) demand: Demand,
-    missed: Receiver<(Key, Outcome)>,
+    missed: Receiver<(Key, Outcome, Option<Record>)>,
 }
 
 /// Builds a scheduler from what the store holds.
@@ -114,9 +114,9 @@ impl Loaded {
     fn catch_up(&mut self) -> bool {
         loop {
             match self.missed.try_recv() {
-                Ok((key, outcome)) => {
+                Ok((key, outcome, record)) => {
                     if let Some(slot) = self.demand.grid.find(key) {
-                        self.demand.settle(slot, &outcome, |_| SlotStatus::Pending);
+                        self.demand.settle(slot, &outcome, record.as_ref(), |_| SlotStatus::Pending);
                     }
                 }
                 Err(end) => return end == TryRecvError::Empty,

@@ -80,7 +80,11 @@ impl Coordinator {
         })?;
         let mut scheduler = self.scheduler().await?;
         for (record, recorded) in records.iter().zip(&recorded) {
-            scheduler.settle(recorded.key, &recorded.stored);
+            scheduler.settle(
+                recorded.key,
+                &recorded.stored,
+                (recorded.verdict == Verdict::Replaces).then_some(record),
+            );
             match recorded.verdict {
                 Verdict::Replaces => self.counters.outcomes.inc(),
                 Verdict::Redundant => self.counters.redundant_outcomes.inc(),

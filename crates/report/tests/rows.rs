@@ -218,11 +218,11 @@ fn with_metrics(status: TrialStatus) -> (TrialStatus, Metrics) {
     )
 }
 
-/// The `count` entries of each line that come before the last, which is `diverged` or `last_loss`.
+/// The `count` entries of each line that come before `diverged` or `last_loss`, and `commonest_accuracy`.
 fn endings(csv: &str, count: usize) -> Vec<String> {
     let ending = |line: &str| {
         let entries: Vec<_> = line.split(',').collect();
-        entries[entries.len() - 1 - count..entries.len() - 1].join(",")
+        entries[entries.len() - 2 - count..entries.len() - 2].join(",")
     };
     csv.lines().map(ending).collect()
 }
@@ -247,7 +247,7 @@ fn cells_on_real_data_have_accuracies_and_no_statistics_of_samples() {
     ] {
         let csv = rows(&format!("{REAL_DATA}seeds = 3"), cells(Format::Csv), &statuses);
         assert!(csv.contains(
-            ",bayes_loss,accuracy_mean,accuracy_sd,accuracy_lo,accuracy_hi,balanced_accuracy_mean,diverged\n"
+            ",bayes_loss,accuracy_mean,accuracy_sd,accuracy_lo,accuracy_hi,balanced_accuracy_mean,diverged,commonest_accuracy\n"
         ));
         assert_eq!(endings(&csv, 17)[1], expected);
     }
@@ -371,7 +371,7 @@ fn tables_say_why_a_median_is_infinite() {
         assert_eq!(table.split_whitespace().skip(columns.len()).collect::<Vec<_>>().join(" "), expected);
     }
     let stopped = rows("seeds = 8\nprecision = 0.1", cells(Format::Csv), &[DIVERGED]);
-    assert_eq!(endings(&stopped, 1), ["stopped", "diverged"]);
+    assert!(stopped.contains(",stopped,diverged\n") && stopped.ends_with(",diverged,8\n"), "{stopped}");
 }
 
 #[test]

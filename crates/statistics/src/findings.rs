@@ -1,16 +1,17 @@
 //! Where every trial of a campaign stands, in memory, for what needs several cells at once.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use latentsweep_common::{
-    Campaign, Cell, CurvePoint, Formula, Key, Metrics, Source, Sweep, SweepAxis, TrialStatus,
+    Campaign, Cell, CurvePoint, Formula, Key, LOSS, Metrics, Source, Sweep, SweepAxis, Trial, TrialStatus,
 };
 
+use crate::estimate::Estimate;
+use crate::filter::Selection;
 use crate::mean::mean_and_sd;
-use crate::search::{Boundary, Group, Tuned};
-use crate::selection::Selection;
-use crate::summary::{Estimate, Summary};
+use crate::search::{Boundary, Conclusion, Tuned, loss_within};
+use crate::summary::Summary;
 
 pub type Curves = HashMap<Key, Vec<CurvePoint>>;
 
@@ -72,15 +73,36 @@ impl Findings {
         }
     }
 
+    /// The names of the metrics that its cells have.
+    pub fn metric_names(&self) -> BTreeSet<&'static str> {
+        let cells = self.sweeps.iter().flat_map(|found| &found.cells);
+        cells.flat_map(|cell| &cell.metrics).flat_map(Metrics::iter).map(|(name, _)| name).collect()
+    }
+
+    /// The built-in trials that spent their budget. Their final loss is only in their curves.
+    pub fn losses_wanted(&self) -> Vec<Key> {
+        let keys =
+            self.sweeps.iter().flat_map(|found| found.cells.iter().flat_map(|cell| cell.spent(&found.sweep)));
+        keys.map(|(_, key, _)| key).collect()
+    }
+
+    /// Gives those trials the metric `loss`.
+    pub fn add_losses(&mut self, curves: &Curves) {
+        for SweepFindings { sweep, cells, .. } in &mut self.sweeps {
+            for cell in cells {
+                for (index, key, budget) in cell.spent(sweep) {
+                    let loss = curves.get(&key).and_then(|curve| loss_within(curve, budget));
+                    cell.metrics.resize(cell.metrics.len().max(index + 1), Metrics::default());
+                    cell.metrics[index] = Metrics::new(loss.map(|loss| (LOSS, loss))).unwrap_or_default();
+                }
+            }
+        }
+    }
+
     /// How many cells have chosen the first or the last of their candidates.
     pub fn tuned_at_edge(&self) -> u64 {
         let cells = self.sweeps.iter().flat_map(|found| &found.cells);
         cells.filter(|cell| cell.tuned == Some(Tuned::AtEdge)).count() as u64
-    }
-
-    /// Works out what `tune` and `boundary` found. Call it once every trial has been pushed.
-    pub fn conclude(&mut self) {
-        self.sweeps.iter_mut().filter(|found| found.sweep.trains_a_part()).for_each(SweepFindings::conclude);
     }
 }
 
@@ -115,8 +137,15 @@ impl SweepFindings {
 
     /// The axes along which the formula's value changes.
     pub fn axes_moving(&self, formula: &Formula) -> Vec<SweepAxis> {
+        self.axes_changing(|found| self.value_of(formula, found))
+    }
+
+    pub(crate) fn axes_changing<T: PartialEq>(
+        &self,
+        value: impl Fn(&CellFindings) -> Option<T>,
+    ) -> Vec<SweepAxis> {
         let changes = |line: &Vec<&CellFindings>| {
-            let mut values = line.iter().filter_map(|found| self.value_of(formula, found));
+            let mut values = line.iter().filter_map(|found| value(found));
             values.next().is_some_and(|first| values.any(|value| value != first))
         };
         let mut axes = self.sweep.axes();
@@ -124,27 +153,25 @@ impl SweepFindings {
         axes
     }
 
-    fn conclude(&mut self) {
-        let (mut seen, mut tuned) = (HashSet::new(), HashMap::new());
-        for position in self.sweep.positions() {
-            if seen.contains(&position) {
-                continue;
-            }
-            let group = Group::of(&self.sweep, position);
-            let cells: Vec<_> = group.positions().map(|position| self.at(position)).collect();
-            let decision =
-                group.decide(&self.sweep, &|cell, seed| cells[cell]?.trials.get(seed as usize)?.fact());
-            seen.extend(group.positions());
-            tuned.extend(decision.tuned);
-            self.boundaries.extend(decision.boundary);
-        }
-        let unfinished = self.sweep.tuning().map(|_| Tuned::Open);
-        self.cells.iter_mut().for_each(|cell| cell.tuned = tuned.get(&cell.position).copied().or(unfinished));
+    /// Whether the formula's value depends on which candidate wins.
+    pub(crate) fn is_tuned(&self, formula: &Formula) -> bool {
+        let value = |position| {
+            let cell = self.sweep.cell(position);
+            formula.value(|name| cell.number(name)).ok()
+        };
+        let first = self.cells.first().filter(|_| self.sweep.tuning().is_some());
+        first.is_some_and(|first| {
+            self.sweep.candidates(first.position).any(|other| value(other) != value(first.position))
+        })
     }
 
-    fn at(&self, position: u64) -> Option<&CellFindings> {
-        let index = self.cells.binary_search_by_key(&position, |cell| cell.position).ok();
-        index.map(|index| &self.cells[index]).or_else(|| self.candidates.get(&position))
+    /// Takes in what a search concluded at `position`. Call it once every trial has been pushed.
+    pub fn conclude(&mut self, position: u64, conclusion: Conclusion) {
+        match (conclusion, self.cells.binary_search_by_key(&position, |cell| cell.position)) {
+            (Conclusion::Boundary(boundary), _) => self.boundaries.push(boundary),
+            (Conclusion::Tuned(tuned), Ok(index)) => self.cells[index].tuned = Some(tuned),
+            (Conclusion::Tuned(_), Err(_)) => {}
+        }
     }
 }
 
@@ -170,12 +197,28 @@ impl CellFindings {
             return None;
         }
         let (mean, sd) = mean_and_sd(&values.map_while(|value| value).collect::<Vec<_>>())?;
-        // The metrics of real data are shares of the test examples.
-        let possible = |end: f64| if cell.uses_dataset() { end.clamp(0.0, 1.0) } else { end };
+        if self.is_one_run(cell) {
+            return Some(MetricSummary { mean: mean.without_interval(), sd });
+        }
+        // The metrics that a trainer declares are shares.
+        let possible =
+            |end: f64| if cell.trainer.metrics.contains(&name) { end.clamp(0.0, 1.0) } else { end };
         Some(MetricSummary {
             mean: Estimate { interval: mean.interval.map(|ends| ends.map(possible)), ..mean },
             sd,
         })
+    }
+
+    /// The index, key and budget of each built-in trial that is exhausted.
+    fn spent(&self, sweep: &Sweep) -> Vec<(usize, Key, u64)> {
+        let cell = sweep.cell(self.position);
+        let spent = |(index, status): (usize, &TrialStatus)| match *status {
+            TrialStatus::Exhausted { samples } if cell.trainer.is_built_in() => {
+                Some((index, Trial { cell: cell.clone(), seed: sweep.seed(index as u64) }.key(), samples))
+            }
+            _ => None,
+        };
+        self.trials.iter().enumerate().filter_map(spent).collect()
     }
 
     /// The metric of the trial at `index`, if it has it.
@@ -183,8 +226,22 @@ impl CellFindings {
         self.metrics.get(index)?.get(name)
     }
 
-    /// What the cell's row says.
-    pub fn summary(&self, sweep: &Sweep) -> Summary {
-        Summary::of(&self.trials, sweep.precision().filter(|_| !sweep.is_tuning_position(self.position)))
+    /// Whether a user's program gave the very same numbers for each seed, so that they are one run and not a sample.
+    pub fn is_one_run(&self, cell: &Cell) -> bool {
+        let finished = self.trials.iter().take_while(|status| status.samples().is_some()).count();
+        let run = |index: usize| (self.trials[index], self.metrics.get(index));
+        !cell.trainer.is_built_in()
+            && finished > 1
+            && (matches!(self.trials[0], TrialStatus::Reached { .. }) || !self.metrics.is_empty())
+            && (1..finished).all(|index| run(index) == run(0))
+    }
+
+    /// What the row of `cell` says.
+    pub fn summary(&self, sweep: &Sweep, cell: &Cell) -> Summary {
+        let is_racing = sweep.is_tuning_position(self.position);
+        // Only a user's loop can end by itself, and a race gives budgets of its own.
+        let budget = if is_racing || cell.trainer.is_built_in() { 0 } else { cell.max_samples };
+        let summary = Summary::of(&self.trials, sweep.precision().filter(|_| !is_racing), budget);
+        if self.is_one_run(cell) { summary.without_intervals() } else { summary }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use crate::summary::{CONFIDENCE, Estimate};
+use crate::estimate::{CONFIDENCE, Estimate};
 
 /// The standard normal quantile for [`CONFIDENCE`].
 const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;

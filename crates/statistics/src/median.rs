@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use crate::summary::Estimate;
+use crate::estimate::Estimate;
 
 /// Binomial terms this much smaller than the central one cannot change their sum.
 const NEGLIGIBLE: f64 = 1e-20;
@@ -45,7 +45,7 @@ mod tests {
     use statrs::distribution::{Binomial, DiscreteCDF};
 
     use super::*;
-    use crate::summary::CONFIDENCE;
+    use crate::estimate::CONFIDENCE;
 
     /// Coverage is `1 - 2 * scipy.stats.binom.cdf(rank - 1, count, 0.5)`.
     #[test]

@@ -2,27 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_common::{Campaign, Cell, Formula, Parameter, Sweep, Value, printable};
+use latentsweep_common::{Campaign, Cell, Formula, Parameter, Sweep, Value, some_of};
 
+use crate::bad_choice::BadChoice;
+use crate::filter::{Filter, Selection};
 use crate::findings::{CellFindings, Findings, SweepFindings};
 
 /// What `--where` and `--by` call a trial's seed.
 pub const SEED: &str = "seed";
-
-/// A part of a campaign, as `--sweep` and `--where` give it. The default is the whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selection {
-    pub sweep: Option<String>,
-    /// A cell must pass them all.
-    pub filters: Vec<Filter>,
-}
-
-/// A key and some of its values, as they were typed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Filter {
-    pub key: String,
-    pub values: Vec<String>,
-}
 
 /// A [`Selection`] that has been checked against a campaign.
 pub struct Selector {
@@ -47,46 +34,6 @@ pub(crate) struct TypedValue {
     pub(crate) parsed: Result<Value, String>,
 }
 
-/// Why a campaign has no answer to what was asked of it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum BadChoice {
-    #[error("the campaign has no sweep `{}`; it has {}", printable(.0), .1)]
-    NoSweep(String, String),
-    #[error("--where needs a key that the campaign sets, not `{}`; those are {}", printable(.0), .1)]
-    NoKey(String, String),
-    #[error("--where leaves no cell with {}", printable(.0))]
-    NoCell(String),
-    #[error("the rows have no column `{}`; they have {}", printable(.0), .1)]
-    NoColumn(String, String),
-    #[error("`{}` does not vary; {}", printable(.0), .1)]
-    NoAxis(String, String),
-    #[error("`{}` {}", printable(.0), printable(.1))]
-    BadFormula(String, String),
-    #[error("a cell's row is about all of its seeds, so --where seed needs --trials or --curves")]
-    SeedOfCell,
-    #[error("the campaign has no `boundary`; add one, such as boundary=delta, and run it")]
-    NoBoundary,
-    #[error("--x and --by need different keys")]
-    SameAxis,
-    #[error(
-        "these trials have no threshold, so they have no samples to reach it; `results` gives their \
-         metrics, and with `target_accuracy` the training size that reaches it"
-    )]
-    NoThreshold,
-    #[error("`max_samples` only cuts the same trials short, and does not change the samples that they need")]
-    Budget,
-    #[error("`{0}` has fewer than two values that are numbers; `compare` takes any key")]
-    NotNumeric(&'static str),
-    #[error("no line of cells varies in a number; `compare` takes any key")]
-    NothingToFit,
-    #[error("only numbers vary, if anything; name the key to compare, as in `d` or `d=150,600`; {0}")]
-    NothingToCompare(String),
-    #[error("`{}` {}", .0, printable(.1))]
-    BadValue(&'static str, String),
-    #[error("no two cells differ only in those values of `{0}`")]
-    NoPair(&'static str),
-}
-
 impl Selection {
     /// Fails unless it keeps at least one cell.
     pub fn of(&self, campaign: &Campaign) -> Result<Selector, BadChoice> {
@@ -94,7 +41,7 @@ impl Selection {
         if let Some(name) = &self.sweep
             && campaign.sweeps().iter().all(|sweep| sweep.name() != name)
         {
-            return Err(BadChoice::NoSweep(name.clone(), listed(campaign.sweeps().iter().map(Sweep::name))));
+            return Err(BadChoice::NoSweep(name.clone(), some_of(campaign.sweeps().iter().map(Sweep::name))));
         }
         for Filter { key, values } in &self.filters {
             if key.trim().eq_ignore_ascii_case(SEED) {
@@ -102,7 +49,7 @@ impl Selection {
                 selector.seeds = Some(seeds.filter(|&seed| selector.keeps_seed(seed)).collect());
                 continue;
             }
-            let keys = || listed(campaign.columns().iter().map(|column| column.name()));
+            let keys = || some_of(campaign.columns().iter().map(|column| column.name()));
             let parameter =
                 named(campaign.columns(), key).ok_or_else(|| BadChoice::NoKey(key.clone(), keys()))?;
             selector.filters.push((parameter, TypedValue::all(parameter, values)));
@@ -223,6 +170,9 @@ impl Findings {
             Err(reason) if is_arithmetic => return Err(BadChoice::BadFormula(text.to_owned(), reason)),
             parsed => parsed.map_err(|_| no_axis.clone())?,
         };
+        if self.sweeps.iter().any(|found| found.is_tuned(&formula)) {
+            return Err(BadChoice::Tuned(text.to_owned()));
+        }
         if self.sweeps.iter().any(|found| !found.axes_moving(&formula).is_empty()) {
             return Ok(Quantity::Formula(formula));
         }
@@ -242,7 +192,7 @@ impl Findings {
 
     pub(crate) fn what_varies(&self) -> String {
         let names: BTreeSet<_> = self.axis_parameters().into_iter().map(Parameter::name).collect();
-        if names.is_empty() { "no key varies".to_owned() } else { format!("the axes are {}", listed(names)) }
+        if names.is_empty() { "no key varies".to_owned() } else { format!("the axes are {}", some_of(names)) }
     }
 
     fn axis_parameters(&self) -> Vec<&'static Parameter> {
@@ -258,12 +208,4 @@ fn named(parameters: &[&'static Parameter], name: &str) -> Option<&'static Param
         .copied()
         .filter(|parameter| parameter.name().eq_ignore_ascii_case(name) || parameter.is_called(name));
     matching.min_by_key(|parameter| parameter.name() != name)
-}
-
-/// The first few of `names`, for a message.
-pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST: usize = 40;
-    let mut names = names.into_iter().map(|name| format!("`{}`", printable(name)));
-    let shown = names.by_ref().take(MOST).collect::<Vec<_>>().join(", ");
-    if names.next().is_some() { shown + " and more" } else { shown }
 }

@@ -1,6 +1,6 @@
 //! The training size that a target accuracy needs.
 
-use crate::summary::Estimate;
+use crate::estimate::Estimate;
 
 /// Where the mean accuracy rises through a target for the last time.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,9 +2,9 @@
 
 use latentsweep_common::{Cell, Precision, TrialStatus};
 
+use crate::estimate::Estimate;
 use crate::median::{lower_rank, median};
 use crate::shortfall::Shortfall;
-use crate::summary::Estimate;
 
 /// How many seeds a cell has, given its findings so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub enum Stop {
     Precise {
         median: f64,
     },
+    /// The seeds agree that well, but a program's reports lie further apart than the precision.
+    Coarse,
     /// Even the interval's lower end is a trial that never reached.
     BeyondBudget,
     MaxSeeds,
@@ -82,6 +84,7 @@ impl Stop {
             Self::Precise { median } if 2.0 * step_ending_at(median, cell) > precision.share * median => {
                 "coarse"
             }
+            Self::Coarse => "coarse",
             Self::Precise { .. } => "precise",
             Self::BeyondBudget => shortfall.name(),
             Self::MaxSeeds => "max_seeds",

@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 use latentsweep_common::{Campaign, Fact, Source, Sweep};
-use latentsweep_statistics::{Boundary, BoundaryStatus, Decision, Group, Probe, Tuned};
+use latentsweep_statistics::{Boundary, BoundaryStatus, Conclusion, Decision, Group, Known, Probe, Tuned};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
 fn sweep(settings: &str) -> Sweep {
@@ -15,8 +15,10 @@ fn sweep(settings: &str) -> Sweep {
 /// `truth` gives the fact of a trial under any budget, by its cell's position and the index of its seed.
 fn decide(sweep: &Sweep, truth: impl Fn(u64, u64) -> Fact) -> Decision {
     let group = Group::of(sweep, 0);
-    let positions: Vec<_> = group.positions().collect();
-    group.decide(sweep, &|cell, seed| Some(truth(positions[cell], seed)))
+    let seeds =
+        |position| (0..sweep.most_seeds_at(position)).map(|seed| truth(position, seed).into()).collect();
+    let known: Vec<Vec<Known>> = group.positions().map(seeds).collect();
+    group.decide(sweep, &|cell, seed| known[cell].get(seed as usize))
 }
 
 fn reached(samples: u64) -> Fact {
@@ -57,7 +59,11 @@ fn the_race_picks_the_winner_of_the_exhaustive_grid() {
             Some(candidate) => facts[candidate as usize][seed as usize],
             None => reached(1),
         };
-        assert_eq!(decide(&sweep, truth).tuned, [(best as u64, verdict)], "{facts:?}");
+        assert_eq!(
+            decide(&sweep, truth).conclusions,
+            [(best as u64, Conclusion::Tuned(verdict))],
+            "{facts:?}"
+        );
     }
 }
 
@@ -70,7 +76,10 @@ fn boundary(seeds: u64, random: &mut ChaCha8Rng, share: impl Fn(f64) -> f64) -> 
         true => reached(1),
         false => Fact::Diverged { samples: 1 },
     };
-    decide(&sweep, truth).boundary.unwrap()
+    let Some((_, Conclusion::Boundary(found))) = decide(&sweep, truth).conclusions.pop() else {
+        panic!("no boundary")
+    };
+    found
 }
 
 #[test]
@@ -102,4 +111,17 @@ fn a_line_without_one_crossing_says_so() {
     assert_eq!(status(|_| false), BoundaryStatus::NoCrossing);
     assert_eq!(status(|width| (10.0..20.0).contains(&width)), BoundaryStatus::NotMonotone);
     assert_eq!(status(|width| width > 10.0), BoundaryStatus::Found);
+}
+
+#[test]
+fn a_failure_is_assumed_only_where_no_test_set_could_be_lucky_enough() {
+    let assumed = |test_size: u32| {
+        let sweep = sweep(&format!("d=30 delta=0.22,0.45 boundary=delta test_size={test_size}"));
+        let Some((_, Conclusion::Boundary(found))) = decide(&sweep, |_, _| reached(1)).conclusions.pop()
+        else {
+            panic!("no boundary")
+        };
+        found.line.iter().map(|(.., probe)| *probe == Probe::Assumed).collect::<Vec<_>>()
+    };
+    assert_eq!([assumed(32), assumed(256), assumed(1 << 20)], [[false, false], [false, true], [true, true]]);
 }

@@ -2,7 +2,6 @@
 
 use latentsweep_common::{Campaign, Cell, CpuOnly, Sweep};
 use latentsweep_coordinator::Extents;
-use latentsweep_engine::needs_of;
 use latentsweep_worker::{Speed, calibrate};
 
 use super::sample::{SampledCell, sample};
@@ -70,7 +69,7 @@ pub(super) async fn estimates(
         is_sampled: !sample.is_whole,
         stored: work.iter().map(|work| work.stored).sum::<f64>().round() as u64,
         left: work.iter().map(Work::left).sum::<f64>().round() as u64,
-        memory: unfinished(work).map(|work| needs_of(work.cell).memory_alone()).max().unwrap_or(0),
+        memory: unfinished(work).map(|work| work.cell.needs().memory_alone()).max().unwrap_or(0),
         cpu_only: cpu_only(work),
         time: speeds.as_mut().map(|speeds| time(unfinished(work).zip(speeds))),
     });
@@ -91,10 +90,10 @@ fn time<'a>(work: impl Iterator<Item = (&'a Work<'a>, Speed)>) -> Time {
     let (mut most, mut likely, mut unknown, mut is_informed) = (0.0, 0.0, 0.0, false);
     for (work, speed) in work {
         let budget = work.cell.max_samples as f64;
-        let known = match (&work.cell.dataset, work.usual_samples) {
-            (Some(_), _) => work.left(),
-            (None, Some(_)) => work.fresh,
-            (None, None) => 0.0,
+        let known = match (work.cell.trainer.takes("max_samples"), work.usual_samples) {
+            (false, _) => work.left(),
+            (true, Some(_)) => work.fresh,
+            (true, None) => 0.0,
         };
         let (whole, usual) = (
             speed.seconds(work.cell, budget),

@@ -1,7 +1,8 @@
 //! An estimate, for people and for programs.
 
 use bytesize::ByteSize;
-use latentsweep_common::{counted, with_separators};
+use latentsweep_common::{Campaign, counted, with_separators};
+use latentsweep_statistics::Cost;
 use serde_json::{Value, json};
 
 use super::estimate::{Estimate, Time};
@@ -25,6 +26,26 @@ pub(super) fn lines(estimate: &Estimate) -> Vec<String> {
     );
     lines.extend(is_sampled.then(|| "\tall judged from a sample of the trials".to_owned()));
     lines
+}
+
+/// What `tune` and `boundary` train of the whole grid, for which `grid` is the estimate.
+pub(super) fn search(cost: Cost, campaign: &Campaign, grid: Option<&Estimate>) -> String {
+    let each =
+        grid.filter(|grid| grid.left > 0).and_then(|grid| Some(grid.time.as_ref()?.most / grid.left as f64));
+    let time = each.map(|each| format!(", or up to about {} from the start", core_time(each * cost.work)));
+    let work = match cost.work < cost.trials as f64 {
+        true if campaign.has_commands() => format!(
+            ". If the program reports its metric as it goes and uses `keep`, that is the work of about {:.0} full ones",
+            cost.work
+        ),
+        true => format!(", with the work of about {:.0} full ones", cost.work),
+        false => String::new(),
+    };
+    let trials = counted(cost.trials, "trial");
+    format!(
+        "\nThose figures are for the whole grid. The search trains at most {trials}{work}{}.\n",
+        time.unwrap_or_default()
+    )
 }
 
 fn time_lines(Time { most, likely, unknown }: &Time, left: u64) -> [String; 2] {

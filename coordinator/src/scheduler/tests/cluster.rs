@@ -7,10 +7,10 @@ use std::{
 };
 
 use latentsweep_common::{
-    Campaign, CampaignState, Capacity, Fact, Key, Outcome, Source, StoredCampaign, Trial, TrialStatus,
-    Verdict,
+    Campaign, CampaignState, Capacity, CurvePoint, Key, Outcome, Record, Source, StoredCampaign, Trial,
+    TrialStatus, Verdict,
 };
-use latentsweep_statistics::Group;
+use latentsweep_statistics::{Group, Known};
 
 use super::worker::{Request, Worker};
 use crate::{
@@ -27,6 +27,20 @@ pub(super) const POLICY: Policy = Policy {
     checkpoint_rate: 1 << 40,
     checkpoint_space: u64::MAX,
 };
+
+/// With a curve that falls at a rate of the trial's own.
+fn record(trial: Trial, outcome: Outcome) -> Record {
+    let scale = f32::from(trial.key().0[2]) + 1.0;
+    let points = (1..=outcome.fact.samples() / 100)
+        .map(|step| CurvePoint { samples: 100 * step, loss: scale / step as f32 });
+    Record {
+        trial,
+        outcome,
+        curve: points.collect(),
+        provenance: Default::default(),
+        attachments: Default::default(),
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Store {
@@ -55,8 +69,10 @@ impl Store {
         outcome.is_some_and(|outcome| settles(outcome, grid.cell(slot).budget, campaign.min_numerics))
     }
 
-    fn fact(&self, campaign: &StoredCampaign, key: Key) -> Option<Fact> {
-        Some(self.outcomes.get(&key).filter(|outcome| outcome.numerics >= campaign.min_numerics)?.fact)
+    fn known(&self, stored: &StoredCampaign, campaign: &Campaign, trial: Trial) -> Option<Known> {
+        let outcome =
+            self.outcomes.get(&trial.key()).filter(|outcome| outcome.numerics >= stored.min_numerics)?;
+        Some(Known::of(record(trial, outcome.clone()), campaign))
     }
 
     /// The trials in the rows of a campaign, each with the largest budget that it has there.
@@ -70,7 +86,12 @@ impl Store {
                 };
                 let group = Group::of(sweep, position);
                 let positions: Vec<_> = group.positions().collect();
-                let facts = |cell: usize, seed| self.fact(&demand.stored, trial(positions[cell], seed).key());
+                let seeds = |&position: &u64| {
+                    let trials = (0..sweep.most_seeds_at(position)).map(|seed| trial(position, seed));
+                    trials.map(|trial| self.known(&demand.stored, demand.grid.campaign(), trial)).collect()
+                };
+                let known: Vec<Vec<_>> = positions.iter().map(seeds).collect();
+                let facts = |cell: usize, seed| known[cell][seed as usize].as_ref();
                 for (&position, wanted) in positions.iter().zip(group.decide(sweep, &facts).wanted) {
                     for seed in 0..wanted.seeds {
                         let budget = budgets.entry(trial(position, seed).key()).or_default();
@@ -85,7 +106,8 @@ impl Store {
     fn demand(&self, campaign: &StoredCampaign) -> Demand {
         let grid = Grid::expand(Arc::new(Campaign::parse(&campaign.source).unwrap()));
         if grid.has_search() {
-            let facts = (0..grid.len()).map(|slot| self.fact(campaign, grid.key(slot))).collect();
+            let facts =
+                (0..grid.len()).map(|slot| self.known(campaign, grid.campaign(), grid.trial(slot))).collect();
             return Demand::with_searches(campaign.clone(), grid, facts);
         }
         let done: Vec<_> = (0..grid.len()).map(|slot| self.has_settled(campaign, &grid, slot)).collect();
@@ -165,7 +187,11 @@ impl Cluster {
 
     pub(super) fn answer(&mut self, request: &Request) -> Reply {
         for (key, outcome) in request.outcomes.clone() {
-            self.scheduler.settle(key, &self.store.record(key, outcome));
+            let stored = self.store.record(key, outcome);
+            let mut grids = self.scheduler.campaigns.values().map(|share| &share.demand.grid);
+            let trial = grids
+                .find_map(|grid| Some(grid.trial(grid.find(key).filter(|&slot| grid.needs_record(slot))?)));
+            self.scheduler.settle(key, &stored, trial.map(|trial| record(trial, stored.clone())).as_ref());
         }
         let reply = self.scheduler.exchange(&request.report);
         self.store.failures.extend(self.scheduler.take_failures());
@@ -249,7 +275,10 @@ impl Cluster {
             counts[expected as usize] += 1;
         }
         let status = demand.status(&[&Capacity::default()]);
-        assert_eq!([status.pending, status.running, status.done, status.failed], counts);
+        // A trial that rests between the rounds of a search does not count as done.
+        let resting = counts[2] - status.done;
+        assert!(resting == 0 || status.may_follow > 0);
+        assert_eq!([status.pending, status.running, status.done + resting, status.failed], counts);
         assert_eq!(status.total, counts.iter().sum::<u64>());
         assert_eq!(status.unfit, status.pending, "every pending trial is queued, and no other");
     }

@@ -18,7 +18,7 @@ fn key_of(cluster: &Cluster, seed: u64) -> Key {
 }
 
 fn deliver(cluster: &mut Cluster, key: Key, outcome: Outcome) {
-    cluster.scheduler.settle(key, &cluster.store.record(key, outcome));
+    cluster.scheduler.settle(key, &cluster.store.record(key, outcome), None);
 }
 
 fn reach(cluster: &mut Cluster, seed: u64, samples: u64, numerics: u32) {

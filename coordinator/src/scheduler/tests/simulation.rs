@@ -267,6 +267,10 @@ fn searches_choose_the_same_trials_through_faults_and_beside_other_campaigns() {
             format!("{rates} d=30,40 tune=lr seeds=4 precision=0.3 max_seeds=8"),
             format!("{grid} boundary=d seeds=4 max_samples=3000"),
             format!("{grid} boundary=d tune=lr seeds=2 max_samples=2000"),
+            format!(
+                "width={} d=30,40 lr={{log_uniform=[0.001,1]}} candidates=13 minimize=loss batch=2 seeds=2 max_samples=1600",
+                8 + seed
+            ),
         ];
         let search = &searches[seed as usize % searches.len()];
         let (mut calm, mut worker) = (Cluster::with(search), Worker::new(1, "host", 4));

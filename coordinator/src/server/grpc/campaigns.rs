@@ -198,13 +198,17 @@ async fn send_results(mut results: Results, sender: Sender<v1::ResultsChunk>) ->
     Ok(())
 }
 
-/// Sends the source, each page of trials and the numerics.
+/// Sends the source, the trials, what the searches concluded and the numerics.
 async fn send_findings(mut reader: TrialReader, sender: Sender<v1::FindingsPage>) -> Result<(), Error> {
     let source = findings::to_source(reader.source().clone());
     sender.send(v1::FindingsPage { source: Some(source), ..Default::default() }).await?;
     while let Some(page) = reader.next_page().await? {
-        let trials = page.iter().map(findings::to_standing).collect();
-        sender.send(v1::FindingsPage { trials, ..Default::default() }).await?;
+        for trials in pages(page.iter().map(findings::to_standing).collect::<Vec<_>>()) {
+            sender.send(v1::FindingsPage { trials, ..Default::default() }).await?;
+        }
+    }
+    for conclusions in pages(reader.conclusions.into_iter().map(findings::to_conclusion)) {
+        sender.send(v1::FindingsPage { conclusions, ..Default::default() }).await?;
     }
     let numerics = reader.numerics.into_iter().collect();
     sender.send(v1::FindingsPage { numerics, ..Default::default() }).await

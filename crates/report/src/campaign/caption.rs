@@ -67,17 +67,21 @@ impl Caption {
         let count = |test: fn(&Reading) -> bool| readings.clone().filter(|reading| test(reading)).count();
         let of_all = |part: usize| format!("{part} of {}", counted(readings.clone().count(), "cell"));
         let partial = count(|reading| reading.is_partial() && !reading.seeds.is_empty());
-        let absent = count(|reading| reading.seeds.is_empty());
+        let absent = count(|reading| reading.seeds.is_empty() && !reading.has_failed);
+        let failed = count(|reading| reading.has_failed);
+        self.add(
+            (failed > 0)
+                .then(|| format!("Failed: a trial in {}, whose later seeds are left out.", of_all(failed))),
+        );
         self.add((partial > 0).then(|| format!("Partial, from the first seeds alone: {}.", of_all(partial))));
         self.add((absent > 0).then(|| format!("No result yet: {}.", of_all(absent))));
     }
 
     pub(super) fn thinned(&mut self, shown: usize, all: usize, what: &str) {
         let all_of_them = with_separators(all as u64);
-        self.add(
-            (shown < all)
-                .then(|| format!("{shown} of {all_of_them} {what} are drawn; --where picks others.")),
-        );
+        self.add((shown < all).then(|| {
+            format!("{shown} of {all_of_them} {what} are drawn; `latentsweep report --where` picks others.")
+        }));
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a user can ask of a report's figures.
 
+use latentsweep_common::{Campaign, LOSS, Sweep, some_of};
 use latentsweep_plot::Axis;
 use latentsweep_statistics::{BadChoice, Findings, Quantity, SEED};
 
@@ -14,6 +15,10 @@ pub struct Choices {
     pub prefers_median: bool,
     pub x_scale: Option<Scale>,
     pub y_scale: Option<Scale>,
+    /// The final metric to draw and fit, in place of the samples or of all the metrics.
+    pub metric: Option<String>,
+    /// A formula to fit, in place of the campaign's own `law`.
+    pub law: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +28,20 @@ pub enum Scale {
 }
 
 impl Choices {
+    /// The metric that the report reads from every trial, if it singles one out.
+    pub fn metric_of<'a>(&'a self, campaign: &'a Campaign) -> Option<&'a str> {
+        let ranked =
+            campaign.sweeps().iter().find_map(Sweep::objective).map(|objective| objective.metric.as_str());
+        self.metric.as_deref().or(ranked).or(self.law.as_deref().or(campaign.law()).map(|_| LOSS))
+    }
+
     /// The same choices, with each key spelt as its column is.
     pub(super) fn checked(&self, findings: &Findings) -> Result<Self, BadChoice> {
+        if let Some(metric) =
+            self.metric.as_ref().filter(|metric| !findings.metric_names().contains(metric.as_str()))
+        {
+            return Err(BadChoice::NoMetric(metric.clone(), some_of(findings.metric_names())));
+        }
         let x = self.x.as_deref().map(|text| findings.quantity(text)).transpose()?.map(|x| match x {
             Quantity::Key(key) => key.name().to_owned(),
             Quantity::Formula(formula) => formula.text().to_owned(),
@@ -46,6 +63,8 @@ impl Choices {
         let flags = [
             ("--x", self.x.as_deref()),
             ("--by", self.by.as_deref()),
+            ("--metric", self.metric.as_deref()),
+            ("--law", self.law.as_deref()),
             ("--x-scale", self.x_scale.map(Scale::name)),
             ("--y-scale", self.y_scale.map(Scale::name)),
         ];

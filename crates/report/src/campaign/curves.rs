@@ -55,7 +55,8 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let (cells, trials): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
     let curve = |(written, trial): (&Written, &Trial)| {
         // The store may hold a longer run, from a campaign with a larger budget.
-        let is_within = |samples: u64| trial.cell.uses_dataset() || samples <= trial.cell.max_samples;
+        let has_budget = trial.cell.trainer.takes("max_samples");
+        let is_within = |samples: u64| !has_budget || samples <= trial.cell.max_samples;
         let points = stored.get(&trial.key())?.iter().filter(|point| is_within(point.samples));
         Some(Curve {
             label: describe(written, x),

@@ -2,7 +2,7 @@
 
 use latentsweep_common::{Source, TrialStatus, counted, with_separators};
 use latentsweep_plot::{POINTS_PER_INCH, Page, Style};
-use latentsweep_statistics::{BadChoice, Curves, Findings, Selection};
+use latentsweep_statistics::{BadChoice, CellFindings, Curves, Findings, Selection, SweepFindings, ended_at};
 use serde_json::json;
 
 use super::choices::Choices;
@@ -49,10 +49,20 @@ pub fn report_files(
 fn progress(findings: &Findings) -> String {
     let trials = || findings.sweeps.iter().flat_map(|found| &found.cells).flat_map(|cell| &cell.trials);
     let count = |name: &str| trials().filter(|status| status.name() == name).count() as u64;
+    let ended_in = |found: &SweepFindings, cell: &CellFindings| {
+        let budget = found.sweep.cell(cell.position).max_samples;
+        cell.trials.iter().filter_map(|&status| ended_at(status, budget)).count() as u64
+    };
+    let ended: u64 = findings
+        .sweeps
+        .iter()
+        .flat_map(|found| found.cells.iter().map(move |cell| ended_in(found, cell)))
+        .sum();
     let parts = [
         (count("reached"), "reached the threshold"),
         (count("completed"), "completed"),
-        (count("exhausted"), "ran out of budget"),
+        (count("exhausted") - ended, "ran out of budget"),
+        (ended, "ended without reaching"),
         (count("diverged"), "diverged"),
         (count("failed"), "failed"),
         (count("pending") + count("running"), "still to finish"),
@@ -94,7 +104,7 @@ fn report_command(findings: &Findings, choices: &Choices) -> String {
     words.extend(sweep.iter().map(|name| format!("--sweep={name}")));
     words.extend(filters.iter().map(|filter| format!("--where={}={}", filter.key, filter.values.join(","))));
     words.extend(choices.arguments());
-    format!("latentsweep report {}", words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+    format!("latentsweep report {}", words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "))
 }
 
 fn add_section(section: &Section, style: &Style, page: &mut Page, files: &mut Files) {
@@ -107,7 +117,8 @@ fn add_section(section: &Section, style: &Style, page: &mut Page, files: &mut Fi
         page.figure(&drawing, &chart.caption, &own.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
         files.extend(own);
     }
-    let (table, file) = (&section.table, format!("{}-table.tex", section.stem));
+    let Some(table) = &section.table else { return };
+    let file = format!("{}-table.tex", section.stem);
     page.table(&table.header.iter().map(String::as_str).collect::<Vec<_>>(), table.rows.iter().cloned());
     page.note(table.note.as_deref().unwrap_or("This table in LaTeX:"), std::slice::from_ref(&file));
     files.push((file, table.latex().into_bytes()));
@@ -119,7 +130,7 @@ fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
     let file = (!text.trim().is_empty()).then(|| CAMPAIGN_FILE.to_owned());
     let kept = overrides.iter().filter(|setting| !setting.trim_start().to_lowercase().starts_with("name="));
     let arguments: Vec<_> =
-        file.iter().chain(kept).chain([&format!("name={name:?}")]).map(|word| quoted(word)).collect();
+        file.iter().chain(kept).chain([&format!("name={name:?}")]).map(|word| shell_word(word)).collect();
     page.paragraph(&format!(
         "With latentsweep {}, this command gives the rows of the whole campaign{}.",
         env!("CARGO_PKG_VERSION"),
@@ -145,7 +156,7 @@ fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
 }
 
 /// One word of a POSIX shell.
-fn quoted(word: &str) -> String {
+fn shell_word(word: &str) -> String {
     let is_plain =
         word.chars().all(|character| character.is_ascii_alphanumeric() || "=,._-".contains(character));
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }

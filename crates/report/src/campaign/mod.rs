@@ -1,7 +1,7 @@
 //! A campaign's figures, and the sentences that go with them.
 //!
-//! A `view` of each sweep decides which of its cells go into one figure. `trend`, `heat`, `curves`, `candidates` and
-//! `boundary_map` each make a kind of chart, and `folder` puts them on a page.
+//! A `view` of each sweep decides which of its cells go into one figure. `trend`, `heat`, `curves`, `candidates`,
+//! `law` and `boundary_map` each make a kind of chart, and `folder` puts them on a page.
 
 mod axes;
 mod boundary_map;
@@ -12,6 +12,7 @@ mod choices;
 mod curves;
 mod folder;
 mod heat;
+mod law;
 mod methods;
 mod reading;
 mod section;
@@ -28,3 +29,4 @@ pub use self::chart::Chart;
 pub use self::choices::{Choices, Scale};
 pub use self::folder::report_files;
 pub use self::section::{CampaignReport, Section};
+pub use self::table::Table;

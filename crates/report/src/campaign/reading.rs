@@ -26,6 +26,8 @@ pub(super) struct Reading {
     /// The leading seeds that have findings.
     pub(super) seeds: Vec<(u64, Result<f64, Shortfall>)>,
     pub(super) planned: usize,
+    /// Whether a trial that failed is what the later seeds wait behind.
+    pub(super) has_failed: bool,
 }
 
 impl Statistic {
@@ -63,12 +65,15 @@ impl Reading {
         // A race may have given the cell less than `max_samples`.
         let budget = found.trials.iter().find(|status| matches!(status, TrialStatus::Exhausted { .. }));
         let budget = budget.and_then(|status| status.samples());
-        let exhausted = Shortfall::when_exhausted(&cell, budget.and_then(|_| losses.of(&cell)));
+        let own = if sweep.is_tuning_position(found.position) { &[][..] } else { &found.trials };
+        let exhausted = Shortfall::of_exhausted(&cell, own, budget.and_then(|_| losses.of(&cell)));
         let value = |(index, status): (usize, &TrialStatus)| {
-            let metric = found.metric(index, statistic.quantity());
+            let metric = found.metric(index, statistic.quantity()).filter(|_| statistic.is_metric());
             Some(match *status {
-                TrialStatus::Reached { samples, .. } => Ok(samples as f64),
-                TrialStatus::Completed { .. } => metric.ok_or(Shortfall::Unreported),
+                TrialStatus::Reached { samples, .. } if !statistic.is_metric() => Ok(samples as f64),
+                TrialStatus::Reached { .. } | TrialStatus::Completed { .. } => {
+                    metric.ok_or(Shortfall::Unreported)
+                }
                 TrialStatus::Exhausted { .. } => metric.ok_or(exhausted),
                 TrialStatus::Diverged { .. } => metric.ok_or(Shortfall::Diverged),
                 TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => return None,
@@ -77,19 +82,21 @@ impl Reading {
         let values = || found.trials.iter().enumerate().map(value);
         let worst = values().flatten().filter_map(Result::err).max().unwrap_or(exhausted);
         let (estimate, shortfalls, coverage) = match statistic {
-            Statistic::MeanSamples => (found.summary(sweep).mean, [worst; 3], None),
+            Statistic::MeanSamples => (found.summary(sweep, &cell).mean, [worst; 3], None),
             Statistic::Metric(name) => {
                 (found.metric_summary(&cell, name).map(|summary| summary.mean), [worst; 3], None)
             }
             Statistic::MedianSamples => {
-                let summary = found.summary(sweep);
+                let summary = found.summary(sweep, &cell);
                 (summary.median, summary.median_shortfalls(exhausted), summary.median_coverage)
             }
         };
         let seeds = (0..).map(|index| sweep.seed_at(found.position, index));
         let seeds = values().map_while(|value| value).zip(seeds).map(|(value, seed)| (seed, value)).collect();
         let (budget, planned) = (budget.unwrap_or(cell.max_samples) as f64, found.trials.len());
-        Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned }
+        let has_failed =
+            found.trials.iter().find(|status| status.samples().is_none()) == Some(&TrialStatus::Failed);
+        Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned, has_failed }
     }
 
     /// The same cell, had it only the seed at `index`.
@@ -106,7 +113,7 @@ impl Reading {
     }
 
     pub(super) fn without_interval(self) -> Self {
-        Self { estimate: self.estimate.map(|estimate| Estimate { interval: None, ..estimate }), ..self }
+        Self { estimate: self.estimate.map(Estimate::without_interval), ..self }
     }
 
     pub(super) fn is_partial(&self) -> bool {
@@ -122,7 +129,7 @@ impl Reading {
     pub(super) fn height_of(&self, shortfall: Shortfall) -> f64 {
         match shortfall {
             _ if self.statistic.is_metric() => f64::NEG_INFINITY,
-            Shortfall::Budget => self.budget,
+            Shortfall::Budget | Shortfall::Ended => self.budget,
             _ => f64::INFINITY,
         }
     }

@@ -29,6 +29,7 @@ ESTIMATES = ("mean", "median")
 # By the kind of a cell that has no value: the kind of such a seed, the marker and the legend.
 SHORTFALLS = {
     "beyond_budget": ("seed_not_reached", "^", "out of budget"),
+    "ended": ("seed_ended", "^", "ended"),
     "below_bayes": ("seed_below_bayes", "s", "unreachable"),
     "diverged": ("seed_diverged", "x", "diverged"),
     "unreported": ("seed_unreported", "s", "not reported"),
@@ -80,7 +81,7 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
             axes.vlines(across(cells), low, high, color=colour)
         else:
             axes.fill_between(across(cells), low, high, color=colour, alpha=0.18, linewidth=0)
-        line = "none" if has_names else "--" if index % 2 else "-"
+        line = "none" if has_names or recipe["scatter"] else "--" if index % 2 else "-"
         axes.plot(
             across(cells),
             values,
@@ -96,7 +97,7 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         axes.plot(across(partial), numbers(partial, y), "o", color=colour, mfc="white", ms=5)
         for kind, (seed_kind, marker, _) in SHORTFALLS.items():
             for some, size in [(of_kind(own, seed_kind), 4), (of_kind(own, kind), 7)]:
-                has_height = kind == "beyond_budget" and y == "samples"
+                has_height = kind in ("beyond_budget", "ended") and y == "samples"
                 heights = numbers(some, y) if has_height else [edge] * len(some)
                 place = axes.transData if has_height else axes.get_xaxis_transform()
                 # Shortfalls of one kind all stand at one height, so each colour steps aside.
@@ -111,6 +112,8 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
             axes.plot([], [], marker, color="grey", mfc="white", label=legend)
     if recipe["target"] is not None:
         axes.axhline(recipe["target"], color="grey", ls=":", label="target")
+    if recipe["baseline"] is not None:
+        axes.axhline(recipe["baseline"], color="black", ls=":", label="commonest class")
 
 
 def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
@@ -146,12 +149,22 @@ def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
         axes.axhline(float(threshold), color="black", ls="--", label="threshold")
 
 
+def law(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
+    x, y = recipe["x"]["column"], recipe["y"]["column"]
+    cells, line = of_kind(rows, "cell"), of_kind(rows, "law")
+    across, low, high = (numbers(line, column) for column in (x, "lo", "hi"))
+    axes.fill_between(across, low, high, color=COLOURS[1], alpha=0.18, linewidth=0)
+    axes.plot(numbers(cells, x), numbers(cells, y), "o", color=COLOURS[0], ms=3, label="cells")
+    axes.plot(across, numbers(line, y), color=COLOURS[1], label=as_typed(recipe["formula"]))
+
+
 DRAWERS = {
     "trend": trend,
     "candidates": trend,
     "heat_map": heat_map,
     "boundary": heat_map,
     "curves": curves,
+    "law": law,
 }
 
 

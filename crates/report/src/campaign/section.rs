@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use latentsweep_common::{Cell, Key, counted};
 use latentsweep_statistics::{
-    Answer, BadChoice, BoundaryAnswer, Comparison, Curves, Findings, Fit, FitChoice, SweepFindings,
-    boundaries, comparisons, fits,
+    Answer, BadChoice, BoundaryAnswer, Comparison, ComparisonChoice, Curves, Findings, Fit, FitChoice, Law,
+    LawChoice, SweepFindings, boundaries,
 };
 
 use super::chart::Chart;
@@ -14,7 +14,7 @@ use super::choices::Choices;
 use super::table::Table;
 use super::thinning::{best, spread};
 use super::view::View;
-use super::{boundary_map, candidates, curves, heat, size_needed, trend};
+use super::{boundary_map, candidates, curves, heat, law, size_needed, trend};
 
 const MAX_SWEEPS: usize = 24;
 /// The most of each kind in a section: fits, comparisons and sizes needed.
@@ -30,7 +30,7 @@ pub struct CampaignReport {
     pub sweeps_left_out: usize,
 }
 
-/// What is said and shown of one sweep.
+/// What is said and shown of one sweep, or of the campaign's law.
 #[derive(Clone, Debug)]
 pub struct Section {
     pub title: String,
@@ -38,7 +38,7 @@ pub struct Section {
     pub charts: Vec<Chart>,
     /// The start of its files' names.
     pub(super) stem: String,
-    pub(super) table: Table,
+    pub table: Option<Table>,
 }
 
 impl CampaignReport {
@@ -58,7 +58,10 @@ impl CampaignReport {
             Section::new(&View::new(findings, &found, &choices), stem, curves)
         };
         Ok(Self {
-            sections: parts(findings).map(section).collect(),
+            sections: Section::of_law(findings, &choices)?
+                .into_iter()
+                .chain(parts(findings).map(section))
+                .collect(),
             sweeps_left_out: findings.sweeps.len().saturating_sub(MAX_SWEEPS),
         })
     }
@@ -73,28 +76,60 @@ impl Section {
         }
         charts.extend(candidates::charts(view));
         charts.extend(curves::chart(view, view.horizontals()[0], curves));
-        let mut taken = HashSet::new();
-        for chart in &mut charts {
-            let name = file_stem(&stem, &chart.name.replace(" -", " minus "), MAX_CHART_CHARS);
-            let mut copies = 1;
-            chart.name.clone_from(&name);
-            while !taken.insert(chart.name.clone()) {
-                copies += 1;
-                chart.name = format!("{name}-{copies}");
-            }
-        }
+        name_files(&mut charts, &stem);
         let title = view.found.sweep.name().to_owned();
-        Self { title, sentences: sentences(view), charts, stem, table: Table::of(view) }
+        Self { title, sentences: sentences(view), charts, stem, table: Some(Table::of(view)) }
+    }
+
+    fn of_law(findings: &Findings, choices: &Choices) -> Result<Option<Self>, BadChoice> {
+        let formula = choices.law.as_deref().or(findings.campaign.law());
+        let Some((formula, metric)) = formula.zip(choices.metric_of(&findings.campaign)) else {
+            return Ok(None);
+        };
+        let choice =
+            LawChoice { formula: formula.to_owned(), metric: metric.to_owned(), ..LawChoice::default() };
+        let (laws, mut sentences) = match choice.laws(findings) {
+            Ok(laws) => (laws, Vec::new()),
+            // The campaign's own law may only be waiting for trials.
+            Err(reason) if choices.law.is_none() => {
+                (Vec::new(), vec![format!("The law is not fitted: {reason}.")])
+            }
+            Err(reason) => return Err(reason),
+        };
+        let shown = &laws[..laws.len().min(MAX_SENTENCES)];
+        sentences.extend(shown.iter().map(Law::sentence));
+        sentences
+            .extend((shown.len() < laws.len()).then(|| "`latentsweep law` prints the others.".to_owned()));
+        let mut charts: Vec<_> = shown.iter().flat_map(|each| law::charts(each, choices)).collect();
+        name_files(&mut charts, "law");
+        Ok(Some(Self { title: "Law".to_owned(), sentences, charts, stem: "law".to_owned(), table: None }))
+    }
+}
+
+/// Makes each chart's name a file stem that no other has.
+fn name_files(charts: &mut [Chart], stem: &str) {
+    let mut taken = HashSet::new();
+    for chart in charts {
+        let name = file_stem(stem, &chart.name.replace(" -", " minus "), MAX_CHART_CHARS);
+        let mut copies = 1;
+        chart.name.clone_from(&name);
+        while !taken.insert(chart.name.clone()) {
+            copies += 1;
+            chart.name = format!("{name}-{copies}");
+        }
     }
 }
 
 /// Each boundary, each fit, each comparison that pools its cells, and each training size needed.
 fn sentences(view: &View) -> Vec<String> {
-    let (mut fits, mut comparisons, sizes) =
-        (fits(view.found), comparisons(view.found), size_needed::sentences(view));
-    if let Some(formula) = view.formula() {
-        fits = FitChoice::default().with_formula(view.found, formula);
-    }
+    let metric = view.fitted.map(str::to_owned);
+    let choice = FitChoice { metric: metric.clone(), ..FitChoice::default() };
+    let mut fits = match view.formula() {
+        Some(formula) => choice.with_formula(view.found, formula),
+        None => choice.along_each(view.found),
+    };
+    let mut comparisons = ComparisonChoice { metric, ..ComparisonChoice::default() }.across_each(view.found);
+    let sizes = size_needed::sentences(view);
     // A boundary's cells were picked for lying near failure, which no law of growth describes.
     let boundaries = boundaries(view.found);
     fits.retain(|_| boundaries.is_empty());
@@ -122,6 +157,8 @@ fn sentences(view: &View) -> Vec<String> {
             counted(count, "result")
         ));
     }
+    sentences.extend(size_needed::baselines(view));
+    sentences.extend(candidates::winners(view));
     sentences.extend(candidates::warnings(view));
     if view.statistics.is_empty() {
         sentences.push("No trial has reported a metric yet.".to_owned());
@@ -165,7 +202,7 @@ fn parts(findings: &Findings) -> impl Iterator<Item = (String, Cow<'_, SweepFind
 }
 
 fn suffix(cell: &Cell) -> &'static str {
-    match (cell.has_threshold(), cell.uses_dataset()) {
+    match (cell.has_threshold(), cell.trainer.is_built_in()) {
         (true, _) => "",
         (false, true) => "-data",
         (false, false) => "-metrics",

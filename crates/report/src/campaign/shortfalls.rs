@@ -8,7 +8,7 @@ pub(super) const NOTHING_YET: &str = "No trial has finished yet";
 
 pub(super) fn marker(shortfall: Shortfall) -> Marker {
     match shortfall {
-        Shortfall::Budget => Marker::Above,
+        Shortfall::Budget | Shortfall::Ended => Marker::Above,
         Shortfall::BelowBayes | Shortfall::Unreported => Marker::Box,
         Shortfall::Diverged => Marker::Cross,
     }
@@ -17,6 +17,7 @@ pub(super) fn marker(shortfall: Shortfall) -> Marker {
 pub(super) fn legend(shortfall: Shortfall) -> &'static str {
     match shortfall {
         Shortfall::Budget => "out of budget",
+        Shortfall::Ended => "ended",
         Shortfall::BelowBayes => "unreachable",
         Shortfall::Diverged => "diverged",
         Shortfall::Unreported => "not reported",
@@ -27,6 +28,7 @@ pub(super) fn legend(shortfall: Shortfall) -> &'static str {
 pub(super) fn meaning(shortfall: Shortfall) -> &'static str {
     match shortfall {
         Shortfall::Budget => "An open triangle means that the budget ran out.",
+        Shortfall::Ended => "An open triangle means that a loop ended there without reaching.",
         Shortfall::BelowBayes => {
             "An open square means that the threshold is below the Bayes loss, so no budget would reach it."
         }

@@ -1,6 +1,8 @@
 //! The training size that `target_accuracy` needs, in words and for figures.
 
-use latentsweep_common::with_separators;
+use std::collections::BTreeSet;
+
+use latentsweep_common::{Value, with_separators};
 use latentsweep_statistics::{CellFindings, Crossing, SizeNeeded};
 
 use super::axes::{Direction, describe};
@@ -20,6 +22,22 @@ pub(super) fn of_line(view: &View, cells: &[&CellFindings]) -> Option<SizeNeeded
     let point =
         |found: &&CellFindings| Some((view.cell(found).train_cells(), view.read(found, STATISTIC).estimate?));
     Some(SizeNeeded::of(cells.iter().map(point).collect::<Option<_>>()?, target))
+}
+
+/// For each dataset, the accuracy that needs no training.
+pub(super) fn baselines(view: &View) -> BTreeSet<String> {
+    let sentence = |found| {
+        let cell = view.cell(found);
+        let (accuracy, dataset) = (cell.commonest_accuracy()?, Value::Dataset(cell.dataset?).label());
+        Some(format!("Always guessing the commonest class of {dataset} gives an accuracy of {accuracy:.3}."))
+    };
+    view.found.cells.iter().filter_map(sentence).collect()
+}
+
+/// That accuracy, if all the `cells` share it.
+pub(super) fn shared_baseline(view: &View, cells: &[&CellFindings]) -> Option<f64> {
+    let mut accuracies = cells.iter().map(|found| view.cell(found).commonest_accuracy());
+    accuracies.next()?.filter(|&first| accuracies.all(|other| other == Some(first)))
 }
 
 /// One for each line of cells along the training size.

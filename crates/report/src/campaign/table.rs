@@ -14,11 +14,11 @@ const MAX_ROWS: usize = 200;
 const NONE: &str = "–";
 
 #[derive(Clone, Debug)]
-pub(super) struct Table {
-    pub(super) header: Vec<String>,
-    pub(super) rows: Vec<Vec<String>>,
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
     /// Says so if rows were left out.
-    pub(super) note: Option<String>,
+    pub note: Option<String>,
 }
 
 impl Table {
@@ -54,7 +54,7 @@ impl Table {
             true => format!("{} of {}", reading.seeds.len(), reading.planned),
             false => reading.planned.to_string(),
         });
-        let has_threshold = view.cell(cells[0]).has_threshold();
+        let has_threshold = view.statistics.first().is_some_and(|statistic| !statistic.is_metric());
         if has_threshold {
             add("reached", &medians, &|reading| {
                 reading.seeds.iter().filter(|(_, value)| value.is_ok()).count().to_string()

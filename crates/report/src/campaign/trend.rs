@@ -113,7 +113,11 @@ impl<'a> Draft<'a> {
             CellAxis::of_numbers(formula.text().to_owned(), numbers, view.choices.x_scale)
         });
         let axis = computed.unwrap_or(axis);
-        Self { panel, x, statistic, line_count, trend: Trend { lines, x: axis, seeds_shown, target } }
+        let baseline =
+            size_needed::shared_baseline(view, &panel.cells).filter(|_| statistic == size_needed::STATISTIC);
+        let trend =
+            Trend { lines, x: axis, seeds_shown, is_scatter: false, ring: "partial", target, baseline };
+        Self { panel, x, statistic, line_count, trend }
     }
 
     fn chart(&self, view: &View, y: &ValueAxis) -> Chart {
@@ -159,7 +163,7 @@ impl<'a> Draft<'a> {
         marked.iter().for_each(|&shortfall| caption.add(Some(shortfalls::meaning(shortfall))));
         caption.add((!marked.is_empty()).then_some(match statistic {
             Statistic::Metric(_) => "Such a cell has no mean, and is marked on the bottom edge.",
-            _ => "Small marks are single seeds, and large ones are medians. Only a triangle's height, the budget, is a number.",
+            _ => "Small marks are single seeds, and large ones are medians. Only a triangle's height, the samples used, is a number.",
         }));
         caption.progress(trend.readings());
         caption.thinned(trend.lines.len(), *line_count, "lines");

@@ -25,7 +25,13 @@ pub(super) struct Trend {
     pub(super) x: CellAxis,
     /// How many single seeds of each cell are drawn.
     pub(super) seeds_shown: usize,
+    /// Whether its points stand alone, with no line through them.
+    pub(super) is_scatter: bool,
+    /// What a ring stands for.
+    pub(super) ring: &'static str,
     pub(super) target: Option<f64>,
+    /// The accuracy of guessing the commonest class.
+    pub(super) baseline: Option<f64>,
 }
 
 pub(super) struct Line {
@@ -57,7 +63,7 @@ impl Trend {
             let marks = self.marked(reading).map(|(shortfall, _)| reading.height_of(shortfall));
             seeds.chain(marks).chain([reading.value()])
         });
-        heights.chain(self.target)
+        heights.chain(self.target).chain(self.baseline)
     }
 
     /// Each kind of shortfall in a cell, and whether it is that of the whole cell or only of some seeds.
@@ -72,7 +78,8 @@ impl Trend {
     pub(super) fn recipe(&self, figure: &Figure, y: &ValueAxis, columns: &[String]) -> serde_json::Value {
         let sizes: Vec<_> = self.lines.iter().map(|line| line.size_needed).collect();
         json!({
-            "kind": "trend", "title": figure.title, "target": self.target, "sizes_needed": sizes,
+            "kind": "trend", "title": figure.title, "target": self.target, "baseline": self.baseline,
+            "scatter": self.is_scatter, "sizes_needed": sizes,
             "x": self.x.recipe(&columns[0]), "y": y.recipe(&columns[1]),
         })
     }
@@ -132,9 +139,12 @@ pub(super) fn add(trend: &Trend, figure: &mut Figure) {
     if let Some(y) = trend.target {
         figure.add_series("target", [Mark::Horizontal { y, colour: Colour::GREY }]);
     }
+    if let Some(y) = trend.baseline {
+        figure.add_series("commonest class", [Mark::Horizontal { y, colour: Colour::INK }]);
+    }
     figure.note = trend.readings().all(|reading| reading.seeds.is_empty()).then(|| NOTHING_YET.to_owned());
     if trend.readings().any(|reading| reading.is_partial() && reading.value().is_finite()) {
-        figure.add_series("partial", key(Marker::Ring));
+        figure.add_series(trend.ring, key(Marker::Ring));
     }
 }
 
@@ -195,19 +205,20 @@ impl Stroke<'_> {
     }
 
     fn estimates(&self) -> Vec<Mark> {
-        let size = if self.line.points.len() > MAX_MARKED { 0.3 } else { 1.0 };
+        let size = if self.line.points.len() > MAX_MARKED && !self.trend.is_scatter { 0.3 } else { 1.0 };
         let finished = self.estimates_where(|reading| !reading.is_partial());
         // Lines often coincide, and a dashed one lets the other show through.
         let dashed = self.index % 2 == 1;
         let line = Mark::Line { points: self.estimates_where(|_| true), colour: self.colour(), dashed };
-        let line = self.trend.x.scale.map(|_| line);
+        let line = self.trend.x.scale.filter(|_| !self.trend.is_scatter).map(|_| line);
         line.into_iter().chain([points(finished, self.colour(), Marker::series(self.index), size)]).collect()
     }
 
     /// The marks of partial cells, of shortfalls, and of the size needed.
     fn exceptions(&self) -> Vec<Mark> {
         let colour = self.colour();
-        let mut marks = vec![points(self.estimates_where(Reading::is_partial), colour, Marker::Ring, 1.0)];
+        let size = if self.trend.is_scatter { 0.6 } else { 1.0 };
+        let mut marks = vec![points(self.estimates_where(Reading::is_partial), colour, Marker::Ring, size)];
         for (x, reading) in self.placed() {
             for (shortfall, is_whole) in self.trend.marked(reading) {
                 let at = [self.aside(x), reading.height_of(shortfall)];

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use latentsweep_common::{Cell, Formula, Nouns, Parameter, SweepAxis, TrialStatus, Written};
+use latentsweep_common::{Cell, Formula, LOSS, Nouns, Parameter, SweepAxis, TrialStatus, Written};
 use latentsweep_plot::Colour;
 use latentsweep_statistics::{BayesLosses, CellFindings, Findings, SweepFindings};
 
@@ -11,6 +11,7 @@ use super::axes::{Direction, describe, settings};
 use super::choices::Choices;
 use super::reading::{Reading, Statistic};
 use super::thinning::best;
+use crate::rows::{ACCURACY, interned};
 
 /// The most figures of one kind along one axis.
 const MAX_PANELS: usize = 4;
@@ -27,6 +28,8 @@ pub(super) struct View<'a> {
     pub(super) nouns: Option<Nouns>,
     /// What is drawn: one statistic of the samples, or with no threshold each of the first metrics.
     pub(super) statistics: Vec<Statistic>,
+    /// The metric that its sentences fit and compare, in place of the samples.
+    pub(super) fitted: Option<&'static str>,
     /// How many metrics were too many to draw.
     pub(super) metrics_left_out: usize,
     /// Whether some trial never reached its threshold, so that its cell has no mean.
@@ -56,19 +59,26 @@ impl<'a> View<'a> {
         let falls_short = |status: &TrialStatus| {
             matches!(status, TrialStatus::Exhausted { .. } | TrialStatus::Diverged { .. })
         };
-        let has_shortfalls =
-            first.has_threshold() && found.cells.iter().flat_map(|cell| &cell.trials).any(falls_short);
-        let mut statistics = if !first.has_threshold() {
-            let reported =
-                found.cells.iter().flat_map(|cell| &cell.metrics).flat_map(|metrics| metrics.iter());
-            let names: BTreeSet<_> =
-                reported.map(|(name, _)| name).chain(first.trainer.metrics.iter().copied()).collect();
-            names.into_iter().map(Statistic::Metric).collect()
-        } else if has_shortfalls || choices.prefers_median || found.sweep.precision().is_some() {
-            vec![Statistic::MedianSamples]
-        } else {
-            vec![Statistic::MeanSamples]
-        };
+        let ranked = found.sweep.objective().map(|objective| objective.metric.as_str());
+        let chosen = choices.metric.as_deref().or(ranked).map(interned);
+        let has_samples = first.has_threshold() && chosen.is_none();
+        let has_shortfalls = has_samples && found.cells.iter().flat_map(|cell| &cell.trials).any(falls_short);
+        let mut statistics =
+            if let Some(name) = chosen.filter(|_| choices.metric.is_some() || first.has_threshold()) {
+                vec![Statistic::Metric(name)]
+            } else if !has_samples {
+                let reported =
+                    found.cells.iter().flat_map(|cell| &cell.metrics).flat_map(|metrics| metrics.iter());
+                let names: BTreeSet<_> =
+                    reported.map(|(name, _)| name).chain(first.trainer.metrics.iter().copied()).collect();
+                names.into_iter().map(Statistic::Metric).collect()
+            } else if has_shortfalls || choices.prefers_median || found.sweep.precision().is_some() {
+                vec![Statistic::MedianSamples]
+            } else {
+                vec![Statistic::MeanSamples]
+            };
+        let fitted = chosen.or(statistics.contains(&Statistic::Metric(LOSS)).then_some(LOSS));
+        statistics.sort_by_key(|statistic| Some(statistic.quantity()) != fitted);
         let metrics_left_out = statistics.len().saturating_sub(MAX_METRICS);
         statistics.truncate(MAX_METRICS);
         let directions = Direction::all(found, choices.x.as_deref());
@@ -84,10 +94,14 @@ impl<'a> View<'a> {
             formula: formula.filter(|(_, axes)| !axes.is_empty()),
             nouns: first.dataset.as_ref().map(|dataset| dataset.id.nouns()),
             statistics,
+            fitted,
             metrics_left_out,
             has_shortfalls,
             bayes_losses: RefCell::default(),
-            target_accuracy: findings.campaign.target_accuracy().filter(|_| first.uses_dataset()),
+            target_accuracy: findings
+                .campaign
+                .target_accuracy()
+                .filter(|_| first.trainer.metrics.contains(&ACCURACY)),
             columns: findings.campaign.columns(),
         }
     }
@@ -168,7 +182,10 @@ impl<'a> View<'a> {
     pub(super) fn panels(&self, shown: &[&Direction]) -> Vec<Panel<'a>> {
         let groups = grouped(self.found.cells.iter(), shown);
         let note = (groups.len() > MAX_PANELS).then(|| {
-            format!("{MAX_PANELS} of {} such figures are drawn; --where picks others.", groups.len())
+            format!(
+                "{MAX_PANELS} of {} such figures are drawn; `latentsweep report --where` picks others.",
+                groups.len()
+            )
         });
         let others = self.apart_from(shown);
         let panel = |cells: Vec<&'a CellFindings>| {
@@ -184,7 +201,8 @@ impl<'a> View<'a> {
             }
         };
         let has_value = |status: &TrialStatus| {
-            matches!(status, TrialStatus::Reached { .. } | TrialStatus::Completed { .. })
+            self.fitted.is_some() && status.samples().is_some()
+                || matches!(status, TrialStatus::Reached { .. } | TrialStatus::Completed { .. })
         };
         let is_bare = |cells: &Vec<&CellFindings>| !cells.iter().flat_map(|cell| &cell.trials).any(has_value);
         best(groups, MAX_PANELS, is_bare).into_iter().map(panel).collect()

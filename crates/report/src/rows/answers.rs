@@ -1,12 +1,13 @@
-//! Fits, comparisons and boundaries as rows. A table leaves the sentences out of its rows, and gives them apart.
+//! Fits, comparisons, laws and boundaries as rows. A table leaves the sentences out of its rows, and gives them apart.
 
 use latentsweep_common::{Campaign, printable};
-use latentsweep_statistics::{Answer, BoundaryAnswer, Comparison, Evidence, Fit, Scope};
+use latentsweep_statistics::{Answer, BoundaryAnswer, Comparison, Evidence, Fit, Law, LawValue, Scope};
 
 use super::columns::word_column;
 use super::encoder::Format;
-use super::field::{Column, Field};
+use super::field::{Column, Field, interned};
 use super::formats::encode;
+use super::metrics::unused_name;
 use super::terminal::wrapped;
 
 pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
@@ -37,9 +38,10 @@ pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
         row.push(("monotone", verdict(fit.rejected.monotone)));
         row.push(("exponential", verdict(fit.rejected.exponential)));
         row.extend(["factor", "factor_lo", "factor_hi"].into_iter().zip(answer(fit.factor, 0.0)));
+        row.extend(later_columns(campaign, fit.evidence, fit.metric.as_deref()));
         row
     });
-    finish(format, rows, fits.iter().map(|fit| (&fit.scope, fit.sentence())))
+    finish(format, rows, fits.iter().map(|fit| (fit.scope.sweep.name(), fit.sentence())))
 }
 
 pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: Format) -> Vec<u8> {
@@ -56,10 +58,46 @@ pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: 
         row.extend(["ratio", "ratio_lo", "ratio_hi"].into_iter().zip(answer(comparison.ratio, 0.0)));
         row.extend((!format.is_table()).then(|| ("sentence", Field::Text(comparison.sentence()))));
         row.extend(shortfalls(comparison.evidence));
+        row.extend(later_columns(campaign, comparison.evidence, comparison.metric.as_deref()));
         row
     });
     let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled());
-    finish(format, rows, pooled.map(|comparison| (&comparison.scope, comparison.sentence())))
+    finish(format, rows, pooled.map(|comparison| (comparison.scope.sweep.name(), comparison.sentence())))
+}
+
+/// A row for each unknown of each law, and then one for the answer to `--at`.
+pub fn law_rows(campaign: &Campaign, laws: &[Law], format: Format) -> Vec<u8> {
+    let row = |law: &Law, value: LawValue, sentence: &str| {
+        let [low, high] = value.interval.map_or([None; 2], |ends| ends.map(Some));
+        let reals = [value.estimate, low, high, value.outside]
+            .map(|real| real.map_or(Field::Withheld, Field::Metric));
+        let mut own = vec![("name", Field::Name(value.name))];
+        own.extend(["estimate", "lo", "hi", "outside"].into_iter().zip(reals));
+        own.push(("status", text(value.status.name())));
+        own.extend(
+            [("cells", law.cells().len()), ("n", law.seeds())]
+                .map(|(name, count)| (name, Field::Count(count as u64))),
+        );
+        own.extend((!format.is_table()).then(|| ("sentence", text(sentence))));
+        let is_taken = |name: &str| own.iter().any(|(own, _)| *own == name);
+        let settings = campaign.columns().iter().zip(law.settings());
+        let settings =
+            settings.map(|(key, value)| (interned(&unused_name(key.name(), is_taken)), value.clone().into()));
+        let start: Vec<Column> =
+            [("sweep", Field::Name(law.sweeps().join(", ")))].into_iter().chain(settings).collect();
+        [start, own].concat()
+    };
+    let rows = laws.iter().flat_map(|law| {
+        let sentence = law.sentence();
+        let answer =
+            law.answer().zip(law.answer_sentence()).map(|(answer, sentence)| row(law, answer, &sentence));
+        law.unknowns().into_iter().map(move |unknown| row(law, unknown, &sentence)).chain(answer)
+    });
+    let sentences = laws.iter().flat_map(|law| {
+        let sweep = if let [only] = law.sweeps() { only } else { campaign.name() };
+        [law.sentence()].into_iter().chain(law.answer_sentence()).map(move |sentence| (sweep, sentence))
+    });
+    finish(format, rows, sentences)
 }
 
 pub fn boundary_rows(campaign: &Campaign, answers: &[BoundaryAnswer<'_>], format: Format) -> Vec<u8> {
@@ -79,17 +117,16 @@ pub fn boundary_rows(campaign: &Campaign, answers: &[BoundaryAnswer<'_>], format
         row.extend((!format.is_table()).then(|| ("sentence", Field::Text(answer.sentence()))));
         row
     });
-    finish(format, rows, answers.iter().map(|answer| (&answer.scope, answer.sentence())))
+    finish(format, rows, answers.iter().map(|answer| (answer.scope.sweep.name(), answer.sentence())))
 }
 
 fn finish<'a>(
     format: Format,
     rows: impl Iterator<Item = Vec<Column>>,
-    sentences: impl Iterator<Item = (&'a Scope, String)>,
+    sentences: impl Iterator<Item = (&'a str, String)>,
 ) -> Vec<u8> {
     let rows = encode(format, rows);
-    let sentences =
-        sentences.map(|(scope, sentence)| printable(&format!("{}: {sentence}", scope.sweep.name())));
+    let sentences = sentences.map(|(sweep, sentence)| printable(&format!("{sweep}: {sentence}")));
     match format {
         Format::Table => {
             rows.into_iter().chain(sentences.flat_map(|line| format!("\n{line}\n").into_bytes())).collect()
@@ -121,6 +158,16 @@ fn evidence(evidence: Evidence) -> [Column; 3] {
 fn shortfalls(evidence: Evidence) -> [Column; 2] {
     [("diverged", evidence.diverged), ("below_bayes", evidence.below_bayes)]
         .map(|(name, count)| (name, Field::Count(count as u64)))
+}
+
+/// Those that only a user's program or `--metric` brings.
+fn later_columns(
+    campaign: &Campaign,
+    evidence: Evidence,
+    metric: Option<&str>,
+) -> impl Iterator<Item = Column> {
+    let ended = campaign.has_commands().then_some(("ended", Field::Count(evidence.ended as u64)));
+    ended.into_iter().chain(metric.map(|metric| ("of", Field::Name(metric.to_owned()))))
 }
 
 /// The value and its limits. `least` stands for no lower limit.

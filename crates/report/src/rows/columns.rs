@@ -1,13 +1,13 @@
 //! The columns that follow the parameters, each with its name and content in one place.
 
-use latentsweep_common::{CurvePoint, Provenance, TrialStatus};
+use latentsweep_common::{Cell, CurvePoint, Provenance, TrialStatus};
 use latentsweep_statistics::{Crossing, Estimate, Shortfall, SizeNeeded, Summary};
 
 use super::field::{Column, Field};
 
 /// The columns that say nothing of trials with no threshold.
 pub(super) const THRESHOLD_COLUMNS: [&str; 12] = [
-    "loss",
+    "samples_before",
     "last_loss",
     "reached",
     "mean",
@@ -21,10 +21,10 @@ pub(super) const THRESHOLD_COLUMNS: [&str; 12] = [
     "bayes_loss",
 ];
 
-pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
+pub(super) fn trial_columns(seed: u64, status: TrialStatus, final_loss: Option<f64>) -> [Column; 4] {
     let loss = match status {
         TrialStatus::Reached { loss, .. } => Field::Exact(loss),
-        _ => Field::Withheld,
+        _ => or_withheld(final_loss, Field::Exact),
     };
     [
         ("seed", Field::Seed(seed)),
@@ -35,7 +35,7 @@ pub(super) fn trial_columns(seed: u64, status: TrialStatus) -> [Column; 4] {
 }
 
 pub(super) fn point_columns(seed: u64, status: TrialStatus, point: CurvePoint) -> [Column; 4] {
-    let [seed, status, ..] = trial_columns(seed, status);
+    let [seed, status, ..] = trial_columns(seed, status, None);
     [seed, status, ("samples", Field::Count(point.samples)), ("loss", point.loss.into())]
 }
 
@@ -86,6 +86,15 @@ pub(super) fn cell_columns(
         ("ert", explained(or_withheld(summary.ert, Field::Samples), 0)),
         ("bayes_loss", or_withheld(bayes_loss, Field::Measure)),
     ]
+}
+
+pub(super) fn before_column(status: TrialStatus) -> Column {
+    let before = if let TrialStatus::Reached { before, .. } = status { before } else { None };
+    ("samples_before", or_withheld(before, Field::Count))
+}
+
+pub(super) fn commonest_column(cell: &Cell) -> Column {
+    ("commonest_accuracy", or_withheld(cell.commonest_accuracy(), Field::Measure))
 }
 
 pub(super) fn word_column(name: &'static str, word: Option<&str>) -> Column {

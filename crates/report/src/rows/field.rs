@@ -97,7 +97,7 @@ impl From<f32> for Field {
 }
 
 /// A column's name that was put together at run time. There are only a few for each metric.
-pub(super) fn interned(name: &str) -> &'static str {
+pub(crate) fn interned(name: &str) -> &'static str {
     Intern::<str>::from(name).as_ref()
 }
 

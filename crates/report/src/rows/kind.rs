@@ -24,7 +24,7 @@ impl Kind {
             "sweep" | "status" | "stopped" | "tuned" | "size_status" | "host" | "version" | "device" => {
                 Self::Text
             }
-            "seed" | "samples" | "planned" | "n" | "reached" | "diverged" => Self::Integer,
+            "seed" | "samples" | "samples_before" | "planned" | "n" | "reached" | "diverged" => Self::Integer,
             _ => Self::Real,
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_common::{Campaign, Metrics, Sweep};
+use latentsweep_common::{Campaign, LOSS, Metrics, Sweep, is_column};
 use latentsweep_statistics::MetricSummary;
 
 use super::columns::estimate_fields;
@@ -18,6 +18,7 @@ pub(super) struct MetricColumns {
     in_trial_rows: &'static str,
     /// Those of the first few of [`STATISTICS`].
     in_cell_rows: Vec<&'static str>,
+    is_built_in: bool,
     /// A built-in trainer's metrics are shares, and a user's can have any size.
     field: fn(f64) -> Field,
 }
@@ -30,7 +31,10 @@ impl MetricColumns {
         let parameters = campaign.all_columns();
         let is_parameter = |name: &str| parameters.iter().any(|parameter| parameter.name() == name);
         let is_taken = |stem: &str| {
-            is_parameter(stem) || STATISTICS.iter().any(|end| is_parameter(&format!("{stem}_{end}")))
+            // The loss has the column of that name in a trial's row.
+            stem != LOSS && is_column(stem)
+                || is_parameter(stem)
+                || STATISTICS.iter().any(|end| is_parameter(&format!("{stem}_{end}")))
         };
         let columns = |&metric: &&'static str| {
             let (stem, is_built_in) = (unused_name(metric, is_taken), built_in.contains(metric));
@@ -43,14 +47,31 @@ impl MetricColumns {
                     .iter()
                     .map(|end| interned(&format!("{stem}_{end}")))
                     .collect(),
+                is_built_in,
                 field: if is_built_in { Field::Measure } else { Field::Metric },
             }
         };
+        // Under a threshold, the loss of the trials that fell short says nothing of their cell.
+        let is_ranked =
+            campaign.sweeps().iter().filter_map(Sweep::objective).any(|objective| objective.metric == LOSS);
+        let always_stops =
+            campaign.sweeps().iter().flat_map(Sweep::cell_of_each_trainer).all(|cell| cell.has_threshold());
+        let mut reported = reported.clone();
+        reported.retain(|&name| name != LOSS || !always_stops);
+        reported.extend(is_ranked.then_some(LOSS));
         built_in.iter().chain(reported.difference(&built_in)).map(columns).collect()
     }
 
-    pub(super) fn of_trial(&self, metrics: &Metrics) -> Column {
-        (self.in_trial_rows, metrics.get(self.metric).map_or(Field::Withheld, self.field))
+    /// `None` for the loss, whose column comes earlier.
+    pub(super) fn of_trial(&self, metrics: &Metrics) -> Option<Column> {
+        (self.metric != LOSS)
+            .then(|| (self.in_trial_rows, metrics.get(self.metric).map_or(Field::Withheld, self.field)))
+    }
+
+    /// `None` also for a built-in trainer's metric, which has only a final value.
+    pub(super) fn of_point(&self, value: Option<f64>) -> Option<Column> {
+        (self.metric != LOSS && !self.is_built_in)
+            .then(|| (self.in_trial_rows, value.map_or(Field::Withheld, Field::Metric)))
     }
 
     pub(super) fn of_cell(&self, summary: Option<MetricSummary>) -> impl Iterator<Item = Column> {

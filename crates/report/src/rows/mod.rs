@@ -18,9 +18,9 @@ mod table;
 mod terminal;
 mod writer;
 
-pub use self::answers::{boundary_rows, comparison_rows, fit_rows};
+pub use self::answers::{boundary_rows, comparison_rows, fit_rows, law_rows};
 pub(crate) use self::csv::csv;
 pub use self::encoder::Format;
-pub(crate) use self::field::Field;
+pub(crate) use self::field::{Field, interned};
 pub(crate) use self::metrics::{ACCURACY, unused_name};
 pub use self::writer::{RowRequest, RowWriter, TrialRow};

@@ -20,14 +20,14 @@ impl SizeCurve {
     pub(super) fn through(sweep: &Sweep, cell: &Cell) -> Self {
         Self {
             sweep: sweep.name().to_owned(),
-            cell: without_size(cell),
+            cell: without_size(sweep, cell),
             points: Some(Vec::new()),
             rows: Vec::new(),
         }
     }
 
     pub(super) fn passes_through(&self, sweep: &Sweep, cell: &Cell) -> bool {
-        self.sweep == sweep.name() && self.cell == without_size(cell)
+        self.sweep == sweep.name() && self.cell == without_size(sweep, cell)
     }
 
     pub(super) fn add(&mut self, cell: &Cell, accuracy: Option<MetricSummary>, row: Option<Vec<Column>>) {
@@ -48,6 +48,13 @@ impl SizeCurve {
     }
 }
 
-fn without_size(cell: &Cell) -> Cell {
-    Cell { train_size: None, ..cell.clone() }
+/// A table's default epochs and decay follow its training size, so they tell curves apart only where they are axes.
+fn without_size(sweep: &Sweep, cell: &Cell) -> Cell {
+    let is_axis = |name| sweep.axes().iter().flat_map(|axis| &axis.parameters).any(|key| key.name() == name);
+    Cell {
+        train_size: None,
+        epochs: if is_axis("epochs") { cell.epochs } else { 0 },
+        weight_decay: if is_axis("weight_decay") { cell.weight_decay } else { 0.0 },
+        ..cell.clone()
+    }
 }

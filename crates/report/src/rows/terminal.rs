@@ -16,8 +16,13 @@ const WIDTH: usize = 100;
 /// Longer results are printed as they come, so it is not known which of their columns never change.
 const MAX_FOLDED_ROWS: usize = 2000;
 const MAX_DECIMALS: usize = 8;
-const UNREACHABLE: &str =
-    "\nunreachable: the threshold is below the Bayes loss, so no budget would reach it\n";
+const LEGENDS: [(Shortfall, &str); 2] = [
+    (
+        Shortfall::BelowBayes,
+        "\nunreachable: the threshold is below the Bayes loss, so no budget would reach it\n",
+    ),
+    (Shortfall::Ended, "\nended: the loop came to its own end before it reached the threshold\n"),
+];
 
 pub(super) struct Terminal {
     /// Off when the user has named the columns.
@@ -26,7 +31,8 @@ pub(super) struct Terminal {
     /// Decided when the held rows are released.
     shown: Option<Vec<Shown>>,
     table: Table,
-    has_unreachable: bool,
+    /// Whether each of the [`LEGENDS`] is needed.
+    legends: [bool; 2],
 }
 
 /// A column of the table, by the indices of what it shows of a row.
@@ -55,14 +61,20 @@ impl Encoder for Terminal {
         let mut bytes = self.decide().into_bytes();
         self.release();
         bytes.extend(self.table.finish());
-        bytes.extend(if self.has_unreachable { UNREACHABLE } else { "" }.bytes());
+        bytes.extend(
+            LEGENDS
+                .iter()
+                .zip(self.legends)
+                .filter(|(_, is_needed)| *is_needed)
+                .flat_map(|((_, legend), _)| legend.bytes()),
+        );
         bytes
     }
 }
 
 impl Terminal {
     pub(super) fn new(may_fold: bool) -> Self {
-        Self { may_fold, held: Vec::new(), shown: None, table: Table::default(), has_unreachable: false }
+        Self { may_fold, held: Vec::new(), shown: None, table: Table::default(), legends: [false; 2] }
     }
 
     /// Chooses the columns from all the rows, and returns the heading.
@@ -93,8 +105,9 @@ impl Terminal {
     fn release(&mut self) {
         let Some(shown) = self.shown.as_ref().filter(|shown| !shown.is_empty()) else { return };
         for row in mem::take(&mut self.held) {
-            self.has_unreachable |=
-                row.iter().any(|(_, field)| *field == Field::Never(Shortfall::BelowBayes));
+            for (is_needed, (shortfall, _)) in self.legends.iter_mut().zip(LEGENDS) {
+                *is_needed |= row.iter().any(|(_, field)| *field == Field::Never(shortfall));
+            }
             self.table.row(shown.iter().map(|column| (column.title, entry(&row, column))).collect());
         }
     }

@@ -1,18 +1,19 @@
 //! A campaign's trials as rows: one for each cell, each trial or each point of a curve.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use latentsweep_common::{
-    Campaign, Cell, CurvePoint, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus,
+    Campaign, Cell, CurvePoint, LOSS, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus, counted,
+    some_of,
 };
 use latentsweep_statistics::{
-    BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, Tuned, listed, plan_seeds,
+    BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, Tuned, plan_seeds,
 };
 
 use super::columns::{
-    THRESHOLD_COLUMNS, cell_columns, last_loss_column, point_columns, provenance_columns, seconds_column,
-    size_columns, trial_columns, word_column,
+    THRESHOLD_COLUMNS, before_column, cell_columns, commonest_column, last_loss_column, point_columns,
+    provenance_columns, seconds_column, size_columns, trial_columns, word_column,
 };
 use super::encoder::{Encoder, Format};
 use super::field::{Column, Field};
@@ -38,6 +39,9 @@ pub struct RowRequest {
     pub columns: Vec<String>,
 }
 
+/// Each metric at each point of a curve.
+type Series = BTreeMap<String, Vec<Option<f64>>>;
+
 /// What is known of one trial.
 #[derive(Clone, Copy)]
 pub struct TrialRow<'a> {
@@ -60,6 +64,8 @@ pub struct RowWriter {
     metrics: Vec<MetricColumns>,
     has_precision: bool,
     has_tuning: bool,
+    has_datasets: bool,
+    has_commands: bool,
     target_accuracy: Option<f64>,
     /// The indices of the columns that are written, unless that is all of them.
     kept: Option<Vec<usize>>,
@@ -69,6 +75,12 @@ pub struct RowWriter {
     found: CellFindings,
     cell_seconds: Option<f64>,
     size_curve: Option<SizeCurve>,
+    /// How many cells had no candidate with the metric to be tuned by.
+    untuned_cells: usize,
+    /// How many had seeds that were all one run.
+    single_runs: usize,
+    /// How many had reports so far apart that they decide the interval.
+    coarse_cells: usize,
 }
 
 impl RowRequest {
@@ -106,12 +118,17 @@ impl RowWriter {
             metrics: MetricColumns::all(campaign, reported),
             has_precision: campaign.has_precision(),
             has_tuning: campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some()),
+            has_commands: campaign.has_commands(),
+            has_datasets: campaign.uses_datasets(),
             target_accuracy: campaign.target_accuracy(),
             kept: None,
             bayes_losses: BayesLosses::default(),
             found: CellFindings::default(),
             cell_seconds: None,
             size_curve: None,
+            untuned_cells: 0,
+            single_runs: 0,
+            coarse_cells: 0,
         };
         if writer.selector.picks_seeds() && !writer.options.trials && !writer.options.curves {
             return Err(BadChoice::SeedOfCell);
@@ -126,6 +143,11 @@ impl RowWriter {
     /// Call this for every trial, finished or not, in order of sweep, cell and seed. Under a precision,
     /// the trials of a cell are those that [`plan_seeds`] gives it.
     pub fn push(&mut self, known: TrialRow<'_>) {
+        self.push_with_series(known, &Series::new());
+    }
+
+    /// The same, with the metrics that a user's program reported along its curve.
+    pub fn push_with_series(&mut self, known: TrialRow<'_>, series: &Series) {
         let TrialRow { sweep, trial, status, .. } = known;
         if !self.options.trials && !self.options.curves {
             self.found.push(status, known.metrics.clone());
@@ -138,7 +160,9 @@ impl RowWriter {
             }
         } else if self.selector.keeps(sweep, &trial.cell) && self.selector.keeps_seed(trial.seed) {
             if self.options.curves {
-                points_within(known).iter().for_each(|&point| self.write(self.point_row(known, point)));
+                for (index, &point) in points_within(known).iter().enumerate() {
+                    self.write(self.point_row(known, point, |name| *series.get(name)?.get(index)?));
+                }
             } else {
                 self.write(self.trial_row(known));
             }
@@ -148,6 +172,25 @@ impl RowWriter {
     /// The bytes that are ready, which may be none. Text ends on a character boundary.
     pub fn take(&mut self) -> Vec<u8> {
         self.encoder.take()
+    }
+
+    /// What a reader should know about the cells so far.
+    pub fn remarks(&self) -> impl Iterator<Item = String> + use<> {
+        let remarks = [
+            (
+                self.untuned_cells,
+                "no candidate gave the metric that `minimize` or `maximize` names, so the first one is used",
+            ),
+            (
+                self.single_runs,
+                "every seed gave the very same numbers, so there is no interval; check that the program uses its seed",
+            ),
+            (self.coarse_cells, "the gaps between the reports decide the interval, so report more often"),
+        ];
+        remarks
+            .into_iter()
+            .filter(|(cells, _)| *cells > 0)
+            .map(|(cells, remark)| format!("in {} {remark}", counted(cells, "cell")))
     }
 
     /// The rest of the bytes.
@@ -168,6 +211,11 @@ impl RowWriter {
         let (found, seconds) = (mem::take(&mut self.found), self.cell_seconds.take());
         let row = self.selector.keeps(sweep, cell).then(|| {
             let bayes_loss = self.bayes_losses.of(cell);
+            self.untuned_cells += usize::from(found.tuned == Some(Tuned::NoValue));
+            if !cell.trainer.is_built_in() {
+                self.single_runs += usize::from(found.is_one_run(cell));
+                self.coarse_cells += usize::from(found.summary(sweep, cell).is_coarse);
+            }
             self.cell_row(sweep, cell, &found, bayes_loss, seconds)
         });
         if self.target_accuracy.is_none() {
@@ -176,7 +224,8 @@ impl RowWriter {
         if self.size_curve.as_ref().is_some_and(|curve| !curve.passes_through(sweep, cell)) {
             self.end_size_curve();
         }
-        let accuracy = found.metric_summary(cell, ACCURACY).filter(|_| cell.uses_dataset());
+        let accuracy =
+            found.metric_summary(cell, ACCURACY).filter(|_| cell.trainer.metrics.contains(&ACCURACY));
         self.size_curve.get_or_insert_with(|| SizeCurve::through(sweep, cell)).add(cell, accuracy, row);
     }
 
@@ -204,9 +253,9 @@ impl RowWriter {
         bayes_loss: Option<f64>,
         seconds: Option<f64>,
     ) -> Vec<Column> {
-        let summary = found.summary(sweep);
+        let summary = found.summary(sweep, cell);
         let summary = if cell.has_threshold() { summary } else { summary.without_samples() };
-        let shortfalls = summary.median_shortfalls(Shortfall::when_exhausted(cell, bayes_loss));
+        let shortfalls = summary.median_shortfalls(Shortfall::of_exhausted(cell, &found.trials, bayes_loss));
         let stop = summary
             .stop
             .zip(sweep.precision())
@@ -215,30 +264,40 @@ impl RowWriter {
         let mut row = self.start_row(sweep, cell, found.tuned);
         row.extend(cell_columns(&summary, shortfalls, bayes_loss));
         row.extend(self.has_precision.then(|| word_column("stopped", stop)));
-        row.extend(
-            self.metrics
-                .iter()
-                .flat_map(|columns| columns.of_cell(found.metric_summary(cell, columns.metric))),
-        );
+        let metrics = |is_loss: bool| {
+            let wanted = self.metrics.iter().filter(move |columns| (columns.metric == LOSS) == is_loss);
+            wanted.flat_map(|columns| columns.of_cell(found.metric_summary(cell, columns.metric)))
+        };
+        row.extend(metrics(false));
         row.extend(self.target_accuracy.iter().flat_map(|_| size_columns(None)));
         row.extend(self.options.timing.then(|| seconds_column(seconds)));
         row.push(("diverged", Field::Count(summary.diverged)));
         row.extend(self.has_tuning.then(|| word_column("tuned", found.tuned.and_then(Tuned::name))));
+        row.extend(self.has_datasets.then(|| commonest_column(cell)));
+        row.extend(metrics(true));
         row
     }
 
     fn trial_row(&self, known: TrialRow<'_>) -> Vec<Column> {
         let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
-        row.extend(trial_columns(known.trial.seed, known.status));
-        row.extend(self.metrics.iter().map(|columns| columns.of_trial(known.metrics)));
+        row.extend(trial_columns(known.trial.seed, known.status, known.metrics.get(LOSS)));
+        row.extend(self.metrics.iter().filter_map(|columns| columns.of_trial(known.metrics)));
         row.extend(self.options.timing.then(|| provenance_columns(known.provenance)).into_iter().flatten());
         row.push(last_loss_column(known.status, points_within(known)));
+        row.extend(self.has_datasets.then(|| commonest_column(&known.trial.cell)));
+        row.extend(self.has_commands.then(|| before_column(known.status)));
         row
     }
 
-    fn point_row(&self, known: TrialRow<'_>, point: CurvePoint) -> Vec<Column> {
+    fn point_row(
+        &self,
+        known: TrialRow<'_>,
+        point: CurvePoint,
+        metric: impl Fn(&str) -> Option<f64>,
+    ) -> Vec<Column> {
         let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
         row.extend(point_columns(known.trial.seed, known.status, point));
+        row.extend(self.metrics.iter().filter_map(|columns| columns.of_point(metric(columns.metric))));
         row
     }
 
@@ -255,7 +314,9 @@ impl RowWriter {
             curve: &[],
         };
         match self.options {
-            RowRequest { curves: true, .. } => self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }),
+            RowRequest { curves: true, .. } => {
+                self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }, |_| None)
+            }
             RowRequest { trials: true, .. } => self.trial_row(known),
             _ => self.cell_row(sweep, &trial.cell, &CellFindings::default(), None, None),
         }
@@ -264,13 +325,15 @@ impl RowWriter {
     fn kept_columns(&self, campaign: &Campaign, row: &[Column]) -> Result<Option<Vec<usize>>, BadChoice> {
         let RowRequest { format, curves, ref columns, .. } = self.options;
         if columns.is_empty() {
-            let is_shown = |&index: &usize| !THRESHOLD_COLUMNS.contains(&row[index].0);
+            let is_shown = |&index: &usize| {
+                !THRESHOLD_COLUMNS.contains(&row[index].0) && (row[index].0 != LOSS || self.has_commands)
+            };
             let hides_some = format.is_table() && !curves && !campaign.has_thresholds();
             return Ok(hides_some.then(|| (0..row.len()).filter(is_shown).collect()));
         }
         let mut kept = Vec::new();
         for wanted in columns {
-            let unknown = || BadChoice::NoColumn(wanted.clone(), listed(row.iter().map(|&(name, _)| name)));
+            let unknown = || BadChoice::NoColumn(wanted.clone(), some_of(row.iter().map(|&(name, _)| name)));
             let index = row.iter().position(|&(name, _)| name == wanted.trim()).ok_or_else(unknown)?;
             kept.extend((!kept.contains(&index)).then_some(index));
         }
@@ -293,6 +356,7 @@ impl RowWriter {
 fn points_within(known: TrialRow<'_>) -> &[CurvePoint] {
     let Some(samples) = known.status.samples() else { return &[] };
     // Real data has no budget, and its curve counts each example once an epoch.
-    let is_within = |point: &CurvePoint| known.trial.cell.uses_dataset() || point.samples <= samples;
+    let has_budget = known.trial.cell.trainer.takes("max_samples");
+    let is_within = |point: &CurvePoint| !has_budget || point.samples <= samples;
     &known.curve[..known.curve.partition_point(is_within)]
 }

@@ -1,12 +1,16 @@
 //! The axes along which a fit or a comparison can be made.
 
-use latentsweep_common::{Parameter, SweepAxis, Value};
+use latentsweep_common::{Cell, Parameter, SweepAxis, Value, some_of};
 
+use crate::bad_choice::BadChoice;
 use crate::findings::{CellFindings, Findings, SweepFindings};
-use crate::selection::BadChoice;
 
-/// Trials that differ only in this are the same trials.
+/// Trials that differ only in this need the same samples, though they end with other metrics.
 const BUDGET: &str = "max_samples";
+
+/// The last words of the names of params that number repeats of one setting.
+const LABELS: [&str; 10] =
+    ["random_state", "fold", "split", "id", "idx", "index", "rep", "repeat", "replicate", "run"];
 
 /// An axis, and the one of its parameters that a result is named after.
 #[derive(Clone, Debug)]
@@ -17,22 +21,24 @@ pub(super) struct AxisKey {
 
 impl AxisKey {
     /// Each parameter that varies and can change a trial, in column order.
-    fn all(findings: &SweepFindings) -> Vec<Self> {
+    fn all(findings: &SweepFindings, metric: Option<&str>) -> Vec<Self> {
         let keys = findings.sweep.axes().into_iter().flat_map(|axis| {
             axis.parameters.clone().into_iter().map(move |parameter| Self { axis: axis.clone(), parameter })
         });
-        keys.filter(|key| key.parameter.name() != BUDGET).collect()
+        keys.filter(|key| metric.is_some() || key.parameter.name() != BUDGET).collect()
     }
 
     /// `None` unless `parameter` varies in this sweep.
-    pub(super) fn of(findings: &SweepFindings, parameter: &Parameter) -> Option<Self> {
-        Self::all(findings).into_iter().find(|key| key.parameter.name() == parameter.name())
+    pub(super) fn of(findings: &SweepFindings, parameter: &Parameter, metric: Option<&str>) -> Option<Self> {
+        Self::all(findings, metric).into_iter().find(|key| key.parameter.name() == parameter.name())
     }
 
     /// One for each axis: its first number, or else its first parameter. The numeric ones come first.
-    pub(super) fn defaults(findings: &SweepFindings) -> (Vec<Self>, Vec<Self>) {
+    pub(super) fn defaults(findings: &SweepFindings, metric: Option<&str>) -> (Vec<Self>, Vec<Self>) {
         let (mut numeric, mut other) = (Vec::new(), Vec::new());
-        for zipped in Self::all(findings).chunk_by(|a, b| a.axis == b.axis) {
+        let mut keys = Self::all(findings, metric);
+        keys.retain(|key| !is_label(key.parameter));
+        for zipped in keys.chunk_by(|a, b| a.axis == b.axis) {
             match zipped.iter().find(|key| key.is_numeric(findings)) {
                 Some(key) => numeric.push(key.clone()),
                 None => other.push(zipped[0].clone()),
@@ -66,16 +72,46 @@ impl AxisKey {
     }
 }
 
-/// The sweeps that have a cell with a threshold, of which there is at least one.
-pub(super) fn with_thresholds(findings: &Findings) -> Result<Vec<&SweepFindings>, BadChoice> {
-    let has_threshold = |found: &&SweepFindings| {
-        found.cells.iter().any(|cell| found.sweep.cell(cell.position).has_threshold())
-    };
-    let sweeps: Vec<_> = findings.sweeps.iter().filter(has_threshold).collect();
-    if sweeps.is_empty() { Err(BadChoice::NoThreshold) } else { Ok(sweeps) }
+/// Whether a param's values only tell repeats apart, as those of `data_seed` do. Such a key is used only if named.
+fn is_label(parameter: &Parameter) -> bool {
+    let name = parameter.name().to_lowercase();
+    let mut words = name.split(|character: char| !character.is_alphabetic()).filter(|word| !word.is_empty());
+    let is_seed = name.starts_with("seed") || name.ends_with("seed");
+    !parameter.is_built_in()
+        && (is_seed
+            || LABELS.contains(&name.as_str())
+            || words.next_back().is_some_and(|last| LABELS.contains(&last)))
 }
 
-/// The parameter of that `name`, unless it cannot change a trial.
-pub(super) fn varying(findings: &Findings, name: &str) -> Result<&'static Parameter, BadChoice> {
-    if name == BUDGET { Err(BadChoice::Budget) } else { findings.varying(name) }
+/// Whether the cell has samples to a threshold or, if one is named, may have the `metric`.
+pub(super) fn is_measured(cell: &Cell, metric: Option<&str>) -> bool {
+    metric.is_some() || cell.has_threshold()
+}
+
+/// The sweeps that have the `metric`, or with none a cell with a threshold. There is at least one.
+pub(crate) fn measured<'a>(
+    findings: &'a Findings,
+    metric: Option<&str>,
+) -> Result<Vec<&'a SweepFindings>, BadChoice> {
+    let is_measured = |found: &&SweepFindings| {
+        found.cells.iter().any(|cell| match metric {
+            Some(name) => cell.metrics.iter().any(|metrics| metrics.get(name).is_some()),
+            None => found.sweep.cell(cell.position).has_threshold(),
+        })
+    };
+    let sweeps: Vec<_> = findings.sweeps.iter().filter(is_measured).collect();
+    match metric {
+        _ if !sweeps.is_empty() => Ok(sweeps),
+        Some(name) => Err(BadChoice::NoMetric(name.to_owned(), some_of(findings.metric_names()))),
+        None => Err(BadChoice::NoThreshold(some_of(findings.metric_names()))),
+    }
+}
+
+/// The parameter of that `name`, unless it cannot change what is measured.
+pub(super) fn varying(
+    findings: &Findings,
+    name: &str,
+    metric: Option<&str>,
+) -> Result<&'static Parameter, BadChoice> {
+    if name == BUDGET && metric.is_none() { Err(BadChoice::Budget) } else { findings.varying(name) }
 }

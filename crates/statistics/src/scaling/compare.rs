@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::{Value, counted};
 
-use super::axes::{AxisKey, varying, with_thresholds};
-use super::contrast::Answer;
+use super::axes::{AxisKey, is_measured, measured, varying};
+use super::contrast::{Answer, gaps_decide};
 use super::costs::{Costs, Evidence};
 use super::scope::{Scope, setting};
-use super::words::claim;
+use super::words::{advice, claim, subject};
+use crate::bad_choice::BadChoice;
 use crate::findings::{Findings, SweepFindings};
-use crate::selection::{BadChoice, TypedValue};
+use crate::selection::TypedValue;
 use crate::theory::BayesLosses;
 
 /// The geometric mean, over seeds and pairs of cells, of one setting's samples over a baseline's.
@@ -18,7 +19,11 @@ use crate::theory::BayesLosses;
 pub struct Comparison {
     /// Its positions are in pairs: a cell with the setting, then the one with the baseline.
     pub scope: Scope,
+    /// What it is of, unless that is the samples.
+    pub metric: Option<String>,
     is_pooled: bool,
+    /// Whether the gaps between a program's reports decide the ratio.
+    is_blurred: bool,
     pub ratio: Answer,
     pub evidence: Evidence,
 }
@@ -29,6 +34,8 @@ pub struct ComparisonChoice {
     pub key: Option<String>,
     /// Values of `key`, as typed: the baseline if not its first, then those to compare with it if not all.
     pub values: Vec<String>,
+    /// A final metric to compare in place of the samples.
+    pub metric: Option<String>,
 }
 
 /// A cell's position, and its costs.
@@ -37,24 +44,32 @@ type Side<'a> = (u64, &'a Costs);
 /// For each value of each axis that is not numeric: each cell against the one that has the axis' first value
 /// instead, and then all those pairs pooled. Cells with no threshold have none.
 pub fn comparisons(findings: &SweepFindings) -> Vec<Comparison> {
-    let (_, other) = AxisKey::defaults(findings);
-    other.iter().flat_map(|key| across(findings, key, &[])).collect()
+    ComparisonChoice::default().across_each(findings)
 }
 
 impl ComparisonChoice {
+    /// As [`comparisons`], for its metric.
+    pub fn across_each(&self, findings: &SweepFindings) -> Vec<Comparison> {
+        let (_, other) = AxisKey::defaults(findings, self.metric.as_deref());
+        other.iter().flat_map(|key| across(findings, key, &[], self.metric.as_deref())).collect()
+    }
+
     pub fn comparisons(&self, findings: &Findings) -> Result<Vec<Comparison>, BadChoice> {
-        let sweeps = with_thresholds(findings)?;
+        let metric = self.metric.as_deref();
+        let sweeps = measured(findings, metric)?;
         let Some(name) = &self.key else {
-            let found: Vec<_> = sweeps.iter().flat_map(|sweep| comparisons(sweep)).collect();
+            let found: Vec<_> = sweeps.iter().flat_map(|sweep| self.across_each(sweep)).collect();
             return if found.is_empty() {
                 Err(BadChoice::NothingToCompare(findings.what_varies()))
             } else {
                 Ok(found)
             };
         };
-        let parameter = varying(findings, name)?;
-        let keys: Vec<_> =
-            sweeps.iter().filter_map(|&sweep| Some((sweep, AxisKey::of(sweep, parameter)?))).collect();
+        let parameter = varying(findings, name, metric)?;
+        let keys: Vec<_> = sweeps
+            .iter()
+            .filter_map(|&sweep| Some((sweep, AxisKey::of(sweep, parameter, metric)?)))
+            .collect();
         let known: Vec<_> = keys.iter().flat_map(|(sweep, key)| key.values(sweep)).flatten().collect();
         let find = |typed: TypedValue| {
             let value = known.iter().find(|value| typed.means(value)).cloned();
@@ -65,17 +80,23 @@ impl ComparisonChoice {
         };
         let values =
             TypedValue::all(parameter, &self.values).into_iter().map(find).collect::<Result<Vec<_>, _>>()?;
-        let found: Vec<_> = keys.iter().flat_map(|(sweep, key)| across(sweep, key, &values)).collect();
+        let found: Vec<_> =
+            keys.iter().flat_map(|(sweep, key)| across(sweep, key, &values, metric)).collect();
         if found.is_empty() { Err(BadChoice::NoPair(parameter.name())) } else { Ok(found) }
     }
 }
 
-fn across(findings: &SweepFindings, key: &AxisKey, chosen: &[Value]) -> Vec<Comparison> {
+fn across(
+    findings: &SweepFindings,
+    key: &AxisKey,
+    chosen: &[Value],
+    metric: Option<&str>,
+) -> Vec<Comparison> {
     let values = key.values(findings);
     let mut losses = BayesLosses::default();
     let costs = findings.cells.iter().filter_map(|found| {
         let cell = findings.sweep.cell(found.position);
-        cell.has_threshold().then(|| (found.position, Costs::of(&cell, &found.trials, &mut losses)))
+        is_measured(&cell, metric).then(|| (found.position, Costs::of(&cell, found, metric, &mut losses)))
     });
     let costs: BTreeMap<u64, Costs> = costs.collect();
     let sides = || costs.iter().map(|(&position, costs)| (position, costs));
@@ -103,7 +124,8 @@ fn across(findings: &SweepFindings, key: &AxisKey, chosen: &[Value]) -> Vec<Comp
         let evidence = Evidence::of(terms.iter().map(|&(_, costs)| costs));
         let positions = pairs.iter().flatten().map(|side| side.0).collect();
         let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
-        Comparison { scope, is_pooled, ratio: Answer::of(&terms, evidence).exp(), evidence }
+        let (ratio, is_blurred) = (Answer::of(&terms, evidence).exp(), gaps_decide(&terms, evidence));
+        Comparison { scope, metric: metric.map(str::to_owned), is_pooled, is_blurred, ratio, evidence }
     };
     let each_then_all = pairs.values().flat_map(|pairs| {
         let each = pairs.chunks(1).filter(|_| pairs.len() > 1).map(|pair| compare(pair, false));
@@ -149,6 +171,11 @@ impl Comparison {
             (pairs, _) => format!("Averaged over {} of cells, the", counted(pairs, "pair")),
         };
         let claim = claim(self.ratio, self.evidence, f64::abs);
-        format!("{start} ratio of the samples with {side} to those with {base} {claim}.")
+        let (subject, those) =
+            (subject(self.metric.as_deref()), if self.metric.is_some() { "that" } else { "those" });
+        format!(
+            "{start} ratio of {subject} with {side} to {those} with {base} {claim}.{}",
+            advice(self.evidence, self.is_blurred)
+        )
     }
 }

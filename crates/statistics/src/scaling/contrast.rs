@@ -2,7 +2,7 @@
 //!
 //! Cells that share a seed are correlated, and seeds are independent. So the sums are a plain sample.
 
-use super::costs::{Costs, Evidence};
+use super::costs::{Cost, Costs, Evidence};
 use crate::mean::{t_quantile, t_tails};
 
 /// What the data say of an exponent or a ratio. Limits are the ends of a 95% interval.
@@ -13,9 +13,9 @@ pub enum Answer {
         low: f64,
         high: f64,
     },
-    /// Trials that ran out of budget could only raise it.
+    /// Trials whose cost is only bounded could only raise it.
     AtLeast(f64),
-    /// Trials that ran out of budget could only lower it.
+    /// Such trials could only lower it.
     AtMost(f64),
     /// The value from a single seed, which has no interval.
     OneSeed(f64),
@@ -27,11 +27,11 @@ pub enum Answer {
 pub enum Reason {
     TooFewValues,
     NoCommonSeed,
-    /// Trials that ran out of budget could move the answer either way.
+    /// Trials whose cost is only bounded could move the answer either way.
     Unbounded,
     /// A bound takes two seeds.
     OneSeedNeverReached,
-    /// Some trials diverged or aim below the Bayes loss. Their budget says nothing of their cost.
+    /// Some trials diverged, aim below the Bayes loss or lack the metric. Their budget says nothing of their cost.
     NoFiniteCost,
 }
 
@@ -40,76 +40,105 @@ pub(super) type Term<'a> = (f64, &'a Costs);
 /// The mean over seeds of the weighted sum.
 pub(super) struct Contrast {
     pub(super) mean: f64,
-    standard_error: f64,
     seeds: usize,
+    /// The sums on which the lower and the upper end of the interval rest. A program's reports can lie any distance
+    /// apart, so for those they are the least and the most that each seed's sum can be.
+    ends: [Sample; 2],
     /// The least and the most that the mean can be, given that a crossing is only seen at the next check.
     /// Seeds that tie all share that error, so it does not shrink with their number.
     unresolved: [f64; 2],
 }
 
+#[derive(Clone, Copy)]
+struct Sample {
+    mean: f64,
+    standard_error: f64,
+}
+
+impl Sample {
+    fn of(sums: &[f64]) -> Self {
+        let count = sums.len() as f64;
+        let mean = sums.iter().sum::<f64>() / count;
+        let squares: f64 = sums.iter().map(|sum| (sum - mean) * (sum - mean)).sum();
+        // One seed has no spread, and an infinite mean needs none.
+        Self { mean, standard_error: libm::sqrt(squares / (count - 1.0) / count).max(0.0) }
+    }
+}
+
 impl Contrast {
     /// `seeds` must be at least 1, and `scale` increasing.
     pub(super) fn new(terms: &[Term<'_>], seeds: usize, scale: fn(f64) -> f64) -> Self {
-        let count = seeds as f64;
-        let (mut sums, mut below, mut above) = (vec![0.0; seeds], 0.0, 0.0);
-        for &(weight, costs) in terms {
+        let [mut sums, mut least, mut most] = [(); 3].map(|()| vec![0.0; seeds]);
+        let (mut below, mut above, mut is_reported) = (0.0, 0.0, false);
+        for &(weight, costs) in terms.iter().filter(|(weight, _)| *weight != 0.0) {
             let mut gaps = 0.0;
-            for (sum, cost) in sums.iter_mut().zip(&costs.trials) {
-                let value = scale(cost.samples);
-                *sum += weight * value;
-                gaps += value - scale(cost.earliest);
+            for (seed, cost) in costs.trials[..seeds].iter().enumerate() {
+                let [earliest, value] = [cost.earliest, cost.samples].map(scale);
+                sums[seed] += weight * value;
+                least[seed] += (weight * value).min(weight * earliest);
+                most[seed] += (weight * value).max(weight * earliest);
+                gaps += value - earliest;
+                is_reported |= cost.is_reported;
             }
-            *(if weight > 0.0 { &mut below } else { &mut above }) += weight.abs() * gaps / count;
+            *(if weight > 0.0 { &mut below } else { &mut above }) += weight.abs() * gaps / seeds as f64;
         }
-        let mean = sums.iter().sum::<f64>() / count;
-        let squares: f64 = sums.iter().map(|sum| (sum - mean) * (sum - mean)).sum();
-        let standard_error = libm::sqrt(squares / (count - 1.0) / count);
-        Self { mean, standard_error, seeds, unresolved: [mean - below, mean + above] }
+        let seen = Sample::of(&sums);
+        let ends = if is_reported { [Sample::of(&least), Sample::of(&most)] } else { [seen; 2] };
+        Self { mean: seen.mean, seeds, ends, unresolved: [seen.mean - below, seen.mean + above] }
     }
 
     /// Takes two seeds.
     fn interval(&self) -> [f64; 2] {
-        let margin = t_quantile(self.seeds - 1) * self.standard_error;
-        [self.unresolved[0].min(self.mean - margin), self.unresolved[1].max(self.mean + margin)]
+        let ([low, high], quantile) = (self.ends, t_quantile(self.seeds - 1));
+        [
+            self.unresolved[0].min(low.mean - quantile * low.standard_error),
+            self.unresolved[1].max(high.mean + quantile * high.standard_error),
+        ]
     }
 
     /// A t-test that errs with this `chance`. Takes two seeds.
     pub(super) fn differs_from_zero(&self, chance: f64) -> bool {
         let [least, most] = self.unresolved;
-        (least > 0.0 || most < 0.0) && t_tails(self.mean / self.standard_error, self.seeds - 1) < chance
+        let nearest = self.ends[usize::from(most < 0.0)];
+        (least > 0.0 || most < 0.0) && t_tails(nearest.mean / nearest.standard_error, self.seeds - 1) < chance
     }
+}
+
+/// Whether the gaps between a program's reports leave more doubt about the sum of logarithms than its seeds do.
+pub(super) fn gaps_decide(terms: &[Term<'_>], evidence: Evidence) -> bool {
+    if !terms.iter().flat_map(|(_, costs)| &costs.trials[..evidence.seeds]).any(Cost::is_coarse) {
+        return false;
+    }
+    let contrast = Contrast::new(terms, evidence.seeds, libm::log);
+    let [least, most] = contrast.unresolved;
+    let [low, high] = if evidence.has_spread() { contrast.interval() } else { contrast.unresolved };
+    2.0 * (most - least) >= high - low
 }
 
 impl Answer {
     /// For the weighted sum of the logarithms of the samples.
     ///
-    /// A trial that ran out of budget counts at its budget, which is too low. If all such trials have weights of
-    /// one sign, each seed's sum errs in a known direction, and one end of the interval still holds.
+    /// A trial that never reached counts at the samples that it used, which is too low, and one that passed at its
+    /// first report may count too high. If they all push the sum one way, one end of the interval still holds.
     pub(super) fn of(terms: &[Term<'_>], evidence: Evidence) -> Self {
-        let Evidence { seeds, never_reached, .. } = evidence;
+        let seeds = evidence.seeds;
         if seeds == 0 {
             return Self::Withheld(Reason::NoCommonSeed);
         }
-        if evidence.diverged + evidence.below_bayes > 0 {
+        if evidence.diverged + evidence.below_bayes + evidence.without_metric > 0 {
             return Self::Withheld(Reason::NoFiniteCost);
         }
         let contrast = Contrast::new(terms, seeds, libm::log);
-        if seeds == 1 {
-            return match never_reached {
-                0 => Self::OneSeed(contrast.mean),
-                _ => Self::Withheld(Reason::OneSeedNeverReached),
-            };
-        }
-        let [low, high] = contrast.interval();
         let cut_short = || terms.iter().filter(|(_, costs)| costs.shortfalls(seeds).next().is_some());
-        if never_reached == 0 {
-            Self::Within { value: contrast.mean, low, high }
-        } else if cut_short().all(|&(weight, _)| weight > 0.0) {
-            Self::AtLeast(low)
-        } else if cut_short().all(|&(weight, _)| weight < 0.0) {
-            Self::AtMost(high)
-        } else {
-            Self::Withheld(Reason::Unbounded)
+        let has_low = contrast.unresolved[0].is_finite() && cut_short().all(|&(weight, _)| weight > 0.0);
+        let has_high = contrast.unresolved[1].is_finite() && cut_short().all(|&(weight, _)| weight < 0.0);
+        match (evidence.has_spread().then(|| contrast.interval()), has_low, has_high) {
+            (None, true, true) => Self::OneSeed(contrast.mean),
+            (None, ..) => Self::Withheld(Reason::OneSeedNeverReached),
+            (Some([low, high]), true, true) => Self::Within { value: contrast.mean, low, high },
+            (Some([low, _]), true, false) => Self::AtLeast(low),
+            (Some([_, high]), false, true) => Self::AtMost(high),
+            (Some(_), false, false) => Self::Withheld(Reason::Unbounded),
         }
     }
 

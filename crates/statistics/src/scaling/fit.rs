@@ -2,15 +2,16 @@
 
 use latentsweep_common::{Formula, Parameter, Value, counted};
 
-use super::axes::{AxisKey, varying, with_thresholds};
+use super::axes::{AxisKey, is_measured, measured, varying};
 use super::contrast::Answer;
 use super::costs::{Costs, Evidence};
-use super::growth::{Rejected, exponential, growth};
+use super::growth::{Rejected, exponential, growth, is_blurred};
 use super::scope::Scope;
 use super::turn::turn;
-use super::words::{claim, exponential_verdict, verdict};
+use super::words::{advice, claim, exponential_verdict, subject, verdict};
+use crate::bad_choice::BadChoice;
 use crate::findings::{CellFindings, Findings, SweepFindings};
-use crate::selection::{BadChoice, Quantity};
+use crate::selection::Quantity;
 use crate::shortfall::Shortfall;
 use crate::theory::BayesLosses;
 
@@ -18,6 +19,8 @@ use crate::theory::BayesLosses;
 #[derive(Clone, Debug)]
 pub struct Fit {
     pub scope: Scope,
+    /// What it is of, unless that is the samples.
+    pub metric: Option<String>,
     /// What it is along, unless that is the key of its scope.
     formula: Option<Formula>,
     /// The least and the greatest value that it covers.
@@ -29,6 +32,8 @@ pub struct Fit {
     pub factor: Answer,
     pub rejected: Rejected,
     pub evidence: Evidence,
+    /// Whether the gaps between a program's reports decide the exponent.
+    is_blurred: bool,
     /// The value at which the samples turn, and whether they are least there.
     turn: Option<(Value, bool)>,
     /// If some cells have no finite cost, the ends of the longest stretch of the others.
@@ -50,28 +55,31 @@ pub struct FitChoice {
     /// Only the cells whose value of `along` is at least this.
     pub from: Option<f64>,
     pub to: Option<f64>,
+    /// A final metric to fit in place of the samples.
+    pub metric: Option<String>,
 }
 
 /// A fit for each line along each numeric axis. Cells with no threshold have none.
 pub fn fits(findings: &SweepFindings) -> Vec<Fit> {
-    let (numeric, _) = AxisKey::defaults(findings);
-    numeric.iter().flat_map(|key| FitChoice::default().along(findings, key)).collect()
+    FitChoice::default().along_each(findings)
 }
 
 impl FitChoice {
     pub fn fits(&self, findings: &Findings) -> Result<Vec<Fit>, BadChoice> {
-        let sweeps = with_thresholds(findings)?;
+        let metric = self.metric.as_deref();
+        let sweeps = measured(findings, metric)?;
         let along = self.along.as_deref().map(|text| (text, findings.quantity(text)));
         let fits: Vec<_> = match along {
-            None => sweeps.into_iter().flat_map(fits).collect(),
+            None => sweeps.into_iter().flat_map(|sweep| self.along_each(sweep)).collect(),
             Some((_, Ok(Quantity::Formula(formula)))) => {
                 sweeps.into_iter().flat_map(|sweep| self.with_formula(sweep, &formula)).collect()
             }
-            Some((_, Err(error @ BadChoice::BadFormula(..)))) => return Err(error),
+            Some((_, Err(error @ (BadChoice::BadFormula(..) | BadChoice::Tuned(_))))) => return Err(error),
             Some((name, _)) => {
-                let parameter = varying(findings, name)?;
-                let keys =
-                    sweeps.into_iter().filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter)?)));
+                let parameter = varying(findings, name, metric)?;
+                let keys = sweeps
+                    .into_iter()
+                    .filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter, metric)?)));
                 let keys: Vec<_> = keys.filter(|(sweep, key)| key.is_numeric(sweep)).collect();
                 if keys.is_empty() {
                     return Err(BadChoice::NotNumeric(parameter.name()));
@@ -80,6 +88,12 @@ impl FitChoice {
             }
         };
         if fits.is_empty() { Err(BadChoice::NothingToFit) } else { Ok(fits) }
+    }
+
+    /// A fit for each line along each numeric axis.
+    pub fn along_each(&self, findings: &SweepFindings) -> Vec<Fit> {
+        let (numeric, _) = AxisKey::defaults(findings, self.metric.as_deref());
+        numeric.iter().flat_map(|key| self.along(findings, key)).collect()
     }
 
     fn along(&self, findings: &SweepFindings, key: &AxisKey) -> Vec<Fit> {
@@ -110,21 +124,21 @@ impl FitChoice {
         losses: &mut BayesLosses,
     ) -> Option<Fit> {
         let (mut points, mut positions) = (Vec::new(), Vec::new());
-        let mut left_out = 0;
+        let (mut left_out, metric) = (0, self.metric.as_deref());
         for found in line {
             let cell = findings.sweep.cell(found.position);
             let value = match formula {
                 Some(formula) => findings.value_of(formula, found).map(Value::Real),
                 None => key.parameter.shown(&cell),
             };
-            let Some(value) = value.filter(|_| cell.has_threshold()) else { continue };
+            let Some(value) = value.filter(|_| is_measured(&cell, metric)) else { continue };
             positions.push(found.position);
             if value.number().is_some_and(|number| !self.admits(number)) {
                 continue;
             }
             match logarithm(&value, formula.is_none() && is_built_in(key.parameter, "delta")) {
                 Some(log) => {
-                    points.push(Point { value, log, costs: Costs::of(&cell, &found.trials, losses) })
+                    points.push(Point { value, log, costs: Costs::of(&cell, found, metric, losses) })
                 }
                 None => left_out += 1,
             }
@@ -135,6 +149,7 @@ impl FitChoice {
         let evidence = Evidence::of(points.iter().map(|point| &point.costs));
         let logs: Vec<_> = points.iter().map(|point| (point.log, &point.costs)).collect();
         let (exponent, mut rejected) = growth(&logs, evidence);
+        let is_blurred = is_blurred(&logs, evidence);
         let numbers: Vec<_> =
             points.iter().filter_map(|point| Some((point.value.number()?, &point.costs))).collect();
         let factor;
@@ -142,7 +157,8 @@ impl FitChoice {
 
         points.sort_by(|one, other| one.log.total_cmp(&other.log));
         let costs: Vec<_> = points.iter().map(|point| &point.costs).collect();
-        let tested = (evidence.seeds > 1 && points.len() > 2).then(|| turn(&costs, evidence.seeds));
+        let tested = (evidence.has_spread() && evidence.without_metric == 0 && points.len() > 2)
+            .then(|| turn(&costs, evidence.seeds));
         rejected.monotone = tested.map(|turn| turn.is_some());
         let turn = tested.flatten().map(|turn| (points[turn.index].value.clone(), turn.is_valley));
 
@@ -151,6 +167,8 @@ impl FitChoice {
         let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
         Some(Fit {
             scope,
+            metric: self.metric.clone(),
+            is_blurred,
             formula: formula.cloned(),
             range,
             left_out,
@@ -170,8 +188,12 @@ impl FitChoice {
 
 /// The ends of the longest stretch of `points` in which every trial reached, or would with a larger budget.
 fn fittable(points: &[Point], seeds: usize) -> Option<[Value; 2]> {
-    let has_no_cost =
-        |point: &Point| point.costs.shortfalls(seeds).any(|shortfall| shortfall != Shortfall::Budget);
+    let has_no_cost = |point: &Point| {
+        point
+            .costs
+            .shortfalls(seeds)
+            .any(|shortfall| !matches!(shortfall, Shortfall::Budget | Shortfall::Ended))
+    };
     let longest = points.split(has_no_cost).max_by_key(|stretch| stretch.len())?;
     ends(longest).filter(|[from, to]| from != to && longest.len() < points.len())
 }
@@ -212,7 +234,8 @@ impl Fit {
         let claim = claim(self.factor, self.evidence, |factor| (factor - 1.0).abs().min(factor));
         let verdict = exponential_verdict(self.rejected).map(|verdict| format!("; {verdict}"));
         Some(format!(
-            ". The factor on the samples for each further {step} {claim}{}",
+            ". The factor on {} for each further {step} {claim}{}",
+            subject(self.metric.as_deref()),
             verdict.unwrap_or_default()
         ))
     }
@@ -242,13 +265,15 @@ impl Fit {
             sentence += &format!(", without {} that a log axis cannot hold", counted(self.left_out, "cell"));
         }
         let claim = claim(self.exponent, self.evidence, |_| 1.0);
-        sentence += &format!(", the exponent of the samples in {} {claim}", self.variable());
+        sentence +=
+            &format!(", the exponent of {} in {} {claim}", subject(self.metric.as_deref()), self.variable());
+        let noun = self.metric.as_deref().unwrap_or("cost");
         let shape = match &self.turn {
             Some((value, is_valley)) => Some(format!(
-                "the cost is not monotone, being {} at {axis} = {value} than on either side",
+                "the {noun} is not monotone, being {} at {axis} = {value} than on either side",
                 if *is_valley { "lower" } else { "higher" }
             )),
-            None => verdict(self.rejected, self.exponent),
+            None => verdict(self.rejected, self.exponent, noun),
         };
         sentence.extend(shape.map(|shape| format!("; {shape}")));
         if self.turn.is_some() && self.exponent.limits().is_some() {
@@ -260,6 +285,6 @@ impl Fit {
                 ". The range from {from} to {to} can be fitted, with --along {axis} --from {from} --to {to}"
             );
         }
-        sentence + "."
+        sentence + "." + &advice(self.evidence, self.is_blurred)
     }
 }

@@ -3,7 +3,7 @@
 //! Against log x, a power law is straight in log samples, and logarithmic growth is straight in samples.
 //! Against x itself, exponential growth is straight in log samples.
 
-use super::contrast::{Answer, Contrast, Reason, Term};
+use super::contrast::{Answer, Contrast, Reason, Term, gaps_decide};
 use super::costs::{Costs, Evidence};
 
 /// The chances of seeing a bend, and an S, in a straight line. With the interval's 5%, they bound the error
@@ -31,10 +31,7 @@ pub(super) fn growth(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, R
     let [slope, bends @ ..] = &polynomials[..] else {
         return (Answer::Withheld(Reason::TooFewValues), Rejected::default());
     };
-    let terms = |polynomial: &[f64]| -> Vec<Term<'_>> {
-        let squares = dot(polynomial, polynomial);
-        polynomial.iter().zip(points).map(|(value, &(_, costs))| (value / squares, costs)).collect()
-    };
+    let terms = |polynomial: &[f64]| terms(polynomial, points);
     let exponent = Answer::of(&terms(slope), evidence);
     let slopes = exponent.limits().map(|[low, high]| low > 0.0 || high < 0.0);
     if bends.is_empty() || !matches!(exponent, Answer::Within { .. }) {
@@ -55,6 +52,18 @@ pub(super) fn growth(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, R
     let logarithmic = constant && (bends_up || is_bent(|samples| samples));
     let [constant, logarithmic, power] = [constant, logarithmic, power].map(Some);
     (exponent, Rejected { constant, logarithmic, power, ..Rejected::default() })
+}
+
+/// Whether the gaps between a program's reports decide the exponent.
+pub(super) fn is_blurred(points: &[(f64, &Costs)], evidence: Evidence) -> bool {
+    let polynomials = orthogonal_polynomials(&points.iter().map(|&(log, _)| log).collect::<Vec<_>>());
+    polynomials.first().is_some_and(|slope| gaps_decide(&terms(slope, points), evidence))
+}
+
+/// The weights that give the coefficient of one of the orthogonal polynomials.
+fn terms<'a>(polynomial: &[f64], points: &[(f64, &'a Costs)]) -> Vec<Term<'a>> {
+    let squares = dot(polynomial, polynomial);
+    polynomial.iter().zip(points).map(|(value, &(_, costs))| (value / squares, costs)).collect()
 }
 
 /// The factor on the samples for each unit of x, and whether the data reject one such factor for all of them.

@@ -11,6 +11,7 @@ mod scope;
 mod turn;
 mod words;
 
+pub(crate) use self::axes::measured;
 pub use self::boundaries::{BoundaryAnswer, boundaries};
 pub use self::compare::{Comparison, ComparisonChoice, comparisons};
 pub use self::contrast::{Answer, Reason};

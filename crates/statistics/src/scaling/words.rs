@@ -1,6 +1,6 @@
 //! Answers in words. Limits are rounded outwards, so a sentence never claims more than its row.
 
-use latentsweep_common::{counted, with_separators};
+use latentsweep_common::{counted, listed, with_separators};
 
 use super::contrast::{Answer, Reason};
 use super::costs::Evidence;
@@ -10,14 +10,22 @@ use crate::digits::four_digits;
 /// What follows the name of the quantity, as in "lies between 0.41 and 0.58 (estimate 0.50; …)".
 /// `size` gives the smallest difference that matters near a number.
 pub(super) fn claim(answer: Answer, evidence: Evidence, size: fn(f64) -> f64) -> String {
-    let Evidence { cells, seeds, planned, never_reached, diverged, below_bayes } = evidence;
+    let Evidence { cells, seeds, planned, never_reached, diverged, below_bayes, ended, .. } = evidence;
     let seeds_used = match evidence.is_partial() {
         true => format!("partial: {} of {}", with_separators(seeds as u64), counted(planned, "seed")),
         false => counted(seeds, "seed"),
-    };
+    } + if evidence.is_one_run { ", which count as one" } else { "" };
     let of_all =
         |part: usize| format!("{} of {}", with_separators(part as u64), counted(cells * seeds, "trial"));
-    let cut_short = format!("{} ran out of budget", of_all(never_reached));
+    let causes = |causes: &[(usize, &str)]| {
+        let causes = causes.iter().filter(|(count, _)| *count > 0);
+        listed(causes.map(|&(count, what)| format!("{} {what}", of_all(count))).collect(), "and")
+    };
+    let cut_short = causes(&[
+        (never_reached - ended, "ran out of budget"),
+        (ended, "ended without reaching"),
+        (evidence.at_first_report, "passed at the first report"),
+    ]);
     let bound = |side, limit: f64, round| {
         let limit = rounded(limit, size(limit), round);
         format!("is at {side} {limit} (a bound, since {cut_short}; 95% confidence, {seeds_used})")
@@ -45,35 +53,55 @@ pub(super) fn claim(answer: Answer, evidence: Evidence, size: fn(f64) -> f64) ->
             format!("is withheld, since {cut_short}, and a bound takes two seeds ({seeds_used})")
         }
         Answer::Withheld(Reason::NoFiniteCost) => {
-            let causes = [(diverged, "diverged"), (below_bayes, "had a threshold below the Bayes loss")];
-            let causes = causes.iter().filter(|(count, _)| *count > 0);
-            let causes: Vec<_> = causes.map(|&(count, what)| format!("{} {what}", of_all(count))).collect();
-            format!(
-                "is withheld, since {}, which no budget would change ({seeds_used})",
-                causes.join(" and ")
-            )
+            let causes = causes(&[
+                (diverged, "diverged"),
+                (below_bayes, "had a threshold below the Bayes loss"),
+                (evidence.without_metric, "ended with no value above 0 for it"),
+            ]);
+            format!("is withheld, since {causes}, which no budget would change ({seeds_used})")
         }
     }
 }
 
+/// What the user can change in their program to get a better answer, as sentences that follow a claim.
+pub(super) fn advice(evidence: Evidence, is_blurred: bool) -> String {
+    let advice = [
+        (is_blurred, " The gaps between the reports decide this answer, so report more often."),
+        (
+            evidence.ended > 0,
+            " A loop that ends shows only that it needs more samples than it used, so let it run longer.",
+        ),
+        (
+            evidence.is_one_run,
+            " Every seed gave the very same numbers, so there is no interval; check that the program uses its seed.",
+        ),
+    ];
+    advice.iter().filter(|(applies, _)| *applies).map(|(_, sentence)| *sentence).collect()
+}
+
+/// What a result is about, as in "the exponent of …".
+pub(super) fn subject(metric: Option<&str>) -> &str {
+    metric.unwrap_or("the samples")
+}
+
 /// What the data say of the forms of growth, if anything.
-pub(super) fn verdict(rejected: Rejected, exponent: Answer) -> Option<String> {
+pub(super) fn verdict(rejected: Rejected, exponent: Answer, noun: &str) -> Option<String> {
     let falls = exponent.limits().is_some_and(|[_, high]| high < 0.0);
     let logarithmic = if falls { "logarithmic decline" } else { "logarithmic growth" };
     Some(match (rejected.constant?, rejected.logarithmic.zip(rejected.power)) {
         (false, _) if exponent.value().is_none() => return None,
-        (false, _) => "the data do not rule out a constant cost".to_owned(),
+        (false, _) => format!("the data do not rule out a constant {noun}"),
         (true, None) => {
-            "the data reject a constant cost, and allow no test of the form of its change".to_owned()
+            format!("the data reject a constant {noun}, and allow no test of the form of its change")
         }
         (true, Some((false, false))) => {
-            format!("the data reject a constant cost, and cannot tell {logarithmic} from a power law")
+            format!("the data reject a constant {noun}, and cannot tell {logarithmic} from a power law")
         }
         (true, Some((true, false))) => {
-            format!("the data reject a constant cost and {logarithmic}, but not a power law")
+            format!("the data reject a constant {noun} and {logarithmic}, but not a power law")
         }
         (true, Some((false, true))) => format!(
-            "the data reject a constant cost and a power law, but not {logarithmic}, \
+            "the data reject a constant {noun} and a power law, but not {logarithmic}, \
              so the exponent is only an average slope"
         ),
         (true, Some((true, true))) => {
@@ -110,8 +138,7 @@ mod tests {
 
     #[test]
     fn limits_round_outwards_and_keep_their_sign() {
-        let evidence =
-            Evidence { cells: 2, seeds: 5, planned: 5, never_reached: 0, diverged: 0, below_bayes: 0 };
+        let evidence = Evidence { cells: 2, seeds: 5, planned: 5, ..Evidence::default() };
         let spelt = |[low, value, high]: [f64; 3], size| {
             let claim = claim(Answer::Within { value, low, high }, evidence, size);
             claim.replace("lies between ", "").replace("; 95% interval, 5 seeds)", "")

@@ -1,65 +1,66 @@
 //! `boundary`: where along a line of cells half the seeds reach, from a few of its cells.
 
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use latentsweep_common::TrialStatus;
+
+use super::conclusion::{Boundary, BoundaryStatus, Conclusion, Probe};
+use super::pass::{Cost, Pass, Search};
+use crate::estimate::CONFIDENCE;
 use crate::median::lower_rank;
-use crate::summary::CONFIDENCE;
+use crate::shortfall::Shortfall;
+use crate::theory::{BayesLosses, is_plainly_unreachable};
 
-/// What is known of one value of the axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Probe {
-    NotNeeded,
-    Unfinished,
-    /// The threshold is below the Bayes loss, so it counts as a failure of every seed, untrained.
-    Assumed,
-    /// So many seeds reached.
-    Reached(u64),
+pub(super) struct Bisection {
+    /// The first candidate of each row, and its value along the axis.
+    line: Vec<(u64, f64)>,
+    /// For each row, whether no candidate can reach. It is slow to work out.
+    hopeless: HashMap<u64, OnceLock<bool>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BoundaryStatus {
-    Found,
-    NoCrossing,
-    NotMonotone,
-    Unfinished,
-}
+impl Bisection {
+    pub(super) fn new(line: Vec<(u64, f64)>) -> Self {
+        Self { hopeless: line.iter().map(|&(row, _)| (row, OnceLock::new())).collect(), line }
+    }
 
-/// The search along one line of cells.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Boundary {
-    /// By ascending value: the cell's position, its value, and what was found there.
-    pub line: Vec<(u64, f64, Probe)>,
-    pub seeds: u64,
-    pub status: BoundaryStatus,
-    /// Where the share that reaches crosses one half, by a straight line between the two values around it.
-    pub value: Option<f64>,
-    /// The nearest values at which the share is surely above, and surely below, one half. An open end is infinite.
-    pub interval: Option<[f64; 2]>,
-}
-
-impl BoundaryStatus {
-    /// The word for it in rows.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Found => "found",
-            Self::NoCrossing => "no_crossing",
-            Self::NotMonotone => "not_monotone",
-            Self::Unfinished => "unfinished",
+    /// Finds out how many seeds reach in one row.
+    fn probe(&self, pass: &mut Pass<'_>, row: u64) -> Probe {
+        let sweep = pass.sweep;
+        let is_hopeless = |position| {
+            let cell = sweep.cell(position);
+            is_plainly_unreachable(&cell)
+                && Shortfall::when_exhausted(&cell, BayesLosses::default().of(&cell)) == Shortfall::BelowBayes
+        };
+        if *self.hopeless[&row].get_or_init(|| sweep.candidates(row).all(is_hopeless)) {
+            return Probe::Assumed;
         }
+        let has_reached = |status: &&TrialStatus| matches!(status, TrialStatus::Reached { .. });
+        pass.train(row).map_or(Probe::Unfinished, |found| {
+            Probe::Reached(found.iter().filter(has_reached).count() as u64)
+        })
     }
 }
 
-impl Probe {
-    pub fn reached(self) -> Option<u64> {
-        match self {
-            Self::NotNeeded | Self::Unfinished => None,
-            Self::Assumed => Some(0),
-            Self::Reached(seeds) => Some(seeds),
-        }
+impl Search for Bisection {
+    fn run(&self, pass: &mut Pass<'_>, position: u64) -> Option<Vec<TrialStatus>> {
+        let found = Boundary::find(self.line.clone(), pass.sweep.seed_count(), |row| self.probe(pass, row));
+        let has_ended = found.status != BoundaryStatus::Unfinished;
+        pass.conclude(position, Conclusion::Boundary(found));
+        has_ended.then(Vec::new)
+    }
+
+    fn cost(&self, row: Cost) -> Cost {
+        // The two ends, a bisection, and then two fewer values than that took.
+        let bisections = self.line.len().next_power_of_two().ilog2() as usize;
+        let rows = self.line.len().min((2 * bisections).max(2 + bisections));
+        Cost { trials: row.trials * rows as u64, work: row.work * rows as f64 }
     }
 }
 
 impl Boundary {
     /// `cells` has at least one position, each with its value.
-    pub(super) fn find(mut cells: Vec<(u64, f64)>, seeds: u64, mut probe: impl FnMut(u64) -> Probe) -> Self {
+    fn find(mut cells: Vec<(u64, f64)>, seeds: u64, mut probe: impl FnMut(u64) -> Probe) -> Self {
         cells.sort_by(|one, other| one.1.total_cmp(&other.1));
         let line = cells.into_iter().map(|(position, value)| (position, value, Probe::NotNeeded)).collect();
         let mut found = Self { line, seeds, status: BoundaryStatus::Unfinished, value: None, interval: None };

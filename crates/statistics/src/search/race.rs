@@ -1,47 +1,17 @@
 //! `tune`: candidates race under doubling budgets, and the winner is the one that full budgets would give.
 
+use std::collections::BTreeMap;
 use std::iter::successors;
 
-use latentsweep_common::{Parameter, Sweep, TrialStatus};
+use latentsweep_common::{TrialStatus, Tuning};
 
-use super::Wanted;
+use super::conclusion::Tuned;
+use super::pass::{Cost, Pass, Search};
+use super::winner::tune;
 
 const FIRST_BUDGET: u64 = 256;
 
-/// How a cell's race stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tuned {
-    Open,
-    Inside,
-    /// The winner has the least or the greatest value of a tuned number, so a better one may lie beyond.
-    AtEdge,
-    /// No candidate has a finite median, and the cell takes the first.
-    NoneReached,
-}
-
-impl Tuned {
-    /// The word for it in rows.
-    pub fn name(self) -> Option<&'static str> {
-        match self {
-            Self::Open => None,
-            Self::Inside => Some("inside"),
-            Self::AtEdge => Some("at_edge"),
-            Self::NoneReached => Some("none_reached"),
-        }
-    }
-
-    pub(super) fn of_winner(sweep: &Sweep, winner: u64) -> Self {
-        let (own, all) = (sweep.cell(winner), sweep.candidates(winner).map(|position| sweep.cell(position)));
-        let all: Vec<_> = all.collect();
-        let is_at_edge = |key: &&Parameter| {
-            let Some(own) = key.shown(&own).and_then(|value| value.number()) else { return false };
-            let numbers = || all.iter().filter_map(|cell| key.shown(cell)?.number());
-            numbers().any(|number| number < own) != numbers().any(|number| number > own)
-        };
-        let mut keys = sweep.tuning().into_iter().flat_map(|tuning| tuning.keys.iter());
-        if keys.any(is_at_edge) { Self::AtEdge } else { Self::Inside }
-    }
-}
+pub(super) struct Race(pub(super) Tuning);
 
 /// The least and the most that a candidate's median can be.
 #[derive(Clone, Copy)]
@@ -50,51 +20,53 @@ struct Bounds {
     high: f64,
 }
 
-/// `None` while `ask` waits for findings. Then the index of the winner, unless no median is finite.
-pub(super) fn run(
-    max_samples: &[u64],
-    seeds: u64,
-    mut ask: impl FnMut(usize, Wanted) -> Option<Vec<TrialStatus>>,
-) -> Option<Option<usize>> {
-    let mut bounds = vec![Bounds { low: 0.0, high: f64::INFINITY }; max_samples.len()];
+impl Search for Race {
+    fn run(&self, pass: &mut Pass<'_>, row: u64) -> Option<Vec<TrialStatus>> {
+        tune(pass, row, Tuned::NoneReached, |pass, field| race(pass, field, self.0.seeds))
+    }
+
+    fn cost(&self, own: Cost) -> Cost {
+        let trials = self.0.candidates * self.0.seeds;
+        Cost { trials: own.trials + trials, work: own.work + trials as f64 }
+    }
+}
+
+/// `None` while it waits for findings. Then the winner, unless no median is finite.
+fn race(pass: &mut Pass<'_>, field: &[u64], seeds: u64) -> Option<Option<u64>> {
+    let unknown = Bounds { low: 0.0, high: f64::INFINITY };
+    let mut bounds: BTreeMap<u64, Bounds> = field.iter().map(|&position| (position, unknown)).collect();
     for round in successors(Some(FIRST_BUDGET), |budget| Some(budget.saturating_mul(2))) {
         // `min_by` takes the first of equals, which is the rule for a tie.
-        let leader = (0..bounds.len()).min_by(|&a, &b| bounds[a].high.total_cmp(&bounds[b].high))?;
-        let best = bounds[leader].high;
-        let can_win = |&index: &usize| {
-            let Bounds { low, high } = bounds[index];
-            low < high && (low, index) < (best, leader)
+        let (&leader, &Bounds { high: best, .. }) =
+            bounds.iter().min_by(|a, b| a.1.high.total_cmp(&b.1.high))?;
+        let can_win = |position: &u64| {
+            let Bounds { low, high } = bounds[position];
+            low < high && (low, *position) < (best, leader)
         };
-        let racing: Vec<usize> = (0..bounds.len()).filter(can_win).collect();
+        let racing: Vec<u64> = field.iter().copied().filter(can_win).collect();
         if racing.is_empty() {
             return Some(best.is_finite().then_some(leader));
         }
-        let mut is_waiting = false;
-        for index in racing {
-            let budget = round.min(max_samples[index]);
+        let narrowed = pass.round(&racing, |pass, position| {
+            let budget = round.min(pass.max_samples(position));
             // If most seeds fall short then so does the median, whatever the others do.
-            let most = ask(index, Wanted { seeds: seeds / 2 + 1, budget });
-            let has_reached =
-                most.iter().flatten().any(|status| matches!(status, TrialStatus::Reached { .. }));
-            match if has_reached { ask(index, Wanted { seeds, budget }) } else { most } {
-                Some(found) => bounds[index] = Bounds::of(&found, seeds, budget == max_samples[index]),
-                None => is_waiting = true,
-            }
-        }
-        if is_waiting {
-            break;
-        }
+            let most = pass.ask(position, seeds / 2 + 1, budget)?;
+            let has_reached = most.iter().any(|status| matches!(status, TrialStatus::Reached { .. }));
+            let found = if has_reached { pass.ask(position, seeds, budget)? } else { most };
+            Some((position, Bounds::of(&found, seeds, budget, budget == pass.max_samples(position))))
+        });
+        bounds.extend(narrowed?);
     }
     None
 }
 
 impl Bounds {
-    /// `found` has the first of the `seeds`.
-    fn of(found: &[TrialStatus], seeds: u64, is_full_budget: bool) -> Self {
+    /// `found` has the first of the `seeds`. A loop that ended short of the `budget` will never reach.
+    fn of(found: &[TrialStatus], seeds: u64, budget: u64, is_full_budget: bool) -> Self {
         let range = |seed: usize| match found.get(seed) {
             None => [0.0, f64::INFINITY],
             Some(&TrialStatus::Reached { samples, .. }) => [samples as f64; 2],
-            Some(&TrialStatus::Exhausted { samples }) if !is_full_budget => {
+            Some(&TrialStatus::Exhausted { samples }) if samples == budget && !is_full_budget => {
                 [samples as f64 + 1.0, f64::INFINITY]
             }
             Some(_) => [f64::INFINITY; 2],

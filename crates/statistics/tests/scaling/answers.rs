@@ -119,10 +119,10 @@ fn a_diverged_cell_gives_no_bound_under_any_budget_and_the_rest_is_named() {
              no budget would change (3 seeds); the cost is not monotone, being lower at lr = 0.1 than on either side. \
              The range from 0.01 to 0.1 can be fitted, with --along lr --from 0.01 --to 0.1."
         );
-        let rest = FitChoice { along: Some("lr".to_owned()), from: Some(0.01), to: Some(0.1) };
+        let rest = FitChoice { along: Some("lr".to_owned()), from: Some(0.01), to: Some(0.1), metric: None };
         assert!(covers(rest.fits(&findings).unwrap()[0].exponent, -0.5));
 
-        let against_first = ComparisonChoice { key: Some("lr".to_owned()), values: Vec::new() };
+        let against_first = ComparisonChoice { key: Some("lr".to_owned()), values: Vec::new(), metric: None };
         let ratios = against_first.comparisons(&findings).unwrap();
         assert!(ratios.iter().all(|each| each.ratio == Answer::Withheld(Reason::NoFiniteCost)));
     }
@@ -204,7 +204,7 @@ fn a_budget_is_no_axis_and_zipped_keys_are_named() {
 fn a_range_leaves_out_the_other_cells() {
     let findings =
         made("d=10,100,300,1000,3000", |cell| if (100..=1000).contains(&cell.d) { root(cell) } else { 1e9 });
-    let choice = FitChoice { along: Some("d".to_owned()), from: Some(100.0), to: Some(1000.0) };
+    let choice = FitChoice { along: Some("d".to_owned()), from: Some(100.0), to: Some(1000.0), metric: None };
     let [fit] = choice.fits(&findings).unwrap().try_into().unwrap();
     assert!(covers(fit.exponent, 0.5) && fit.sentence().starts_with("From d = 100 to 1000,"));
 }
@@ -213,8 +213,11 @@ fn a_range_leaves_out_the_other_cells() {
 fn real_data_have_no_samples_to_fit() {
     let findings = run(&campaign("trainer=adam dataset=cells d=10,20"), |_, _| 1.0);
     assert!(fits(&findings.sweeps[0]).is_empty());
-    assert_eq!(FitChoice::default().fits(&findings).unwrap_err(), BadChoice::NoThreshold);
-    assert_eq!(ComparisonChoice::default().comparisons(&findings).unwrap_err(), BadChoice::NoThreshold);
+    assert_eq!(FitChoice::default().fits(&findings).unwrap_err(), BadChoice::NoThreshold("none".into()));
+    assert_eq!(
+        ComparisonChoice::default().comparisons(&findings).unwrap_err(),
+        BadChoice::NoThreshold("none".into())
+    );
 }
 
 #[test]
@@ -232,7 +235,7 @@ fn ratios_are_given_by_pair_and_pooled() {
 
     let chosen = |values: &[&str]| {
         let values = values.iter().map(|&value| value.to_owned()).collect();
-        ComparisonChoice { key: Some("d".to_owned()), values }.comparisons(&findings)
+        ComparisonChoice { key: Some("d".to_owned()), values, metric: None }.comparisons(&findings)
     };
     let [backwards] = chosen(&["5e2", "20.0"]).unwrap().try_into().unwrap();
     assert!(backwards.is_pooled() && (backwards.ratio.value().unwrap() - 0.04).abs() < 1e-4);

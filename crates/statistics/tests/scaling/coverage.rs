@@ -75,7 +75,8 @@ impl Noise {
 /// The interval that `results` prints for the last cell.
 fn last_mean(findings: &Findings) -> [f64; 2] {
     let found = &findings.sweeps[0];
-    found.cells.last().unwrap().summary(&found.sweep).mean.unwrap().interval.unwrap()
+    let last = found.cells.last().unwrap();
+    last.summary(&found.sweep, &found.sweep.cell(last.position)).mean.unwrap().interval.unwrap()
 }
 
 fn percent(count: usize) -> f64 {

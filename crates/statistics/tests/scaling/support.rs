@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Campaign, Cell, DatasetId, Source, TrialStatus};
+use latentsweep_common::{Campaign, Cell, DatasetId, Metrics, Source, TrialStatus};
 use latentsweep_statistics::{Answer, Findings};
+use rand::{RngExt, rngs::ChaCha8Rng};
 
 /// The campaign of these command-line `settings`, with no trials yet.
 pub(crate) fn campaign(settings: &str) -> Findings {
@@ -17,17 +18,43 @@ pub(crate) fn campaign(settings: &str) -> Findings {
     Findings::new(source, Arc::new(campaign))
 }
 
-/// Each trial crosses its threshold at the `cost` of its cell and seed, or is pending where that is NaN.
-pub(crate) fn run(campaign: &Findings, mut cost: impl FnMut(&Cell, usize) -> f64) -> Findings {
+/// The same for a user's program, from the top of its file and its table of params.
+pub(crate) fn program(settings: &str, params: &str) -> Findings {
+    let source = Source {
+        default_name: Some("a".to_owned()),
+        text: format!("trainer = 'command'\n{settings}\n[command]\nrun = ['train']\n[params]\n{params}"),
+        datasets: [("[command] 1".to_owned(), DatasetId::of_archive(b""))].into(),
+        ..Source::default()
+    };
+    let campaign = Campaign::parse(&source).unwrap();
+    Findings::new(source, Arc::new(campaign))
+}
+
+/// Each trial ends as `trial` says for its cell and seed.
+pub(crate) fn reported(
+    campaign: &Findings,
+    mut trial: impl FnMut(&Cell, usize) -> (TrialStatus, Metrics),
+) -> Findings {
     let mut findings = campaign.clone();
     for found in &mut findings.sweeps {
         for (position, cell) in found.sweep.cells() {
             for seed in 0..found.sweep.seed_count() as usize {
-                found.push(position, status(&cell, cost(&cell, seed)), Default::default());
+                let (status, metrics) = trial(&cell, seed);
+                found.push(position, status, metrics);
             }
         }
     }
     findings
+}
+
+pub(crate) fn normal(random: &mut ChaCha8Rng) -> f64 {
+    let [radius, angle]: [f64; 2] = random.random();
+    (-2.0 * (1.0 - radius).ln()).sqrt() * (std::f64::consts::TAU * angle).cos()
+}
+
+/// Each trial crosses its threshold at the `cost` of its cell and seed, or is pending where that is NaN.
+pub(crate) fn run(campaign: &Findings, mut cost: impl FnMut(&Cell, usize) -> f64) -> Findings {
+    reported(campaign, |cell, seed| (status(cell, cost(cell, seed)), Metrics::default()))
 }
 
 /// As the engine would report it: at the next check.

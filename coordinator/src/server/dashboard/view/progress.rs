@@ -21,15 +21,15 @@ pub(super) fn badge(status: &CampaignStatus) -> Markup {
 
 /// Rounded down, so that 100% means all.
 pub(super) fn percent(status: &CampaignStatus) -> u64 {
-    (status.done * 100).checked_div(status.total).unwrap_or(100)
+    (status.done * 100).checked_div(status.most()).unwrap_or(100)
 }
 
 pub(super) fn progress(status: &CampaignStatus) -> Markup {
-    let share = |count: u64| format!("{:.2}%", 100.0 * count as f64 / status.total.max(1) as f64);
+    let share = |count: u64| format!("{:.2}%", 100.0 * count as f64 / status.most().max(1) as f64);
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "–".into());
     html! {
         div.tally {
-            span { b.count { (with_separators(status.done)) } " of " (counted(status.total, "trial")) " done" }
+            span { b.count { (with_separators(status.done)) } " of " (counted(status.total, "trial")) " done" @if status.has_more_rounds() { ", and more rounds follow" } }
             span { (percent(status)) "%" }
         }
         svg class={ "meter " (status.phase()) } aria-hidden="true" {
