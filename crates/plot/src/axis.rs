@@ -47,6 +47,10 @@ impl Axis {
 
     /// Puts the ticks at these ascending values, which may be none.
     pub fn ticks_at(self, values: impl IntoIterator<Item = f64>) -> Self {
+        let values: Vec<f64> = values.into_iter().collect();
+        if self.scale == Scale::Log {
+            return self.labelled(ticks::labelled_alike(values));
+        }
         self.labelled(values.into_iter().map(|value| (value, ticks::label(value))))
     }
 

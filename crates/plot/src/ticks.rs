@@ -31,7 +31,11 @@ pub(crate) fn logarithmic(range: [f64; 2], count: usize) -> Vec<(f64, String)> {
         values = decades;
     }
     let stride = values.len().div_ceil(count.max(4)).max(1);
-    values = values.into_iter().step_by(stride).collect();
+    labelled_alike(values.into_iter().step_by(stride).collect())
+}
+
+/// Positive `values`, all as powers of ten if any is long.
+pub(crate) fn labelled_alike(values: Vec<f64>) -> Vec<(f64, String)> {
     let are_short = are_short(&values);
     values
         .into_iter()
@@ -98,5 +102,6 @@ mod tests {
         assert_eq!(labels(logarithmic([80.0, 1300.0], 6)), "100 200 500 1,000");
         assert_eq!(labels(logarithmic([25.0, 11e3], 6)), "30 100 300 1,000 3,000 10,000");
         assert_eq!(labels(logarithmic([1e-6, 1.0], 4)), "10⁻⁶ 10⁻⁴ 10⁻² 10⁰");
+        assert_eq!(labels(labelled_alike(vec![1e2, 1e6, 3e9])), "10² 10⁶ 3×10⁹");
     }
 }
