@@ -376,6 +376,7 @@ fn the_training_size_needed_is_stated_and_marked() {
         [
             format!("At d = 5, {needs} more than the largest tried, 1,000 (95% interval: more than 1,000)."),
             format!("At d = 9, {needs} about 100 (95% interval: 10 to 1,000)."),
+            "The mean accuracy is greatest at d = 9, training size = 1,000 (0.95), and least at d = 5, training size = 10 (0.85).".to_owned(),
         ]
     );
     assert!(charts(&findings, &Choices::default())[0].caption.contains("An upright line marks"));
@@ -402,5 +403,16 @@ fn each_metric_of_a_program_is_drawn_against_its_own_keys() {
         ["delta", "Mean val/f1", "not reported"]
             .iter()
             .all(|&text| texts(&charts[1]).contains(&text.to_owned()))
+    );
+}
+
+#[test]
+fn a_sentence_names_the_settings_at_which_a_metric_is_greatest_and_least() {
+    let text = "trainer = 'command'\nseeds = 1\n[command]\nrun = ['train']\n[params]\nsize = [1, 3, 2]";
+    let findings =
+        findings_with_metrics(text, |cell, _| completed(&format!("score={}", cell.params["size"].label())));
+    assert_eq!(
+        sentences(&findings),
+        ["The mean score is greatest at size = 3 (3), and least at size = 1 (1)."]
     );
 }

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use latentsweep_common::{Cell, Key, counted};
 use latentsweep_statistics::{
-    Answer, BadChoice, BoundaryAnswer, Comparison, ComparisonChoice, Curves, Findings, Fit, FitChoice, Law,
-    LawChoice, SweepFindings, boundaries,
+    Answer, BadChoice, BoundaryAnswer, CellFindings, Comparison, ComparisonChoice, Curves, Findings, Fit,
+    FitChoice, Law, LawChoice, SweepFindings, boundaries, four_digits,
 };
 
+use super::axes::describe;
 use super::chart::Chart;
 use super::choices::Choices;
+use super::reading::Statistic;
 use super::table::Table;
 use super::thinning::{best, spread};
 use super::view::View;
@@ -158,6 +160,7 @@ fn sentences(view: &View) -> Vec<String> {
         ));
     }
     sentences.extend(size_needed::baselines(view));
+    sentences.extend(view.statistics.iter().filter_map(|&statistic| extremes(view, statistic)));
     sentences.extend(candidates::winners(view));
     sentences.extend(candidates::warnings(view));
     if view.statistics.is_empty() {
@@ -168,6 +171,20 @@ fn sentences(view: &View) -> Vec<String> {
         sentences.push(format!("Not drawn: {rest}. `latentsweep results` prints them all."));
     }
     sentences
+}
+
+/// Where a metric is greatest and least. Both are named, since only the user knows which is better.
+fn extremes(view: &View, statistic: Statistic) -> Option<String> {
+    let Statistic::Metric(name) = statistic else { return None };
+    let mean =
+        |found| Some((CellFindings::metric_summary(found, &view.cell(found), name)?.mean.value, found));
+    let mut means: Vec<_> = view.found.cells.iter().filter_map(mean).collect();
+    means.sort_by(|one, other| one.0.total_cmp(&other.0));
+    let ends = means.first().zip(means.last()).filter(|(least, most)| least.0 < most.0)?;
+    let [least, most] = <[_; 2]>::from(ends).map(|&(mean, found)| {
+        format!("{} ({})", describe(&view.written(found), &view.directions), four_digits(mean))
+    });
+    Some(format!("The mean {name} is greatest at {most}, and least at {least}."))
 }
 
 fn vagueness(answer: Answer) -> u8 {
