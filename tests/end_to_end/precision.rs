@@ -72,7 +72,7 @@ fn only_the_seeds_needed_are_trained_and_gc_keeps_all_that_could_be() {
     let more = format!("run {}", settings.replace("seeds=4", "seeds=30"));
     assert_eq!(lab.ok(&more).says("22 added, 0 removed").tally(), (22, 8));
     lab.ok(&format!("run {settings} precision=0.1 max_seeds=20")).says("0 added, 22 removed");
-    lab.ok("gc");
+    lab.ok("gc --before 2999-01-01");
     assert_eq!(lab.ok(&more).tally(), (10, 20));
 }
 
