@@ -78,6 +78,19 @@ impl LawChoice {
                 names.push(name.to_owned());
             }
         }
+        // Fitting `n` where the key is `N` would leave that axis out of the law without a word.
+        for key in sweeps.iter().flat_map(|found| found.sweep.axes()).flat_map(|axis| axis.parameters) {
+            let is_slip = |name: &&String| {
+                name.eq_ignore_ascii_case(key.name()) && model.variable(key.name()).is_none()
+            };
+            if let Some(name) = model.unknowns.iter().find(is_slip) {
+                return Err(self.refusal(format!(
+                    "would fit {}; write `{}` for that key, or use another letter",
+                    quoted(name),
+                    key.name()
+                )));
+            }
+        }
         if !(1..=MAX_UNKNOWNS).contains(&model.unknowns.len()) {
             let unknowns = some_of(&model.unknowns);
             return Err(self.refusal(format!(

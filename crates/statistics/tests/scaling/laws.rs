@@ -207,7 +207,8 @@ fn a_target_below_the_floor_has_no_size_and_a_bad_question_is_refused() {
     let far = law(&findings, &ask("E + A/D^a", None, &[("D", 128_000.0)])).answer().unwrap();
     assert!(holds(&far, with_floor(128_000.0)) && far.outside == Some(10.0), "{far:?}");
     for (choice, cause) in [
-        (ask("E + A/d^a", None, &[]), "reads no key that varies; the axes are `D`"),
+        (ask("E + A/d^a", None, &[]), "would fit `d`; write `D`"),
+        (ask("E + A/size^a", None, &[]), "reads no key that varies; the axes are `D`"),
         (ask("2/D", None, &[]), "must have 1 to 8 names"),
         (ask("loss = A/D", None, &[]), "is not a formula"),
         (ask("A/D", Some("A"), &[("loss", 1.0)]), "`A` is no variable"),
