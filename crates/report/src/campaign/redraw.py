@@ -103,7 +103,7 @@ def trend(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
                 # Shortfalls of one kind all stand at one height, so each colour steps aside.
                 step = (index - (len(labels) - 1) / 2) / 10
                 aside = place + ScaledTranslation(step, 0, axes.figure.dpi_scale_trans)
-                style = {"color": colour, "mfc": "white", "ms": size, "clip_on": False}
+                style: Recipe = {"color": colour, "mfc": "white", "ms": size, "clip_on": False}
                 axes.plot(across(some), heights, marker, transform=aside, **style)
         if recipe["sizes_needed"][index] is not None:
             axes.axvline(recipe["sizes_needed"][index], color=colour, ls=":")
