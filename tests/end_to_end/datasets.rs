@@ -174,6 +174,19 @@ fn an_ordinary_table_is_learned_with_no_settings_at_every_size() {
 }
 
 #[test]
+fn a_tables_sizes_make_one_curve_beside_the_accuracy_of_guessing() {
+    let row =
+        |row: usize| format!("{}.5,{}\n", row * 37 % 100, ["low", "high"][usize::from(row * 37 % 100 >= 75)]);
+    let table = format!("mass,kind\n{}", (0..400).map(row).collect::<String>());
+    let lab = Lab::new();
+    let rows = rows_of_table(&lab, table, "name=a seeds=3 train_size=2,all target_accuracy=0.97");
+    assert_eq!(rows.column("size_status"), ["interpolated"; 2]);
+    assert_eq!(rows.column("commonest_accuracy"), ["0.75"; 2]);
+    lab.ok("report a --out report --width 2 --height 2");
+    assert!(std::fs::read_to_string(lab.path("report/index.html")).unwrap().contains("an accuracy of 0.75"));
+}
+
+#[test]
 fn labels_of_pure_noise_score_at_chance_whatever_the_ids_and_the_order() {
     let mut random = StdRng::seed_from_u64(2);
     let row = |row: usize| {
