@@ -47,13 +47,14 @@ fn the_newest_campaign_is_first_and_stays_when_it_ends() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_campaigns_page_has_its_settings_and_a_fresh_history() {
+fn a_campaigns_page_has_its_settings_its_table_and_a_fresh_history() {
     let (lab, browser) = (Lab::new(), Browser::start());
     lab.ok(&format!("run name=a {SMALL}"));
     let coordinator = lab.coordinator("");
     browser.sign_in(&coordinator.url);
     browser.click("article h2 a");
     browser.sees("#settings", "width = 70\n");
+    browser.sees(".cell-table", "gaussian");
     coordinator.ok(&format!("submit name=a {SMALL}"));
     browser.sees("#history li", "a@2");
     coordinator.ok("delete a");
@@ -61,7 +62,7 @@ fn a_campaigns_page_has_its_settings_and_a_fresh_history() {
     browser.sees("#history li", "a@1");
 
     browser.become_a_phone();
-    browser.until("document.querySelector('figure') != null");
+    browser.sees(".narrow", "scroll sideways");
     let is_large = "link => Math.min(link.offsetWidth, link.offsetHeight) >= 44";
     let fits =
         format!("[[...document.querySelectorAll('.files a')].every({is_large}), document.body.scrollWidth]");

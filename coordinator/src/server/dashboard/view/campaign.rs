@@ -2,7 +2,7 @@
 
 use latentsweep_common::{CampaignState, Source, counted, shortened_to};
 use latentsweep_plot::Style;
-use latentsweep_report::Chart;
+use latentsweep_report::{Chart, Table};
 use latentsweep_store::PastSubmission;
 use maud::{Markup, html};
 
@@ -18,6 +18,8 @@ use crate::{
 
 const SETTINGS_LINES: usize = 100;
 const MAX_LINE_CHARS: usize = 300;
+/// About as many as fit on a phone.
+const NARROW_COLUMNS: usize = 3;
 
 pub(in crate::server::dashboard) struct CampaignView {
     pub(in crate::server::dashboard) status: CampaignStatus,
@@ -142,12 +144,30 @@ fn report(name: &str, edition: &Edition) -> Markup {
                         div.figures {
                             @for (chart, mark) in section.charts.iter().zip(marks) { (figure(name, chart, mark)) }
                         }
+                        @if let Some(cells) = &section.table { (table(cells)) }
                     }
                 }
                 @if report.sweeps_left_out > 0 {
                     p.warning { "Not drawn: " (counted(report.sweeps_left_out, "more sweep")) ". The rows hold them all." }
                 }
             }
+        }
+    }
+}
+
+fn table(Table { header, rows, note }: &Table) -> Markup {
+    html! {
+        div {
+            @if header.len() > NARROW_COLUMNS {
+                p.hint.narrow { (counted(header.len(), "column")) "; scroll sideways for the rest →" }
+            }
+            div.cell-table tabindex="0" {
+                table {
+                    thead { tr { @for title in header { th.number { (title) } } } }
+                    tbody { @for row in rows { tr { @for entry in row { td.number { (entry) } } } } }
+                }
+            }
+            @if let Some(note) = note { p.hint { (note) } }
         }
     }
 }
