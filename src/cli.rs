@@ -149,7 +149,7 @@ impl Command {
             Self::Gc(args) => gc::execute(args).await,
             Self::Init(args) => init::execute(args),
             Self::Schema => schema::execute(),
-            Self::Completions(args) => completions::execute(&args),
+            Self::Completions(args) => completions::execute(&args, <Cli as clap::CommandFactory>::command()),
             Self::Samples(args) => samples::execute(args),
         }
     }

@@ -71,7 +71,7 @@ pub(crate) fn notice(message: &str) {
     }
 }
 
-pub(crate) fn error(plain: &str, styled: &str) {
+fn error(plain: &str, styled: &str) {
     if is_json() {
         tracing::error!(target: "notice", "{plain}");
     } else {
@@ -99,4 +99,14 @@ pub(crate) fn print_table(lines: impl IntoIterator<Item = String>) -> Result {
     let mut table = TabWriter::new(io::stdout().lock());
     let written = lines.into_iter().try_for_each(|line| writeln!(table, "{line}"));
     written.and_then(|()| table.flush()).map_err(Exit::from_output)
+}
+
+/// Says why a command ended early, and returns its exit status.
+pub(crate) fn report(exit: &Exit) -> std::process::ExitCode {
+    match exit {
+        Exit::Unfinished(message) | Exit::BadInput(message) => error(message, &format!("error: {message}")),
+        Exit::BadCampaign(problems) => error(&problems.to_string(), &problems.styled()),
+        Exit::Interrupted | Exit::OutputClosed => {}
+    }
+    exit.status()
 }

@@ -4,8 +4,6 @@ use std::{fmt::Display, io, process::ExitCode};
 
 use latentsweep_common::CampaignError;
 
-use crate::console;
-
 pub(crate) type Result<T = ()> = std::result::Result<T, Exit>;
 
 #[derive(Debug)]
@@ -39,14 +37,7 @@ impl Exit {
         }
     }
 
-    pub(crate) fn report(self) -> ExitCode {
-        match &self {
-            Self::Unfinished(message) | Self::BadInput(message) => {
-                console::error(message, &format!("error: {message}"))
-            }
-            Self::BadCampaign(error) => console::error(&error.to_string(), &error.styled()),
-            Self::Interrupted | Self::OutputClosed => {}
-        }
+    pub(crate) fn status(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::OutputClosed => 0,
             Self::Unfinished(_) => 1,

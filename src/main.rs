@@ -36,5 +36,5 @@ fn main() -> ExitCode {
         runtime.shutdown_background();
         result
     });
-    result.map_or_else(Exit::report, |()| ExitCode::SUCCESS)
+    result.map_or_else(|exit| console::report(&exit), |()| ExitCode::SUCCESS)
 }

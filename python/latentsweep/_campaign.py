@@ -228,8 +228,9 @@ class Campaign:
         where: Mapping[str, object] | None = None,
         sweep: str | None = None,
         metric: str | None = None,
+        law: str | None = None,
         median: bool = False,
-        kind: Literal["trend", "heat_map", "curves", "candidates", "boundary"] = "trend",
+        kind: Literal["trend", "heat_map", "curves", "candidates", "boundary", "law"] | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """Draws a figure that `report` would, and returns its matplotlib axes.
@@ -243,15 +244,19 @@ class Campaign:
             by: The key whose values get a colour each, or a row of the heat map. "seed" works too.
             where: For some keys, the value or the list of values to keep.
             sweep: The sweep to draw. The default is the first.
-            metric: The metric to draw, if the trials have no threshold. The default is the first.
+            metric: The final metric to draw, in place of the samples.
+            law: A formula to fit to the loss or to `metric`, and to draw through the cells.
             median: Draw medians even where there are means.
             kind: The result against `x`, a heat map of two keys, learning curves, the candidates
-                of `tune`, or the map of a `boundary`.
+                of `tune`, the map of a `boundary`, or the law. The default is the first, or the
+                law if one is given.
             ax: The matplotlib axes to draw on. The default is those of a new figure.
         """
         from matplotlib import pyplot
 
-        flags = _flags({"x": x, "by": by, "sweep": sweep}) + ["--median"] * median
+        kind = kind or ("law" if law else "trend")
+        flags = _flags({"x": x, "by": by, "sweep": sweep, "metric": metric, "law": law})
+        flags += ["--median"] * median
         flags += [f"--where={key}={_listed(values)}" for key, values in (where or {}).items()]
         with tempfile.TemporaryDirectory() as folder:
             self._call("report", [f"--out={folder}", *flags], quiet=True)
@@ -260,17 +265,10 @@ class Campaign:
             if not of_kind:
                 kinds = sorted({figure["kind"] for figure in figures.values()})
                 raise InputError(f"{self.name!r} has no figure of kind {kind!r}; it has {kinds}")
-            drawn = {
-                name: figure.get("colour", figure["y"])["column"]
-                for name, figure in of_kind.items()
-            }
-            name, *others = [name for name in drawn if metric in (None, drawn[name])] or [""]
+            name, *others = of_kind
             if others:
                 hint = "choose with x, by, where, sweep or metric"
                 warnings.warn(f"drew {name}, and not {', '.join(others)}; {hint}", stacklevel=2)
-            if not name:
-                known = sorted(set(drawn.values()))
-                raise InputError(f"{self.name!r} has no figure of {metric!r}; it has {known}")
             axes = ax or pyplot.subplots(layout="constrained")[1]
             # Every report comes with this script, which draws its figures with matplotlib.
             runpy.run_path(str(Path(folder, "redraw.py")))["draw"](axes, name, figures[name])

@@ -10,8 +10,7 @@ from typing import Any
 
 from ._errors import InputError
 from ._seeding import Seeding
-from ._serve import Trainer
-from ._trial import Message, Trial
+from ._trial import Message, Trainer, Trial
 
 _SETTINGS = {"threshold": -math.inf, "max_samples": math.inf, "resolution": 0.01}
 _SECONDS_BETWEEN_LINES = 1

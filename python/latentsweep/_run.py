@@ -17,7 +17,7 @@ from ._errors import InputError, OutOfTimeError
 from ._settings import as_arguments, as_table, as_toml
 
 if TYPE_CHECKING:
-    from ._serve import Trainer
+    from ._trial import Trainer
 
 
 def run(

@@ -4,21 +4,23 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, Concatenate, SupportsFloat
+from typing import Any
 
 from ._channel import Channel
 from ._isolation import can_fork, in_fork, preload
 from ._seeding import Seeding, vary
-from ._trial import Message, Trial
-
-Trainer = Callable[Concatenate[Trial, ...], Mapping[str, SupportsFloat] | None]
+from ._trial import Message, Trainer, Trial
 
 _UNDER_TORCHRUN = (
     "NotImplementedError: under torchrun every rank would speak to the worker; run the script with "
     "plain `python` and `gpus = N`, and start the other ranks inside the function, with "
     "torch.multiprocessing.spawn"
+)
+_IN_A_DEBUGGER = (
+    "a worker has no terminal for breakpoint(); run one trial with `python train.py KEY=VALUE …` "
+    "or latentsweep.debug(train, …)"
 )
 
 
@@ -96,7 +98,8 @@ def _run_trial(
         print(file=sys.stderr)
         traceback.print_exception(type(error), error, trace)
         lines = (line for line in str(error).splitlines() if line.strip())
-        channel.send({"error": f"{type(error).__name__}: {next(lines, '')}"[:1000]})
+        cause = _IN_A_DEBUGGER if type(error).__name__ == "BdbQuit" else next(lines, "")
+        channel.send({"error": f"{type(error).__name__}: {cause}"[:1000]})
         return False
     finally:
         os.chdir(folder)

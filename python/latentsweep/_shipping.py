@@ -16,8 +16,8 @@ from typing import Any
 
 from ._errors import InputError
 from ._identity import Identity, is_importable, is_installed
-from ._serve import Trainer
 from ._settings import as_table
+from ._trial import Trainer
 
 _MOST_BYTES = 100 << 20
 

@@ -9,7 +9,16 @@ import pickle
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Protocol, Self, SupportsFloat, SupportsIndex, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Protocol,
+    Self,
+    SupportsFloat,
+    SupportsIndex,
+    TypeVar,
+)
 
 from ._errors import Error
 
@@ -251,3 +260,6 @@ def _number(name: str, value: Any) -> float | None:
     if not isinstance(number, SupportsFloat):
         raise Error(f"{name} must be a number, not {value!r}")
     return float(number) if math.isfinite(number) else None
+
+
+Trainer = Callable[Concatenate[Trial, ...], Mapping[str, SupportsFloat] | None]

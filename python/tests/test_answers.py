@@ -93,3 +93,14 @@ def test_searches_give_frames_and_figures_and_leave_a_history(tmp_path):
     assert log["given"][0].startswith('name = "both"; d = 24; delta = [0.02, 0.04,')
     assert log["given"][1].endswith("… seeds=2")
     assert "seeds = 6" in latentsweep.show("both@1", store=store)
+
+
+def test_a_law_is_fitted_solved_and_drawn(tmp_path):
+    def train(trial, n):
+        return {"loss": (1 + 8 / n**0.5) * np.exp(0.002 * np.random.randn())}
+
+    sizes = [4**power for power in range(1, 8)]
+    campaign = latentsweep.run(train, params={"n": sizes}, seeds=4, store=tmp_path / "law.db")
+    found = campaign.law("E + A/n^a", solve="n", at={"loss": 1.04}).set_index("name")["estimate"]
+    assert dict(found) == pytest.approx({"E": 1, "A": 8, "a": 0.5, "n": 40_000}, rel=0.15)
+    assert "loss" in campaign.plot(law="E + A/n^a").get_ylabel().lower()

@@ -1,9 +1,8 @@
 //! `completions`: prints the script that completes commands and flags in a shell.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{cli::Cli, console::print, exit::Result};
+use crate::{console::print, exit::Result};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -11,9 +10,9 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn execute(args: &Args) -> Result {
+pub(crate) fn execute(args: &Args, mut command: clap::Command) -> Result {
     // Through a buffer, since the generator panics when its output is closed.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(args.shell, &mut command, env!("CARGO_BIN_NAME"), &mut script);
     print(script)
 }

@@ -45,7 +45,7 @@ fn read_small(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     match read {
-        Ok(size) if size <= MAX_FILE_BYTES => decode_text(&bytes).map_err(Exit::bad_input),
+        Ok(size) if size <= MAX_FILE_BYTES => Ok(decode_text(&bytes)),
         Ok(_) => Err(Exit::BadInput(format!("{}: the file must be at most 1 MiB", path.display()))),
         Err(error) => Err(Exit::BadInput(format!("cannot read {}: {error}", path.display()))),
     }

@@ -26,7 +26,7 @@ impl TokenArgs {
         }
         let Some(text) = variable("LATENTSWEEP_TOKEN")? else { return Ok(None) };
         // The variable is often filled from a file, with whatever an editor put before the token.
-        let text = decode_text(text.as_bytes()).map_err(Exit::bad_input)?;
+        let text = decode_text(text.as_bytes());
         text.parse().map(Some).map_err(|error| Exit::BadInput(format!("LATENTSWEEP_TOKEN: {error}")))
     }
 }

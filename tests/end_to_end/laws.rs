@@ -47,10 +47,10 @@ fn a_law_is_fitted_to_one_run_of_each_seed_and_drawn() {
 
 /// The values are those of Besiroglu et al., arXiv 2404.10102, under Huber's loss with δ = 0.001.
 #[test]
-#[ignore = "shared"]
-fn the_chinchilla_losses_give_the_published_law() {
-    let table =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/data/chinchilla.csv")).unwrap();
+#[ignore = "needs the reference data"]
+fn the_published_law_is_found_on_reference_data() {
+    let folder = std::env::var("LATENTSWEEP_TEST_DATA").unwrap();
+    let table = fs::read_to_string(format!("{folder}/chinchilla.csv")).unwrap();
     let column = |at: usize| {
         table.lines().skip(1).map(|line| line.split(',').nth(at).unwrap()).collect::<Vec<_>>().join(", ")
     };

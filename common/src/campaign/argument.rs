@@ -157,5 +157,6 @@ impl<'a> Reader<'a> {
 
 /// Catches `width=1,024` and `delta=0,05`.
 fn has_leading_zero(node: &Node) -> bool {
-    matches!(&node.shape, Shape::Scalar(text) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]))
+    !node.is_quoted
+        && matches!(&node.shape, Shape::Scalar(text) if matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]))
 }

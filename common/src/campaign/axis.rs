@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use super::range::Progression;
+use super::progression::Progression;
 use crate::values::value::Value;
 
 /// Never empty, and cheap to clone, since every sweep shares the top level's axes.
@@ -24,7 +24,7 @@ impl Axis {
     pub(super) fn len(&self) -> u64 {
         match self {
             Self::Listed { values, .. } => values.len() as u64,
-            Self::Stepped(progression) => progression.len(),
+            Self::Stepped(progression) => progression.len,
         }
     }
 

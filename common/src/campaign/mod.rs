@@ -20,6 +20,7 @@ pub(crate) mod limits;
 mod params;
 mod precision;
 mod problem;
+mod progression;
 mod range;
 mod reader;
 mod render;

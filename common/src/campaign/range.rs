@@ -7,57 +7,16 @@ use rust_decimal::{Decimal, RoundingStrategy};
 use super::axis::Axis;
 use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_TRIALS};
 use super::problem::{Place, Problem, Problems};
+use super::progression::{Progression, to_value};
 use super::syntax::{Entry, Node};
-use super::vocabulary::{distinct, read_value, unknown_key};
+use super::vocabulary::{RANGE_FIELDS, distinct, read_value, unknown_key};
 use crate::text::number::{parse_decimal, with_separators};
 use crate::text::wording::quoted;
 use crate::values::domain::Domain;
 use crate::values::value::Value;
 
-pub(super) const RANGE_FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
-
 /// A step this many times smaller than the values could round two of them to one `f64`.
 const FLOAT_RESOLUTION: i128 = 1_000_000_000_000_000;
-
-/// Evenly spaced values that are never listed. `first` and `step` count units of 10^-`scale`.
-#[derive(Clone, Debug)]
-pub(super) struct Progression {
-    first: i128,
-    step: i128,
-    scale: u32,
-    len: u64,
-    is_whole: bool,
-}
-
-impl Progression {
-    /// 0, 1, …, `len` - 1.
-    pub(super) fn counting(len: u64) -> Self {
-        Self { first: 0, step: 1, scale: 0, len, is_whole: true }
-    }
-
-    pub(super) fn len(&self) -> u64 {
-        self.len
-    }
-
-    pub(super) fn descends(&self) -> bool {
-        self.step < 0
-    }
-
-    pub(super) fn get(&self, index: u64) -> Value {
-        to_value(self.first + self.step * i128::from(index), self.scale, self.is_whole)
-    }
-}
-
-fn to_value(units: i128, scale: u32, is_whole: bool) -> Value {
-    if is_whole {
-        Value::whole(units)
-    } else if units.abs() < 1 << f64::MANTISSA_DIGITS && scale <= f64::DIGITS {
-        // Both operands are exact, so the quotient is rounded once, as parsing would round it.
-        Value::Real(units as f64 / 10_u64.pow(scale) as f64)
-    } else {
-        Value::Real(format!("{units}e-{scale}").parse().expect("digits and an exponent are a number"))
-    }
-}
 
 /// Reads the table at `place` as a range of `key`.
 pub(super) fn read_range(

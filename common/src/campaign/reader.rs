@@ -14,7 +14,8 @@ use super::params::{
 };
 use super::precision::read_precision;
 use super::problem::{Place, Problem, Problems};
-use super::range::{Progression, read_range, too_many_listed_steps};
+use super::progression::Progression;
+use super::range::{read_range, too_many_listed_steps};
 use super::scope::{Objective, Scope, Setting, Values};
 use super::syntax::{Entry, Node, Shape};
 use super::vocabulary::{

@@ -11,7 +11,7 @@ use super::limits::{Allowance, MAX_COMPUTED_VALUES, MAX_GRID_WORK, MAX_TRIALS, O
 use super::params::check_spelled_size;
 use super::precision::resolve_precision;
 use super::problem::{Place, Problem, Problems};
-use super::range::Progression;
+use super::progression::Progression;
 use super::scope::Scope;
 use super::searches::{Searches, resolve_boundary, resolve_tuning};
 use super::sweep::Sweep;

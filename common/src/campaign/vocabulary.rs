@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::limits::MAX_NAME_CHARS;
 use super::problem::{Place, Problem, Problems};
-use super::range::RANGE_FIELDS;
 use super::syntax::{Entry, Node};
 use crate::cell::PARAMETERS;
 use crate::text::wording::{is_control, nearest, one_of, quoted};
@@ -12,6 +11,8 @@ use crate::values::dataset::Catalog;
 use crate::values::domain::Domain;
 use crate::values::names::SETTINGS;
 use crate::values::value::Value;
+
+pub(super) const RANGE_FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
 
 /// What other tools call our keys. These are suggested, never accepted.
 const SYNONYMS: &[(&str, &str)] = &[

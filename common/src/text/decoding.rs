@@ -1,13 +1,11 @@
 //! The text of a user's file: decoding its bytes, and tidying what editors add.
 
-use std::io;
-
 use encoding_rs::{UTF_8, WINDOWS_1252};
 
 /// The text of a file, or of one row of a table. A byte-order mark names its encoding. Without one it is UTF-8, or
 /// else what Excel saves in the West. A detector would take a column of `10 µM` for Chinese.
-pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
-    Ok(if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes).0.into_owned())
+pub fn decode_text(bytes: &[u8]) -> String {
+    if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes).0.into_owned()
 }
 
 /// Typed text without the `\r` and no-break spaces that editors and web pages add.
@@ -40,10 +38,10 @@ mod tests {
         for bytes in
             [text.into(), marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
         {
-            assert_eq!(decode_text(&bytes).unwrap(), text);
+            assert_eq!(decode_text(&bytes), text);
         }
         let long = "細".repeat(1024);
-        assert_eq!(decode_text(long.as_bytes()).unwrap(), long);
+        assert_eq!(decode_text(long.as_bytes()), long);
     }
 
     #[test]
@@ -64,7 +62,7 @@ mod tests {
             "5 €",
         ] {
             let text = vec![word; 500].join("\n");
-            assert_eq!(decode_text(&WINDOWS_1252.encode(&text).0).unwrap(), text);
+            assert_eq!(decode_text(&WINDOWS_1252.encode(&text).0), text);
         }
     }
 }

@@ -92,7 +92,7 @@ fn on_the_command_line_a_param_keeps_the_type_that_its_file_declares() {
     for (declared, setting, expected) in [
         ("true", "x=no,Yes", Ok("x=false x=true")),
         ("'a'", "x=007", Ok(r#"x="007""#)),
-        ("['a', 'b']", "x=3.10,3.1,true,1_0", Ok(r#"x="3.10" x="3.1" x="true" x="1_0""#)),
+        ("['a', 'b']", "x=3.10,3.1,true,1_0,007", Ok(r#"x="3.10" x="3.1" x="true" x="1_0" x="007""#)),
         ("0.5", "x=1,-2,1e-3", Ok("x=1.0 x=-2.0 x=0.001")),
         ("{ from = 1, to = 4, factor = 2 }", "x=[1e3, 0.5, None]", Ok("x=1000 x=0.5 x=null")),
         ("3", "x='many'", Ok(r#"x="many""#)),

@@ -25,8 +25,14 @@ SYSTEM = "/bin /boot /dev /etc /lib /lib64 /nix /proc /run /sbin /sys /usr /var/
 MACOS = "/Applications /Library /System /opt/homebrew /private/etc"
 CACHES = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "TORCH_HOME", "MPLCONFIGDIR", "CUDA_HOME")
 INSTALLED = ("/site-packages/", "/dist-packages/")
-# These read source files only to quote them in tracebacks and warnings.
-QUOTERS = ("/linecache.py", "/tokenize.py", "<frozen linecache>")
+# These read source files only to quote them in tracebacks and warnings, or list folders only to
+# name the versions of packages.
+BYSTANDERS = (
+    "/linecache.py",
+    "/tokenize.py",
+    "<frozen linecache>",
+    "/latentsweep/_environment.py",
+)
 # A program that asks whether one of these exists wants to resume, and a trial must start afresh.
 SAVED_STATES = (".ckpt", ".pt", ".pth", ".safetensors")
 # A smaller file is copied, so that a trial which writes to it cannot harm the user's.
@@ -123,7 +129,7 @@ class Watcher:
         try:
             caller = sys._getframe(2).f_code.co_filename
             is_looking_up = handler is Watcher.listed and "importlib" in caller
-            if not (is_looking_up or caller.endswith(QUOTERS)):
+            if not (is_looking_up or caller.endswith(BYSTANDERS)):
                 handler(self, os.path.abspath(os.fsdecode(path or ".")), *rest)
         except (OSError, TypeError, ValueError):
             pass  # The program's own call is about to fail in the same way.

@@ -48,7 +48,3 @@ pub use learners::offload::{BlockConstants, Constants};
 pub use logbook::{Due, Logbook};
 pub use replica::Replica;
 pub use self_test::{SelfTestError, self_test};
-
-pub fn needs_of(cell: &latentsweep_common::Cell) -> latentsweep_common::Needs {
-    cell.needs()
-}

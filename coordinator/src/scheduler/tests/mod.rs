@@ -9,6 +9,7 @@ mod history;
 mod leases;
 mod order;
 mod precision;
+mod programs;
 mod searches;
 mod shares;
 mod simulation;

@@ -32,7 +32,7 @@ impl Keys {
             refuse!("a recipe is a TOML file of at most {MAX_RECIPE_BYTES} bytes, and this is larger");
         }
         let mut keys = Self::default();
-        for (key, value) in parse(&tidy_typing(&decode_text(&bytes)?))? {
+        for (key, value) in parse(&tidy_typing(&decode_text(&bytes)))? {
             let given = Given { value, folder: path.parent().map(Path::to_owned) };
             if keys.given.insert(standard(&key), given).is_some() {
                 refuse!("{} is given twice", quoted(&standard(&key)));

@@ -82,7 +82,7 @@ impl<R: Read> Records<R> {
             }
             record.place = Place("line", bytes.position().map_or(0, csv::Position::line));
             record.raw = StringRecord::from_byte_record(bytes)
-                .or_else(|error| error.into_byte_record().iter().map(decode_text).collect())?;
+                .unwrap_or_else(|error| error.into_byte_record().iter().map(decode_text).collect());
             if self.reader.get_ref().limit() == 0 {
                 refuse!("{} opens a quote that is never closed", record.place);
             }

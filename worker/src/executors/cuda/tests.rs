@@ -159,9 +159,7 @@ async fn a_trial_that_is_suspended_on_either_side_continues_on_the_other() {
 #[tokio::test]
 async fn the_cpu_is_left_infinities_unknown_keys_and_what_is_too_large() {
     let machine = Machine::new("sound");
-    for settings in
-        [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=100000 width=2680"]
-    {
+    for settings in [&format!("{SMALL} lr=1e6"), "seed=0 trainer=layerwise", "seed=0 d=100000 width=2680"] {
         let (ended, snapshot) = machine.start(ExecutorKind::Cuda, &trial(settings), None).end().await;
         assert!(matches!(ended, Ended::Declined) && snapshot.is_none(), "{settings}");
     }
