@@ -40,7 +40,7 @@ pub use text::number::{counted, parse_duration, with_separators};
 pub use text::wording::*;
 pub use trainers::{Coordinates, ExecutorKind, Footprint, Support};
 pub use trial::capacity::*;
-pub use trial::key::Key;
+pub use trial::key::{Key, keys_of};
 pub use trial::metrics::*;
 pub use trial::outcome::*;
 pub use trial::record::*;

@@ -104,3 +104,15 @@ def test_a_law_is_fitted_solved_and_drawn(tmp_path):
     found = campaign.law("E + A/n^a", solve="n", at={"loss": 1.04}).set_index("name")["estimate"]
     assert dict(found) == pytest.approx({"E": 1, "A": 8, "a": 0.5, "n": 40_000}, rel=0.15)
     assert "loss" in campaign.plot(law="E + A/n^a").get_ylabel().lower()
+
+
+def test_each_reported_metric_has_a_curve(tmp_path):
+    def train(trial, k):
+        for step in range(1, 5):
+            trial.samples += 10
+            trial.report(loss=1 / step, accuracy=k * step / 8)
+
+    campaign = latentsweep.run(train, params={"k": [1, 2]}, seeds=1, store=tmp_path / "curves.db")
+    axes = campaign.plot(kind="curves", metric="accuracy")
+    assert axes.get_ylabel() == "accuracy"
+    assert list(axes.lines[1].get_ydata()) == [0.25, 0.5, 0.75, 1]

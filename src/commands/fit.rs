@@ -74,7 +74,7 @@ impl Question {
 /// Fetches what it takes to read `metric` from the findings. The final loss of a built-in trial is in its curve.
 pub(super) async fn add_metric(findings: &mut Findings, metric: Option<&str>, target: &Target) -> Result {
     if metric == Some(LOSS) {
-        findings.add_losses(&target.curves(&findings.losses_wanted()).await?);
+        findings.add_losses(&target.curves(&findings.losses_wanted(), None).await?);
     }
     Ok(())
 }

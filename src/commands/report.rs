@@ -28,7 +28,7 @@ pub(crate) struct Args {
     /// The key whose values get a colour each, or a row of a heat map. `seed` draws a line for each seed
     #[arg(long, value_name = "KEY")]
     by: Option<String>,
-    /// Draw and fit this final metric alone, in place of the samples
+    /// Draw and fit this metric alone, in place of the samples, and its curves in place of the loss's
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
     /// Fit this formula to the loss or --metric, as `law` does, and draw it [default: the campaign's `law`]
@@ -69,7 +69,8 @@ pub(crate) async fn execute(args: Args) -> Result {
     findings.select(selection.selection()).map_err(Exit::bad_input)?;
     let campaign = findings.campaign.clone();
     add_metric(&mut findings, choices.metric_of(&campaign), &target).await?;
-    let curves = target.curves(&CampaignReport::curves_wanted(&findings, &choices)).await?;
+    let curves =
+        target.curves(&CampaignReport::curves_wanted(&findings, &choices), choices.curve_metric()).await?;
     let mut files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
     if !findings.campaign.has_commands() {
         return ReportFolder::create(out)?.fill(&files);

@@ -92,10 +92,12 @@ impl Target {
         Ok(find_submission(self.history(Some(name.unwrap_or(reference))).await?, reference, number)?)
     }
 
-    pub(crate) async fn curves(&self, keys: &[Key]) -> Result<Curves> {
+    pub(crate) async fn curves(&self, keys: &[Key], metric: Option<&str>) -> Result<Curves> {
         match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys).await?),
-            Self::Store(location) => read_store(location, async |store| read_curves(store, keys).await).await,
+            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys, metric).await?),
+            Self::Store(location) => {
+                read_store(location, async |store| read_curves(store, keys, metric).await).await
+            }
         }
     }
 

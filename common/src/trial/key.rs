@@ -5,8 +5,8 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use crate::cell::PARAMETERS;
-use crate::cell::parameter::{Keyed, USER_PREFIX};
+use crate::cell::parameter::{Keyed, Parameter, USER_PREFIX};
+use crate::cell::{Cell, PARAMETERS};
 use crate::trial::Trial;
 
 const VERSION_LINE: &str = "latentsweep trial 1\n";
@@ -18,32 +18,33 @@ pub struct Key(pub [u8; 32]);
 impl Trial {
     /// Trials that differ only in their budget have the same key.
     pub fn key(&self) -> Key {
-        Key(Sha256::digest(self.key_text()).into())
+        keys_of(&self.cell)(self.seed)
     }
+}
 
-    fn key_text(&self) -> String {
-        let (cell, defaults) = (&self.cell, self.cell.defaults());
-        let mut lines = vec![("seed", self.seed.to_string())];
-        lines.extend(PARAMETERS.iter().filter(|parameter| parameter.applies_to(cell.trainer)).filter_map(
-            |parameter| {
-                let value = match parameter.keyed {
-                    Keyed::Always => parameter.value(cell).to_string(),
-                    Keyed::UnlessDefault => parameter.non_default_value(cell, &defaults)?.to_string(),
-                    Keyed::By(identity) => identity(cell)?,
-                    Keyed::Never => return None,
-                };
-                Some((parameter.path, value))
-            },
-        ));
-        lines.sort_unstable();
-        let mut text = String::with_capacity(256);
-        text.push_str(VERSION_LINE);
-        text.extend(lines.iter().flat_map(|(name, value)| [name, "=", value, "\n"]));
-        text.extend(
-            cell.params.iter().map(|(name, value)| format!("{USER_PREFIX}{name}={}\n", value.json())),
-        );
-        text
-    }
+/// Gives the key of each seed of `cell`, whose parameters it spells only once.
+pub fn keys_of(cell: &Cell) -> impl Fn(u64) -> Key + use<> {
+    let defaults = cell.defaults();
+    let line = |parameter: &Parameter| {
+        let value = match parameter.keyed {
+            Keyed::Always => parameter.value(cell).to_string(),
+            Keyed::UnlessDefault => parameter.non_default_value(cell, &defaults)?.to_string(),
+            Keyed::By(identity) => identity(cell)?,
+            Keyed::Never => return None,
+        };
+        Some((parameter.path, value))
+    };
+    let applying = PARAMETERS.iter().filter(|parameter| parameter.applies_to(cell.trainer));
+    let mut lines: Vec<_> = applying.filter_map(line).collect();
+    lines.sort_unstable();
+    let spelt = |lines: &[(&str, String)]| -> String {
+        lines.iter().flat_map(|(name, value)| [name, "=", value, "\n"]).collect()
+    };
+    let (before, after) = lines.split_at(lines.partition_point(|(name, _)| *name < "seed"));
+    let start = Sha256::new_with_prefix(VERSION_LINE).chain_update(spelt(before));
+    let mut end = spelt(after);
+    end.extend(cell.params.iter().map(|(name, value)| format!("{USER_PREFIX}{name}={}\n", value.json())));
+    move |seed| Key(start.clone().chain_update(format!("seed={seed}\n")).chain_update(&end).finalize().into())
 }
 
 impl fmt::Display for Key {

@@ -36,11 +36,14 @@ impl Client {
         Ok(findings)
     }
 
-    /// The learning curves of those `keys` that have an outcome.
-    pub async fn curves(&mut self, keys: &[Key]) -> Result<Curves> {
+    /// The curves of the loss, or of a reported `metric`, of those `keys` that have an outcome.
+    pub async fn curves(&mut self, keys: &[Key], metric: Option<&str>) -> Result<Curves> {
         let mut curves = Curves::new();
         for keys in keys.chunks(MAX_CURVES) {
-            let request = v1::GetCurvesRequest { keys: keys.iter().map(|key| key.0.to_vec()).collect() };
+            let request = v1::GetCurvesRequest {
+                keys: keys.iter().map(|key| key.0.to_vec()).collect(),
+                metric: metric.map(Into::into),
+            };
             let response = self
                 .call(CALL_DEADLINE, request, async |mut stub, request| stub.get_curves(request).await)
                 .await?;

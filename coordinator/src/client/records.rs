@@ -9,7 +9,8 @@ use crate::{Error, Result};
 impl Client {
     /// For those of at most `MAX_CURVES` keys that have an outcome.
     pub async fn records(&mut self, keys: &[Key]) -> Result<Vec<Record>> {
-        let request = v1::GetCurvesRequest { keys: keys.iter().map(|key| key.0.to_vec()).collect() };
+        let request =
+            v1::GetCurvesRequest { keys: keys.iter().map(|key| key.0.to_vec()).collect(), metric: None };
         let gather = async |mut stub: Stub, request| {
             let (mut stream, mut outcomes) = (stub.get_outcomes(request).await?.into_inner(), Vec::new());
             while let Some(outcome) = stream.message().await? {

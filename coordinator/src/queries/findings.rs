@@ -1,6 +1,6 @@
 //! A campaign's findings and curves, gathered in memory for fits and figures.
 
-use latentsweep_common::{Key, LOSS};
+use latentsweep_common::{CurvePoint, Key, LOSS};
 use latentsweep_report::{CampaignReport, Choices};
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
@@ -24,12 +24,20 @@ pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
     Ok(findings)
 }
 
-/// The learning curves of those `keys` that have an outcome.
-pub async fn read_curves(store: &Store, keys: &[Key]) -> Result<Curves> {
+/// The curves of the loss, or of a reported `metric`, of those `keys` that have an outcome.
+pub async fn read_curves(store: &Store, keys: &[Key], metric: Option<&str>) -> Result<Curves> {
     let mut curves = Curves::new();
     for keys in keys.chunks(RECORDS_AT_ONCE) {
-        curves
-            .extend(store.records(keys).await?.into_iter().map(|record| (record.trial.key(), record.curve)));
+        for record in store.records(keys).await? {
+            let of_metric = |metric| {
+                let values = record.attachments.series.get(metric).into_iter().flatten();
+                let point = |(at, value): (&CurvePoint, &Option<f64>)| {
+                    Some(CurvePoint { samples: at.samples, loss: (*value)? as f32 })
+                };
+                record.curve.iter().zip(values).filter_map(point).collect()
+            };
+            curves.insert(record.trial.key(), metric.map(of_metric).unwrap_or(record.curve));
+        }
     }
     Ok(curves)
 }
@@ -38,9 +46,9 @@ pub async fn read_curves(store: &Store, keys: &[Key]) -> Result<Curves> {
 pub async fn read_report(store: &Store, name: &str) -> Result<CampaignReport> {
     let (mut findings, choices) = (read_findings(store, name).await?, Choices::default());
     if choices.metric_of(&findings.campaign) == Some(LOSS) {
-        findings.add_losses(&read_curves(store, &findings.losses_wanted()).await?);
+        findings.add_losses(&read_curves(store, &findings.losses_wanted(), None).await?);
     }
-    let curves = read_curves(store, &CampaignReport::curves_wanted(&findings, &choices)).await?;
+    let curves = read_curves(store, &CampaignReport::curves_wanted(&findings, &choices), None).await?;
     spawn_blocking(move || CampaignReport::new(&findings, &curves, &choices))
         .await?
         .map_err(|error| Error::Invalid(error.to_string()))

@@ -55,7 +55,15 @@ async fn export(
     let mut rows = block_in_place(|| RowWriter::new(&campaign, options.clone(), &reported))
         .map_err(|error| Error::Invalid(error.to_string()))?;
 
-    while let Some(mut page) = reader.next_page().await? {
+    // The next page is read while this one is spelt.
+    let (ahead, mut pages) = mpsc::channel(1);
+    let reading = tokio::spawn(async move {
+        while let Some(page) = reader.next_page().await?
+            && ahead.send(page).await.is_ok()
+        {}
+        Ok::<_, Error>(reader)
+    });
+    while let Some(mut page) = pages.recv().await {
         page.retain(|listed| !campaign.sweeps()[listed.sweep].is_tuning_position(listed.position));
         for trials in page.chunks(if options.curves { CURVES_AT_ONCE } else { TRIALS_AT_ONCE }) {
             let keys = |is_wanted: &dyn Fn(TrialStatus) -> bool| -> Vec<Key> {
@@ -74,6 +82,7 @@ async fn export(
                     let record = records.get(&listed.key);
                     let row = TrialRow {
                         sweep: &campaign.sweeps()[listed.sweep],
+                        place: (listed.sweep, listed.position),
                         trial: &listed.trial,
                         status: listed.status,
                         metrics: &listed.metrics,
@@ -92,6 +101,7 @@ async fn export(
             }
         }
     }
+    let reader = reading.await??;
     let numerics = reader.numerics.into_iter().collect();
     let remarks = reader.remarks.sentences().into_iter().chain(rows.remarks()).collect();
     sender.send(Ok(ResultsChunk { data: block_in_place(|| rows.finish()), numerics, remarks })).await.ok();

@@ -11,11 +11,10 @@ use std::{
 
 use latentsweep_common::{
     Campaign, Cell, Key, Metrics, Objective, Outcome, Record, Source, StoredCampaign, Sweep, Trial,
-    TrialStatus,
+    TrialStatus, keys_of,
 };
 use latentsweep_statistics::{Conclusion, Group, Known, Tuned, Wanted, ranked_value};
 use latentsweep_store::Store;
-use tokio::task::block_in_place;
 
 pub(crate) use super::searches::RECORDS_AT_ONCE;
 use super::{
@@ -106,13 +105,14 @@ impl TrialReader {
     }
 
     pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<ListedTrial>>> {
-        let (mut trials, mut searched) = (Vec::new(), Vec::new());
+        let (mut trials, mut keys, mut searched) = (Vec::new(), Vec::new(), Vec::new());
         while trials.len() < PAGE
             && let Some(mut cursor) = self.next_cursor().await?
         {
-            let sweep = &self.campaign.sweeps()[cursor.sweep];
+            let (sweep, key_of) = (&self.campaign.sweeps()[cursor.sweep], keys_of(&cursor.cell));
             for index in cursor.seeds.by_ref().take(PAGE - trials.len()) {
                 let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed_at(cursor.position, index) };
+                keys.push(key_of(trial.seed));
                 trials.push((cursor.sweep, cursor.position, cursor.tuned, trial));
                 searched.push(
                     cursor.searched.as_ref().map(|outcomes| outcomes.get(index as usize).cloned().flatten()),
@@ -120,7 +120,6 @@ impl TrialReader {
             }
             self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
-        let keys: Vec<_> = block_in_place(|| trials.iter().map(|(.., trial)| trial.key()).collect());
         let unread = keys.iter().zip(&searched).filter(|(_, outcome)| outcome.is_none());
         let outcomes = self.outcomes(&unread.map(|(key, _)| *key).collect::<Vec<_>>()).await?;
 
@@ -249,9 +248,8 @@ impl TrialReader {
 }
 
 fn keys(sweep: &Sweep, position: u64, cell: &Cell, seeds: Range<u64>) -> Vec<Key> {
-    block_in_place(|| {
-        seeds.map(|index| Trial { cell: cell.clone(), seed: sweep.seed_at(position, index) }.key()).collect()
-    })
+    let key_of = keys_of(cell);
+    seeds.map(|index| key_of(sweep.seed_at(position, index))).collect()
 }
 
 fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + Sync + use<> {

@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial};
+use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial, keys_of};
 use latentsweep_statistics::Known;
 
 use super::shard::Shard;
@@ -94,10 +94,10 @@ impl Grid {
                 let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
                 let (budget, cost) = (cell.max_samples, cell.cost() as f32);
                 cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });
-                let mut trial = Trial { cell, seed: 0 };
+                let key_of = keys_of(&cell);
                 for seed_index in 0..seeds(sweep, position) {
-                    trial.seed = sweep.seed_at(position, seed_index);
-                    slots.push(Slot { key: trial.key(), seed_index: seed_index as u32, cell: index });
+                    let key = key_of(sweep.seed_at(position, seed_index));
+                    slots.push(Slot { key, seed_index: seed_index as u32, cell: index });
                 }
             }
         }

@@ -15,7 +15,8 @@
 //! let (sweep, metrics) = (&campaign.sweeps()[0], &Metrics::default());
 //! let status = TrialStatus::Reached { samples: 640, before: None, loss: 0.04 };
 //! for trial in sweep.trials() {
-//!     rows.push(TrialRow { sweep, trial: &trial, status, metrics, tuned: None, provenance: None, curve: &[] });
+//!     let (place, trial) = ((0, 0), &trial);
+//!     rows.push(TrialRow { sweep, place, trial, status, metrics, tuned: None, provenance: None, curve: &[] });
 //! }
 //! assert!(String::from_utf8(rows.finish())?.contains(",2,2,2,640.0,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

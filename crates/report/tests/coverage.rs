@@ -35,6 +35,7 @@ fn rows<const N: usize>(
             let metrics = &Default::default();
             writer.push(TrialRow {
                 tuned: None,
+                place: (0, 0),
                 sweep,
                 trial: &trial,
                 status,

@@ -45,14 +45,15 @@ fn write_bytes(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> [Ve
     let mut writer = RowWriter::new(&campaign, options, &reported).expect("valid choices");
     let curve = &[(64, 1.0), (4992, 0.3), (5056, 0.2)].map(|(samples, loss)| CurvePoint { samples, loss });
     let (mut statuses, mut taken) = (statuses.iter().cycle(), Vec::new());
-    for sweep in campaign.sweeps() {
-        for (_, cell) in sweep.cells() {
+    for (sweep_index, sweep) in campaign.sweeps().iter().enumerate() {
+        for (position, cell) in sweep.cells() {
             for (index, &status) in (0..sweep.seed_count()).zip(&mut statuses) {
                 let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
                 let (status, metrics) = with_metrics(status);
                 let provenance = status.samples().and(Some(&provenance));
                 writer.push(TrialRow {
                     tuned: None,
+                    place: (sweep_index, position),
                     sweep,
                     trial: &trial,
                     status,

@@ -76,7 +76,7 @@ impl Campaigns for Service {
     async fn get_curves(&self, request: Request<v1::GetCurvesRequest>) -> Answer<v1::GetCurvesResponse> {
         let keys = at_most(MAX_CURVES, &request.get_ref().keys)?;
         drop(self.0.scheduler().await?);
-        let curves = read_curves(self.0.store(), &keys).await?;
+        let curves = read_curves(self.0.store(), &keys, request.get_ref().metric.as_deref()).await?;
         Ok(Response::new(v1::GetCurvesResponse {
             curves: curves.into_iter().map(findings::to_curve).collect(),
         }))

@@ -35,6 +35,11 @@ impl Choices {
         self.metric.as_deref().or(ranked).or(self.law.as_deref().or(campaign.law()).map(|_| LOSS))
     }
 
+    /// The metric whose curves are drawn, unless that is the loss.
+    pub fn curve_metric(&self) -> Option<&str> {
+        self.metric.as_deref().filter(|&metric| metric != LOSS)
+    }
+
     /// The same choices, with each key spelt as its column is.
     pub(super) fn checked(&self, findings: &Findings) -> Result<Self, BadChoice> {
         if let Some(metric) =

@@ -16,6 +16,7 @@ use super::view::{Panel, View};
 use crate::rows::{self, Field};
 
 const MAX_CURVES: usize = 6;
+const OTHER_COLUMNS: [&str; 4] = ["series", "samples", "threshold", "bayes_loss"];
 /// A Bayes loss further below the threshold would squeeze the curves into a corner.
 const DEPTH: f64 = 20.0;
 /// A loss that blows up leaves the figure at this many times its start.
@@ -51,6 +52,7 @@ fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<
 
 pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Option<Chart> {
     let (panel, trials) = choose(view, x)?;
+    let metric = view.choices.curve_metric();
     let mut bayes_losses = BayesLosses::default();
     let (cells, trials): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
     let curve = |(written, trial): (&Written, &Trial)| {
@@ -61,7 +63,7 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
         Some(Curve {
             label: describe(written, x),
             points: points.map(|point| [point.samples as f64, f64::from(point.loss)]).collect(),
-            threshold: trial.cell.has_threshold().then_some(trial.cell.threshold),
+            threshold: (metric.is_none() && trial.cell.has_threshold()).then_some(trial.cell.threshold),
             bayes_loss: bayes_losses.of(&trial.cell),
         })
     };
@@ -71,7 +73,7 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     let (shortest, longest) = (ends().reduce(f64::min)?, ends().reduce(f64::max)?);
     let scale = if longest > 8.0 * shortest { Scale::Log } else { Scale::Linear };
     let x_limits = [if scale == Scale::Log { shortest / 30.0 } else { 0.0 }, 1.03 * longest];
-    let (y_scale, y_limits) = loss_axis(&curves);
+    let (y_scale, y_limits) = loss_axis(&curves, metric.is_some());
     let x_title =
         view.nouns.map_or("Samples used".to_owned(), |nouns| format!("Training {}s seen", nouns.example));
     let first = trials[0].cell.curve_title();
@@ -80,6 +82,8 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     } else {
         "Each trainer's loss"
     };
+    let y_title = metric.unwrap_or(y_title);
+    let column = rows::unused_name(metric.unwrap_or("loss"), |name| OTHER_COLUMNS.contains(&name));
 
     let x_axis = scale.axis(x_title.clone()).between(x_limits[0], x_limits[1]);
     let mut figure = Figure::new(x_axis, y_scale.axis(y_title.to_owned()).between(y_limits[0], y_limits[1]));
@@ -93,21 +97,21 @@ pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Opti
     Some(Chart {
         name: x.map_or("curves".to_owned(), |x| format!("curves by {} {}", x.parameter.name(), panel.name)),
         caption: caption.into(),
-        csv: csv(&curves),
+        csv: csv(&curves, &column),
         recipe: json!({
             "kind": "curves", "title": panel.title,
             "x": { "column": "samples", "label": x_title, "scale": scale.name(), "lim": x_limits },
-            "y": { "column": "loss", "label": y_title, "scale": y_scale.name(), "lim": y_limits },
+            "y": { "column": column, "label": y_title, "scale": y_scale.name(), "lim": y_limits },
         }),
         figure,
     })
 }
 
-/// It is logarithmic, unless the losses go below zero or never above it, as those of a user's program can.
-fn loss_axis(curves: &[Curve]) -> (Scale, [f64; 2]) {
+/// It is logarithmic for losses, unless they go below zero or never above it, as those of a user's program can.
+fn loss_axis(curves: &[Curve], is_metric: bool) -> (Scale, [f64; 2]) {
     let losses = || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]);
     match range(losses().chain(curves.iter().filter_map(|curve| curve.threshold))) {
-        Some([low, high]) if low < 0.0 || high == 0.0 => {
+        Some([low, high]) if is_metric || low < 0.0 || high == 0.0 => {
             let margin = if low < high { 0.05 * (high - low) } else { 1.0 };
             (Scale::Linear, [low - margin, high + margin])
         }
@@ -167,7 +171,7 @@ fn bayes_sentence(curves: &[Curve], bottom: f64) -> Option<String> {
     })
 }
 
-fn csv(curves: &[Curve]) -> String {
+fn csv(curves: &[Curve], column: &str) -> String {
     let rows = curves.iter().flat_map(|curve| {
         let floors = [curve.threshold, curve.bayes_loss].map(|loss| if_finite(loss.unwrap_or(f64::NAN)));
         curve.points.iter().map(move |&[samples, loss]| {
@@ -176,5 +180,6 @@ fn csv(curves: &[Curve]) -> String {
             [&point[..], &floors].concat()
         })
     });
-    rows::csv(["series", "samples", "loss", "threshold", "bayes_loss"], rows)
+    let [series, samples, threshold, bayes_loss] = OTHER_COLUMNS;
+    rows::csv([series, samples, column, threshold, bayes_loss], rows)
 }

@@ -142,7 +142,8 @@ def heat_map(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
 def curves(axes: Axes, rows: list[Row], recipe: Recipe) -> None:
     for colour, label in zip(COLOURS, distinct(rows, "series"), strict=False):
         own = [row for row in rows if row["series"] == label]
-        axes.plot(numbers(own, "samples"), numbers(own, "loss"), color=colour, label=label)
+        values = numbers(own, recipe["y"]["column"])
+        axes.plot(numbers(own, "samples"), values, color=colour, label=label)
         if own[0]["bayes_loss"]:
             axes.axhline(float(own[0]["bayes_loss"]), color=colour, ls=":", lw=0.8)
     for threshold in filter(None, distinct(rows, "threshold")):

@@ -22,6 +22,7 @@ const DIGITS_READ: usize = 17;
 pub(super) struct Csv {
     writer: Writer<Vec<u8>>,
     has_header: bool,
+    start: Vec<String>,
 }
 
 /// A whole table at once, such as the numbers of a figure.
@@ -37,7 +38,7 @@ pub(crate) fn csv<'a>(
 
 impl Csv {
     pub(super) fn new() -> Self {
-        Self { writer: Writer::from_writer(Vec::new()), has_header: false }
+        Self { writer: Writer::from_writer(Vec::new()), has_header: false, start: Vec::new() }
     }
 
     fn write(&mut self, entries: impl Iterator<Item = String>) {
@@ -55,6 +56,14 @@ impl Encoder for Csv {
     fn row(&mut self, row: Vec<Column>) {
         self.header(&row);
         self.write(row.into_iter().map(|(_, field)| spell(field)));
+    }
+
+    fn row_from(&mut self, start: &[Column], repeats: bool, rest: Vec<Column>) {
+        if !repeats {
+            self.start = start.iter().map(|(_, field)| spell(field.clone())).collect();
+        }
+        self.start.iter().try_for_each(|entry| self.writer.write_field(entry)).expect(INFALLIBLE);
+        self.write(rest.into_iter().map(|(_, field)| spell(field)));
     }
 
     fn take(&mut self) -> Vec<u8> {

@@ -19,6 +19,10 @@ pub(super) trait Encoder: Send {
     /// Begins with the columns of `row` and not its entries, unless it has begun.
     fn header(&mut self, row: &[Column]);
     fn row(&mut self, row: Vec<Column>);
+    /// A row of `start` and then `rest`, after the header. If it `repeats` the start of the row before, that need not be spelt again.
+    fn row_from(&mut self, start: &[Column], _repeats: bool, rest: Vec<Column>) {
+        self.row([start, &rest].concat());
+    }
     fn take(&mut self) -> Vec<u8>;
     fn finish(&mut self) -> Vec<u8>;
 }

@@ -77,10 +77,19 @@ impl Encoder for Parquet {
 
     fn row(&mut self, row: Vec<Column>) {
         self.header(&row);
+        self.row_from(&[], false, row);
+    }
+
+    fn row_from(&mut self, start: &[Column], repeats: bool, rest: Vec<Column>) {
+        let repeats = repeats && !self.group.is_empty();
         if self.group.is_empty() {
             self.group.extend(self.kinds.iter().copied().map(Entries::new));
         }
-        for (entries, (_, field)) in self.group.iter_mut().zip(row) {
+        let (starting, others) = self.group.split_at_mut(start.len());
+        for (entries, (_, field)) in starting.iter_mut().zip(start) {
+            self.group_bytes += if repeats { entries.repeat() } else { entries.push(field.clone()) };
+        }
+        for (entries, (_, field)) in others.iter_mut().zip(rest) {
             self.group_bytes += entries.push(field);
         }
         if self.group_bytes >= GROUP_BYTES {
@@ -140,6 +149,23 @@ impl Entries {
             (_, field) => unreachable!("{field:?} is not of its column's kind"),
         }
         size_of::<i16>() + size_of::<f64>()
+    }
+
+    /// The same for the last entry once more. Text is shared, and not copied.
+    fn repeat(&mut self) -> usize {
+        fn last_again<T: Clone>(values: &mut Vec<T>) -> usize {
+            values.extend(values.last().cloned());
+            size_of::<T>()
+        }
+        let level = last_again(&mut self.levels);
+        level
+            + match &mut self.values {
+                _ if self.levels.last() == Some(&0) => 0,
+                Values::Booleans(values) => last_again(values),
+                Values::Integers(values) => last_again(values),
+                Values::Reals(values) => last_again(values),
+                Values::Texts(values) => last_again(values),
+            }
     }
 
     fn write(self, mut column: SerializedColumnWriter<'_>) -> Result<()> {

@@ -46,6 +46,8 @@ type Series = BTreeMap<String, Vec<Option<f64>>>;
 #[derive(Clone, Copy)]
 pub struct TrialRow<'a> {
     pub sweep: &'a Sweep,
+    /// The index of the sweep, and the position of the cell in it.
+    pub place: (usize, u64),
     pub trial: &'a Trial,
     pub status: TrialStatus,
     pub metrics: &'a Metrics,
@@ -70,6 +72,8 @@ pub struct RowWriter {
     /// The indices of the columns that are written, unless that is all of them.
     kept: Option<Vec<usize>>,
     encoder: Box<dyn Encoder>,
+    /// The place of the last trial that had a row, and that row's first columns.
+    start: Option<((usize, u64), Vec<Column>)>,
     bayes_losses: BayesLosses,
     /// The trials of the present cell so far.
     found: CellFindings,
@@ -122,6 +126,7 @@ impl RowWriter {
             has_datasets: campaign.uses_datasets(),
             target_accuracy: campaign.target_accuracy(),
             kept: None,
+            start: None,
             bayes_losses: BayesLosses::default(),
             found: CellFindings::default(),
             cell_seconds: None,
@@ -161,10 +166,10 @@ impl RowWriter {
         } else if self.selector.keeps(sweep, &trial.cell) && self.selector.keeps_seed(trial.seed) {
             if self.options.curves {
                 for (index, &point) in points_within(known).iter().enumerate() {
-                    self.write(self.point_row(known, point, |name| *series.get(name)?.get(index)?));
+                    self.write_of(known, self.point_row(known, point, |name| *series.get(name)?.get(index)?));
                 }
             } else {
-                self.write(self.trial_row(known));
+                self.write_of(known, self.trial_row(known));
             }
         }
     }
@@ -278,8 +283,9 @@ impl RowWriter {
         row
     }
 
+    /// Without the columns of its cell, like [`Self::point_row`].
     fn trial_row(&self, known: TrialRow<'_>) -> Vec<Column> {
-        let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
+        let mut row = Vec::with_capacity(8 + self.metrics.len());
         row.extend(trial_columns(known.trial.seed, known.status, known.metrics.get(LOSS)));
         row.extend(self.metrics.iter().filter_map(|columns| columns.of_trial(known.metrics)));
         row.extend(self.options.timing.then(|| provenance_columns(known.provenance)).into_iter().flatten());
@@ -295,7 +301,7 @@ impl RowWriter {
         point: CurvePoint,
         metric: impl Fn(&str) -> Option<f64>,
     ) -> Vec<Column> {
-        let mut row = self.start_row(known.sweep, &known.trial.cell, known.tuned);
+        let mut row = Vec::with_capacity(8 + self.metrics.len());
         row.extend(point_columns(known.trial.seed, known.status, point));
         row.extend(self.metrics.iter().filter_map(|columns| columns.of_point(metric(columns.metric))));
         row
@@ -306,6 +312,7 @@ impl RowWriter {
         let (trial, metrics) = (&Trial { cell: Cell::default(), seed: 0 }, &Metrics::default());
         let known = TrialRow {
             sweep,
+            place: (0, 0),
             trial,
             status: TrialStatus::Pending,
             metrics,
@@ -313,13 +320,14 @@ impl RowWriter {
             provenance: None,
             curve: &[],
         };
-        match self.options {
+        let rest = match self.options {
             RowRequest { curves: true, .. } => {
                 self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }, |_| None)
             }
             RowRequest { trials: true, .. } => self.trial_row(known),
-            _ => self.cell_row(sweep, &trial.cell, &CellFindings::default(), None, None),
-        }
+            _ => return self.cell_row(sweep, &trial.cell, &CellFindings::default(), None, None),
+        };
+        [self.start_row(sweep, &trial.cell, None), rest].concat()
     }
 
     fn kept_columns(&self, campaign: &Campaign, row: &[Column]) -> Result<Option<Vec<usize>>, BadChoice> {
@@ -345,6 +353,19 @@ impl RowWriter {
             Some(kept) => kept.iter().map(|&index| row[index].clone()).collect(),
             None => row,
         }
+    }
+
+    /// Writes the columns of the trial's cell, and then `rest`.
+    fn write_of(&mut self, known: TrialRow<'_>, rest: Vec<Column>) {
+        let TrialRow { sweep, place, trial, tuned, .. } = known;
+        let last = self.start.take().filter(|(last, _)| *last == place);
+        let repeats = last.is_some();
+        let start = last.map_or_else(|| self.start_row(sweep, &trial.cell, tuned), |(_, start)| start);
+        match self.kept {
+            Some(_) => self.write([&start[..], &rest].concat()),
+            None => self.encoder.row_from(&start, repeats, rest),
+        }
+        self.start = Some((place, start));
     }
 
     fn write(&mut self, row: Vec<Column>) {
