@@ -46,7 +46,10 @@ fn plan_run_and_submit_warn_of_a_threshold_below_the_bayes_loss() {
     assert_eq!(lab.ok("plan d=30 threshold=0.15").stderr, "");
 
     // With one feature for each bit, the loss is 1 - 0.36³.
-    let rows = lab.ok(&format!("run {TRIVIAL} seeds=1 --format csv")).says("Bayes loss 0.9533");
+    let sure = TRIVIAL.replace("test_size=1", "test_size=1024");
+    let rows = lab.ok(&format!("run {sure} seeds=1 --format csv")).says("Bayes loss 0.9533");
+    // A test set of one sample may pass by luck.
+    assert!(!lab.ok(&format!("run {TRIVIAL} seeds=1")).stderr.contains("Bayes"));
     assert_eq!(rows.column("bayes_loss"), ["0.953344"]);
 
     Lab::new().coordinator("").ok("submit name=a d=30").says(warning);

@@ -95,7 +95,8 @@ fn dropping_history_is_a_choice() {
     lab.ok("gc --before now").says(all);
     lab.run("results own@1").exited(2).says("has 1 submission");
     assert_eq!(rows(&lab, "own@3", STORE), rows(&lab, "own", "whole.db"));
-    lab.ok("verify").says("1 set of stored files");
+    // One is the last code, and the other says where it lay.
+    lab.ok("verify").says("2 sets of stored files");
 
     lab.ok("merge whole.db");
     assert_eq!(lab.ok("log").stdout, lab.ok("log --store whole.db").stdout);

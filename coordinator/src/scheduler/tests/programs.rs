@@ -1,6 +1,6 @@
 //! What differs for a user's program: its exceptions, its data, its timeout and its silence.
 
-use latentsweep_common::{ExecutorKind, Retry, Source};
+use latentsweep_common::{Campaign, DatasetId, ExecutorKind, Retry, Source};
 
 use super::{
     cluster::{Cluster, POLICY, SECOND},
@@ -12,7 +12,10 @@ fn submit(cluster: &mut Cluster, name: &str, timeout: &str) {
     let text = format!(
         "trainer = 'command'\nseeds = 1\nthreshold = 0.1\n[command]\nrun = ['train']\ntimeout = '{timeout}'"
     );
-    cluster.submit_source(name, Source { text, ..Source::default() }, 0);
+    let mut source = Source { text, default_name: Some(name.into()), ..Source::default() };
+    let wanted = Campaign::parse(&source).unwrap_err().wanted_files()[0].name.clone();
+    source.datasets = [(wanted, DatasetId::of_archive(b""))].into();
+    cluster.submit_source(name, source, 0);
 }
 
 fn with_program() -> Cluster {
