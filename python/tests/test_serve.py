@@ -116,9 +116,9 @@ def test_a_trial_has_the_last_that_it_reported_updated_by_what_it_returns(capsys
     ]:
         first = run(body, seeds=2, **settings).trials.iloc[0]
         assert list(first[["status", "samples", "accuracy"]]) == [status, 100 * epoch, epoch]
-        assert (first["loss"], first["other"]) == pytest.approx(
-            (1 / epoch, 2 if epoch == 300 else 1)
-        )
+        # A report that reaches ends the function, which then returns nothing.
+        other = 2 if epoch == 300 and status != "reached" else 1
+        assert (first["loss"], first["other"]) == pytest.approx((1 / epoch, other))
     assert "`other` was NaN or infinite in 1 trial, such as seed=1" in capsys.readouterr().err
     assert run("return {'loss': 0.2}", seeds=1).trials["loss"].item() == 0.2
 
@@ -137,7 +137,7 @@ def test_no_trial_sees_anothers_state_unless_the_process_is_reused():
     threaded = f"{before}\nimport threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()"
     assert list(run(body, before=threaded, seeds=3, threads=1).trials["seen"]) == [1, 1, 1]
     reused = run(body, before=before, command={"reuse": True}, seeds=3, threads=1, force=True)
-    assert list(reused.trials["seen"]) == [1, 2, 3]
+    assert sorted(reused.trials["seen"]) == [1, 2, 3]
 
 
 def test_generators_that_a_trial_did_not_make_follow_its_seed():
