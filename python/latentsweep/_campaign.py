@@ -18,7 +18,7 @@ from ._binary import StrPath, Target
 from ._display import Display
 from ._errors import InputError
 from ._kept import KeptTrial
-from ._settings import plain
+from ._settings import as_flags, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,7 +135,7 @@ class Campaign:
 
         torch.load(campaign.trial(d=60, seed=0).files["weights.pt"])
         """
-        flags = _flags({"sweep": sweep})
+        flags = as_flags({"sweep": sweep})
         flags += [f"--where={key}={_one(value)}" for key, value in values.items()]
         rows = json.loads(self._call("results", ["--trials", "--format=json", *flags], warns=False))
         if len(rows) != 1:
@@ -171,7 +171,9 @@ class Campaign:
         `start` and `end` limit the range of that key, and are both included. `metric` names a
         final metric, such as "loss", to use in place of the samples.
         """
-        flags = _flags({"along": along, "from": start, "to": end, "metric": metric, "sweep": sweep})
+        flags = as_flags(
+            {"along": along, "from": start, "to": end, "metric": metric, "sweep": sweep}
+        )
         return _frame(self._call("fit", ["--format=parquet", *flags]))
 
     def compare(
@@ -189,7 +191,7 @@ class Campaign:
         compared against its first value. `metric` is as in `fit`.
         """
         setting = [] if key is None else [f"{key}={_listed(values)}" if values else key]
-        flags = _flags({"metric": metric, "sweep": sweep})
+        flags = as_flags({"metric": metric, "sweep": sweep})
         return _frame(self._call("compare", ["--format=parquet", *flags], setting))
 
     def law(
@@ -209,7 +211,7 @@ class Campaign:
         With `at`, a last row has the value of `solve` that gives the metric there, or else the
         metric that the law predicts.
         """
-        flags = _flags({"metric": metric, "solve": solve, "sweep": sweep})
+        flags = as_flags({"metric": metric, "solve": solve, "sweep": sweep})
         flags += [f"--at={key}={float(value)!r}" for key, value in (at or {}).items()]
         return _frame(self._call("law", ["--format=parquet", *flags], [formula]))
 
@@ -218,7 +220,7 @@ class Campaign:
 
         latentsweep.run("edge.toml", boundary="delta").boundary()
         """
-        return _frame(self._call("boundary", ["--format=parquet", *_flags({"sweep": sweep})]))
+        return _frame(self._call("boundary", ["--format=parquet", *as_flags({"sweep": sweep})]))
 
     def plot(
         self,
@@ -255,7 +257,7 @@ class Campaign:
         from matplotlib import pyplot
 
         kind = kind or ("law" if law else "trend")
-        flags = _flags({"x": x, "by": by, "sweep": sweep, "metric": metric, "law": law})
+        flags = as_flags({"x": x, "by": by, "sweep": sweep, "metric": metric, "law": law})
         flags += ["--median"] * median
         flags += [f"--where={key}={_listed(values)}" for key, values in (where or {}).items()]
         with tempfile.TemporaryDirectory() as folder:
@@ -308,19 +310,13 @@ def _frame(parquet: bytes) -> DataFrame:
     return pandas.read_parquet(io.BytesIO(parquet))
 
 
-def _flags(values: Mapping[str, object]) -> list[str]:
-    return [f"--{flag}={value}" for flag, value in values.items() if value is not None]
-
-
 def _one(value: object) -> str:
     """A value as `--where` reads it."""
-    return (
-        "none"
-        if value is None
-        else json.dumps(plain(value), ensure_ascii=False)
-        if isinstance(value, tuple | list | Mapping)
-        else _listed(value)
-    )
+    if value is None:
+        return "none"
+    if isinstance(value, tuple | list | Mapping):
+        return json.dumps(plain(value), ensure_ascii=False)
+    return _listed(value)
 
 
 def _listed(values: object) -> str:

@@ -14,7 +14,7 @@ from ._binary import StrPath, Target
 from ._campaign import FRAME_FLAGS, Campaign
 from ._display import Display
 from ._errors import InputError, OutOfTimeError
-from ._settings import as_arguments, as_table, as_toml
+from ._settings import as_arguments, as_flags, as_table, as_toml
 
 if TYPE_CHECKING:
     from ._trial import Trainer
@@ -67,8 +67,7 @@ def run(
         store = store or os.environ.get("LATENTSWEEP_STORE") or "latentsweep.db"
     target = Target.of(store, coordinator, token)
     command = ["run"] if coordinator is None else ["submit", "--wait"]
-    options = {"threads": threads, "max-time": max_time}
-    command += [f"--{flag}={value}" for flag, value in options.items() if value is not None]
+    command += as_flags({"threads": threads, "max-time": max_time})
     if isinstance(flags, str):
         raise InputError(f"flags must be a list, such as {flags.split()}")
     command += [*["--force"] * force, *FRAME_FLAGS, *flags, "--"]

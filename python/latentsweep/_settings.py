@@ -96,3 +96,7 @@ def _quoted(text: str) -> str:
         if mark not in text:
             return mark + text + mark
     raise InputError(f"{text!r} has both kinds of quote mark, so write it in the campaign file")
+
+
+def as_flags(values: Mapping[str, object]) -> list[str]:
+    return [f"--{flag}={value}" for flag, value in values.items() if value is not None]
