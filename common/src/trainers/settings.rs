@@ -67,6 +67,12 @@ impl Settings {
 
     /// The sentence that says what a trial's cost is. `criterion` is a template for what the threshold bounds.
     pub(super) fn cost(&self, criterion: &str) -> String {
+        if !self.has("threshold") {
+            return self.fill(
+                "Each trial trained on {max_samples} samples. Its loss is the mean over its last fresh batches, taken \
+                 before each step.",
+            );
+        }
         self.fill(&format!(
             "A trial's cost is the number of samples used when {criterion} was first found below {{threshold}}; it was \
              checked whenever that number had grown by a share of {{resolution}}, up to a budget of {{max_samples}}."
