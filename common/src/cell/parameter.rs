@@ -89,7 +89,11 @@ impl Parameter {
     }
 
     pub(crate) fn named(name: &str) -> Option<&'static Self> {
-        PARAMETERS.iter().find(|parameter| parameter.path == name)
+        // Few names share their length and their first letter, and most questions about a cell come here.
+        let first = name.as_bytes().first();
+        PARAMETERS
+            .iter()
+            .find(|parameter| parameter.path.as_bytes().first() == first && parameter.path == name)
     }
 
     /// The user's param of that name. It is interned, so that it can stand wherever a built-in parameter does.

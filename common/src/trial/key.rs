@@ -1,7 +1,9 @@
 //! The identity of a trial, under which its outcome is stored.
 
 use std::array::TryFromSliceError;
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use sha2::{Digest, Sha256};
 
@@ -12,8 +14,36 @@ use crate::trial::Trial;
 const VERSION_LINE: &str = "latentsweep trial 1\n";
 
 /// A SHA-256 of everything that decides a trial's outcome.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Key(pub [u8; 32]);
+
+impl Key {
+    /// Its first bytes as a number, which nearly always tells it from another key.
+    pub fn start(&self) -> u64 {
+        u64::from_be_bytes(self.0.as_chunks().0[0])
+    }
+}
+
+/// In the order of their bytes. Schedulers search for keys so often that the shortcut matters.
+impl Ord for Key {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.start().cmp(&other.start()).then_with(|| self.0.cmp(&other.0))
+    }
+}
+
+impl PartialOrd for Key {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.start());
+    }
+}
 
 impl Trial {
     /// Trials that differ only in their budget have the same key.

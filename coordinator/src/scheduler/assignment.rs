@@ -194,7 +194,8 @@ impl Scheduler {
         later.truncate(allotment.spare_holdings);
         allotment.spare_holdings -= later.len();
         allotment.room.take(&demand.grid.cell(slot).needs, &gpus);
-        allotment.text_bytes += trial.to_string().len();
+        let text = trial.to_string();
+        allotment.text_bytes += text.len();
         allotment.is_isolated = self.must_run_alone(key);
 
         let served = self.served(&self.campaigns[&campaign]);
@@ -205,7 +206,7 @@ impl Scheduler {
         }
         let later_thresholds = later.iter().map(|(_, trial)| trial.cell.threshold).collect();
         let has_checkpoint = self.checkpoints.contains(&key);
-        allotment.grants.push(Grant { key, trial, gpus, has_checkpoint, later_thresholds });
+        allotment.grants.push(Grant { key, trial: text, gpus, has_checkpoint, later_thresholds });
         true
     }
 }

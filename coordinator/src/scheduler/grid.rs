@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use latentsweep_common::{Campaign, Cell, Key, Needs, Sweep, Trial, keys_of};
+use latentsweep_common::{Campaign, Cell, Footprint, Key, Needs, Sweep, Trial, keys_of};
 use latentsweep_statistics::Known;
 
 use super::shard::Shard;
@@ -32,6 +32,7 @@ pub(crate) struct GridCell {
     /// Shared by all the cells that need the same.
     pub(crate) needs: Arc<Needs>,
     pub(crate) cost: f32,
+    pub(crate) checkpoint_bytes: u64,
     sweep: u32,
     position: u64,
 }
@@ -93,7 +94,8 @@ impl Grid {
                 let class = class_of(cell.needs());
                 let needs = Arc::clone(classes.entry(class).or_insert_with(|| Arc::new(class)));
                 let (budget, cost) = (cell.max_samples, cell.cost() as f32);
-                cells.push(GridCell { budget, needs, cost, sweep: sweep_index, position });
+                let checkpoint_bytes = Footprint::of(&cell).checkpoint;
+                cells.push(GridCell { budget, needs, cost, checkpoint_bytes, sweep: sweep_index, position });
                 let key_of = keys_of(&cell);
                 for seed_index in 0..seeds(sweep, position) {
                     let key = key_of(sweep.seed_at(position, seed_index));

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use latentsweep_common::{Command, Footprint, Key, Needs, Retry, Trial};
+use latentsweep_common::{Command, Key, Needs, Retry, Trial};
 
 use super::{
     Crash, Departure, Scheduler, Worker, WorkerId,
@@ -56,7 +56,7 @@ impl Scheduler {
         let lease = Lease {
             worker,
             budget,
-            checkpoint_bytes: Footprint::of(&demand.grid.trial(slot).cell).checkpoint,
+            checkpoint_bytes: demand.grid.cell(slot).checkpoint_bytes,
             turn_at: self.now,
             owes_checkpoint: false,
             progress: None,

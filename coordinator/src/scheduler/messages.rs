@@ -1,6 +1,6 @@
 //! What a worker and the scheduler say to each other.
 
-use latentsweep_common::{Capacity, Key, Retry, Room, Trial};
+use latentsweep_common::{Capacity, Key, Retry, Room};
 
 pub(crate) type WorkerId = u64;
 
@@ -66,7 +66,8 @@ pub(crate) enum Instruction {
 #[derive(Clone, Debug)]
 pub(crate) struct Grant {
     pub(crate) key: Key,
-    pub(crate) trial: Trial,
+    /// As text, in which it travels.
+    pub(crate) trial: String,
     /// Positions in the worker's capacity.
     pub(crate) gpus: Vec<u32>,
     pub(crate) has_checkpoint: bool,

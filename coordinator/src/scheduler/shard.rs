@@ -33,7 +33,7 @@ impl Shard {
 
     /// It depends on the key alone, so a trial keeps its shard however the grid around it changes.
     pub(crate) fn holds(self, key: Key) -> bool {
-        u64::from_be_bytes(std::array::from_fn(|byte| key.0[byte])) % self.count == self.index
+        key.start() % self.count == self.index
     }
 }
 

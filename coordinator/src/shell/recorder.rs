@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use latentsweep_common::{Record, Verdict};
+use latentsweep_store::Recorded;
 use tokio::sync::oneshot;
 
 use crate::{Coordinator, Error, Result, scheduler::WorkerId};
 
-type Answer = oneshot::Sender<Result<Vec<Verdict>>>;
+type Answer = oneshot::Sender<Result<Vec<Recorded>>>;
 
 /// Requests queue while a commit is under way, and the first of them then commits for all.
 #[derive(Default)]
@@ -34,14 +35,14 @@ impl Recorder {
 
 impl Coordinator {
     /// As [`Coordinator::record`], and keeps the worker's leases from ending however long that takes.
-    pub(crate) async fn record_from(&self, worker: WorkerId, records: Vec<Record>) -> Result<Vec<Verdict>> {
+    pub(crate) async fn record_from(&self, worker: WorkerId, records: Vec<Record>) -> Result<Vec<Recorded>> {
         let worker = Arc::new(worker);
         self.recorder.note_waiting(&worker);
         self.record(records).await
     }
 
     /// Returns once `records` are durable. The scheduler hears of them only then, so it is never ahead of the store.
-    pub(crate) async fn record(&self, records: Vec<Record>) -> Result<Vec<Verdict>> {
+    pub(crate) async fn record(&self, records: Vec<Record>) -> Result<Vec<Recorded>> {
         if records.is_empty() {
             return Ok(Vec::new());
         }
@@ -49,8 +50,8 @@ impl Coordinator {
         let (answer, mut answered) = oneshot::channel();
         waiting().push((records, answer));
         let _turn = self.recorder.turn.lock().await;
-        if let Ok(verdicts) = answered.try_recv() {
-            return verdicts;
+        if let Ok(recorded) = answered.try_recv() {
+            return recorded;
         }
 
         let (mut all, mut answers) = (Vec::new(), Vec::new());
@@ -58,16 +59,16 @@ impl Coordinator {
             answers.push((all.len()..all.len() + records.len(), answer));
             all.extend(records);
         }
-        let verdicts = self.commit(&all).await;
+        let recorded = self.commit(&all).await;
         for (range, answer) in answers {
             answer
-                .send(verdicts.as_ref().map(|verdicts| verdicts[range].to_vec()).map_err(Error::clone))
+                .send(recorded.as_ref().map(|recorded| recorded[range].to_vec()).map_err(Error::clone))
                 .ok();
         }
         answered.await.unwrap_or_else(|_| Err(Error::Unavailable("the commit was interrupted".into())))
     }
 
-    async fn commit(&self, records: &[Record]) -> Result<Vec<Verdict>> {
+    async fn commit(&self, records: &[Record]) -> Result<Vec<Recorded>> {
         // A standby has a better explanation to give than its writer has.
         drop(self.scheduler().await?);
         let recorded = self.writer.record(records).await.inspect_err(|error| {
@@ -107,6 +108,6 @@ impl Coordinator {
                 }
             };
         }
-        Ok(recorded.iter().map(|recorded| recorded.verdict).collect())
+        Ok(recorded)
     }
 }

@@ -16,7 +16,7 @@ fn a_shared_trial_runs_once_under_the_larger_budget() {
     let (mut cluster, mut worker) = (Cluster::with("seeds=1 max_samples=500"), Worker::new(1, "x", 2));
     cluster.submit("b", "seeds=1 max_samples=800");
     let grants = cluster.call(&mut worker).grants;
-    assert_eq!(Vec::from_iter(grants.iter().map(|grant| grant.trial.cell.max_samples)), [800]);
+    assert_eq!(Vec::from_iter(grants.iter().map(|grant| grant.trial().cell.max_samples)), [800]);
     assert_eq!([cluster.counts("a"), cluster.counts("b")], [[0, 1, 0, 0]; 2]);
     worker.finish_all();
     cluster.call(&mut worker);
@@ -101,7 +101,7 @@ fn a_lowered_budget_saves_a_trial_before_leasing_it_again() {
         assert_eq!((reply.orders, reply.grants.len()), (vec![(key, Suspend)], 0));
         worker.train(1);
         let grant = &cluster.call(&mut worker).grants[0];
-        assert_eq!((grant.trial.cell.max_samples, grant.has_checkpoint), (500, true));
+        assert_eq!((grant.trial().cell.max_samples, grant.has_checkpoint), (500, true));
     }
 }
 

@@ -23,7 +23,7 @@ fn under_way(arguments: &str) -> Cluster {
 
 /// The `d` and the GPUs of each grant.
 fn placed(reply: &Reply) -> Vec<(usize, &[u32])> {
-    reply.grants.iter().map(|grant| (grant.trial.cell.d, grant.gpus.as_slice())).collect()
+    reply.grants.iter().map(|grant| (grant.trial().cell.d, grant.gpus.as_slice())).collect()
 }
 
 fn on_gpus(worker: &Worker) -> Vec<Key> {
@@ -43,7 +43,8 @@ fn gpus_share_the_costly_trials_and_the_cpu_takes_the_cheapest() {
 fn cpus_first_take_what_no_gpu_can_run_and_status_says_why() {
     let mut cluster = under_way("trainer=sgd,layerwise seeds=4");
     let reply = cluster.call(&mut Worker::new(1, "x", 2).with_gpu(1, FAST));
-    let unsuited = reply.grants.iter().map(|grant| (grant.trial.cell.cpu_only().is_some(), grant.gpus.len()));
+    let unsuited =
+        reply.grants.iter().map(|grant| (grant.trial().cell.cpu_only().is_some(), grant.gpus.len()));
     assert_eq!(Vec::from_iter(unsuited), [(false, 1), (true, 0), (true, 0)]);
     let status = cluster.status("a");
     assert_eq!(status.cpu_only, 2);

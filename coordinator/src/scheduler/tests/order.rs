@@ -8,7 +8,7 @@ use super::{cluster::Cluster, worker::Worker};
 fn every_first_seed_comes_first_and_costly_cells_lead() {
     let mut cluster = Cluster::with("d=30,90,60 seeds=2");
     let grants = cluster.call(&mut Worker::new(1, "x", 9)).grants;
-    let order: Vec<_> = grants.iter().map(|grant| (grant.trial.seed, grant.trial.cell.d)).collect();
+    let order: Vec<_> = grants.iter().map(|grant| (grant.trial().seed, grant.trial().cell.d)).collect();
     assert_eq!(order, [(0, 90), (0, 60), (0, 30), (1, 90), (1, 60), (1, 30)]);
 }
 
@@ -16,11 +16,11 @@ fn every_first_seed_comes_first_and_costly_cells_lead() {
 fn late_seeds_come_in_doubling_blocks_in_the_order_of_their_keys() {
     let mut cluster = Cluster::with("seeds=128");
     let grants = cluster.call(&mut Worker::new(1, "x", 128)).grants;
-    assert!(grants[..32].iter().map(|grant| grant.trial.seed).eq(0..32));
+    assert!(grants[..32].iter().map(|grant| grant.trial().seed).eq(0..32));
     for seeds in [32..64, 64..128] {
         let block = &grants[seeds.clone()];
         assert!(block.is_sorted_by_key(|grant| grant.key));
-        assert!(block.iter().all(|grant| seeds.contains(&(grant.trial.seed as usize))));
+        assert!(block.iter().all(|grant| seeds.contains(&(grant.trial().seed as usize))));
     }
 }
 

@@ -34,7 +34,7 @@ fn thresholds_share_a_lease_until_one_has_a_checkpoint_of_its_own() {
         request.report.spare_holdings = spare_holdings;
         let grants = cluster.answer(&request).grants.into_iter();
         let mut runs: Vec<_> =
-            grants.map(|grant| (grant.trial.cell.threshold, grant.later_thresholds)).collect();
+            grants.map(|grant| (grant.trial().cell.threshold, grant.later_thresholds)).collect();
         runs.sort_by(|one, other| other.0.total_cmp(&one.0));
         assert_eq!(cluster.counts("a")[0], 0);
         runs
@@ -83,7 +83,7 @@ fn a_long_race_waits_behind_the_own_seeds_of_other_cells() {
     let mut budgets = Vec::new();
     loop {
         let reply = cluster.call(&mut worker);
-        budgets.extend(reply.grants.iter().map(|grant| grant.trial.cell.max_samples));
+        budgets.extend(reply.grants.iter().map(|grant| grant.trial().cell.max_samples));
         worker.finish_all();
         if reply.idle {
             break;

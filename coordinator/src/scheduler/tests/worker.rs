@@ -130,7 +130,7 @@ impl Worker {
             let samples = checkpoints.get(&grant.key).copied().filter(|_| grant.has_checkpoint).unwrap_or(0);
             self.jobs.insert(
                 grant.key,
-                Job { trial: grant.trial.clone(), gpus: grant.gpus.clone(), samples, order: None },
+                Job { trial: grant.trial(), gpus: grant.gpus.clone(), samples, order: None },
             );
         }
     }
@@ -166,5 +166,11 @@ impl Worker {
     pub(super) fn crash(&mut self, key: Key) {
         self.jobs.remove(&key).unwrap();
         self.crashes.push(Crash::new(key, "training panicked"));
+    }
+}
+
+impl crate::scheduler::messages::Grant {
+    pub(super) fn trial(&self) -> Trial {
+        self.trial.parse().unwrap()
     }
 }

@@ -131,10 +131,10 @@ impl Campaigns for Service {
     ) -> Answer<v1::ImportOutcomesResponse> {
         let (records, rejections) = block_in_place(|| wire::records(request.into_inner().outcomes))?;
         self.detach(async |coordinator| {
-            let verdicts = coordinator.record(records).await?;
-            let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count() as u64;
+            let recorded = coordinator.record(records).await?;
+            let count = |wanted| recorded.iter().filter(|recorded| recorded.verdict == wanted).count() as u64;
             let added = count(Verdict::Replaces);
-            tracing::info!(offered = verdicts.len(), added, "outcomes were imported");
+            tracing::info!(offered = recorded.len(), added, "outcomes were imported");
             Ok(v1::ImportOutcomesResponse {
                 added,
                 known: count(Verdict::Redundant),

@@ -7,7 +7,6 @@ use latentsweep_proto::{
     MAX_HOLDINGS, MAX_LABEL_BYTES, MAX_REASON_BYTES, PROTOCOL, end_of_log, one_line, v1,
     v1::work_server::Work,
 };
-use tokio::task::block_in_place;
 use tonic::{Request, Response, Streaming};
 
 use super::{Answer, Items, Service, checkpoints};
@@ -73,14 +72,11 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
             report.crashes.push(Crash::new(trial.key(), format!("its outcome was rejected: {reason}")));
         }
     }
-    // The first key of a large target takes milliseconds.
-    let keys = || records.iter().map(|record| record.trial.key()).collect();
-    let keys: Vec<_> = if records.is_empty() { Vec::new() } else { block_in_place(keys) };
-    let verdicts = keys.into_iter().zip(coordinator.record_from(report.worker.id, records).await?);
-    let contradicted = verdicts.filter(|(_, verdict)| *verdict == Verdict::Contradicts);
+    let recorded = coordinator.record_from(report.worker.id, records).await?;
+    let contradicted = recorded.iter().filter(|recorded| recorded.verdict == Verdict::Contradicts);
     report
         .crashes
-        .extend(contradicted.map(|(key, _)| Crash::new(key, "its outcome contradicts the stored one")));
+        .extend(contradicted.map(|it| Crash::new(it.key, "its outcome contradicts the stored one")));
 
     let mut scheduler = coordinator.scheduler().await?;
     let Reply { orders, grants, inquiries, idle } = scheduler.exchange(&report);
@@ -92,7 +88,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     coordinator.counters.leases.inc_by(grants.len() as u64);
     let leases = grants.into_iter().map(|grant| v1::Lease {
         key: grant.key.0.to_vec(),
-        trial: grant.trial.to_string(),
+        trial: grant.trial,
         has_checkpoint: grant.has_checkpoint,
         gpus: grant.gpus,
         later_thresholds: grant.later_thresholds,
