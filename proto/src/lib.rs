@@ -21,22 +21,22 @@ mod calls;
 mod capacity;
 mod checksum;
 mod connect;
-mod dataset;
 mod outcome;
 mod paging;
 mod proof;
 mod token;
+mod transfers;
 
 pub use backoff::Backoff;
 pub use calls::{CALL_DEADLINE, describe, is_transient, upload_deadline, within};
 pub use capacity::MAX_GPUS;
 pub use checksum::Checksum;
 pub use connect::{Connection, Connector, ConnectorError};
-pub use dataset::{download_dataset, upload_dataset};
 pub use outcome::outcomes_in_one_request;
 pub use paging::pages;
 pub use proof::{CHALLENGE_HEADER, Identity, PROOF_HEADER};
 pub use token::{Token, TokenError};
+pub use transfers::{download_dataset, upload_checkpoint, upload_dataset};
 
 /// The generated messages, clients and servers.
 pub mod v1 {

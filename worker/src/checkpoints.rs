@@ -2,10 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use latentsweep_common::{Key, NUMERICS, Trial};
+use latentsweep_common::{Key, Trial};
 use latentsweep_proto::{
-    Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, upload_deadline, v1,
-    v1::work_client::WorkClient, within,
+    Backoff, CALL_DEADLINE, CHUNK_BYTES, Checksum, Connector, describe, is_transient, upload_checkpoint,
+    upload_deadline, v1, v1::work_client::WorkClient, within,
 };
 use tokio::sync::Semaphore;
 use tonic::{Code, Status};
@@ -35,18 +35,19 @@ pub(crate) async fn save(connector: &Connector, key: Key, snapshot: Snapshot) {
         digest.update(chunk);
         tokio::task::yield_now().await;
     }
-    let (size, sha256) = (data.len() as u64, digest.finish());
-    let header = v1::CheckpointHeader {
-        key: key.0.to_vec(),
-        numerics: NUMERICS,
-        step,
-        size,
-        sha256,
-        is_imported: false,
-    };
+    let header = v1::CheckpointHeader::new(key, step, data.len() as u64, digest.finish());
     let (data, mut backoff) = (Arc::new(data), Backoff::default());
     for attempt in 1.. {
-        match upload(connector, header.clone(), Arc::clone(&data)).await {
+        let upload = async {
+            let _turn = UPLOADS.acquire().await;
+            let connection = connector.for_uploads().connect().await?;
+            within(
+                upload_deadline(data.len()),
+                upload_checkpoint(connection, header.clone(), Arc::clone(&data)),
+            )
+            .await
+        };
+        match upload.await {
             Ok(kept) => return tracing::debug!(trial = %key, step, kept, "saved a checkpoint"),
             Err(status) if is_transient(&status) && attempt < SAVE_ATTEMPTS => {
                 tokio::time::sleep(backoff.next_pause()).await
@@ -56,22 +57,6 @@ pub(crate) async fn save(connector: &Connector, key: Key, snapshot: Snapshot) {
             }
         }
     }
-}
-
-async fn upload(
-    connector: &Connector,
-    header: v1::CheckpointHeader,
-    data: Arc<Vec<u8>>,
-) -> Result<bool, Status> {
-    let _turn = UPLOADS.acquire().await;
-    let (parts, deadline) = (data.len().div_ceil(CHUNK_BYTES), upload_deadline(data.len()));
-    let mut header = Some(header);
-    let chunks = (0..parts).map(move |part| v1::CheckpointChunk {
-        header: header.take(),
-        data: data.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
-    });
-    let mut client = WorkClient::new(connector.for_uploads().connect().await?);
-    Ok(within(deadline, client.save_checkpoint(tokio_stream::iter(chunks))).await?.into_inner().kept)
 }
 
 /// Waits out an absent coordinator, since starting again would cost more. A checkpoint that is damaged, or that

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use latentsweep_common::{Key, NUMERICS, Record};
-use latentsweep_proto::{
-    CALL_DEADLINE, CHUNK_BYTES, pages, upload_deadline, v1, v1::work_client::WorkClient,
-};
+use latentsweep_common::{Key, Record};
+use latentsweep_proto::{CALL_DEADLINE, pages, upload_checkpoint, upload_deadline, v1};
 use latentsweep_store::Checkpoint;
 
 use super::{Client, Stub};
@@ -49,22 +47,9 @@ impl Client {
 
     pub(super) async fn import_checkpoint(&self, checkpoint: Checkpoint, data: Vec<u8>) -> Result<()> {
         let (Checkpoint { key, step, size, sha256, .. }, data) = (checkpoint, Arc::new(data));
-        let header = v1::CheckpointHeader {
-            key: key.0.to_vec(),
-            numerics: NUMERICS,
-            step,
-            size,
-            sha256,
-            is_imported: true,
-        };
-        let save = async |connection| {
-            let (data, mut header) = (Arc::clone(&data), Some(header.clone()));
-            let chunks = (0..data.len().div_ceil(CHUNK_BYTES)).map(move |part| v1::CheckpointChunk {
-                header: header.take(),
-                data: data.chunks(CHUNK_BYTES).nth(part).unwrap_or_default().to_vec(),
-            });
-            WorkClient::new(connection).save_checkpoint(tokio_stream::iter(chunks)).await
-        };
+        let header =
+            v1::CheckpointHeader { is_imported: true, ..v1::CheckpointHeader::new(key, step, size, sha256) };
+        let save = async |connection| upload_checkpoint(connection, header.clone(), Arc::clone(&data)).await;
         self.for_uploads().retry(upload_deadline(data.len()), save).await.map(drop)
     }
 }

@@ -4,8 +4,6 @@ mod datasets;
 mod findings;
 mod imports;
 mod merge;
-mod progress;
-mod records;
 
 use std::time::{Duration, Instant};
 
@@ -16,14 +14,14 @@ use latentsweep_proto::{
 use latentsweep_report::RowRequest;
 use latentsweep_store::PastSubmission;
 use tokio::sync::mpsc;
+use tokio_stream::StreamExt;
+use tonic::{Response, Streaming};
 
 pub use self::{
     imports::Imported,
     merge::{Merged, merge},
 };
-use crate::{
-    Action, CampaignStatus, Garbage, Result, Results, ResultsChunk, Status, Submission, Submitted, wire,
-};
+use crate::{Action, CampaignStatus, Garbage, Result, Results, Status, Submission, Submitted, wire};
 
 /// Long enough for a coordinator that was started a moment ago, or for one standby to be passed over.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -59,13 +57,7 @@ impl Client {
     /// The status of one campaign or of all. `counts_only` leaves out workers and failures.
     pub async fn status(&mut self, name: Option<&str>, counts_only: bool) -> Result<Status> {
         let request = v1::GetStatusRequest { name: name.map(str::to_owned), counts_only };
-        let gather = async |mut stub: Stub, request| {
-            let (mut stream, mut pages) = (stub.get_status(request).await?.into_inner(), Vec::new());
-            while let Some(page) = stream.message().await? {
-                pages.push(page);
-            }
-            Ok(pages)
-        };
+        let gather = async |mut stub: Stub, request| gathered(stub.get_status(request).await?).await;
         let mut status = Status::default();
         for page in self.call(CALL_DEADLINE, request, gather).await? {
             for campaign in page.campaigns {
@@ -81,13 +73,7 @@ impl Client {
     /// The submissions of one campaign or of all, oldest first.
     pub async fn history(&mut self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
         let request = v1::GetHistoryRequest { name: name.map(str::to_owned) };
-        let gather = async |mut stub: Stub, request| {
-            let (mut stream, mut history) = (stub.get_history(request).await?.into_inner(), Vec::new());
-            while let Some(past) = stream.message().await? {
-                history.push(past);
-            }
-            Ok(history)
-        };
+        let gather = async |mut stub: Stub, request| gathered(stub.get_history(request).await?).await;
         let read = |v1::PastSubmission { name, number, submitted_at, source }| {
             Ok(PastSubmission {
                 name,
@@ -108,11 +94,6 @@ impl Client {
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
             while let Some(chunk) = within(CALL_DEADLINE, stream.message()).await.transpose() {
-                let chunk = chunk.map(|v1::ResultsChunk { data, numerics, remarks }| ResultsChunk {
-                    data,
-                    numerics,
-                    remarks,
-                });
                 let failed = chunk.is_err();
                 if sender.send(chunk.map_err(Into::into)).await.is_err() || failed {
                     break;
@@ -182,4 +163,8 @@ impl Client {
             }
         }
     }
+}
+
+async fn gathered<T>(response: Response<Streaming<T>>) -> Result<Vec<T>, tonic::Status> {
+    response.into_inner().collect().await
 }

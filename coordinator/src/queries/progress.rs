@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use latentsweep_common::Key;
+use latentsweep_common::{Fact, Key};
 use latentsweep_store::Store;
 
 use crate::Result;
@@ -21,15 +21,13 @@ pub struct StoredProgress {
 pub type Extents = HashMap<Key, StoredProgress>;
 
 /// The progress of those `keys` that have an outcome.
-pub async fn read_extents(store: &Store, keys: &[Key]) -> Result<HashMap<Key, StoredProgress>> {
-    let mut progress = HashMap::new();
+pub async fn read_extents(store: &Store, keys: &[Key]) -> Result<Extents> {
+    let progress = |fact: Fact| StoredProgress { samples: fact.samples(), is_final: fact.is_final() };
+    let mut extents = Extents::new();
     for keys in keys.chunks(PAGE) {
-        let facts = store.outcomes(keys).await?.into_iter().map(|(key, outcome)| (key, outcome.fact));
-        progress.extend(
-            facts.map(|(key, fact)| {
-                (key, StoredProgress { samples: fact.samples(), is_final: fact.is_final() })
-            }),
+        extents.extend(
+            store.outcomes(keys).await?.into_iter().map(|(key, outcome)| (key, progress(outcome.fact))),
         );
     }
-    Ok(progress)
+    Ok(extents)
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use latentsweep_common::{Key, TrialStatus};
+pub use latentsweep_proto::v1::ResultsChunk;
 use latentsweep_report::{RowRequest, RowWriter, TrialRow};
 use latentsweep_store::Store;
 use tokio::{sync::mpsc, task::block_in_place};
@@ -18,15 +19,6 @@ const CURVES_AT_ONCE: usize = 32;
 /// Rows of trials need the curve of each that is exhausted.
 const TRIALS_AT_ONCE: usize = 500;
 const MAX_METRIC_NAMES: usize = 256;
-
-/// The next bytes of the rows. Only the last chunk has `numerics`, the versions of the arithmetic, and `remarks`.
-#[derive(Debug, Default)]
-pub struct ResultsChunk {
-    pub data: Vec<u8>,
-    pub numerics: Vec<u32>,
-    /// Sentences for whoever reads the rows.
-    pub remarks: Vec<String>,
-}
 
 /// The rows, as they are produced. An error ends them, and so does dropping the receiver.
 pub type Results = mpsc::Receiver<Result<ResultsChunk>>;

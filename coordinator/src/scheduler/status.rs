@@ -18,7 +18,7 @@ pub struct Status {
 }
 
 /// Counts are of distinct trials. `total` is the sum of the next four, and of any that rest between rounds of a race.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CampaignStatus {
     pub name: String,
     pub state: CampaignState,
@@ -79,26 +79,7 @@ impl Status {
 
 impl CampaignStatus {
     pub(crate) fn empty(name: &str, state: CampaignState) -> Self {
-        Self {
-            name: name.to_owned(),
-            state,
-            priority: 0,
-            total: 0,
-            done: 0,
-            running: 0,
-            pending: 0,
-            failed: 0,
-            may_follow: 0,
-            unfit: 0,
-            unfit_memory: 0,
-            unfit_need: None,
-            cpu_only: 0,
-            cpu_only_reason: None,
-            found_stored: 0,
-            silent_seconds: None,
-            trials_per_second: None,
-            seconds_left: None,
-        }
+        Self { name: name.to_owned(), state, ..Self::default() }
     }
 
     pub fn is_active(&self) -> bool {

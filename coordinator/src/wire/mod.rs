@@ -111,11 +111,17 @@ pub(crate) fn campaign_status(status: Option<v1::CampaignStatus>) -> Result<Camp
 
 impl From<CampaignStatus> for v1::CampaignStatus {
     fn from(status: CampaignStatus) -> Self {
-        let CampaignStatus {
-            name, priority, total, done, running, pending, failed, unfit, unfit_memory, ..
-        } = status;
         Self {
             state: to_wire(&STATES, status.state),
+            name: status.name,
+            priority: status.priority,
+            total: status.total,
+            done: status.done,
+            running: status.running,
+            pending: status.pending,
+            failed: status.failed,
+            unfit: status.unfit,
+            unfit_memory: status.unfit_memory,
             unfit_need: status.unfit_need,
             cpu_only: status.cpu_only,
             cpu_only_reason: status.cpu_only_reason,
@@ -124,15 +130,6 @@ impl From<CampaignStatus> for v1::CampaignStatus {
             silent_seconds: status.silent_seconds,
             trials_per_second: status.trials_per_second,
             seconds_left: status.seconds_left,
-            name,
-            priority,
-            total,
-            done,
-            running,
-            pending,
-            failed,
-            unfit,
-            unfit_memory,
         }
     }
 }
@@ -168,26 +165,16 @@ impl TryFrom<v1::SubmitRequest> for Submission {
     type Error = Error;
 
     fn try_from(request: v1::SubmitRequest) -> Result<Self> {
-        let v1::SubmitRequest {
-            text,
-            overrides,
-            file_name,
-            default_name,
-            recompute,
-            restoration,
-            datasets,
-            ..
-        } = request;
         Ok(Self {
             source: Source {
-                datasets: catalog(datasets)?,
-                file_name: latentsweep_proto::one_line(&file_name, 4096),
-                default_name,
-                text,
-                overrides,
+                datasets: catalog(request.datasets)?,
+                file_name: latentsweep_proto::one_line(&request.file_name, 4096),
+                default_name: request.default_name,
+                text: request.text,
+                overrides: request.overrides,
             },
-            restoration: restoration.map(TryInto::try_into).transpose()?,
-            recompute,
+            restoration: request.restoration.map(TryInto::try_into).transpose()?,
+            recompute: request.recompute,
             redo: match (request.force, request.environment) {
                 (true, _) => Redo::All,
                 (_, environment) if environment.is_empty() => Redo::None,

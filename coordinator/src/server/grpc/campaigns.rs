@@ -190,9 +190,7 @@ async fn send_results(mut results: Results, sender: Sender<v1::ResultsChunk>) ->
             sender.send(v1::ResultsChunk { data: data.to_vec(), ..Default::default() }).await?;
         }
         if !chunk.numerics.is_empty() {
-            sender
-                .send(v1::ResultsChunk { data: Vec::new(), numerics: chunk.numerics, remarks: chunk.remarks })
-                .await?;
+            sender.send(v1::ResultsChunk { data: Vec::new(), ..chunk }).await?;
         }
     }
     Ok(())

@@ -70,14 +70,7 @@ pub(super) async fn load(coordinator: &Coordinator, key: Key) -> Result<Items<v1
 /// Sends what is stored, whole or not. The worker checks it, which covers the network as well as the disk.
 async fn send(store: &Store, checkpoint: &Checkpoint, sender: &Sender<v1::CheckpointChunk>) -> Result<()> {
     let Checkpoint { key, upload, step, size, sha256 } = checkpoint.clone();
-    let mut header = Some(v1::CheckpointHeader {
-        key: key.0.to_vec(),
-        numerics: NUMERICS,
-        step,
-        size,
-        sha256,
-        is_imported: false,
-    });
+    let mut header = Some(v1::CheckpointHeader::new(key, step, size, sha256));
     for part in 0..size.div_ceil(CHUNK_BYTES as u64).max(1) as u32 {
         let data = store.chunk(upload, part).await;
         if data.is_err() {
