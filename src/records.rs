@@ -26,12 +26,7 @@ pub(crate) async fn each_record(
         }
     }
     for some in keys.chunks(MAX_CURVES) {
-        let mut records = target.records(some).await?;
-        records.sort_by_cached_key(|record| {
-            let key = record.trial.key();
-            some.iter().position(|&wanted| wanted == key)
-        });
-        for record in records {
+        for record in target.records(some).await? {
             visit(record).await?;
         }
     }

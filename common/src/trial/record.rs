@@ -103,6 +103,17 @@ impl Record {
         }
     }
 
+    /// The part of the curve that a finding of so many `samples` shows.
+    pub fn curve_within(&self, samples: u64) -> &[CurvePoint] {
+        // Real data has no budget, and its curve counts each example once an epoch.
+        let has_budget = self.trial.cell.trainer.takes("max_samples");
+        &self.curve[..self.curve.partition_point(|point| !has_budget || point.samples <= samples)]
+    }
+
+    pub fn last_loss(&self, samples: u64) -> Option<f32> {
+        self.curve_within(samples).last().map(|point| point.loss)
+    }
+
     /// The finding under `budget`, or `None` if that budget needs more training.
     ///
     /// For a user's program it says more than [`Fact::finding`], since the curve holds the program's reports.

@@ -1,12 +1,12 @@
 //! A campaign's findings and curves, gathered in memory for fits and figures.
 
-use latentsweep_common::{CurvePoint, Key, LOSS};
+use latentsweep_common::{CurvePoint, Key, LOSS, Record};
 use latentsweep_report::{CampaignReport, Choices};
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
 
-use super::trials::{RECORDS_AT_ONCE, TrialReader};
+use super::trials::TrialReader;
 use crate::{Error, Result};
 
 pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
@@ -27,18 +27,17 @@ pub async fn read_findings(store: &Store, name: &str) -> Result<Findings> {
 /// The curves of the loss, or of a reported `metric`, of those `keys` that have an outcome.
 pub async fn read_curves(store: &Store, keys: &[Key], metric: Option<&str>) -> Result<Curves> {
     let mut curves = Curves::new();
-    for keys in keys.chunks(RECORDS_AT_ONCE) {
-        for record in store.records(keys).await? {
-            let of_metric = |metric| {
-                let values = record.attachments.series.get(metric).into_iter().flatten();
-                let point = |(at, value): (&CurvePoint, &Option<f64>)| {
-                    Some(CurvePoint { samples: at.samples, loss: (*value)? as f32 })
-                };
-                record.curve.iter().zip(values).filter_map(point).collect()
+    let read = |key, record: Record| {
+        let of_metric = |metric| {
+            let values = record.attachments.series.get(metric).into_iter().flatten();
+            let point = |(at, value): (&CurvePoint, &Option<f64>)| {
+                Some(CurvePoint { samples: at.samples, loss: (*value)? as f32 })
             };
-            curves.insert(record.trial.key(), metric.map(of_metric).unwrap_or(record.curve));
-        }
-    }
+            record.curve.iter().zip(values).filter_map(point).collect()
+        };
+        curves.insert(key, metric.map(of_metric).unwrap_or(record.curve));
+    };
+    store.visit_records(keys, read).await?;
     Ok(curves)
 }
 

@@ -5,19 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_common::{Key, TrialStatus};
 pub use latentsweep_proto::v1::ResultsChunk;
 use latentsweep_report::{RowRequest, RowWriter, TrialRow};
 use latentsweep_store::Store;
 use tokio::{sync::mpsc, task::block_in_place};
 
-use super::trials::TrialReader;
+use super::trials::{ListedTrial, TrialReader};
 use crate::{Error, Result};
 
-/// A curve can make thousands of rows.
-const CURVES_AT_ONCE: usize = 32;
-/// Rows of trials need the curve of each that is exhausted.
-const TRIALS_AT_ONCE: usize = 500;
+const TRIALS_AT_ONCE: usize = 2000;
 const MAX_METRIC_NAMES: usize = 256;
 
 /// The rows, as they are produced. An error ends them, and so does dropping the receiver.
@@ -50,42 +46,33 @@ async fn export(
     // The next page is read while this one is spelt.
     let (ahead, mut pages) = mpsc::channel(1);
     let reading = tokio::spawn(async move {
-        while let Some(page) = reader.next_page().await?
-            && ahead.send(page).await.is_ok()
-        {}
+        while let Some(page) = reader.next_page().await? {
+            let Ok(()) = ahead.send(page).await else { break };
+        }
         Ok::<_, Error>(reader)
     });
     while let Some(mut page) = pages.recv().await {
         page.retain(|listed| !campaign.sweeps()[listed.sweep].is_tuning_position(listed.position));
-        for trials in page.chunks(if options.curves { CURVES_AT_ONCE } else { TRIALS_AT_ONCE }) {
-            let keys = |is_wanted: &dyn Fn(TrialStatus) -> bool| -> Vec<Key> {
-                trials.iter().filter(|listed| is_wanted(listed.status)).map(|listed| listed.key).collect()
-            };
-            let timed = keys(&|status| options.timing && status.samples().is_some());
-            let curved = keys(&|status| options.needs_curve(status));
-            let provenances =
-                if timed.is_empty() { HashMap::new() } else { store.provenances(&timed).await? };
-            let records = if curved.is_empty() { Vec::new() } else { store.records(&curved).await? };
-            let records: HashMap<_, _> =
-                records.into_iter().map(|record| (record.trial.key(), record)).collect();
+        let needs_record = |listed: &&ListedTrial| options.needs_record(listed.status, listed.last_loss);
+        let has_records = page.iter().any(|listed| needs_record(&listed));
+        for trials in page.chunks(if has_records { Store::RECORDS_AT_ONCE } else { TRIALS_AT_ONCE }) {
+            let keys: Vec<_> = trials.iter().filter(needs_record).map(|listed| listed.key).collect();
+            let mut records = HashMap::new();
+            store.visit_records(&keys, |key, record| drop(records.insert(key, record))).await?;
             // The Bayes loss of one cell can take a good part of a second.
             block_in_place(|| {
                 for listed in trials.iter().take_while(|_| !sender.is_closed()) {
-                    let record = records.get(&listed.key);
-                    let row = TrialRow {
+                    rows.push(TrialRow {
                         sweep: &campaign.sweeps()[listed.sweep],
                         place: (listed.sweep, listed.position),
-                        trial: &listed.trial,
+                        cell: &listed.cell,
+                        seed: listed.seed,
                         status: listed.status,
                         metrics: &listed.metrics,
                         tuned: listed.tuned,
-                        provenance: listed.status.samples().and(provenances.get(&listed.key)),
-                        curve: record.map_or(&[], |record| &record.curve),
-                    };
-                    match record {
-                        Some(record) => rows.push_with_series(row, &record.attachments.series),
-                        None => rows.push(row),
-                    }
+                        last_loss: listed.last_loss,
+                        record: listed.status.samples().and(records.get(&listed.key)),
+                    });
                 }
             });
             if sender.send(Ok(ResultsChunk { data: rows.take(), ..ResultsChunk::default() })).await.is_err() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use latentsweep_common::{Campaign, Key, Outcome, StoredCampaign};
+use latentsweep_common::{Campaign, Key, Outcome, Record, StoredCampaign};
 use latentsweep_statistics::Known;
 use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
@@ -14,8 +14,6 @@ use crate::{
 
 /// Keys to look up at a time.
 const PAGE: usize = 4000;
-/// A record comes with its curves, so few are held at a time.
-pub(crate) const RECORDS_AT_ONCE: usize = 64;
 
 /// Which trials a search wants depends on what they found, and not only on whether they are done.
 pub(super) async fn demand_with_searches(
@@ -48,15 +46,16 @@ pub(super) async fn with_records(
     campaign: &Campaign,
 ) -> Result<HashMap<Key, (Known, Outcome)>> {
     let mut known = HashMap::new();
-    for keys in keys.chunks(RECORDS_AT_ONCE) {
-        for record in store.records(keys).await? {
-            let (key, outcome) = (record.trial.key(), record.outcome.clone());
-            known.insert(key, (Known::of(record, campaign), outcome));
-        }
-    }
+    let read = |key, record: Record| {
+        let outcome = record.outcome.clone();
+        known.insert(key, (Known::of(record, campaign), outcome));
+    };
+    store.visit_records(keys, read).await?;
     Ok(known)
 }
 
-pub(super) fn with_facts(outcomes: HashMap<Key, Outcome>) -> HashMap<Key, (Known, Outcome)> {
+pub(super) fn with_facts(
+    outcomes: impl IntoIterator<Item = (Key, Outcome)>,
+) -> HashMap<Key, (Known, Outcome)> {
     outcomes.into_iter().map(|(key, outcome)| (key, (outcome.fact.into(), outcome))).collect()
 }

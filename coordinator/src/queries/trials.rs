@@ -10,13 +10,12 @@ use std::{
 };
 
 use latentsweep_common::{
-    Campaign, Cell, Key, Metrics, Objective, Outcome, Record, Source, StoredCampaign, Sweep, Trial,
-    TrialStatus, keys_of,
+    Campaign, Cell, Key, Metrics, Objective, Outcome, Record, Source, StoredCampaign, Sweep, TrialStatus,
+    keys_of,
 };
 use latentsweep_statistics::{Conclusion, Group, Known, Tuned, Wanted, ranked_value};
 use latentsweep_store::Store;
 
-pub(crate) use super::searches::RECORDS_AT_ONCE;
 use super::{
     campaigns,
     remarks::Remarks,
@@ -24,7 +23,10 @@ use super::{
 };
 use crate::Result;
 
-const PAGE: usize = 2000;
+/// Keys are random, so only a large page has several on each of the store's own pages.
+const PAGE: usize = 50_000;
+/// The lookups of one page that run side by side.
+const LOOKUPS: usize = 4;
 
 /// One trial of a campaign, with its status.
 pub(crate) struct ListedTrial {
@@ -32,11 +34,14 @@ pub(crate) struct ListedTrial {
     pub(crate) sweep: usize,
     /// That of its cell in the sweep.
     pub(crate) position: u64,
-    pub(crate) trial: Trial,
+    pub(crate) cell: Arc<Cell>,
+    pub(crate) seed: u64,
     pub(crate) key: Key,
     pub(crate) status: TrialStatus,
     pub(crate) metrics: Metrics,
     pub(crate) tuned: Option<Tuned>,
+    /// `None` also where it would take reading the record.
+    pub(crate) last_loss: Option<f32>,
 }
 
 impl ListedTrial {
@@ -45,7 +50,7 @@ impl ListedTrial {
         let is_due = sweep.is_tuning_position(self.position) || self.metrics.is_empty();
         let Some(Objective { metric, .. }) = sweep.objective().filter(|_| is_due) else { return };
         let value =
-            ranked_value(record, metric, self.trial.cell.max_samples, sweep.cell(self.position).max_samples);
+            ranked_value(record, metric, self.cell.max_samples, sweep.cell(self.position).max_samples);
         self.metrics = Metrics::new(value.map(|value| (metric.as_str(), value))).unwrap_or_default();
     }
 }
@@ -54,7 +59,7 @@ impl ListedTrial {
 struct Cursor {
     sweep: usize,
     position: u64,
-    cell: Cell,
+    cell: Arc<Cell>,
     /// The indices of the seeds that are yet to be listed.
     seeds: Range<u64>,
     /// Under a search, the outcomes that it saw. Reading them again might give some that it would have acted on.
@@ -105,61 +110,74 @@ impl TrialReader {
     }
 
     pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<ListedTrial>>> {
-        let (mut trials, mut keys, mut searched) = (Vec::new(), Vec::new(), Vec::new());
-        while trials.len() < PAGE
+        let (mut page, mut unread) = (Vec::new(), Vec::new());
+        while page.len() < PAGE
             && let Some(mut cursor) = self.next_cursor().await?
         {
-            let (sweep, key_of) = (&self.campaign.sweeps()[cursor.sweep], keys_of(&cursor.cell));
-            for index in cursor.seeds.by_ref().take(PAGE - trials.len()) {
-                let trial = Trial { cell: cursor.cell.clone(), seed: sweep.seed_at(cursor.position, index) };
-                keys.push(key_of(trial.seed));
-                trials.push((cursor.sweep, cursor.position, cursor.tuned, trial));
-                searched.push(
-                    cursor.searched.as_ref().map(|outcomes| outcomes.get(index as usize).cloned().flatten()),
-                );
+            let (Cursor { sweep, position, tuned, .. }, key_of) = (cursor, keys_of(&cursor.cell));
+            for index in cursor.seeds.by_ref().take(PAGE - page.len()) {
+                let seed = self.campaign.sweeps()[sweep].seed_at(position, index);
+                let (key, cell) = (key_of(seed), Arc::clone(&cursor.cell));
+                let (status, metrics) = (TrialStatus::Pending, Metrics::default());
+                let mut listed =
+                    ListedTrial { sweep, position, cell, seed, key, status, metrics, tuned, last_loss: None };
+                match &cursor.searched {
+                    Some(seen) => self.judge(&mut listed, seen.get(index as usize).and_then(Option::as_ref)),
+                    None => unread.push((key, page.len())),
+                }
+                page.push(listed);
             }
             self.current = Some(cursor).filter(|cursor| !cursor.seeds.is_empty());
         }
-        let unread = keys.iter().zip(&searched).filter(|(_, outcome)| outcome.is_none());
-        let outcomes = self.outcomes(&unread.map(|(key, _)| *key).collect::<Vec<_>>()).await?;
-
-        let mut page = Vec::with_capacity(trials.len());
-        for (((sweep, position, tuned, trial), key), searched) in trials.into_iter().zip(keys).zip(searched) {
-            let outcome = searched.unwrap_or_else(|| outcomes.get(&key).cloned());
-            let status = match tuned {
-                Some(Tuned::Open) => TrialStatus::Pending,
-                _ => self.status(key, outcome.as_ref(), trial.cell.max_samples),
-            };
-            let metrics =
-                outcome.map(|outcome| outcome.metrics_within(trial.cell.max_samples)).unwrap_or_default();
-            page.push(ListedTrial { sweep, position, trial, key, status, metrics, tuned });
-        }
+        self.read_outcomes(&mut page, unread).await?;
         self.read_reports(&mut page).await?;
         Ok(Some(page).filter(|page| !page.is_empty()))
+    }
+
+    /// `unread` has the keys to look up, each with its index in the page.
+    async fn read_outcomes(&mut self, page: &mut [ListedTrial], mut unread: Vec<(Key, usize)>) -> Result<()> {
+        unread.sort_unstable();
+        let look_up = |part: &[(Key, usize)]| {
+            let (store, keys) = (self.store.clone(), Vec::from_iter(part.iter().map(|&(key, _)| key)));
+            tokio::spawn(async move { store.outcomes_unless_damaged(&keys).await })
+        };
+        let parts = unread.chunks(PAGE / LOOKUPS);
+        for (lookup, part) in parts.clone().map(look_up).collect::<Vec<_>>().into_iter().zip(parts) {
+            let outcomes = lookup.await??;
+            for (key, index) in part {
+                let (found, listed) =
+                    (outcomes.get(key).filter(|(outcome, _)| self.accepts(outcome)), &mut page[*index]);
+                self.judge(listed, found.map(|(outcome, _)| outcome));
+                // The stored loss is the last under the budget at which the trial stopped.
+                let is_last =
+                    |(outcome, _): &&(Outcome, _)| outcome.fact.samples() == listed.cell.max_samples;
+                listed.last_loss = found.filter(is_last).and_then(|&(_, loss)| loss);
+            }
+        }
+        Ok(())
     }
 
     /// Completes the findings of users' programs from their records, which hold what they reported.
     async fn read_reports(&mut self, page: &mut [ListedTrial]) -> Result<()> {
         let sweeps = self.campaign.sweeps();
-        let has_reports = |listed: &&mut ListedTrial| {
-            let is_ranked = sweeps[listed.sweep].objective().is_some();
-            (is_ranked || !listed.trial.cell.trainer.is_built_in()) && listed.status.samples().is_some()
-        };
-        for some in page.iter_mut().filter(has_reports).collect::<Vec<_>>().chunks_mut(RECORDS_AT_ONCE) {
-            let records =
-                self.store.records(&some.iter().map(|listed| listed.key).collect::<Vec<_>>()).await?;
-            for record in records {
-                let key = record.trial.key();
-                for listed in some.iter_mut().filter(|listed| listed.key == key) {
-                    if let Some(finding) = record.finding(listed.trial.cell.max_samples) {
-                        self.remarks.add(&record, &finding);
-                        (listed.status, listed.metrics) = (finding.status, finding.metrics);
-                        listed.add_ranked_value(&sweeps[listed.sweep], &record);
-                    }
-                }
+        let mut sharers: HashMap<Key, Vec<&mut ListedTrial>> = HashMap::new();
+        let mut keys = Vec::new();
+        for listed in page.iter_mut().filter(|listed| listed.status.samples().is_some()) {
+            if sweeps[listed.sweep].objective().is_some() || !listed.cell.trainer.is_built_in() {
+                keys.push(listed.key);
+                sharers.entry(listed.key).or_default().push(listed);
             }
         }
-        Ok(())
+        let complete = |key, record: Record| {
+            for listed in sharers.remove(&key).unwrap_or_default() {
+                let Some(finding) = record.finding(listed.cell.max_samples) else { continue };
+                self.remarks.add(&record, &finding);
+                listed.last_loss = finding.status.samples().and_then(|samples| record.last_loss(samples));
+                (listed.status, listed.metrics) = (finding.status, finding.metrics);
+                listed.add_ranked_value(&sweeps[listed.sweep], &record);
+            }
+        };
+        Ok(self.store.visit_records(&keys, complete).await?)
     }
 
     async fn next_cursor(&mut self) -> Result<Option<Cursor>> {
@@ -206,7 +224,7 @@ impl TrialReader {
             Cursor {
                 sweep: sweep_index,
                 position,
-                cell: Cell { max_samples: budget, ..cell },
+                cell: Arc::new(Cell { max_samples: budget, ..cell }),
                 seeds: 0..if tuned == Some(Tuned::Open) { sweep.seed_count() } else { seeds },
                 searched: Some(outcomes.into_iter().map(|known| Some(known?.1)).collect()),
                 tuned,
@@ -220,30 +238,35 @@ impl TrialReader {
 
     /// What the searches of `sweep` read, of the outcomes that the campaign accepts.
     async fn known(&self, sweep: &Sweep, keys: &[Key]) -> Result<HashMap<Key, (Known, Outcome)>> {
-        if !Known::needs_record(sweep) {
-            return Ok(with_facts(self.outcomes(keys).await?));
-        }
-        let mut known = with_records(&self.store, keys, &self.campaign).await?;
-        known.retain(|_, (_, outcome)| outcome.numerics >= self.stored.min_numerics);
+        let mut known = if Known::needs_record(sweep) {
+            with_records(&self.store, keys, &self.campaign).await?
+        } else {
+            let outcomes = self.store.outcomes_unless_damaged(keys).await?;
+            with_facts(outcomes.into_iter().map(|(key, (outcome, _))| (key, outcome)))
+        };
+        known.retain(|_, (_, outcome)| self.accepts(outcome));
         Ok(known)
     }
 
-    /// The outcomes that the campaign accepts.
-    async fn outcomes(&self, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
-        let mut outcomes = self.store.outcomes_unless_damaged(keys).await?;
-        outcomes.retain(|_, outcome| outcome.numerics >= self.stored.min_numerics);
-        Ok(outcomes)
+    fn accepts(&self, outcome: &Outcome) -> bool {
+        outcome.numerics >= self.stored.min_numerics
     }
 
-    fn status(&mut self, key: Key, outcome: Option<&Outcome>, budget: u64) -> TrialStatus {
-        let finding = outcome.and_then(|outcome| outcome.fact.finding(budget));
-        self.numerics.extend(finding.and(outcome).map(|outcome| outcome.numerics));
-        match finding {
-            Some(finding) => finding,
-            None if self.failures.contains_key(&key) => TrialStatus::Failed,
-            None if self.running.contains(&key) => TrialStatus::Running,
-            None => TrialStatus::Pending,
-        }
+    /// Gives a trial the status and the metrics that its outcome has under its budget.
+    fn judge(&mut self, listed: &mut ListedTrial, outcome: Option<&Outcome>) {
+        let budget = listed.cell.max_samples;
+        listed.metrics = outcome.map(|outcome| outcome.metrics_within(budget)).unwrap_or_default();
+        listed.status =
+            match outcome.and_then(|outcome| Some((outcome.fact.finding(budget)?, outcome.numerics))) {
+                _ if listed.tuned == Some(Tuned::Open) => TrialStatus::Pending,
+                Some((finding, numerics)) => {
+                    self.numerics.insert(numerics);
+                    finding
+                }
+                None if self.failures.contains_key(&listed.key) => TrialStatus::Failed,
+                None if self.running.contains(&listed.key) => TrialStatus::Running,
+                None => TrialStatus::Pending,
+            };
     }
 }
 
@@ -258,7 +281,7 @@ fn cursors(campaign: &Campaign) -> impl Iterator<Item = Cursor> + Send + Sync + 
         let cursor = move |(position, cell)| Cursor {
             sweep: index,
             position,
-            cell,
+            cell: Arc::new(cell),
             seeds: seeds.clone(),
             searched: None,
             tuned: None,

@@ -7,14 +7,10 @@ use std::{
 };
 
 use latentsweep_common::{CampaignState, DatasetId, Key, Source, StoredCampaign, counted, listed};
-use latentsweep_store::PastSubmission;
+use latentsweep_store::{PastSubmission, Store};
 use tokio::task::block_in_place;
 
-use crate::{
-    Coordinator, Error, Result,
-    queries::{campaigns, trials::RECORDS_AT_ONCE},
-    scheduler::Scheduler,
-};
+use crate::{Coordinator, Error, Result, queries::campaigns, scheduler::Scheduler};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Garbage {
@@ -167,7 +163,7 @@ impl Coordinator {
 
     async fn files_kept_by(&self, keys: Vec<Key>) -> Result<BTreeSet<DatasetId>> {
         let mut kept = BTreeSet::new();
-        for keys in keys.chunks(RECORDS_AT_ONCE) {
+        for keys in keys.chunks(Store::RECORDS_AT_ONCE) {
             let records = self.store().sift_records(keys).await?.sound;
             kept.extend(records.iter().flat_map(|record| record.attachments.stored_files()));
         }

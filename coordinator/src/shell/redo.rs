@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use latentsweep_common::{Campaign, Environment, Key};
+use latentsweep_store::Store;
 
-use crate::{Coordinator, Result, queries::campaigns, queries::trials::RECORDS_AT_ONCE};
+use crate::{Coordinator, Result, queries::campaigns};
 
 /// Which stored outcomes of its trials a submission replaces, beyond those of older numerics.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,7 +26,7 @@ impl Coordinator {
         let grid = campaigns::grid(Arc::clone(campaign), self.config.shard).await?;
         let mut keys: Vec<Key> = (0..grid.len()).map(|slot| grid.key(slot)).collect();
         if let Redo::OtherThan(environment) = redo {
-            for some in std::mem::take(&mut keys).chunks(RECORDS_AT_ONCE) {
+            for some in std::mem::take(&mut keys).chunks(Store::RECORDS_AT_ONCE) {
                 let records = self.store().sift_records(some).await?.sound;
                 let others = records.iter().filter(|record| record.attachments.ran_elsewhere(environment));
                 keys.extend(others.map(|record| record.trial.key()));

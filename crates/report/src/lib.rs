@@ -14,9 +14,9 @@
 //! let mut rows = RowWriter::new(&campaign, options, &Default::default())?;
 //! let (sweep, metrics) = (&campaign.sweeps()[0], &Metrics::default());
 //! let status = TrialStatus::Reached { samples: 640, before: None, loss: 0.04 };
-//! for trial in sweep.trials() {
-//!     let (place, trial) = ((0, 0), &trial);
-//!     rows.push(TrialRow { sweep, place, trial, status, metrics, tuned: None, provenance: None, curve: &[] });
+//! for seed in 0..2 {
+//!     let (place, cell) = ((0, 0), &sweep.cell(0));
+//!     rows.push(TrialRow { sweep, place, cell, seed, status, metrics, tuned: None, last_loss: None, record: None });
 //! }
 //! assert!(String::from_utf8(rows.finish())?.contains(",2,2,2,640.0,"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -1,7 +1,7 @@
 //! The median's interval in rows, with fixed seeds and under a precision: by known answers and by simulation.
 
 use latentsweep_common::TrialStatus::{self, Exhausted, Failed, Pending, Reached};
-use latentsweep_common::{Campaign, Source, Trial};
+use latentsweep_common::{Campaign, Source};
 use latentsweep_report::{Format, RowRequest, RowWriter, TrialRow};
 use latentsweep_statistics::plan_seeds;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
@@ -25,7 +25,7 @@ fn rows<const N: usize>(
     let source = Source { default_name: Some("a".into()), overrides, ..Source::default() };
     let campaign = Campaign::parse(&source).expect("a valid campaign");
     let sweep = &campaign.sweeps()[0];
-    let trial = Trial { cell: sweep.cell(0), seed: 0 };
+    let cell = sweep.cell(0);
     let options = RowRequest { format: Format::Csv, ..RowRequest::default() };
     let mut writer = RowWriter::new(&campaign, options, &Default::default()).expect("it has no selection");
     for _ in 0..cells {
@@ -37,11 +37,12 @@ fn rows<const N: usize>(
                 tuned: None,
                 place: (0, 0),
                 sweep,
-                trial: &trial,
+                cell: &cell,
+                seed: 0,
                 status,
                 metrics,
-                provenance: None,
-                curve: &[],
+                last_loss: None,
+                record: None,
             });
         }
     }

@@ -1,7 +1,9 @@
 //! The bytes of result rows.
 
 use latentsweep_common::TrialStatus::{Completed, Diverged, Exhausted, Failed, Pending, Reached, Running};
-use latentsweep_common::{Campaign, CurvePoint, DatasetId, Metrics, Provenance, Source, Trial, TrialStatus};
+use latentsweep_common::{
+    Campaign, CurvePoint, DatasetId, Metrics, Outcome, Provenance, Record, Source, Trial, TrialStatus,
+};
 use latentsweep_report::{Format, RowRequest, RowWriter, TrialRow};
 use latentsweep_statistics::{Filter, Selection};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -50,16 +52,23 @@ fn write_bytes(text: &str, options: RowRequest, statuses: &[TrialStatus]) -> [Ve
             for (index, &status) in (0..sweep.seed_count()).zip(&mut statuses) {
                 let trial = Trial { cell: cell.clone(), seed: sweep.seed(index) };
                 let (status, metrics) = with_metrics(status);
-                let provenance = status.samples().and(Some(&provenance));
+                let record = status.fact().map(|fact| Record {
+                    trial: trial.clone(),
+                    outcome: Outcome::new(fact),
+                    curve: curve.to_vec(),
+                    provenance: provenance.clone(),
+                    attachments: Default::default(),
+                });
                 writer.push(TrialRow {
                     tuned: None,
                     place: (sweep_index, position),
                     sweep,
-                    trial: &trial,
+                    cell: &cell,
+                    seed: trial.seed,
                     status,
                     metrics: &metrics,
-                    provenance,
-                    curve,
+                    last_loss: None,
+                    record: record.as_ref(),
                 });
                 taken.extend(writer.take());
             }

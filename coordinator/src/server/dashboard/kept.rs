@@ -16,14 +16,9 @@ pub(super) async fn records_of_programs(
     while keys.len() < skipped.saturating_add(count)
         && let Some(mut page) = reader.next_page().await?
     {
-        page.retain(|listed| listed.status.samples().is_some() && !listed.trial.cell.trainer.is_built_in());
+        page.retain(|listed| listed.status.samples().is_some() && !listed.cell.trainer.is_built_in());
         keys.extend(page.iter().map(|listed| listed.key));
     }
     let keys: Vec<_> = keys.into_iter().skip(skipped).take(count).collect();
-    let mut records = store.records(&keys).await?;
-    records.sort_by_cached_key(|record| {
-        let key = record.trial.key();
-        keys.iter().position(|&wanted| wanted == key)
-    });
-    Ok(records)
+    Ok(store.records(&keys).await?)
 }

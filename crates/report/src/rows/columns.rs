@@ -39,10 +39,8 @@ pub(super) fn point_columns(seed: u64, status: TrialStatus, point: CurvePoint) -
     [seed, status, ("samples", Field::Count(point.samples)), ("loss", point.loss.into())]
 }
 
-/// `curve` ends at the trial's budget.
-pub(super) fn last_loss_column(status: TrialStatus, curve: &[CurvePoint]) -> Column {
-    let last = curve.last().filter(|_| matches!(status, TrialStatus::Exhausted { .. }));
-    ("last_loss", or_withheld(last, |point| point.loss.into()))
+pub(super) fn last_loss_column(status: TrialStatus, loss: Option<f32>) -> Column {
+    ("last_loss", or_withheld(loss.filter(|_| matches!(status, TrialStatus::Exhausted { .. })), Field::from))
 }
 
 pub(super) fn provenance_columns(provenance: Option<&Provenance>) -> [Column; 4] {

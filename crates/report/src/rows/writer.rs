@@ -1,11 +1,10 @@
 //! A campaign's trials as rows: one for each cell, each trial or each point of a curve.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::mem;
 
 use latentsweep_common::{
-    Campaign, Cell, CurvePoint, LOSS, Metrics, Parameter, Provenance, Sweep, Trial, TrialStatus, counted,
-    some_of,
+    Campaign, Cell, CurvePoint, LOSS, Metrics, Parameter, Record, Sweep, TrialStatus, counted, some_of,
 };
 use latentsweep_statistics::{
     BadChoice, BayesLosses, CellFindings, Selection, Selector, Shortfall, Tuned, plan_seeds,
@@ -39,22 +38,21 @@ pub struct RowRequest {
     pub columns: Vec<String>,
 }
 
-/// Each metric at each point of a curve.
-type Series = BTreeMap<String, Vec<Option<f64>>>;
-
 /// What is known of one trial.
 #[derive(Clone, Copy)]
 pub struct TrialRow<'a> {
     pub sweep: &'a Sweep,
     /// The index of the sweep, and the position of the cell in it.
     pub place: (usize, u64),
-    pub trial: &'a Trial,
+    pub cell: &'a Cell,
+    pub seed: u64,
     pub status: TrialStatus,
     pub metrics: &'a Metrics,
     pub tuned: Option<Tuned>,
-    pub provenance: Option<&'a Provenance>,
-    /// What the store holds, under whatever budget. It is read only if [`RowRequest::needs_curve`].
-    pub curve: &'a [CurvePoint],
+    /// That of an exhausted trial, if it is known without the record.
+    pub last_loss: Option<f32>,
+    /// What the store holds, under whatever budget. It is read only if [`RowRequest::needs_record`].
+    pub record: Option<&'a Record>,
 }
 
 /// Turns a campaign's trials into rows. It holds one cell's trials, one size curve's rows and the bytes not yet taken.
@@ -88,12 +86,10 @@ pub struct RowWriter {
 }
 
 impl RowRequest {
-    /// Whether the rows of a trial with this status show any of its learning curve.
-    pub fn needs_curve(&self, status: TrialStatus) -> bool {
-        match status {
-            TrialStatus::Exhausted { .. } => self.curves || self.trials,
-            _ => self.curves && status.samples().is_some(),
-        }
+    /// Whether the rows of a trial show more than its status, its metrics and this `last_loss`.
+    pub fn needs_record(&self, status: TrialStatus, last_loss: Option<f32>) -> bool {
+        let lacks_loss = matches!(status, TrialStatus::Exhausted { .. }) && last_loss.is_none();
+        status.samples().is_some() && (self.curves || self.timing || (self.trials && lacks_loss))
     }
 }
 
@@ -148,28 +144,24 @@ impl RowWriter {
     /// Call this for every trial, finished or not, in order of sweep, cell and seed. Under a precision,
     /// the trials of a cell are those that [`plan_seeds`] gives it.
     pub fn push(&mut self, known: TrialRow<'_>) {
-        self.push_with_series(known, &Series::new());
-    }
-
-    /// The same, with the metrics that a user's program reported along its curve.
-    pub fn push_with_series(&mut self, known: TrialRow<'_>, series: &Series) {
-        let TrialRow { sweep, trial, status, .. } = known;
+        let TrialRow { sweep, cell, seed, status, .. } = known;
         if !self.options.trials && !self.options.curves {
             self.found.push(status, known.metrics.clone());
             self.found.tuned = known.tuned;
-            if let Some(provenance) = known.provenance {
-                *self.cell_seconds.get_or_insert(0.0) += provenance.seconds;
+            if let Some(record) = known.record {
+                *self.cell_seconds.get_or_insert(0.0) += record.provenance.seconds;
             }
             if self.has_whole_cell(sweep) {
-                self.end_cell(sweep, &trial.cell);
+                self.end_cell(sweep, cell);
             }
-        } else if self.selector.keeps(sweep, &trial.cell) && self.selector.keeps_seed(trial.seed) {
-            if self.options.curves {
-                for (index, &point) in points_within(known).iter().enumerate() {
-                    self.write_of(known, self.point_row(known, point, |name| *series.get(name)?.get(index)?));
-                }
-            } else {
+        } else if self.selector.keeps(sweep, cell) && self.selector.keeps_seed(seed) {
+            if !self.options.curves {
                 self.write_of(known, self.trial_row(known));
+            } else if let Some((record, samples)) = known.record.zip(status.samples()) {
+                for (index, &point) in record.curve_within(samples).iter().enumerate() {
+                    let metric = |name: &str| *record.attachments.series.get(name)?.get(index)?;
+                    self.write_of(known, self.point_row(known, point, metric));
+                }
             }
         }
     }
@@ -241,8 +233,10 @@ impl RowWriter {
     }
 
     fn start_row(&self, sweep: &Sweep, cell: &Cell, tuned: Option<Tuned>) -> Vec<Column> {
-        let is_unknown = |parameter: &Parameter| {
-            tuned == Some(Tuned::Open) && sweep.derived_keys().any(|key| key.name() == parameter.name())
+        let is_open = |name| tuned == Some(Tuned::Open) && sweep.derived_keys().any(|key| key.name() == name);
+        let is_unknown = |parameter: &Parameter| match parameter.name() {
+            "input_lr" if cell.input_lr.is_none() && is_open("lr") => true,
+            name => is_open(name),
         };
         let parameters = self.parameters.iter().map(|&(name, parameter)| {
             (name, if is_unknown(parameter) { Field::Withheld } else { Field::of_parameter(parameter, cell) })
@@ -286,11 +280,14 @@ impl RowWriter {
     /// Without the columns of its cell, like [`Self::point_row`].
     fn trial_row(&self, known: TrialRow<'_>) -> Vec<Column> {
         let mut row = Vec::with_capacity(8 + self.metrics.len());
-        row.extend(trial_columns(known.trial.seed, known.status, known.metrics.get(LOSS)));
+        row.extend(trial_columns(known.seed, known.status, known.metrics.get(LOSS)));
         row.extend(self.metrics.iter().filter_map(|columns| columns.of_trial(known.metrics)));
-        row.extend(self.options.timing.then(|| provenance_columns(known.provenance)).into_iter().flatten());
-        row.push(last_loss_column(known.status, points_within(known)));
-        row.extend(self.has_datasets.then(|| commonest_column(&known.trial.cell)));
+        if self.options.timing {
+            row.extend(provenance_columns(known.record.map(|record| &record.provenance)));
+        }
+        let last_loss = || known.last_loss.or_else(|| known.record?.last_loss(known.status.samples()?));
+        row.push(last_loss_column(known.status, last_loss()));
+        row.extend(self.has_datasets.then(|| commonest_column(known.cell)));
         row.extend(self.has_commands.then(|| before_column(known.status)));
         row
     }
@@ -302,32 +299,33 @@ impl RowWriter {
         metric: impl Fn(&str) -> Option<f64>,
     ) -> Vec<Column> {
         let mut row = Vec::with_capacity(8 + self.metrics.len());
-        row.extend(point_columns(known.trial.seed, known.status, point));
+        row.extend(point_columns(known.seed, known.status, point));
         row.extend(self.metrics.iter().filter_map(|columns| columns.of_point(metric(columns.metric))));
         row
     }
 
     /// A row that has every column.
     fn blank_row(&self, sweep: &Sweep) -> Vec<Column> {
-        let (trial, metrics) = (&Trial { cell: Cell::default(), seed: 0 }, &Metrics::default());
+        let (cell, metrics, status) = (&Cell::default(), &Metrics::default(), TrialStatus::Pending);
         let known = TrialRow {
             sweep,
             place: (0, 0),
-            trial,
-            status: TrialStatus::Pending,
+            cell,
+            seed: 0,
+            status,
             metrics,
             tuned: None,
-            provenance: None,
-            curve: &[],
+            last_loss: None,
+            record: None,
         };
         let rest = match self.options {
             RowRequest { curves: true, .. } => {
                 self.point_row(known, CurvePoint { samples: 0, loss: 0.0 }, |_| None)
             }
             RowRequest { trials: true, .. } => self.trial_row(known),
-            _ => return self.cell_row(sweep, &trial.cell, &CellFindings::default(), None, None),
+            _ => return self.cell_row(sweep, cell, &CellFindings::default(), None, None),
         };
-        [self.start_row(sweep, &trial.cell, None), rest].concat()
+        [self.start_row(sweep, cell, None), rest].concat()
     }
 
     fn kept_columns(&self, campaign: &Campaign, row: &[Column]) -> Result<Option<Vec<usize>>, BadChoice> {
@@ -357,10 +355,10 @@ impl RowWriter {
 
     /// Writes the columns of the trial's cell, and then `rest`.
     fn write_of(&mut self, known: TrialRow<'_>, rest: Vec<Column>) {
-        let TrialRow { sweep, place, trial, tuned, .. } = known;
+        let TrialRow { sweep, place, cell, tuned, .. } = known;
         let last = self.start.take().filter(|(last, _)| *last == place);
         let repeats = last.is_some();
-        let start = last.map_or_else(|| self.start_row(sweep, &trial.cell, tuned), |(_, start)| start);
+        let start = last.map_or_else(|| self.start_row(sweep, cell, tuned), |(_, start)| start);
         match self.kept {
             Some(_) => self.write([&start[..], &rest].concat()),
             None => self.encoder.row_from(&start, repeats, rest),
@@ -371,13 +369,4 @@ impl RowWriter {
     fn write(&mut self, row: Vec<Column>) {
         self.encoder.row(self.narrowed(row));
     }
-}
-
-/// The part of a trial's curve that the campaign's budget allows.
-fn points_within(known: TrialRow<'_>) -> &[CurvePoint] {
-    let Some(samples) = known.status.samples() else { return &[] };
-    // Real data has no budget, and its curve counts each example once an epoch.
-    let has_budget = known.trial.cell.trainer.takes("max_samples");
-    let is_within = |point: &CurvePoint| !has_budget || point.samples <= samples;
-    &known.curve[..known.curve.partition_point(is_within)]
 }

@@ -5,7 +5,7 @@ pub(crate) mod rows;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use latentsweep_common::{Key, Outcome, Provenance, Record, Verdict};
+use latentsweep_common::{Key, Outcome, Record, Verdict};
 
 use self::rows::{DetailsRow, OutcomeRow};
 use crate::{
@@ -25,15 +25,22 @@ pub struct Recorded {
 }
 
 impl Store {
+    /// A record comes with its curves and its log, so few should be held at a time.
+    pub const RECORDS_AT_ONCE: usize = 64;
+
     /// The outcomes of those `keys` that have one. A damaged one is logged and left out, to be computed again.
     pub async fn outcomes(&self, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
         Ok(self.rows(keys).await?.convert(keyed_outcome).without_damaged().into_iter().collect())
     }
 
     /// The same for results, which a damaged outcome would make wrong, and so it is an error.
-    pub async fn outcomes_unless_damaged(&self, keys: &[Key]) -> Result<HashMap<Key, Outcome>> {
-        let found = self.noticed.refuse(self.rows(keys).await?.convert(keyed_outcome))?;
-        let outcomes = HashMap::from_iter(found);
+    /// A trial that survived comes with its last loss, where the store has that at hand.
+    pub async fn outcomes_unless_damaged(
+        &self,
+        keys: &[Key],
+    ) -> Result<HashMap<Key, (Outcome, Option<f32>)>> {
+        let with_loss = |row: OutcomeRow| Ok((row.key, (row.outcome().ok_or(row.key)?, row.last_loss())));
+        let outcomes = HashMap::from_iter(self.noticed.refuse(self.rows(keys).await?.convert(with_loss))?);
         self.refuse_damaged_keys(keys.iter().filter(|key| !outcomes.contains_key(key)).copied().collect())
             .await?;
         Ok(outcomes)
@@ -46,24 +53,30 @@ impl Store {
         Ok(recent.map(|row| (row.key, row.settled_budget())).collect())
     }
 
-    pub async fn provenances(&self, keys: &[Key]) -> Result<HashMap<Key, Provenance>> {
-        let rows = self.noticed.refuse(self.rows_with_details(keys).await?)?;
-        Ok(rows.into_iter().map(|(outcome, details)| (outcome.key, details.provenance())).collect())
-    }
-
     /// The next keys that have an outcome, in order; none at the end.
     pub async fn keys_after(&self, last: Option<Key>, limit: u16) -> Result<Vec<Key>> {
         self.read(async |connection| keys_after(connection, "outcomes", last, limit).await).await
     }
 
-    /// All that is kept of those `keys` that have an outcome. A damaged one is an error.
+    /// All that is kept of those `keys` that have an outcome, in their order. A damaged one is an error.
     pub async fn records(&self, keys: &[Key]) -> Result<Vec<Record>> {
         self.noticed.refuse(self.sift_records(keys).await?)
     }
 
     /// The same, with the damaged ones set apart.
     pub async fn sift_records(&self, keys: &[Key]) -> Result<Sifted<Record>> {
-        Ok(self.rows_with_details(keys).await?.convert(record))
+        let Sifted { sound, damaged } = self.rows_with_details(keys).await?.convert(keyed_record);
+        let mut records = HashMap::<_, _>::from_iter(sound);
+        Ok(Sifted { sound: keys.iter().filter_map(|key| records.remove(key)).collect(), damaged })
+    }
+
+    /// Goes through the records of any number of `keys`, holding few at a time. A damaged one is an error.
+    pub async fn visit_records(&self, keys: &[Key], mut visit: impl FnMut(Key, Record)) -> Result<()> {
+        for keys in keys.chunks(Self::RECORDS_AT_ONCE) {
+            let records = self.noticed.refuse(self.rows_with_details(keys).await?.convert(keyed_record))?;
+            records.into_iter().for_each(|(key, record)| visit(key, record));
+        }
+        Ok(())
     }
 
     async fn rows(&self, keys: &[Key]) -> Result<Sifted<OutcomeRow>> {
@@ -156,7 +169,7 @@ impl Writer {
         self.write(async |connection| {
             let damaged = queries::look_up_with_details(connection, schema::CURRENT, keys)
                 .await?
-                .convert(record)
+                .convert(keyed_record)
                 .damaged;
             if !damaged.is_empty() {
                 queries::delete(connection, &damaged).await?;
@@ -176,6 +189,6 @@ fn keyed_outcome(row: OutcomeRow) -> std::result::Result<(Key, Outcome), Key> {
     row.outcome().map(|outcome| (row.key, outcome)).ok_or(row.key)
 }
 
-fn record((outcome, details): (OutcomeRow, DetailsRow)) -> std::result::Result<Record, Key> {
-    details.record(&outcome).ok_or(outcome.key)
+fn keyed_record((outcome, details): (OutcomeRow, DetailsRow)) -> std::result::Result<(Key, Record), Key> {
+    details.record(&outcome).map(|record| (outcome.key, record)).ok_or(outcome.key)
 }

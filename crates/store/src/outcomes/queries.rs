@@ -63,7 +63,7 @@ pub(crate) async fn add(
         sqlx::query_scalar("SELECT COALESCE(MAX(id), 0) FROM details").fetch_one(&mut *connection).await?;
     let rows = (last_id + 1..).zip(records).map(|(id, (key, record))| {
         let details = DetailsRow::new(record);
-        (OutcomeRow::new(key, &record.outcome, id, details.checksum()), details)
+        (OutcomeRow::new(key, record, id, details.checksum()), details)
     });
     let rows: Vec<_> = rows.collect();
     insert(connection, DetailsRow::INSERT, DetailsRow::COLUMNS, &rows, |query, (outcome, details)| {

@@ -42,11 +42,12 @@ impl OutcomeRow {
         (key, metrics, fact, samples, loss, numerics, details, details_checksum, checksum) VALUES {}";
     pub(crate) const COLUMNS: usize = 9;
 
-    pub(crate) fn new(key: Key, outcome: &Outcome, details: i64, details_checksum: i64) -> Self {
+    pub(crate) fn new(key: Key, record: &Record, details: i64, details_checksum: i64) -> Self {
+        let outcome = &record.outcome;
         let (fact, loss) = match outcome.fact {
             Fact::Reached { loss, .. } => (REACHED, loss),
             Fact::Diverged { .. } => (DIVERGED, 0.0),
-            Fact::Survived { .. } => (SURVIVED, 0.0),
+            Fact::Survived { samples } => (SURVIVED, record.last_loss(samples).map_or(0.0, f64::from)),
             Fact::Completed { .. } => (COMPLETED, 0.0),
             Fact::Ended { .. } => (ENDED, 0.0),
         };
@@ -74,6 +75,11 @@ impl OutcomeRow {
             _ => return None,
         };
         Some(Outcome { fact, metrics: self.metrics.parse().ok()?, numerics: self.numerics.try_into().ok()? })
+    }
+
+    /// The last loss of a trial that survived, which spares reading its curve. Format 2 and earlier lack it.
+    pub(crate) fn last_loss(&self) -> Option<f32> {
+        (self.fact == SURVIVED && self.loss != 0).then(|| f64::from_bits(self.loss.cast_unsigned()) as f32)
     }
 
     /// The largest budget that needs no more training.
@@ -148,10 +154,6 @@ impl DetailsRow {
         }
     }
 
-    pub(crate) fn provenance(self) -> Provenance {
-        Provenance { seconds: self.seconds, host: self.host, version: self.version, device: self.device }
-    }
-
     /// `None` unless the trial has the key of `row`.
     pub(crate) fn record(self, row: &OutcomeRow) -> Option<Record> {
         Some(Record {
@@ -159,7 +161,12 @@ impl DetailsRow {
             outcome: row.outcome()?,
             curve: unpack(&self.curve),
             attachments: Attachments::decode(&self.attachments)?,
-            provenance: self.provenance(),
+            provenance: Provenance {
+                seconds: self.seconds,
+                host: self.host,
+                version: self.version,
+                device: self.device,
+            },
         })
     }
 

@@ -123,7 +123,7 @@ async fn outcomes_span_many_statements(site: &Site) {
     let answers = writer.record(&records).await.unwrap();
     assert_eq!(Vec::from_iter(answers.iter().map(|answer| answer.key)), keys);
     assert_eq!(store.records(&keys).await.unwrap(), records);
-    assert_eq!(store.provenances(&keys).await.unwrap()[&key(7)], record(7, REACHED).provenance);
+    assert_eq!(store.records(&[keys[9], keys[3]]).await.unwrap(), [records[9].clone(), records[3].clone()]);
 
     assert_eq!(store.keys_after(None, 1000).await.unwrap(), keys[..1000]);
     assert_eq!(store.keys_after(Some(keys[999]), 1000).await.unwrap(), keys[1000..]);

@@ -89,9 +89,7 @@ async fn a_writer_drops_the_damage_that_its_readers_meet(site: &Site) {
     writer.record(&[record(1, REACHED), record(2, REACHED)]).await.unwrap();
     site.tamper("UPDATE details SET host = 'mode' WHERE seconds = 1").await;
     writer.keep_alive().await.unwrap();
-    assert!(
-        matches!(store.provenances(&keys).await, Err(StoreError::DamagedOutcome(found)) if found == key(2))
-    );
+    assert!(matches!(store.records(&keys).await, Err(StoreError::DamagedOutcome(found)) if found == key(2)));
     assert!(matches!(writer.keep_alive().await, Err(StoreError::Unclaimed)));
     assert_eq!(store.records(&keys).await.unwrap(), [record(1, REACHED)]);
 }

@@ -69,7 +69,7 @@ async fn assert_holds(store: &Store, records: &[Record], has_checksums: bool) {
     assert_eq!(store.has_checksums(), has_checksums);
     assert_eq!(store.records(&keys).await.unwrap(), records);
     let outcomes = store.outcomes_unless_damaged(&keys).await.unwrap();
-    assert!(keys.iter().zip(records).all(|(key, record)| outcomes[key] == record.outcome));
+    assert!(keys.iter().zip(records).all(|(key, record)| outcomes[key].0 == record.outcome));
     let budgets = store.settled_budgets(&keys, 1).await.unwrap();
     assert_eq!((budgets.len(), budgets.values().filter(|&&budget| budget == 99).count()), (600, 150));
     assert_eq!(store.campaign("old").await.unwrap(), Some(campaign("old", CampaignState::Paused)));
