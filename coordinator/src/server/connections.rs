@@ -3,7 +3,6 @@
 use std::{
     collections::HashMap,
     io,
-    net::SocketAddr,
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
@@ -23,7 +22,7 @@ use tokio::{
 };
 use tokio_io_timeout::TimeoutWriter;
 
-use super::streaming::UNREAD_LIMIT;
+use super::{peer::Peer, streaming::UNREAD_LIMIT};
 
 /// How long a peer may take over its first request, over any HTTP/1 request's headers, and between HTTP/2 pings.
 const SILENCE_LIMIT: Duration = Duration::from_secs(20);
@@ -36,13 +35,6 @@ pub(super) struct Tls {
     pub(super) acceptor: RustlsAcceptor,
     /// Whether it refuses plain HTTP.
     pub(super) is_required: bool,
-}
-
-/// The other end of a request's connection.
-#[derive(Clone, Copy)]
-pub(super) struct Peer {
-    pub(super) address: SocketAddr,
-    pub(super) is_encrypted: bool,
 }
 
 /// The open connections of one port, each served by a task. Dropping this closes them.
@@ -120,8 +112,7 @@ async fn serve(stream: TcpStream, tls: Tls, router: Router, last_request: LastRe
     stream.set_nodelay(true)?;
     let mut first = [0];
     tokio::time::timeout(SILENCE_LIMIT, stream.peek(&mut first)).await??;
-    let peer =
-        Peer { address: stream.peer_addr()?, is_encrypted: tls.is_required || first == [TLS_HANDSHAKE] };
+    let peer = Peer::of(&stream, tls.is_required || first == [TLS_HANDSHAKE])?;
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(UNREAD_LIMIT));
     let stream = Box::pin(stream);
@@ -148,7 +139,7 @@ async fn serve_http(
     let (router, noted) = (TowerToHyperService::new(router), last_request.clone());
     let service = service_fn(move |mut request: Request<_>| {
         noted.set_to_now();
-        request.extensions_mut().insert(peer);
+        request.extensions_mut().insert(peer.clone());
         router.call(request)
     });
     let mut serving = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));

@@ -14,9 +14,9 @@ use tonic::Code;
 use tracing::Instrument;
 
 use super::{
-    connections::Peer,
     cross_site,
     dashboard::{self, Sessions},
+    peer::Peer,
 };
 
 const NOT_IN_THE_CLEAR: &str = concat!(
@@ -54,7 +54,7 @@ pub(super) async fn admit(
     if matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/") {
         return next.run(request).await;
     }
-    match guard.refusal(&request, peer) {
+    match guard.refusal(&request, &peer) {
         Some(refusal) => refusal,
         // The log of each change then says where it came from.
         None => next.run(request).instrument(tracing::info_span!("request", from = %peer.address)).await,
@@ -62,7 +62,7 @@ pub(super) async fn admit(
 }
 
 impl Guard {
-    fn refusal(&self, request: &Request, peer: Peer) -> Option<Response> {
+    fn refusal(&self, request: &Request, peer: &Peer) -> Option<Response> {
         if cross_site::is_foreign(request) {
             return Some(forbid(request, "the coordinator takes no requests from the pages of other sites"));
         }
@@ -81,10 +81,10 @@ impl Guard {
                 forbid(request, "without a token, the coordinator answers only to localhost or an IP address")
             }),
             _ if offered.is_some_and(is_scraper) => None,
-            Admission::Private if !peer.is_encrypted && !peer.address.ip().to_canonical().is_loopback() => {
+            Admission::Private if !peer.is_encrypted && !peer.address.ip().is_loopback() => {
                 Some(forbid(request, NOT_IN_THE_CLEAR))
             }
-            _ => demand_token(&self.sessions, request),
+            _ => demand_token(&self.sessions, request, peer),
         }
     }
 }
@@ -98,12 +98,12 @@ pub(super) async fn only_grpc(request: Request, next: Next) -> Response {
     (StatusCode::UNSUPPORTED_MEDIA_TYPE, "this route takes only gRPC, over HTTP/2\n").into_response()
 }
 
-fn demand_token(sessions: &Sessions, request: &Request) -> Option<Response> {
+fn demand_token(sessions: &Sessions, request: &Request, peer: &Peer) -> Option<Response> {
     let (path, headers) = (request.uri().path(), request.headers());
     let offered = headers.get(header::AUTHORIZATION).map(HeaderValue::as_bytes);
     if offered.is_some_and(|offered| sessions.token().admits(offered))
         || dashboard::is_public(path)
-        || (dashboard::owns(path) && sessions.admits(headers))
+        || (dashboard::owns(path) && sessions.admits(headers, peer))
     {
         return None;
     }

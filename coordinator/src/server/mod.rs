@@ -6,6 +6,7 @@ mod dashboard;
 mod grpc;
 mod guard;
 mod metrics;
+mod peer;
 mod streaming;
 
 use std::{

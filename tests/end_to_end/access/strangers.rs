@@ -14,7 +14,7 @@ use std::{
 };
 
 use super::{METRICS_TOKEN, at_home, lab_with_tokens};
-use crate::support::{Lab, Process, TOKEN, TRIVIAL};
+use crate::support::{Lab, Process, TOKEN, TRIVIAL, http};
 
 const NAME: &str = "unpublished";
 const HOST: &str = "private-node";
@@ -96,13 +96,14 @@ fn a_listener_without_the_token_learns_nothing_and_gives_no_work() {
 }
 
 #[test]
-#[ignore = "needs root"]
+#[ignore = "needs root and curl"]
 fn another_user_can_read_and_change_nothing() {
     const NOBODY: u32 = 65534;
     let lab = Lab::new();
     fs::set_permissions(lab.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     let mut coordinator = Process::spawn(&mut at_home(&lab, "coordinator --listen 127.0.0.1:0"));
-    let through = format!("--coordinator {}", coordinator.wait_for("listening on "));
+    let url = coordinator.wait_for("listening on ");
+    let through = format!("--coordinator {url}");
     let as_owner = |line: &str| Process::spawn(&mut at_home(&lab, line)).finish().exited(0);
     as_owner(&format!("submit name={NAME} {TRIVIAL} {through}"));
     as_owner("backup backup.db");
@@ -125,6 +126,13 @@ fn another_user_can_read_and_change_nothing() {
         as_other(&format!("/bin/cat {file}")).exited(1).says("Permission denied");
     }
     assert!(as_owner(&format!("status {through}")).stdout.contains(NAME));
+
+    // The owner's browser would send this to any port of the host.
+    let link = coordinator.wait_for("the dashboard is at ");
+    let signed_in = http::send(&url, &format!("GET {}", link.strip_prefix(&url).unwrap()), &[], b"");
+    let cookie = format!("Cookie: {}", signed_in.header("set-cookie").unwrap().split(';').next().unwrap());
+    assert_eq!(http::send(&url, "GET /", &[&cookie], b"").status, 200);
+    as_other(&format!("/usr/bin/curl -sSf -H '{cookie}' {url}/")).exited(22).says("401");
 }
 
 #[test]

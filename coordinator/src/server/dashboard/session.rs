@@ -1,6 +1,8 @@
 //! The cookie of a browser that has signed in: the time of its expiry, signed with the token.
 //!
 //! Nothing is stored, so it outlasts a restart, works on a standby, and dies with a change of token.
+//! Browsers send a cookie to every port of its host, where another user may listen. So the signature also covers
+//! the user of this machine who signed in, and a copy opens nothing for any other.
 
 use std::{
     collections::VecDeque,
@@ -13,6 +15,7 @@ use cookie::{Cookie, SameSite};
 use latentsweep_proto::Token;
 
 use super::address;
+use crate::server::peer::Peer;
 
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 const REMEMBERED_SIGN_OUTS: usize = 1000;
@@ -46,19 +49,19 @@ impl Sessions {
         self.link_key.is(key.as_bytes())
     }
 
-    pub(crate) fn admits(&self, request: &HeaderMap) -> bool {
-        self.find(request, SystemTime::now()).is_some()
+    pub(crate) fn admits(&self, request: &HeaderMap, peer: &Peer) -> bool {
+        self.find(request, || peer.user(), SystemTime::now()).is_some()
     }
 
     /// Returns the `Set-Cookie` that begins a session.
-    pub(super) fn begin(&self, request: &HeaderMap) -> String {
+    pub(super) fn begin(&self, request: &HeaderMap, user: Option<u32>) -> String {
         let expiry = microseconds(SystemTime::now() + LIFETIME);
-        self.cookie(request, &format!("{expiry}.{}", self.token.sign(&claim(expiry))), LIFETIME)
+        self.cookie(request, &format!("{expiry}.{}", self.token.sign(&claim(expiry, user))), LIFETIME)
     }
 
     /// Returns the `Set-Cookie` that clears the request's session, and refuses copies of it from now on.
-    pub(super) fn end(&self, request: &HeaderMap) -> String {
-        if let Some(signature) = self.find(request, SystemTime::now()) {
+    pub(super) fn end(&self, request: &HeaderMap, user: Option<u32>) -> String {
+        if let Some(signature) = self.find(request, || user, SystemTime::now()) {
             let mut signed_out = self.signed_out();
             signed_out.push_front(signature);
             signed_out.truncate(REMEMBERED_SIGN_OUTS);
@@ -67,7 +70,7 @@ impl Sessions {
     }
 
     /// The signature of the request's session, if it has a valid one.
-    fn find(&self, request: &HeaderMap, now: SystemTime) -> Option<String> {
+    fn find(&self, request: &HeaderMap, user: impl Fn() -> Option<u32>, now: SystemTime) -> Option<String> {
         // The cookies of other programs on this host need not be text.
         let lines =
             request.get_all(header::COOKIE).iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
@@ -75,7 +78,7 @@ impl Sessions {
         cookies.filter(|cookie| cookie.name() == self.cookie_name).find_map(|cookie| {
             let (expiry, signature) = cookie.value().split_once('.')?;
             let expiry = expiry.parse().ok().filter(|&expiry| expiry > microseconds(now))?;
-            let is_valid = self.token.has_signed(&claim(expiry), signature)
+            let is_valid = self.token.has_signed(&claim(expiry, user()), signature)
                 && !self.signed_out().iter().any(|ended| ended == signature);
             is_valid.then(|| signature.to_owned())
         })
@@ -99,8 +102,8 @@ impl Sessions {
     }
 }
 
-fn claim(expiry: u128) -> String {
-    format!("dashboard session until {expiry}")
+fn claim(expiry: u128, user: Option<u32>) -> String {
+    format!("dashboard session until {expiry} for {user:?}")
 }
 
 /// Fine enough to tell sessions apart.
@@ -115,11 +118,16 @@ mod tests {
     #[test]
     fn a_session_expires_and_is_secure_under_tls() {
         let sessions = Sessions { has_tls: true, ..Sessions::new(Token::random()) };
-        let cookie = sessions.begin(&HeaderMap::new());
+        let cookie = sessions.begin(&HeaderMap::new(), Some(7));
         assert!(cookie.contains("; Secure;"), "{cookie}");
         let sent = format!("other=δ; {}", cookie.split(';').next().unwrap());
         let request = HeaderMap::from_iter([(header::COOKIE, sent.into_bytes().try_into().unwrap())]);
-        assert!(sessions.find(&request, SystemTime::now() + LIFETIME / 2).is_some());
-        assert!(sessions.find(&request, SystemTime::now() + LIFETIME).is_none());
+        assert!(sessions.find(&request, || Some(7), SystemTime::now() + LIFETIME / 2).is_some());
+        assert!(sessions.find(&request, || Some(7), SystemTime::now() + LIFETIME).is_none());
+        assert!(
+            [Some(8), None]
+                .iter()
+                .all(|&other| sessions.find(&request, || other, SystemTime::now()).is_none())
+        );
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::{
+    Extension,
     body::{Body, to_bytes},
     extract::{Request, State},
     http::{HeaderMap, Method, StatusCode, header},
@@ -14,7 +15,7 @@ use super::{
     address::{self, Query},
     view,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, server::peer::Peer};
 
 /// Anyone may send this form, so it must be small and prompt.
 const MAX_FORM_BYTES: usize = 16 * 1024;
@@ -30,6 +31,7 @@ pub(crate) fn invitation(request: &Request) -> Option<Response> {
 
 pub(super) async fn sign_in(
     State(dashboard): State<Dashboard>,
+    Extension(peer): Extension<Peer>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response> {
@@ -43,7 +45,8 @@ pub(super) async fn sign_in(
     let (offered, next) = (fields.get("token").unwrap_or_default().trim(), destination(fields.get("next")));
     Ok(match dashboard.sessions {
         Some(sessions) if sessions.token().is(offered.as_bytes()) => {
-            ([(header::SET_COOKIE, sessions.begin(&headers))], Redirect::to(next)).into_response()
+            ([(header::SET_COOKIE, sessions.begin(&headers, peer.user()))], Redirect::to(next))
+                .into_response()
         }
         Some(_) => form(next, true),
         None => Redirect::to(next).into_response(),
@@ -53,19 +56,25 @@ pub(super) async fn sign_in(
 /// A link that no longer works leads to the form.
 pub(super) async fn follow_link(
     State(dashboard): State<Dashboard>,
+    Extension(peer): Extension<Peer>,
     headers: HeaderMap,
     query: Query,
 ) -> impl IntoResponse {
     let sessions =
         dashboard.sessions.filter(|sessions| query.get("key").is_some_and(|key| sessions.is_link_key(key)));
     (
-        sessions.map(|sessions| [(header::SET_COOKIE, sessions.begin(&headers))]),
+        sessions.map(|sessions| [(header::SET_COOKIE, sessions.begin(&headers, peer.user()))]),
         Redirect::to(address::OVERVIEW),
     )
 }
 
-pub(super) async fn sign_out(State(dashboard): State<Dashboard>, headers: HeaderMap) -> impl IntoResponse {
-    let cookie = dashboard.sessions.map(|sessions| [(header::SET_COOKIE, sessions.end(&headers))]);
+pub(super) async fn sign_out(
+    State(dashboard): State<Dashboard>,
+    Extension(peer): Extension<Peer>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let cookie =
+        dashboard.sessions.map(|sessions| [(header::SET_COOKIE, sessions.end(&headers, peer.user()))]);
     (cookie, Redirect::to(address::OVERVIEW))
 }
 
