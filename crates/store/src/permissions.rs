@@ -22,3 +22,17 @@ pub(crate) fn share_like(store: &Path, file: &Path) {
         fs::set_permissions(file, fs::Permissions::from_mode(mode)).ok();
     }
 }
+
+/// Earlier releases made a store that anyone could read. Any other mode was its owner's choice, and stays.
+pub(crate) fn narrow_earlier_default(store: &Path) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let is_default = store.metadata().is_ok_and(|store| store.permissions().mode() & 0o777 == 0o644);
+        if is_default && fs::set_permissions(store, fs::Permissions::from_mode(0o600)).is_ok() {
+            for side in ["-wal", "-shm", ".lock"] {
+                share_like(store, &crate::location::beside(store, side));
+            }
+        }
+    }
+}

@@ -111,6 +111,11 @@ impl Writer {
                 transaction
             }
         };
+        if let Location::Sqlite(path) = location
+            && (1..=2).contains(&schema::format(&mut transaction).await?)
+        {
+            permissions::narrow_earlier_default(path);
+        }
         schema::migrate(&mut transaction, schema::CURRENT).await?;
         checkpoints::drop_other_numerics(&mut transaction).await?;
         if is_unused || self.hold == Hold::Sole {

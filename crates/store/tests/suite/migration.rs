@@ -90,6 +90,9 @@ async fn format_1_reads_the_same_before_and_after(site: &Site) {
 
     let writer = site.writer().await;
     assert_holds(writer.store(), &records, true).await;
+    if let Location::Sqlite(path) = &site.location {
+        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    }
     assert_holds(&Store::open(&site.location).await.unwrap(), &records, true).await;
 }
 
