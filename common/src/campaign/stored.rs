@@ -15,8 +15,9 @@ pub struct StoredCampaign {
     pub min_numerics: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CampaignState {
+    #[default]
     Active,
     Paused,
     Cancelled,

@@ -104,7 +104,7 @@ impl Parameter {
     }
 
     /// Its key in a campaign.
-    pub(crate) fn key(&self) -> &'static str {
+    pub fn key(&self) -> &'static str {
         self.path.strip_prefix(USER_PREFIX).unwrap_or(self.path)
     }
 
@@ -122,6 +122,12 @@ impl Parameter {
     /// Whether a user who names a parameter by its key or by its column means this one.
     pub fn is_called(&self, name: &str) -> bool {
         name == self.name() || name == self.key()
+    }
+
+    /// The parameter that gives it its value in `cell`. That is `lr` for an `input_lr` that is not set.
+    pub fn source(&self, cell: &Cell) -> &Self {
+        let follows_lr = self.path == "input_lr" && cell.input_lr.is_none();
+        Self::named("lr").filter(|_| follows_lr).unwrap_or(self)
     }
 
     pub fn is_built_in(&self) -> bool {

@@ -114,7 +114,8 @@ impl TrialReader {
         while page.len() < PAGE
             && let Some(mut cursor) = self.next_cursor().await?
         {
-            let (Cursor { sweep, position, tuned, .. }, key_of) = (cursor, keys_of(&cursor.cell));
+            let Cursor { sweep, position, tuned, .. } = cursor;
+            let key_of = keys_of(&cursor.cell);
             for index in cursor.seeds.by_ref().take(PAGE - page.len()) {
                 let seed = self.campaign.sweeps()[sweep].seed_at(position, index);
                 let (key, cell) = (key_of(seed), Arc::clone(&cursor.cell));

@@ -52,7 +52,6 @@ pub use self::{
 /// For how many leases a worker is remembered once it has gone.
 const REMEMBERED_LEASES: u32 = 20;
 
-#[derive(Default)]
 pub(crate) struct Scheduler {
     policy: Policy,
     now: Duration,
@@ -126,7 +125,28 @@ impl Share {
 impl Scheduler {
     /// Time starts at zero.
     pub(crate) fn new(policy: Policy, failures: HashMap<Key, String>, checkpoints: HashSet<Key>) -> Self {
-        Self { policy, failures, checkpoints, typical_trial: 1.0, ..Self::default() }
+        Self {
+            policy,
+            now: Duration::ZERO,
+            grace_ends: Duration::ZERO,
+            campaigns: BTreeMap::new(),
+            retired: BTreeMap::new(),
+            unreadable: BTreeMap::new(),
+            followers: Vec::new(),
+            workers: BTreeMap::new(),
+            departures: HashMap::new(),
+            leases: HashMap::new(),
+            attempts: HashMap::new(),
+            declined: HashSet::new(),
+            vacancies: Vacancies::default(),
+            failures,
+            unstored_failures: Vec::new(),
+            checkpoints,
+            checkpoint_turns: BTreeSet::new(),
+            checkpoints_paid_at: Duration::ZERO,
+            served_level: 0.0,
+            typical_trial: 1.0,
+        }
     }
 
     /// Holds back leases for a while, if workers of an earlier coordinator could still be training.

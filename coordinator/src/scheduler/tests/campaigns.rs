@@ -43,7 +43,7 @@ fn smaller_budgets_are_answered_while_a_larger_one_trains_on() {
 fn two_budgets_in_one_campaign_are_one_trial() {
     let mut cluster = Cluster::with("seeds=1 max_samples=500,800");
     assert_eq!(cluster.counts("a"), [1, 0, 0, 0]);
-    assert_eq!(cluster.call(&mut Worker::new(1, "x", 2)).grants[0].trial.cell.max_samples, 800);
+    assert_eq!(cluster.call(&mut Worker::new(1, "x", 2)).grants[0].trial().cell.max_samples, 800);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_raised_budget_lets_a_trial_finish_and_then_runs_what_survived() {
     cluster.submit("a", "seeds=1 max_samples=9000");
     assert_eq!(cluster.call(&mut worker).orders, []);
     worker.finish_all();
-    assert_eq!(cluster.call(&mut worker).grants[0].trial.cell.max_samples, 9000);
+    assert_eq!(cluster.call(&mut worker).grants[0].trial().cell.max_samples, 9000);
     worker.finish_all();
     cluster.call(&mut worker);
     for budget in ["100", "90000"] {
@@ -146,6 +146,6 @@ fn recomputing_under_a_smaller_budget_reopens_the_trial_for_a_larger() {
     cluster.submit_from_numerics("b", "seeds=1 max_samples=500", NUMERICS);
     cluster.call(&mut worker);
     worker.finish_all();
-    assert_eq!(cluster.call(&mut worker).grants[0].trial.cell.max_samples, 800);
+    assert_eq!(cluster.call(&mut worker).grants[0].trial().cell.max_samples, 800);
     assert_eq!([cluster.counts("a"), cluster.counts("b")], [[0, 1, 0, 0], [0, 0, 1, 0]]);
 }

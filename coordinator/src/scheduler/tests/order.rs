@@ -52,7 +52,7 @@ fn trials_that_fit_no_worker_are_counted_and_block_nothing() {
     assert_eq!(cluster.status("a").unfit, 3);
     assert!(cluster.status("a").unfit_memory > small.info.memory());
 
-    assert_eq!(cluster.call(&mut Worker::new(2, "y", 1)).grants[0].trial.cell.d, 30000);
+    assert_eq!(cluster.call(&mut Worker::new(2, "y", 1)).grants[0].trial().cell.d, 30000);
     assert_eq!(cluster.status("a").unfit, 0);
 }
 

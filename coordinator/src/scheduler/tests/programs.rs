@@ -70,7 +70,7 @@ fn a_shared_trial_gets_the_longer_timeout() {
     let mut cluster = with_program();
     submit(&mut cluster, "b", "1h");
     let grants = cluster.call(&mut worker(1, "x")).grants;
-    assert_eq!(grants[0].trial.cell.command.as_ref().unwrap().timeout, Some(3600 * SECOND));
+    assert_eq!(grants[0].trial().cell.command.as_ref().unwrap().timeout, Some(3600 * SECOND));
 }
 
 #[test]

@@ -84,6 +84,9 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     let policy = &coordinator.config.policy;
     let poll = (POLL_PER_WORKER * scheduler.worker_count() as u32).max(SHORTEST_POLL).min(policy.lease / 4);
     drop(scheduler);
+    // No other device can have an abandoned trial until its worker has said that it let go.
+    let has_abandoned = orders.iter().any(|(_, order)| *order == Instruction::Abandon);
+    let poll = if has_abandoned { Duration::ZERO } else { poll };
 
     coordinator.counters.leases.inc_by(grants.len() as u64);
     let leases = grants.into_iter().map(|grant| v1::Lease {

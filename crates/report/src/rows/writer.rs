@@ -233,10 +233,9 @@ impl RowWriter {
     }
 
     fn start_row(&self, sweep: &Sweep, cell: &Cell, tuned: Option<Tuned>) -> Vec<Column> {
-        let is_open = |name| tuned == Some(Tuned::Open) && sweep.derived_keys().any(|key| key.name() == name);
-        let is_unknown = |parameter: &Parameter| match parameter.name() {
-            "input_lr" if cell.input_lr.is_none() && is_open("lr") => true,
-            name => is_open(name),
+        let is_unknown = |parameter: &Parameter| {
+            tuned == Some(Tuned::Open)
+                && sweep.derived_keys().any(|key| key.name() == parameter.source(cell).name())
         };
         let parameters = self.parameters.iter().map(|&(name, parameter)| {
             (name, if is_unknown(parameter) { Field::Withheld } else { Field::of_parameter(parameter, cell) })

@@ -1,5 +1,7 @@
 //! A store of format 1, before and after its first writer.
 
+use std::os::unix::fs::PermissionsExt;
+
 use latentsweep_common::{CampaignState, Fact, Key, Record};
 use latentsweep_store::{Location, Store};
 use sqlx::{Connection, Executor};
@@ -88,11 +90,11 @@ async fn format_1_reads_the_same_before_and_after(site: &Site) {
         store.close().await;
     }
 
+    let file = if let Location::Sqlite(path) = &site.location { Some(path) } else { None };
+    file.inspect(|file| std::fs::set_permissions(file, PermissionsExt::from_mode(0o644)).unwrap());
     let writer = site.writer().await;
+    assert!(file.is_none_or(|file| file.metadata().unwrap().permissions().mode() & 0o777 == 0o600));
     assert_holds(writer.store(), &records, true).await;
-    if let Location::Sqlite(path) = &site.location {
-        assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
-    }
     assert_holds(&Store::open(&site.location).await.unwrap(), &records, true).await;
 }
 
