@@ -1,10 +1,12 @@
 """An outcome is reused only if the code and the data that it ran on are unchanged."""
 
+import contextlib
 import os
 import random
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -56,6 +58,24 @@ WAYS = {
         "sum(int(open(name).read()) for name in glob.glob('parts/*.csv'))",
         "import glob",
     ),
+    "by compiled code": (
+        "project/k.csv",
+        "k\n{}",
+        "csv.read_csv(NAME + '.csv')['k'][0].as_py()",
+        "from pyarrow import csv; NAME = 'k'",
+    ),
+    "by compiled code, from a folder": (
+        "far/parts/k.csv",
+        "k\n{}",
+        "dataset.dataset(['ROOT/far/parts'][0], format='csv').to_table()['k'][0].as_py()",
+        "from pyarrow import dataset",
+    ),
+    "by another program": (
+        "far/k.txt",
+        "{}",
+        "int(subprocess.check_output('cat <ROOT/far/k.txt', shell=True))",
+        "import subprocess",
+    ),
     "a package's data": (
         "path/held/k.txt",
         "{}",
@@ -77,6 +97,22 @@ def test_an_edit_to_whatever_a_trial_reads_computes_it_again(way, tmp_path, monk
         seen.append(run(capsys))
     assert seen == [(100, 2), (900, 2), (100, 0)]
     assert list(latentsweep.log()["number"]) == [1, 2, 3], "starting over is no submission"
+
+
+def test_a_database_and_a_script_are_found_by_a_uri_and_an_absolute_path(tmp_path, capsys):
+    query = "sqlite3.connect('file:k.db?mode=ro', uri=True).execute('pragma user_version')"
+    for data, code in [(1, 10), (2, 10), (2, 20)]:
+        project(f"{code} + {query}.fetchone()[0]", "import sqlite3")
+        write({"project/c.toml": CAMPAIGN.replace("train.py", f"{tmp_path}/project/train.py")})
+        with contextlib.closing(sqlite3.connect("project/k.db")) as database:
+            database.execute(f"pragma user_version = {data}")
+        assert run(capsys) == (code + data, 2)
+
+
+def test_what_compiled_code_writes_is_not_data(tmp_path, capsys):
+    write({"out-0": "of an earlier run", "out-1": "of an earlier run"})
+    project(f"pyarrow.output_stream(f'{tmp_path}/out-{{t.seed}}').write(b'new')", "import pyarrow")
+    assert [run(capsys), run(capsys)] == [(3, 2), (3, 0)]
 
 
 def test_a_package_that_pip_installed_from_a_folder_is_the_users_code(monkeypatch, capsys):

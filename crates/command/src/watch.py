@@ -5,6 +5,9 @@ loads it before the program. The program runs in a copy of its stored code. What
 taken from the user's own folder and reported. Such a trial counts for nothing, but by going on it
 reveals all that is missing at once.
 
+Python has audit events for the files that it opens itself. Compiled code and other programs have
+none, so a file counts as read when the user's code hands its path to one of them.
+
 It runs on any Python from 3.8, and imports little, since every process pays for that.
 """
 
@@ -18,7 +21,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
+    from types import CodeType, FrameType
     from typing import Any
 
 SYSTEM = "/bin /boot /dev /etc /lib /lib64 /nix /proc /run /sbin /sys /usr /var/cache /var/lib"
@@ -38,6 +42,19 @@ SAVED_STATES = (".ckpt", ".pt", ".pth", ".safetensors")
 # A smaller file is copied, so that a trial which writes to it cannot harm the user's.
 LINKED_BYTES = 64 << 20
 
+# These libraries tidy each path in Python, wherever it came from, before compiled code opens it.
+COMPILED_READERS = ("/pyarrow/", "/polars/", "/h5py/")
+# Words in the name of a library's function. Only one that reads makes a whole folder an input.
+WRITING = ("save", "write", "dump", "sink", "to_")
+READING = ("read", "load", "open", "scan", "dataset", "pretrained", "execute", "sql")
+# What ends a path within a shell command, a query or a URI.
+SEPARATORS = str.maketrans("'\"=?:<>|;,()", " " * 12)
+LONGEST_TEXT = 4096
+# Python 3.12 and later can report calls. This number is reserved for no other kind of tool.
+MONITORING: Any = getattr(sys, "monitoring", None)
+TOOL = 4
+VARIABLE_STEPS = ("LOAD_FAST", "LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF")
+
 real_stat = os.stat
 
 
@@ -47,6 +64,25 @@ def within(path: str, folder: str) -> bool:
 
 def exists(path: str) -> bool:
     return os.access(path, os.F_OK)
+
+
+def is_path(value: object) -> bool:
+    return type(value) is str or hasattr(type(value), "__fspath__")
+
+
+def values_in_call(frame: FrameType, offset: int) -> list[Any]:
+    """The constants and variables on the lines of the call at `offset`."""
+    from dis import get_instructions
+
+    steps: list[Any] = list(get_instructions(frame.f_code))
+    first, last, *_ = [step.positions for step in steps if step.offset <= offset][-1]
+    steps = [step for step in steps if first and first <= (step.positions.lineno or 0) <= last]
+    variables = {**frame.f_globals, **frame.f_locals}
+    # One step may load two variables.
+    loaded = [step.argval for step in steps if step.opname.startswith(VARIABLE_STEPS)]
+    names = [name for it in loaded for name in (it if isinstance(it, tuple) else [it])]
+    constants = [step.argval for step in steps if step.opname == "LOAD_CONST"]
+    return constants + [variables.get(name) for name in names]
 
 
 def holds_installed_packages(folder: str) -> bool:
@@ -74,6 +110,8 @@ class Watcher:
         self.made: set[str] = set()
         self.busy: set[int] = set()
         self.from_folders: dict[str, set[str]] = {}
+        self.own_code: dict[str, bool] = {}
+        self.package = "<no folder of latentsweep yet>"
         self.began = time.time()
 
     def tell(self, *entry: str) -> None:
@@ -120,6 +158,12 @@ class Watcher:
         handler = HANDLERS.get(event)
         if handler is not None:
             self.handle(handler, *arguments)
+        elif event in ("exec", "function.__new__"):
+            self.watch_calls(arguments[0], is_import=event == "exec")
+        elif event == "subprocess.Popen":
+            self.started(arguments[1], arguments[2])
+        elif event == "os.system":
+            self.started(arguments, None)
 
     def handle(self, handler: Any, path: Any, *rest: Any) -> None:
         thread = get_ident()
@@ -166,6 +210,11 @@ class Watcher:
             # Compiled code may have written it a moment ago, as `torch.save` does.
             elif os.path.isfile(path) and not self.began <= real_stat(path).st_mtime <= time.time():
                 self.tell("read", path)
+
+    def connected(self, path: str) -> None:
+        """SQLite also takes a URI, such as `file:data.db?mode=ro`."""
+        folder, is_uri, rest = path.partition("/file:")
+        self.opened(os.path.join(folder, rest.partition("?")[0]) if is_uri else path)
 
     def cached(self, path: str) -> None:
         folder, name = os.path.split(path)
@@ -235,6 +284,97 @@ class Watcher:
         if not exists(self.live(path) or path):
             self.made.add(path)
 
+    # Paths that are handed to compiled code or to another program
+
+    def is_own_code(self, file: str) -> bool:
+        if file not in self.own_code:
+            path = os.path.abspath(file)
+            is_ours = file.startswith(("<frozen", os.path.dirname(self.log), self.package))
+            self.own_code[file] = not is_ours and (within(path, self.root) or self.is_users(path))
+        return self.own_code[file]
+
+    def watch_calls(self, code: CodeType, is_import: bool = False) -> None:
+        file = getattr(code, "co_filename", "<")
+        if MONITORING and not (is_import and file.startswith("<")) and self.is_own_code(file):
+            MONITORING.set_local_events(TOOL, code, MONITORING.events.CALL)
+            for inner in code.co_consts:
+                if isinstance(inner, type(code)):
+                    self.watch_calls(inner)
+
+    def called(self, _code: CodeType, offset: int, function: Any, first: Any) -> Any:
+        """Hears the user's calls. A place that passes no path is switched off, and costs nothing."""
+        name, has_path = str(getattr(function, "__name__", "")).lower(), False
+        if is_path(first):
+            has_path = self.is_of_a_library(function) and self.handed(first, name)
+        # Python shows only the first argument, which for a method is its object.
+        elif any(word in name for word in READING) and self.is_of_a_library(function):
+            values = filter(is_path, values_in_call(sys._getframe(1), offset))
+            has_path = sum(self.handed(value, "") for value in values) > 0
+        return None if has_path else MONITORING.DISABLE
+
+    def is_of_a_library(self, function: Any) -> bool:
+        function = getattr(function, "__objclass__", function)
+        module = str(getattr(function, "__module__", ""))
+        if module == "builtins":  # which is also where compiled classes say that they are
+            return not hasattr(sys.modules[module], getattr(function, "__name__", ""))
+        package = module.partition(".")[0]
+        if package in sys.stdlib_module_names or package in ("__main__", "latentsweep"):
+            return False
+        file = getattr(sys.modules.get(module), "__file__", None)
+        return not (file and self.is_own_code(file))
+
+    def noting(self, tidy: Callable[..., Any]) -> Callable[..., Any]:
+        """Wraps a function with which libraries tidy a path."""
+
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            frame: FrameType = sys._getframe(1)
+            if arguments and any(part in frame.f_code.co_filename for part in COMPILED_READERS):
+                while frame.f_back and not self.is_own_code(frame.f_back.f_code.co_filename):
+                    frame = frame.f_back
+                self.handed(arguments[0], frame.f_code.co_name.lower())
+            return tidy(*arguments, **keywords)
+
+        return wrapper
+
+    def started(self, words: Any, folder: Any) -> None:
+        """What a library starts, such as a compiler, is part of the environment."""
+        frame: FrameType | None = sys._getframe(1).f_back
+        while frame and frame.f_globals.get("__name__") in ("subprocess", "os"):
+            frame = frame.f_back
+        if frame and self.is_own_code(frame.f_code.co_filename):
+            for word in words if isinstance(words, (list, tuple)) else [words]:
+                self.handed(word, "", os.fsdecode(folder or ""))
+
+    def handed(self, value: Any, function: str, folder: str = "") -> bool:
+        """Notes the files that a path, a command or a query names. Returns whether it has any."""
+        try:
+            text = os.fsdecode(value)
+        except TypeError:
+            return False
+        if len(text) > LONGEST_TEXT or "\0" in text or any(word in function for word in WRITING):
+            return False
+        words = [word for word in text.translate(SEPARATORS).split() if "." in word or "/" in word]
+        paths = [os.path.join(folder, os.path.expanduser(word)) for word in {text, *words}]
+        for path in paths:
+            self.handle(Watcher.named, path, any(word in function for word in READING))
+        return any(map(exists, paths)) or ("/" in text and " " not in text)
+
+    def named(self, path: str, is_read: bool) -> None:
+        if "*" in path:
+            if is_read:
+                self.globbed(path)
+                self.listed(os.path.dirname(path[: path.index("*")]))
+        elif os.path.isdir(self.live(path) or path):
+            if is_read:
+                self.listed(path)
+        elif within(path, self.root):
+            self.opened(path)
+        elif self.is_users(path) and not self.is_own(path) and os.path.isfile(path):
+            status = real_stat(path)
+            # The worker passes over the file if it changes next, since it is then an output.
+            if not self.began <= status.st_mtime <= time.time():
+                self.tell("named", path, str(status.st_mtime_ns))
+
     # Modules
 
     def find_spec(
@@ -275,6 +415,7 @@ class Watcher:
             return spec
         if top_name == "latentsweep":
             self.made.add(os.path.dirname(file))
+            self.package = os.path.dirname(file) + "/"
         elif self.is_users(file) or self.is_from_a_folder(top_name, file):
             top = os.path.dirname(file) if spec.submodule_search_locations else file
             for _ in range(spec.name.count(".")):
@@ -333,8 +474,7 @@ def namespace(name: str, folders: list[str]) -> ModuleSpec:
 
 HANDLERS: dict[str, Any] = {
     "open": Watcher.opened,
-    "cpython.run_file": Watcher.opened,
-    "sqlite3.connect": Watcher.opened,
+    "sqlite3.connect": Watcher.connected,
     "os.listdir": Watcher.listed,
     "os.scandir": Watcher.listed,
     "glob.glob": Watcher.globbed,
@@ -350,7 +490,12 @@ def install(settings: dict[str, Any]) -> None:
         if real_stat in functions:
             functions.add(watcher.stat)
     os.stat = watcher.stat
+    os.fsencode = watcher.noting(os.fsencode)
+    os.path.expanduser = watcher.noting(os.path.expanduser)
     sys.meta_path.insert(0, watcher)
+    if MONITORING:
+        MONITORING.use_tool_id(TOOL, "latentsweep")
+        MONITORING.register_callback(TOOL, MONITORING.events.CALL, watcher.called)
 
     # Python loads only one module of this name, so it falls to this one to load the user's.
     this = sys.modules.pop(__name__)

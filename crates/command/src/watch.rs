@@ -5,6 +5,7 @@ use std::{
     fs,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::{SystemTime, UNIX_EPOCH},
 };
 
 use serde_json::json;
@@ -79,6 +80,11 @@ impl Watch {
             ["startup", path] => {
                 self.startup_files.insert(path.into());
                 false
+            }
+            ["named", path, modified] => {
+                let since = |at: SystemTime| at.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+                let now = fs::metadata(path).and_then(|metadata| metadata.modified()).map(since);
+                now.is_ok_and(|now| modified.parse() == Ok(now)) && self.note(bundle, &["read", path])
             }
             ["code", file] => reads.code.insert(file.into()),
             ["module", name, top] => reads.modules.insert(name.into(), top.into()).is_none(),

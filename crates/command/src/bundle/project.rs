@@ -102,7 +102,9 @@ impl Project {
         if let Some((learned, _)) = self.learned.as_mut().filter(|(_, code)| *code != self.code) {
             reads.written = &reads.written - &std::mem::take(&mut learned.written);
         }
-        let named = self.params.iter().map(|param| tidied(param));
+        // A script with an absolute path is not stored, so its hash must be in the key.
+        let script = self.wanted.run.iter().filter(|word| word.starts_with('/') && word.ends_with(".py"));
+        let named = self.params.iter().chain(script).map(|path| tidied(path));
         reads.data.extend(named.filter(|path| home.join(path).is_file()));
         reads.data.retain(|path| !sources.contains_key(Path::new(path)) && !reads.written.contains(path));
 
