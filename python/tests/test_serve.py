@@ -231,11 +231,23 @@ def test_a_trial_continues_from_what_it_keeps():
             print(trial.samples, file=starts)
         for x, y in trial.batches(d=3, model="gaussian", batch=10):
             total += abs(float(x[0, 0]))
+            open(f"{{trial.samples}}.txt", "w").close()
             trial.report(loss=1 / total)
     """
     settings = {"threshold": 0.05, "seeds": 1}
     assert run(body, max_samples=50, **settings).trials["status"].item() == "exhausted"
-    resumed = run(body, **settings).trials
-    fresh = run(body, store="fresh.db", **settings).trials
+    resumed, fresh = run(body, **settings), run(body, store="fresh.db", **settings)
+    assert list(resumed.trial().files) == list(fresh.trial().files)
     assert Path("starts").read_text().split() == ["0", "50", "0"]
-    assert resumed.equals(fresh) and resumed["status"].item() == "reached"
+    assert resumed.trials.equals(fresh.trials) and resumed.trials["status"].item() == "reached"
+
+
+def test_a_trial_keeps_its_files_from_one_threshold_to_the_next_and_no_longer():
+    body = """
+        for trial.samples in range(1, 9):
+            open(f"{trial.seed}-{trial.samples}", "w").close()
+            trial.report(loss=1 / trial.samples, files=len(os.listdir()) - 1)
+    """
+    campaign = run(body, before="import os", threshold=[0.6, 0.3], seeds=2, threads=1)
+    assert sorted(campaign.trials["files"]) == [2, 2, 4, 4]
+    assert list(campaign.trial(threshold=0.3, seed=1).files) == ["1-1", "1-2", "1-3", "1-4"]

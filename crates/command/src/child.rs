@@ -14,7 +14,7 @@ use tokio::{
     io::AsyncWriteExt,
     process,
     sync::mpsc,
-    task::{JoinHandle, block_in_place, spawn_blocking},
+    task::{JoinHandle, spawn_blocking},
     time::timeout,
 };
 
@@ -22,7 +22,7 @@ use crate::{
     bundle::Bundle,
     environment::environment,
     failure::{Cause, Failure},
-    folder::{Folder, Outputs},
+    folder::{Afterwards, Folder, Outputs},
     keeper::{KEEPER_ARGUMENT, kill_session},
     message::Message,
     output::{Heard, Log, listen},
@@ -49,7 +49,7 @@ pub struct Child {
     pub(crate) is_stopped: bool,
     is_ready: bool,
     pub(crate) log: Log,
-    folder: Folder,
+    pub(crate) folder: Folder,
 }
 
 impl Child {
@@ -140,16 +140,19 @@ impl Child {
 
     /// The files that the trial has left so far, unless it has strayed and so counts for nothing.
     pub fn take_outputs(&mut self) -> Result<Outputs, Failure> {
-        // A program that does not keep its trials apart may need what an earlier one left.
-        let clears = self.is_ready && !self.environment().is_empty();
-        let outputs = block_in_place(|| self.folder.take_outputs(clears));
+        let afterwards = match self.log.notes(|notes| notes.environment.is_empty()) {
+            true => Afterwards::Adopt,
+            false if self.is_ready => Afterwards::Remove,
+            false => Afterwards::Leave,
+        };
+        let outputs = self.folder.take_outputs(afterwards);
         self.is_ready &= !outputs.has_spoiled_copy;
         self.check_strays().map(|()| outputs)
     }
 
     /// Fails if the program has touched anything that the trial's key does not cover.
     pub fn check_strays(&mut self) -> Result<(), Failure> {
-        let strays = block_in_place(|| self.folder.strays());
+        let strays = self.folder.strays();
         if strays.is_empty() { Ok(()) } else { Err(strays.into()) }
     }
 

@@ -1,12 +1,16 @@
 //! Our side of the protocol, for one trial.
 
-use std::io;
+use std::{
+    fs,
+    io::{self, Read},
+};
 
 use latentsweep_common::{Attachments, Command, CurvePoint, Trial};
 use serde_json::{Map, Value, json};
-use tokio::{fs, io::AsyncReadExt};
+use tokio::task::block_in_place;
 
 use crate::{
+    bundle::Archive,
     child::Child,
     failure::{Cause, Failure},
     message::Message,
@@ -45,7 +49,7 @@ impl<'a> Dialogue<'a> {
         }
         let path = child.checkpoint_path();
         if let Some(saved) = saved
-            && let Err(error) = fs::write(&path, &saved.file).await
+            && let Err(error) = block_in_place(|| restore(child, saved))
         {
             return Err(child
                 .fail(Cause::Accident, &format!("cannot be given its checkpoint: {error}"))
@@ -179,7 +183,7 @@ impl<'a> Dialogue<'a> {
         }
         let path = self.child.checkpoint_path();
         // An earlier checkpoint must not pass for this one.
-        fs::remove_file(&path).await.ok();
+        fs::remove_file(&path).ok();
         answer["save"] = path.to_string_lossy().into();
         self.child.say(&answer).await?;
         let misconduct = match self.child.hear().await? {
@@ -189,8 +193,8 @@ impl<'a> Dialogue<'a> {
             }
             // A state that rests on more than the key says must not outlive its trial.
             Message::Saved(true) if let Err(strayed) = self.child.check_strays() => return Err(strayed),
-            Message::Saved(true) => match read_checkpoint(&path).await {
-                Ok(file) => return Ok(Some(SavedState { progress: self.progress.clone(), file })),
+            Message::Saved(true) => match block_in_place(|| read_checkpoint(self.child, &self.progress)) {
+                Ok(saved) => return Ok(Some(saved)),
                 Err(error) => format!("said that it had saved, but its checkpoint cannot be used: {error}"),
             },
             _ => "did not answer `save` with `saved`".to_owned(),
@@ -199,12 +203,19 @@ impl<'a> Dialogue<'a> {
     }
 }
 
-async fn read_checkpoint(path: &std::path::Path) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(path).await?;
+fn restore(child: &Child, saved: &SavedState) -> io::Result<()> {
+    fs::write(child.checkpoint_path(), &saved.file)?;
+    saved.left.as_ref().map_or(Ok(()), |left| child.folder.restore(left))
+}
+
+fn read_checkpoint(child: &Child, progress: &Progress) -> io::Result<SavedState> {
+    let metadata = fs::metadata(child.checkpoint_path())?;
     if !metadata.is_file() || metadata.len() > Command::MAX_CHECKPOINT_BYTES {
         return Err(io::Error::other("it must be one file of at most 1 GiB"));
     }
     let mut file = Vec::with_capacity(metadata.len() as usize);
-    fs::File::open(path).await?.take(metadata.len()).read_to_end(&mut file).await?;
-    Ok(file)
+    fs::File::open(child.checkpoint_path())?.take(metadata.len()).read_to_end(&mut file)?;
+    let files = child.folder.files_left(Command::MAX_CHECKPOINT_BYTES - metadata.len()).files;
+    let left = Archive::of(files.iter().map(|(path, content)| (path.as_str(), content.as_slice())));
+    Ok(SavedState { progress: progress.clone(), file, left: Some(left).filter(|left| !left.is_empty()) })
 }

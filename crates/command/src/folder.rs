@@ -7,12 +7,14 @@ use std::{
     sync::Arc,
 };
 
+use latentsweep_common::MAX_ARCHIVE_BYTES;
 use tempfile::TempDir;
+use tokio::task::block_in_place;
 use walkdir::WalkDir;
 
 use crate::{
     bundle::{
-        Bundle, Strays,
+        Archive, Bundle, Strays,
         inputs::{files_of, matches, stamp},
         reads::OURS,
     },
@@ -52,6 +54,17 @@ pub struct Outputs {
     pub(crate) has_spoiled_copy: bool,
 }
 
+/// What becomes of a trial's files once they have been read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Afterwards {
+    /// The next trial starts without them.
+    Remove,
+    /// The trial goes on under a lower threshold, and they are still its own.
+    Leave,
+    /// The program does not keep its trials apart, so later ones may need them.
+    Adopt,
+}
+
 impl Folder {
     pub(crate) fn create(bundle: Arc<Bundle>) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
@@ -85,36 +98,77 @@ impl Folder {
     /// All that the program has touched outside its bundle, and the inputs that have changed since it was packed.
     pub(crate) fn strays(&mut self) -> Strays {
         self.watch.catch_up(&self.bundle);
-        self.watch.strays.changed.extend(self.bundle.changed_inputs().changed);
+        if !self.bundle.inputs.is_empty() {
+            self.watch.strays.changed.extend(block_in_place(|| self.bundle.changed_inputs()).changed);
+        }
         self.watch.strays.clone()
     }
 
-    /// Reads what is new or changed. If `clears`, it then removes what the trial added, for the next one.
-    pub(crate) fn take_outputs(&mut self, clears: bool) -> Outputs {
+    /// Reads the files that are new or changed, up to `room` bytes, and leaves them in place.
+    pub(crate) fn files_left(&self, room: u64) -> Outputs {
+        self.read(&self.changes(), room)
+    }
+
+    /// Puts back the files that a trial had left before its checkpoint.
+    pub(crate) fn restore(&self, left: &Archive) -> io::Result<()> {
+        // A link leads to the user's own data.
+        let has_link = |path: &str| self.working().join(path).ancestors().any(Path::is_symlink);
+        Archive::of(left.contents().filter(|(path, _)| !has_link(path))).unpack(&self.working())
+    }
+
+    /// Reads the files that are new or changed, and then does with them what `afterwards` says.
+    pub(crate) fn take_outputs(&mut self, afterwards: Afterwards) -> Outputs {
         self.watch.catch_up(&self.bundle);
-        let (working, mut outputs, mut written) = (self.working(), Outputs::default(), Vec::new());
-        let (present, mut added) = (BTreeMap::from_iter(self.entries()), Vec::new());
-        outputs.has_spoiled_copy = clears && self.baseline.keys().any(|path| !present.contains_key(path));
-        for (path, metadata) in present {
-            let before = self.baseline.get(&path).copied();
-            if before == Some(stamp_of(&metadata)) {
-                continue;
-            }
-            let name = path.strip_prefix(&working).unwrap_or(&path).to_string_lossy().into_owned();
-            // What a trial saves is its own state, so the user's copy of that must not be where the next one starts.
-            if before.is_some() || SAVED_STATES.iter().any(|ending| name.ends_with(ending)) {
+        let (changes, clears) = (self.changes(), afterwards == Afterwards::Remove);
+        let mut outputs = self.read(&changes, MAX_OUTPUT_BYTES);
+        outputs.has_spoiled_copy =
+            clears && self.baseline.keys().any(|path| path.symlink_metadata().is_err());
+        for (path, metadata) in changes.into_iter().rev() {
+            let (name, was_given) = (self.name_of(&path), self.baseline.contains_key(&path));
+            // A trial that saves its state must not start from the user's file of that name.
+            if was_given || SAVED_STATES.iter().any(|ending| name.ends_with(ending)) {
                 self.watch.note(&self.bundle, &["wrote", &name]);
             }
-            outputs.has_spoiled_copy |= clears && before.is_some();
-            written.extend(metadata.is_file().then(|| (metadata.len(), name, path.clone())));
-            match clears && !self.watch.startup_files.contains(&path) {
-                true => added.push(path),
-                false => drop(self.baseline.insert(path, stamp_of(&metadata))),
+            outputs.has_spoiled_copy |= clears && was_given;
+            if afterwards == Afterwards::Adopt || self.watch.startup_files.contains(&path) {
+                self.baseline.insert(path, stamp_of(&metadata));
+            } else if clears {
+                fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
             }
         }
-        outputs.read(written);
-        for path in added.iter().rev() {
-            fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)).ok();
+        outputs
+    }
+
+    /// A folder comes before its files.
+    fn changes(&self) -> Vec<(PathBuf, fs::Metadata)> {
+        self.entries()
+            .filter(|(path, metadata)| self.baseline.get(path) != Some(&stamp_of(metadata)))
+            .collect()
+    }
+
+    fn name_of(&self, path: &Path) -> String {
+        path.strip_prefix(self.working()).unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// Takes the smallest first, so that one large file does not crowd out the plots.
+    fn read(&self, changes: &[(PathBuf, fs::Metadata)], room: u64) -> Outputs {
+        let files = changes.iter().filter(|(_, metadata)| metadata.is_file());
+        let mut files: Vec<_> =
+            files.map(|(path, metadata)| (metadata.len(), self.name_of(path), path)).collect();
+        files.sort();
+        let (mut outputs, mut room) = (Outputs::default(), room.min(MAX_OUTPUT_BYTES));
+        for (size, name, path) in files {
+            let fits = outputs.files.len() < MAX_OUTPUT_FILES && size <= room.min(MAX_ARCHIVE_BYTES);
+            match fits.then(|| block_in_place(|| fs::read(path))) {
+                Some(Ok(content)) if content.len() as u64 == size => {
+                    room -= size;
+                    outputs.files.push((name, content));
+                }
+                _ => outputs.dropped.push(name),
+            }
+        }
+        if let Some(more @ 1..) = outputs.dropped.len().checked_sub(MAX_NAMED_DROPPED) {
+            outputs.dropped.splice(MAX_NAMED_DROPPED.., [format!("{more} more")]);
         }
         outputs
     }
@@ -153,28 +207,6 @@ impl Folder {
             }
         }
         Ok(())
-    }
-}
-
-impl Outputs {
-    /// Takes the smallest first, so that one large file does not crowd out the plots.
-    fn read(&mut self, mut written: Vec<(u64, String, PathBuf)>) {
-        written.sort();
-        let mut room = MAX_OUTPUT_BYTES;
-        for (size, name, path) in written {
-            let fits = self.files.len() < MAX_OUTPUT_FILES
-                && size <= room.min(latentsweep_common::MAX_ARCHIVE_BYTES);
-            match fits.then(|| fs::read(path).ok()).flatten().filter(|content| content.len() as u64 == size) {
-                Some(content) => {
-                    room -= size;
-                    self.files.push((name, content));
-                }
-                None => self.dropped.push(name),
-            }
-        }
-        if let Some(more @ 1..) = self.dropped.len().checked_sub(MAX_NAMED_DROPPED) {
-            self.dropped.splice(MAX_NAMED_DROPPED.., [format!("{more} more")]);
-        }
     }
 }
 

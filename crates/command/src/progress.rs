@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Cell, CurvePoint, Fact, LOSS, MAX_SAMPLES, Metrics, is_lasting};
+use latentsweep_common::{Cell, CurvePoint, DatasetId, Fact, LOSS, MAX_SAMPLES, Metrics, is_lasting};
 use serde::{Deserialize, Serialize};
 
-use crate::message::{Message, Readings};
+use crate::{
+    bundle::Archive,
+    message::{Message, Readings},
+};
 
 /// The numbers in all of a trial's curves, which must fit in one message.
 const MAX_SERIES_VALUES: usize = 130_000;
@@ -33,26 +36,39 @@ pub(crate) struct Progress {
     latest: Readings,
 }
 
-/// A checkpoint: a line of JSON with our half, and then the file that the program saved.
+/// A checkpoint: a line of JSON with our half, the file that the program saved, and the files that it had left.
 pub struct SavedState {
     pub(crate) progress: Progress,
     pub(crate) file: Vec<u8>,
+    pub(crate) left: Option<Archive>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    #[serde(flatten)]
+    progress: Progress,
+    #[serde(default)]
+    left_bytes: usize,
 }
 
 impl SavedState {
     pub fn decode(mut bytes: Vec<u8>) -> Option<Self> {
         let end = bytes.iter().position(|&byte| byte == b'\n')?;
-        let progress = serde_json::from_slice::<Progress>(&bytes[..end]).ok()?;
+        let Header { progress, left_bytes } = serde_json::from_slice(&bytes[..end]).ok()?;
+        progress.samples.filter(|&samples| samples <= MAX_SAMPLES)?;
         bytes.drain(..=end);
-        progress
-            .samples
-            .is_some_and(|samples| samples <= MAX_SAMPLES)
-            .then_some(Self { progress, file: bytes })
+        let left = bytes.split_off(bytes.len().checked_sub(left_bytes)?);
+        let id = DatasetId::of_archive(&left);
+        let left = (left_bytes > 0).then(|| Archive::decode(left, id)).transpose().ok()?;
+        Some(Self { progress, file: bytes, left })
     }
 
     pub fn encode(mut self) -> Vec<u8> {
-        let line = serde_json::to_string(&self.progress).expect("numbers can be written");
+        let left = self.left.as_ref().map_or(&[][..], Archive::bytes);
+        let header = Header { progress: self.progress, left_bytes: left.len() };
+        let line = serde_json::to_string(&header).expect("numbers can be written");
         self.file.splice(..0, line.bytes().chain([b'\n']));
+        self.file.extend(left);
         self.file
     }
 }
@@ -275,8 +291,10 @@ mod tests {
             progress.add(&report(progress.next(0.001).min(MAX_SAMPLES), 1e300)).unwrap();
         }
         assert!(progress.curve.len() < 4000);
-        let saved = SavedState { progress: progress.clone(), file: b"a\nb".to_vec() };
+        let left = Some(Archive::of([("best.pt", &b"c\n"[..])]));
+        let saved = SavedState { progress: progress.clone(), file: b"a\nb".to_vec(), left };
         let saved = SavedState::decode(saved.encode()).unwrap();
+        assert_eq!(saved.left.unwrap().file("best.pt"), Some(&b"c\n"[..]));
         assert_eq!((saved.progress.curve, saved.file), (progress.curve, b"a\nb".to_vec()));
         assert_eq!(saved.progress.series, progress.series);
     }
