@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import sys
 
 from ._environment import versions
@@ -32,6 +33,13 @@ class Channel:
             sys.exit(0)
         message: Message = json.loads(line)
         return message
+
+    def wait(self) -> None:
+        """Returns once the worker has a message, and leaves it for `receive`, here or in a fork."""
+        poll = select.poll()
+        poll.register(self._from_worker, select.POLLIN)
+        if not any(events & select.POLLIN for _, events in poll.poll()):
+            sys.exit(0)
 
     def send(self, message: Message) -> None:
         self.describe_environment()

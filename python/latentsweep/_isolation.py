@@ -5,17 +5,16 @@ import contextlib
 import fcntl
 import gc
 import importlib
+import mmap
 import os
 import signal
 import sys
-import tempfile
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-from typing import IO
 
 # This allocator, which pyarrow brings, starts its thread again after a fork.
 _HARMLESS_THREADS = {"jemalloc_bg_thd\n"}
+_NOTE_BYTES = 1 << 20
 
 
 def can_fork() -> bool:
@@ -29,29 +28,38 @@ def can_fork() -> bool:
     return False
 
 
-def in_fork(work: Callable[[], bool]) -> list[str]:
-    """Runs `work`, and returns the installed modules that it imported.
+class Forks:
+    """Make one after each import, and only if `can_fork`.
 
-    If it does not return True, this process ends as the fork did.
+    After a fork, each page that either process touches is copied, and that is most of what a short
+    trial costs. So all that can be found out once is found out here.
     """
-    # Without this, the collector would touch, and so copy, every page of the imports.
-    gc.freeze()
-    places = _places_in_files()
-    note = _note().fileno()
-    os.ftruncate(note, 0)
-    child = os.fork()
-    if child == 0:
-        _be_the_fork(work, note)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    # What the trial started, such as a data loader's workers, ends with it.
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(child, signal.SIGKILL)
-    names = os.pread(note, os.fstat(note).st_size, 0).decode().split()
-    if not names:
-        sys.exit(status if status >= 0 else 128 - status)
-    for file, place in places.items():
-        os.lseek(file, place, os.SEEK_SET)
-    return names[1:]
+
+    def __init__(self) -> None:
+        self._places = _places_in_files()
+        # A fork writes a line here when it has finished. Unlike a pipe, this never makes it wait.
+        self._note = mmap.mmap(-1, _NOTE_BYTES)
+        # Without this, the collector would touch every page of the imports.
+        gc.freeze()
+
+    def run(self, work: Callable[[], bool]) -> list[str]:
+        """Runs `work` in a fork, and returns the installed modules that it imported.
+
+        If it does not return True, this process ends as the fork did.
+        """
+        self._note[0] = 0
+        child = os.fork()
+        if child == 0:
+            _be_the_fork(work, self._note)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        # What the trial started, such as a data loader's workers, ends with it.
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child, signal.SIGKILL)
+        if not self._note[0]:
+            sys.exit(status if status >= 0 else 128 - status)
+        for file, place in self._places.items():
+            os.lseek(file, place, os.SEEK_SET)
+        return self._note[: self._note.find(b"\n", 0)].decode().split()
 
 
 def preload(names: list[str]) -> None:
@@ -61,22 +69,16 @@ def preload(names: list[str]) -> None:
             importlib.import_module(name)
 
 
-@cache
-def _note() -> IO[bytes]:
-    """Where a fork says that it has finished. Unlike a pipe, a file never makes its writer wait."""
-    return tempfile.TemporaryFile()
-
-
-def _be_the_fork(work: Callable[[], bool], note: int) -> None:
+def _be_the_fork(work: Callable[[], bool], note: mmap.mmap) -> None:
     status, count = 1, len(sys.modules)
     try:
         os.setpgid(0, 0)
         # Those of the parent would remove what later trials need.
         atexit._clear()
         if work():
-            new = list(sys.modules.items())[count:]
+            new = list(sys.modules.items())[count:] if len(sys.modules) > count else []
             names = [name for name, module in new if _is_installed(name, module)]
-            os.pwrite(note, " ".join(["finished", *names]).encode(), 0)
+            note.write(" ".join(names).encode()[: _NOTE_BYTES - 1] + b"\n")
             status = 0
     except SystemExit as exit:
         status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from ._channel import Channel
-from ._isolation import can_fork, in_fork, preload
+from ._isolation import Forks, can_fork, preload
 from ._seeding import Seeding, vary
-from ._trial import Message, Trainer, Trial
+from ._trial import Trainer, Trial
 
 _UNDER_TORCHRUN = (
     "NotImplementedError: under torchrun every rank would speak to the worker; run the script with "
@@ -65,27 +65,27 @@ def serve_trials(train: Trainer, users: object) -> None:
     is_reused = os.environ["LATENTSWEEP_PROCESS"] == "reused"
     # Importing early would come before a setting that the function puts in the environment.
     may_preload = "environ" not in getattr(getattr(users, "__code__", None), "co_names", ())
-    imported: list[str] = []
-    while True:
-        trial = partial(_run_trial, train, channel, channel.receive(), globals_of(users))
-        preload(imported if may_preload else [])
-        channel.describe_environment()
-        if is_reused:
-            if not trial():
-                sys.exit(1)
-        elif can_fork():
-            imported = in_fork(trial)
-        else:
-            # The worker starts another process for the next trial.
-            sys.exit(0 if trial() else 1)
+    trial = partial(_run_trial, train, channel, globals_of(users))
+    channel.describe_environment()
+    while is_reused:
+        if not trial():
+            sys.exit(1)
         channel.send_ready()
+    while can_fork():
+        forks, imported = Forks(), list[str]()
+        while not (imported and may_preload):
+            imported = forks.run(trial)
+            channel.send_ready()
+        channel.wait()
+        preload(imported)
+        channel.describe_environment()
+    # The worker starts another process for the next trial.
+    sys.exit(0 if trial() else 1)
 
 
-def _run_trial(
-    train: Trainer, channel: Channel, order: Message, namespace: Mapping[str, object]
-) -> bool:
-    """Returns whether it went without an exception."""
-    folder = os.getcwd()
+def _run_trial(train: Trainer, channel: Channel, namespace: Mapping[str, object]) -> bool:
+    """Waits for a trial and runs it. Returns whether it went without an exception."""
+    folder, order = os.getcwd(), channel.receive()
     try:
         _tell_watcher("begin_trial")
         vary(list(namespace.values()), order["seed"])
