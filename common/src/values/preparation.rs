@@ -20,6 +20,8 @@ pub struct Preparation {
     pub min_examples: u64,
     /// The examples in the commonest class. Earlier releases did not record it.
     pub largest_class: Option<u64>,
+    /// The columns from which an ordinary table's features come.
+    pub columns: Option<u64>,
 }
 
 /// What the file held.
@@ -113,7 +115,7 @@ impl fmt::Display for Preparation {
         let (ranking, scaling) =
             (RANKINGS[usize::from(self.by_variance)], SCALINGS[usize::from(self.standardized)]);
         write!(f, "{content}-{ranking}-{scaling}-{}-{}", self.min_counts, self.min_examples)?;
-        self.largest_class.map_or(Ok(()), |examples| write!(f, "-{examples}"))
+        self.largest_class.into_iter().chain(self.columns).try_for_each(|count| write!(f, "-{count}"))
     }
 }
 
@@ -127,17 +129,16 @@ impl FromStr for Preparation {
             else {
                 return None;
             };
+            let counts = rest.iter().map(|count| count.parse::<u32>().ok().map(u64::from));
+            let counts = counts.collect::<Option<Vec<_>>>().filter(|counts| counts.len() <= 2)?;
             Some(Self {
                 content: CONTENTS.iter().find(|(_, word)| *word == content)?.0,
                 by_variance: RANKINGS.iter().position(|word| *word == ranking)? == 1,
                 standardized: SCALINGS.iter().position(|word| *word == scaling)? == 1,
                 min_counts: min_counts.parse().ok()?,
                 min_examples: min_examples.parse().ok()?,
-                largest_class: match rest {
-                    [] => None,
-                    [examples] => Some(examples.parse::<u32>().ok()?.into()),
-                    _ => return None,
-                },
+                largest_class: counts.first().copied(),
+                columns: counts.get(1).copied(),
             })
         };
         parse().ok_or(())

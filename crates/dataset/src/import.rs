@@ -101,6 +101,7 @@ fn prepare(
         min_counts: recipe.min_counts,
         min_examples: recipe.min_examples.unwrap_or(1),
         largest_class: class_sizes.into_iter().max(),
+        columns: raw.columns,
     };
     let names = prepare::distinct_names(names, summary)?;
     if !is_ordinary {

@@ -23,10 +23,20 @@ pub(crate) struct RawMatrix {
     pub gaps: BTreeMap<usize, String>,
     /// `None` for genes, whose values show whether they are counts.
     pub content: Option<Content>,
+    /// How many columns gave the features, where one may give several.
+    pub columns: Option<u64>,
 }
 
 impl RawMatrix {
     pub(super) fn new(entries: Entries, features: Features, ids: Vec<Column>) -> Self {
-        Self { entries, features, ids, annotations: None, gaps: BTreeMap::new(), content: None }
+        Self {
+            entries,
+            features,
+            ids,
+            annotations: None,
+            gaps: BTreeMap::new(),
+            content: None,
+            columns: None,
+        }
     }
 }

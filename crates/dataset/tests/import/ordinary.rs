@@ -54,7 +54,7 @@ fn numbers_gaps_and_text_all_become_features() {
     assert_eq!(Dataset::decode(&bytes, id).unwrap().to_bytes(), bytes);
     // Stored outcomes are keyed by such hashes.
     assert_eq!(id.hash(), "6af7d57285ca3f7d8c03593dfd8dc52cfdb146a739427da7f7bfa98d4ed4e1da");
-    assert!(id.to_string().ends_with(".ordinary-variance-standardized-0-1-6"), "{id}");
+    assert!(id.to_string().ends_with(".ordinary-variance-standardized-0-1-6-2"), "{id}");
 }
 
 #[test]

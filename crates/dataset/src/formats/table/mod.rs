@@ -74,7 +74,8 @@ pub(super) fn read(
     }
     let mark = recipe.decimal.map_or_else(|| survey.decimal_mark(&values, table.has_semicolons), Ok)?;
     let layout = Layout { survey: &survey, examples_in, values: &values, is_ordinary, mark };
-    Ok(RawMatrix { content, ..layout.read(open()?, recipe, &is_aside, summary, progress)? })
+    let columns = (is_ordinary && examples_in == Side::Rows).then_some(values.len() as u64);
+    Ok(RawMatrix { content, columns, ..layout.read(open()?, recipe, &is_aside, summary, progress)? })
 }
 
 /// What the table holds, unless that is genes. Scaling each row to one total would ruin any other table, so it takes a
