@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use latentsweep_common::{Campaign, Sweep, Trial, TrialStatus, counted, with_separators};
 use latentsweep_engine::{Replica, SampleStream, Simd, self_test};
-use latentsweep_statistics::Tuned;
+use latentsweep_statistics::{Tuned, four_digits};
 
 use self::watch::Record;
 use crate::{
@@ -140,7 +140,7 @@ pub(super) fn only_trial(taker: &str, campaign: &Campaign) -> Result<Trial> {
 }
 
 fn print_alignment(record: &Record) -> Result {
-    let share = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.4}") };
+    let share = |value: f64| if value.is_nan() { "-".into() } else { four_digits(value) };
     let rows = record.measurements.iter().map(|row| {
         let [step, samples] = [row.step, row.samples].map(with_separators);
         format!("{step}\t{samples}\t{}\t{}", share(row.weights), share(row.change))
