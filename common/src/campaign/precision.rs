@@ -60,7 +60,7 @@ pub(super) fn read_precision(node: &Node) -> Result<Option<f64>, Problem> {
     let help = "it is a share of the median: 0.05 asks for an interval within 5% of it";
     match read_value(("precision", PRECISION_DOMAIN), node).map_err(|problem| problem.help(help))? {
         Value::Real(0.0) => Err(Problem::new("`precision` must be above 0").at(node.place).help(help)),
-        value => Ok(f64::from_value(&value)),
+        value => Ok(value.number()),
     }
 }
 

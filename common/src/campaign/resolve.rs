@@ -21,6 +21,7 @@ use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
 use crate::text::wording::quoted;
 use crate::trainers::constraint::Constraint;
+use crate::values::value::Value;
 
 pub(crate) const DEFAULT_SEEDS: u64 = 10;
 
@@ -126,6 +127,13 @@ impl Resolver<'_> {
             if rule.mark(&grid, &mut excluded, &mut self.work).map_err(too_intricate)? {
                 self.matched_rules.insert(rule.place);
             }
+        }
+        // `cell_of_each_trainer` must speak for the whole sweep.
+        let thresholds = grid.coordinate("threshold").map(|at| at.axis);
+        if thresholds.is_some_and(|axis| axis.len() > 1 && axis.contains(&Value::Word("none"))) {
+            let problem = Problem::new("`threshold` cannot mix `none` with numbers");
+            let place = layers.axis("threshold").map(|setting| setting.place);
+            self.problems.add(problem.at(place).help("give `none` a sweep of its own"));
         }
         self.problems.check(check_spelled_size(&grid));
         self.problems.check(check_formulas(layers, &grid, &excluded));

@@ -38,7 +38,12 @@ impl Field for f64 {
     }
 
     fn from_value(value: &Value) -> Option<Self> {
-        if let Value::Real(real) = value { Some(unsigned_zero(*real)) } else { None }
+        match value {
+            Value::Real(real) => Some(unsigned_zero(*real)),
+            // A cell with no threshold holds 0, which no loss falls below.
+            Value::Word("none") => Some(0.0),
+            _ => None,
+        }
     }
 }
 

@@ -8,6 +8,7 @@ pub(super) fn object(cell: &Cell, facts: &Explanation) -> Value {
     let Explanation { signal, smoothing, .. } = facts;
     let fourier =
         facts.fourier.iter().map(|term| json!({ "bits": term.bits, "coefficient": term.coefficient }));
+    let threshold = cell.has_threshold().then_some(cell.threshold);
     json!({
         "d": cell.d,
         "latents": cell.latents,
@@ -19,8 +20,8 @@ pub(super) fn object(cell: &Cell, facts: &Explanation) -> Value {
         "snr": signal.snr,
         "bit_errors": facts.bit_errors,
         "bayes_loss": facts.bayes_loss,
-        "threshold": cell.threshold,
-        "reachable": facts.bayes_loss.map(|loss| loss < cell.threshold),
+        "threshold": threshold,
+        "reachable": facts.bayes_loss.zip(threshold).map(|(loss, threshold)| loss < threshold),
         "target_variance": facts.target_variance,
         "majority_margin": real(facts.majority_margin),
         "assumption_1": {

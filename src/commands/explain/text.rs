@@ -42,6 +42,9 @@ fn summary(cell: &Cell, facts: &Explanation) -> Vec<String> {
         format!("target variance\t{}", four_digits(facts.target_variance)),
     ];
     lines.extend(facts.bayes_loss.map(|loss| {
+        if !cell.has_threshold() {
+            return format!("Bayes loss\t{}", four_digits(loss));
+        }
         let verdict = if loss < cell.threshold { "leaves room for" } else { "no budget will reach" };
         format!("Bayes loss\t{}: {verdict} the threshold of {}", four_digits(loss), cell.threshold)
     }));
