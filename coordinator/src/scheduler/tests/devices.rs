@@ -1,9 +1,9 @@
 //! GPUs beside CPUs, and trials that are queued on a worker.
 
-use latentsweep_common::{Key, Retry};
+use latentsweep_common::{Campaign, DatasetId, ExecutorKind, Key, Retry, Source};
 
 use super::{
-    cluster::{Cluster, SECOND},
+    cluster::{Cluster, POLICY, SECOND},
     worker::{THREAD_SPEED, Worker, samples_needed},
 };
 use crate::scheduler::{
@@ -154,6 +154,50 @@ fn the_trials_of_a_lost_gpu_go_on_elsewhere_and_cost_no_attempt() {
     worker.info.capacity.gpus[0].executors.clear();
     assert_eq!(placed(&cluster.call(&mut worker)), [(300, &[][..]), (300, &[])]);
     assert!(cluster.scheduler.attempts.is_empty());
+}
+
+/// Trials of a program that takes one GPU, and a worker with two that it may use.
+fn program_and_worker(seeds: u32) -> (Cluster, Worker) {
+    let text = format!("trainer = 'command'\nseeds = {seeds}\n[command]\nrun = ['train']\ngpus = 1");
+    let mut source = Source { text, default_name: Some("a".into()), ..Source::default() };
+    let wanted = Campaign::parse(&source).unwrap_err().wanted_files()[0].name.clone();
+    source.datasets = [(wanted, DatasetId::of_archive(b"code"))].into();
+    let mut cluster = Cluster::new(POLICY);
+    cluster.submit_source("a", source, 0);
+    let mut worker = Worker::new(1, "x", 4).with_gpu(8, None).with_gpu(8, None);
+    let capacity = &mut worker.info.capacity;
+    for device in capacity.gpus.iter_mut().chain([&mut capacity.cpu]) {
+        device.executors.push(ExecutorKind::Command);
+    }
+    (cluster, worker)
+}
+
+fn granted_gpus(reply: &Reply) -> Vec<u32> {
+    reply.grants.iter().flat_map(|grant| grant.gpus.clone()).collect()
+}
+
+#[test]
+fn a_program_gets_a_gpu_that_is_too_old_for_us_and_never_a_broken_one() {
+    for (executors, expected) in [(vec![ExecutorKind::Command], vec![0, 1]), (vec![], vec![1])] {
+        let (mut cluster, mut worker) = program_and_worker(4);
+        worker.info.capacity.gpus[0].executors = executors;
+        assert_eq!(granted_gpus(&cluster.call(&mut worker)), expected);
+    }
+}
+
+#[test]
+fn a_program_that_crashed_on_a_gpu_waits_for_another_unless_there_is_none() {
+    let (mut cluster, mut worker) = program_and_worker(2);
+    let grants = cluster.call(&mut worker).grants;
+    let [on_first, on_second] =
+        [0, 1].map(|gpu| grants.iter().find(|grant| grant.gpus == [gpu]).unwrap().key);
+    worker.crash(on_first);
+    assert!(cluster.call(&mut worker).grants.is_empty());
+    worker.finish(on_second);
+    assert_eq!(granted_gpus(&cluster.call(&mut worker)), [1]);
+
+    worker.crash(on_first);
+    assert_eq!(granted_gpus(&cluster.call(&mut worker)), [0]);
 }
 
 #[test]
