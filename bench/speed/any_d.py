@@ -5,10 +5,10 @@ Run `python bench/speed/any_d.py` on Linux, with cargo. `--peers` needs PyTorch 
 """
 
 import argparse
+import csv
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -19,7 +19,7 @@ from measuring import Report, median_ratio, on_one_core, positive, take_turns, t
 
 LARGE_D = 100_000
 # Each width, the least ratio to the direct simulation, and the samples of a reduced turn.
-WIDTHS = {128: (200, 32_768), 1000: (50, 2048)}
+WIDTHS = {128: (200, 32_768), 1000: (50, 8192)}
 SHORT_TRIALS = [
     "d=150 width=128 lr=0.02",
     "d=300 width=500 lr=0.008 model=gaussian",
@@ -79,7 +79,7 @@ def growth_with_d(report: Report, engine: Engine, rounds: int) -> None:
 def choice_of_auto(report: Report, engine: Engine, rounds: int) -> None:
     title = "The time of the way that `auto` takes, as a multiple of the faster way's."
     report.table(title, "width", "just below d = 8·(width + batch)", "there")
-    for width, samples in ((32, 32_768), (128, 16_384), (1000, 1024)):
+    for width, samples in ((32, 32_768), (128, 16_384), (1000, 2048)):
         d = 8 * (width + BATCH)
         sides = [partial(speed, engine, way, d, width, samples) for way in ("reduced", "direct")]
         reduced, direct = take_turns(list(sides), rounds)
@@ -100,18 +100,19 @@ def cost_of_checks(report: Report, engine: Engine, rounds: int) -> None:
             report.row(settings, threshold, f"{runs[0].samples:,}", judged)
 
 
-def wall_seconds(binary: Path, threads: int, seeds: int) -> float:
+def trial_seconds(binary: Path, threads: int, seeds: int) -> float:
+    """Return the wall time of the slowest trial, as its row gives it."""
     with tempfile.TemporaryDirectory() as folder:
         settings = [*UNCHECKED, "d=1200", "max_samples=200000", f"seeds={seeds}"]
         command = [str(binary), "run", *settings, f"--threads={threads}", f"--store={folder}/s.db"]
-        started = time.monotonic()
-        subprocess.run(command, check=True, capture_output=True)
-        return time.monotonic() - started
+        command += ["--trials", "--timing", "--format=csv"]
+        rows = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        return max(float(row["seconds"]) for row in csv.DictReader(rows.splitlines()))
 
 
 def idle_cores(report: Report, binary: Path, rounds: int) -> None:
     report.table("Trials at d = 1200, width 1000.", "on two threads", "× as fast as on one")
-    sides = [partial(wall_seconds, binary, *it) for it in ((1, 1), (2, 1), (2, 2))]
+    sides = [partial(trial_seconds, binary, *it) for it in ((1, 1), (2, 1), (2, 2))]
     alone, helped, full = take_turns(list(sides), rounds)
     report.row("one trial", report.ratio(median_ratio(alone, helped), 1.6))
     report.row("each of two", report.ratio(median_ratio(alone, full), 0.98))

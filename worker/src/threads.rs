@@ -2,30 +2,49 @@
 
 use std::{
     any::Any,
+    cell::Cell,
     io,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
     sync::{Arc, Mutex, PoisonError, mpsc},
     thread,
+    time::{Duration, Instant},
 };
 
 use latentsweep_engine::Crew;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 use tokio::sync::oneshot;
 
-/// A step has too few tiles to keep more of them busy.
+/// A step has too few tiles to keep more helpers busy.
 const MAX_HELPERS: usize = 15;
+
+/// A thread that shares a trial waits this long for the next step before it sleeps. Waking it would cost a good part
+/// of a step, and Linux often puts a woken thread on the core of the one that woke it.
+const AWAKE_FOR: Duration = Duration::from_millis(20);
+
+thread_local! {
+    /// Whether this is a helper with nothing else on its stack, which may therefore wait for steps.
+    static MAY_WAIT: Cell<bool> = const { Cell::new(true) };
+}
 
 type Work = Box<dyn FnOnce() + Send>;
 
 pub(crate) struct Threads {
-    count: usize,
     /// Its lock keeps a reservation's requests together. Two that each held half could wait for ever.
     queue: Mutex<mpsc::Sender<Work>>,
+    load: Arc<Load>,
+    /// The training threads, and then helpers that use the cores of the idle ones. They share a pool so that a trial
+    /// can take back a share that no helper has started.
+    pool: ThreadPool,
+}
+
+#[derive(Default)]
+struct Load {
+    count: usize,
     /// The work that is running or waiting, reservations included.
-    taken: Arc<AtomicUsize>,
-    /// They stand in for idle threads. A pool's thread that waits takes on other work, so trials do not run on them.
-    helpers: ThreadPool,
+    taken: AtomicUsize,
+    /// The helpers that are waiting for a step.
+    awake: AtomicUsize,
 }
 
 /// Threads that stay idle until this is dropped, so that a child process can use their cores.
@@ -36,17 +55,17 @@ pub(crate) struct Reservation {
 impl Threads {
     pub(crate) fn start(count: usize) -> io::Result<Self> {
         let (queue, waiting) = mpsc::channel::<Work>();
-        let waiting = Arc::new(Mutex::new(waiting));
-        for index in 0..count {
-            let waiting = Arc::clone(&waiting);
-            let next = move || waiting.lock().ok()?.recv().ok();
-            let serve = move || std::iter::from_fn(next).for_each(|work| work());
-            thread::Builder::new().name(format!("train-{index}")).spawn(serve)?;
-        }
-        let helpers = ThreadPoolBuilder::new().num_threads(count.saturating_sub(1).clamp(1, MAX_HELPERS));
-        let helpers =
-            helpers.thread_name(|index| format!("help-{index}")).build().map_err(io::Error::other)?;
-        Ok(Self { count, queue: Mutex::new(queue), taken: Arc::default(), helpers })
+        let waiting = Mutex::new(waiting);
+        let pool = ThreadPoolBuilder::new().num_threads(count + MAX_HELPERS.min(count - 1));
+        let pool = pool.thread_name(|index| format!("train-{index}")).build().map_err(io::Error::other)?;
+        // Trials have a queue of their own, or a thread that waits for its helpers would start another trial.
+        pool.spawn_broadcast(move |thread| {
+            if thread.index() < count {
+                MAY_WAIT.set(false);
+                std::iter::from_fn(|| waiting.lock().ok()?.recv().ok()).for_each(|work| work());
+            }
+        });
+        Ok(Self { queue: Mutex::new(queue), load: Arc::new(Load { count, ..Load::default() }), pool })
     }
 
     /// Runs `work` on the next free thread. An error gives the message with which it panicked.
@@ -62,11 +81,11 @@ impl Threads {
     }
 
     fn enqueue(&self, queue: &mpsc::Sender<Work>, work: impl FnOnce() + Send + 'static) {
-        let taken = Arc::clone(&self.taken);
-        taken.fetch_add(1, Relaxed);
+        let load = Arc::clone(&self.load);
+        load.taken.fetch_add(1, Relaxed);
         let counted = move || {
             work();
-            taken.fetch_sub(1, Relaxed);
+            load.taken.fetch_sub(1, Relaxed);
         };
         queue.send(Box::new(counted)).ok();
     }
@@ -75,7 +94,7 @@ impl Threads {
     pub(crate) async fn reserve(&self, count: u32) -> Reservation {
         let (arrivals, releases): (Vec<_>, Vec<_>) = {
             let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
-            (0..self.count.min(count as usize)).map(|_| self.idle_one(&queue)).unzip()
+            (0..self.load.count.min(count as usize)).map(|_| self.idle_one(&queue)).unzip()
         };
         for arrival in arrivals {
             arrival.await.ok();
@@ -97,14 +116,51 @@ impl Threads {
 /// Idle threads are shared evenly between the trials that are running.
 impl Crew for Threads {
     fn threads(&self) -> usize {
-        (self.count / self.taken.load(Relaxed).max(1)).clamp(1, 1 + MAX_HELPERS)
+        (self.load.count / self.load.taken.load(Relaxed).max(1)).clamp(1, 1 + MAX_HELPERS)
     }
 
     fn run(&self, helpers: usize, work: &(dyn Fn() + Sync)) {
-        self.helpers.in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| work()));
+        if helpers == 0 {
+            return work();
+        }
+        let unfinished = AtomicUsize::new(helpers);
+        self.pool.in_place_scope(|scope| {
+            for _ in 0..helpers {
+                scope.spawn(|_| {
+                    work();
+                    unfinished.fetch_sub(1, Relaxed);
+                    if MAY_WAIT.get() {
+                        let load = Arc::clone(&self.load);
+                        self.pool.spawn(move || load.wait_for_steps());
+                    }
+                });
+            }
             work();
+            stay_awake(|| unfinished.load(Relaxed) > 0);
         });
+    }
+}
+
+impl Load {
+    /// Keeps a helper awake between steps, if there is an idle core for it.
+    fn wait_for_steps(&self) {
+        if MAY_WAIT.replace(false) {
+            self.awake.fetch_add(1, Relaxed);
+            stay_awake(|| self.taken.load(Relaxed) + self.awake.load(Relaxed) <= self.count);
+            self.awake.fetch_sub(1, Relaxed);
+            MAY_WAIT.set(true);
+        }
+    }
+}
+
+/// Takes shares of steps while it `is_wanted`, until there has been none for [`AWAKE_FOR`].
+fn stay_awake(is_wanted: impl Fn() -> bool) {
+    let mut since = Instant::now();
+    while is_wanted() && since.elapsed() < AWAKE_FOR {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => since = Instant::now(),
+            _ => thread::yield_now(),
+        }
     }
 }
 
