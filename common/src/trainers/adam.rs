@@ -2,6 +2,7 @@
 
 use super::constraint::{Constraint, forbid, require};
 use super::description::{Description, ExecutorKind};
+use super::footprint::network_weights;
 use super::settings::Settings;
 use crate::cell::Cell;
 use crate::cell::parameter::ParameterSet;
@@ -37,7 +38,7 @@ pub(super) const DESCRIPTION: Description = Description {
     defaults,
     constraints: CONSTRAINTS,
     first_step: None,
-    weights,
+    weights: network_weights,
     typical_samples: |cell| cell.epochs as f64 * cell.train_cells() as f64,
     metrics: &["accuracy", "balanced_accuracy"],
     curve_title: "Training loss",
@@ -75,11 +76,6 @@ fn defaults(cell: &Cell) -> Cell {
         weight_decay: ((1e6 * decay).round() / 1e6).min(TABLE_MAX_DECAY),
         ..paper
     }
-}
-
-fn weights(cell: &Cell) -> f64 {
-    let classes = cell.dataset.as_ref().map_or(1, |dataset| dataset.id.classes);
-    (cell.d + 1 + (cell.depth - 1) * (cell.width + 1) + classes as usize) as f64 * cell.width as f64
 }
 
 fn methods(settings: &Settings) -> String {

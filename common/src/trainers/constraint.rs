@@ -13,14 +13,14 @@ use crate::values::field::Field;
 
 /// A rule that binds the cells to which all of its parameters apply.
 ///
-/// The numbers that a rule allows each parameter, given the others, form an interval. So a grid obeys
-/// it wherever the extremes of its numeric axes do. Only `latents` is tried at every value.
+/// With the other parameters fixed, a rule must allow each number an interval of values. A grid is then checked only
+/// at the extremes of its numeric axes, except that `latents` is tried at every value.
 pub(crate) struct Constraint {
     /// The parameters that it is about.
     pub(crate) names: &'static [&'static str],
     /// The others that `test` reads.
     context: &'static [&'static str],
-    /// Whether a reduced simulation is free of it.
+    /// Whether it binds only direct simulations.
     is_for_direct: bool,
     pub(crate) rule: &'static str,
     test: Test,
@@ -77,16 +77,12 @@ pub(crate) static SHARED_CONSTRAINTS: &[Constraint] = &[
         !(cell.normalise && cell.has_constant_label())
     })
     .reading(LAW_KEYS),
-    forbid(
-        &["model", "mean", "variance", "informative", "latent_law", "reassign"],
-        "`model` must take each key of the data that is set",
-        |cell| {
-            let is_refused = |key: &&Parameter| key.is_in(DATA_MODEL) && !key.is_in(cell.model.parameters);
-            let key =
-                PARAMETERS.iter().filter(is_refused).find(|key| key.matters_in(cell, &cell.defaults()))?;
-            Some(format!("is {}, which has no `{}`", cell.model.to_value(), key.path))
-        },
-    ),
+    forbid(&["model"], "`model` must take each key of the data that is set", |cell| {
+        let is_refused = |key: &&Parameter| key.is_in(DATA_MODEL) && !key.is_in(cell.model.parameters);
+        let key = PARAMETERS.iter().filter(is_refused).find(|key| key.matters_in(cell, &cell.defaults()))?;
+        Some(format!("is {}, which has no `{}`", cell.model.to_value(), key.path))
+    })
+    .reading(&["mean", "variance", "informative", "latent_law", "reassign"]),
     require(
         &["sizes", "latents"],
         "a `sizes` per cluster must have `latents` numbers",
@@ -129,7 +125,8 @@ pub(crate) const fn require(
     Constraint { names, context: &[], is_for_direct: false, rule, test: Test::Holds(holds) }
 }
 
-/// `fault` says what is wrong with the first parameter, where its value would not show that.
+/// Like [`require`], for a rule that the first parameter's value alone would not explain. `fault` says what is wrong
+/// with that parameter, if anything is.
 pub(crate) const fn forbid(
     names: &'static [&'static str],
     rule: &'static str,

@@ -67,12 +67,13 @@ impl Cell {
 fn sgd(cell: &Cell) -> Footprint {
     let samples = cell.step_samples();
     let moments = if cell.optimizer == Optimizer::Sgd { usize::from(cell.momentum != 0.0) } else { 2 };
-    // A reduced simulation keeps what rounding leaves of each parameter.
+    // A reduced simulation keeps each parameter's rounding error.
     let moments = moments + usize::from(cell.is_reduced());
     let stepping = if cell.takes_fused_step() {
         let tables = if cell.steps_from_tables() { samples.div_ceil(4) * 1600 + 8 * ROW } else { 0 };
         2 * batch(cell, samples)
-            + samples * ((tiles(cell) + 1) * ROW + OUTPUT + FLOAT)
+            + hidden(cell, samples)
+            + samples * (ROW + FLOAT)
             + tables
             + carry(cell, samples)
     } else {
@@ -83,11 +84,11 @@ fn sgd(cell: &Cell) -> Footprint {
 }
 
 fn layerwise(cell: &Cell) -> Footprint {
-    let hidden = |samples| batch(cell, samples) + samples * (tiles(cell) * ROW + OUTPUT + FLOAT);
-    let first_step = network(cell) + hidden(SIDE) + 8 * cell.width + packer(cell);
+    let stepping = |samples| batch(cell, samples) + hidden(cell, samples) + samples * FLOAT;
+    let first_step = network(cell) + stepping(SIDE) + 8 * cell.width + packer(cell);
     // The first step is over before there is anything to put in a checkpoint.
     let first_step = first_step.saturating_sub(FLOAT * (POINTS + parameters(cell)));
-    let bytes = sampler(cell) + network(cell) + hidden(cell.batch) + test_set(cell) + first_step;
+    let bytes = sampler(cell) + network(cell) + stepping(cell.batch) + test_set(cell) + first_step;
     Footprint::new(bytes, parameters(cell) + 1)
 }
 
@@ -123,12 +124,22 @@ fn parameters_per_unit(cell: &Cell) -> usize {
     cell.inputs() + 1 + (cell.depth - 1) * (cell.width + 1) + cell.outputs()
 }
 
+/// The parameters of the hidden units of a cell's network, which each sample meets.
+pub(super) fn network_weights(cell: &Cell) -> f64 {
+    parameters_per_unit(cell) as f64 * cell.width as f64
+}
+
 fn parameters(cell: &Cell) -> usize {
     parameters_per_unit(cell) * cell.width + cell.outputs()
 }
 
 fn network(cell: &Cell) -> usize {
     (parameters_per_unit(cell) * tiles(cell) + cell.outputs().div_ceil(SIDE)) * ROW
+}
+
+/// The room for a batch's way through one hidden layer.
+fn hidden(cell: &Cell, samples: usize) -> usize {
+    samples * (tiles(cell) * ROW + OUTPUT)
 }
 
 /// The room for a batch's way through a network of any depth.
@@ -187,6 +198,5 @@ fn fixed_set(cell: &Cell) -> usize {
 fn test_set(cell: &Cell) -> usize {
     let samples = cell.test_size.min(SIDE);
     let slices = cell.test_size.div_ceil(SIDE).min(cell.kept_test_slices() + 1);
-    slices * batch(cell, samples)
-        + if cell.depth == 1 { samples * (ROW + OUTPUT) } else { pass(cell, samples) }
+    slices * batch(cell, samples) + if cell.depth == 1 { hidden(cell, samples) } else { pass(cell, samples) }
 }

@@ -17,7 +17,7 @@ pub(super) const DESCRIPTION: Description = Description {
     defaults,
     first_step: Some(|cell| cell.first_batch),
     constraints: &[],
-    weights: |cell| (cell.inputs() + 2) as f64 * cell.width as f64,
+    weights: sgd::DESCRIPTION.weights,
     typical_samples: sgd::DESCRIPTION.typical_samples,
     metrics: &[],
     curve_title: "Loss on fresh batches",

@@ -8,7 +8,7 @@ use crate::values::field::Field;
 use crate::values::names::{is_column, standard_key};
 use crate::values::value::Value;
 
-/// PyTorch's.
+/// The default weight decay under `adamw`, which is PyTorch's.
 const ADAMW_DECAY: f64 = 0.01;
 
 impl Parameter {
@@ -95,7 +95,7 @@ impl Cell {
         }
         if let Some(dataset) = cell.dataset.as_ref().filter(|_| given.iter().all(|(key, _)| key.path != "d"))
         {
-            // Not a default of its own, since keys would then leave it out, unlike the same number typed.
+            // This is not among the defaults, because keys omit those, and it must share the key of the same `d` typed.
             cell.d = cell.d.min(dataset.id.genes as usize);
         }
         if let Some(target) = cell.target.on_signs().filter(|_| cell.law() == LatentLaw::Sign) {

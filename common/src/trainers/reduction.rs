@@ -47,11 +47,11 @@ const SURVEYED: usize = 1024;
 /// packed, and last those that batches open until the next packing.
 #[derive(Clone, Copy, Debug)]
 pub struct Coordinates {
-    /// The first that is packed.
+    /// The first coordinate that is packed.
     pub packed_from: usize,
     /// The vectors that are packed, each of which takes one coordinate.
     pub rank: usize,
-    /// The samples of a batch, each of which opens one.
+    /// The samples of a batch, each of which opens one coordinate.
     pub batch: usize,
     /// The batches from one packing to the next.
     pub cycle: usize,
@@ -64,7 +64,7 @@ impl Coordinates {
         self.packed_from + self.rank + self.cycle * self.batch
     }
 
-    /// Those that are in use when the batch with this `index` is drawn.
+    /// How many coordinates are in use when the batch with this `index` is drawn.
     pub fn used_before(self, index: u64) -> usize {
         match index.checked_sub(self.kept_batches as u64) {
             None => self.packed_from - (self.kept_batches - index as usize) * self.batch,
@@ -88,7 +88,7 @@ impl Cell {
         if self.is_reduced() { self.coordinates().count() } else { self.d }
     }
 
-    /// Those that it has if it is reduced.
+    /// The coordinates that it has, or would have, in a reduced simulation.
     pub fn coordinates(&self) -> Coordinates {
         let (rank, batch, kept_batches, unmoved) = match self.trainer.first_step {
             // The first step adds to the starting weights, and no later step moves them.
@@ -100,7 +100,7 @@ impl Cell {
         Coordinates { packed_from, rank, batch, cycle: rank.max(16).div_ceil(batch), kept_batches }
     }
 
-    /// What `simulation = "auto"` stands for.
+    /// Whether `simulation = "auto"` chooses the reduced simulation. The answer enters keys, so the rule is frozen.
     pub(super) fn is_best_reduced(&self) -> bool {
         let gains = self.d >= 8 * (self.width + self.batch) || !self.fits_with(self.d);
         gains && self.trainer.takes("simulation") && self.needed_to_reduce().is_none()

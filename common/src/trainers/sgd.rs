@@ -2,6 +2,7 @@
 
 use super::constraint::{Constraint, LAW_KEYS, fits, forbid, require};
 use super::description::{Description, ExecutorKind};
+use super::footprint::network_weights;
 use super::settings::Settings;
 use super::support::Support;
 use crate::cell::activation::Activation;
@@ -33,7 +34,7 @@ pub(super) const DESCRIPTION: Description = Description {
     defaults: |_| Cell::default(),
     constraints: CONSTRAINTS,
     first_step: None,
-    weights: |cell| (cell.inputs() + 2 + (cell.depth - 1) * (cell.width + 1)) as f64 * cell.width as f64,
+    weights: network_weights,
     typical_samples: |cell| cell.samples_under_noise(NOISELESS_SAMPLES),
     metrics: &[],
     curve_title: "Loss on fresh batches",
@@ -53,7 +54,7 @@ const FUSED: Support = ON_GPUS
     .for_models(&[Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher, Model::Spiked])
     .with(&["metric", "input_lr", "latent_law", "reassign"]);
 
-/// A narrower network has too few tiles to repay filling the tables. This decides bits too.
+/// A narrower network has too few tiles to repay filling the tables. Tables round differently, so this is frozen.
 const LEAST_TABLED_WIDTH: usize = 257;
 
 impl Cell {

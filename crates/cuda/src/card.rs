@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::CurvePoint;
 
+use crate::Replica;
 use crate::driver::Driver;
 use crate::error::CardError;
 use crate::job::{Job, Purpose, SIDE};
 use crate::launcher::{Launcher, MAX_JOBS, MAX_TILES};
 use crate::layout::{MAX_BATCHES, device_bytes};
-use crate::replica::Replica;
 use crate::resident::{Ending, Resident};
 
 /// The products of a weight and a feature in one turn's training, reckoned at 10 to 20 ms on a large
@@ -42,13 +42,13 @@ impl Card {
 
     /// The memory that is left for replicas, each of which takes its [`device_bytes`].
     pub fn free_bytes(&self) -> u64 {
-        let used = self.residents.values().map(|resident| device_bytes(&resident.trial.cell)).sum();
+        let used = self.residents.values().map(|resident| device_bytes(&resident.logbook.trial.cell)).sum();
         self.driver.room.saturating_sub(used)
     }
 
     /// Copies a replica to the card, to be trained from the next turn on.
     pub fn join(&mut self, replica: Replica) -> Result<ReplicaId, CardError> {
-        let cell = &replica.trial.cell;
+        let cell = &replica.logbook.trial.cell;
         if let Some(parameter) = cell.unknown_to_gpus() {
             return Err(CardError::Declined(parameter));
         }

@@ -1,13 +1,9 @@
-//! Finding cards, and opening one.
+//! A card that has been found, and opening it.
 
 use crate::card::Card;
-use crate::driver::{self, Driver};
+use crate::driver::Driver;
 use crate::error::CardError;
-use crate::launcher::MAX_JOBS;
 use crate::self_test::self_test;
-
-/// Enough that the end of a launch, when some multiprocessors have run out of tiles, is a small part of it.
-const TRIALS_PER_MULTIPROCESSOR: usize = 2;
 
 /// A card that has been found and not yet touched.
 #[derive(Clone, Debug)]
@@ -21,18 +17,6 @@ pub struct Device {
     pub trials: usize,
     /// Why the kernels cannot run on it, if it or its driver is too old. Other programs may still use it.
     pub too_old: Option<CardError>,
-}
-
-/// The visible cards, of which there is at least one. It takes none of their memory.
-pub fn devices() -> Result<Vec<Device>, CardError> {
-    let device = |(index, found): (u32, driver::Properties)| Device {
-        index,
-        name: found.name,
-        memory_bytes: found.memory_bytes,
-        trials: MAX_JOBS.min(TRIALS_PER_MULTIPROCESSOR * found.multiprocessors),
-        too_old: found.too_old,
-    };
-    Ok((0..).zip(driver::cards()?).map(device).collect())
 }
 
 impl Device {

@@ -1,4 +1,7 @@
 //! The kernels, and the structs that they read. `kernels/job.cuh` declares the same structs and explains them.
+//! Its `Block` is the engine's `BlockConstants`.
+
+use std::ffi::CStr;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -8,7 +11,7 @@ pub(crate) const ROW_BYTES: usize = SIDE * size_of::<f32>();
 pub(crate) const FLIPS_BYTES: usize = (2 * SIDE + 1) * size_of::<u64>();
 pub(crate) const FLOATS_BYTES: usize = 2 * SIDE * ROW_BYTES;
 
-/// Of memory on the device.
+/// A place in the device's memory.
 pub(crate) type Address = u64;
 
 #[derive(Clone, Copy, Debug)]
@@ -18,34 +21,9 @@ pub(crate) enum Kernel {
     Score,
 }
 
-impl Kernel {
-    pub(crate) const ALL: [Self; 3] = [Self::Draw, Self::Sweep, Self::Score];
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Draw => "draw",
-            Self::Sweep => "sweep",
-            Self::Score => "score",
-        }
-    }
-
-    /// In each block.
-    pub(crate) fn threads(self) -> u32 {
-        match self {
-            Self::Draw | Self::Sweep => 128,
-            Self::Score => 256,
-        }
-    }
-
-    /// The size of the struct that a block's threads share.
-    pub(crate) fn shared_bytes(self) -> u32 {
-        match self {
-            Self::Draw => 35_336,
-            Self::Sweep => 49_920,
-            Self::Score => 4_864,
-        }
-    }
-}
+/// For each [`Kernel`]: its name, the threads in a block, and the size of the struct that they share.
+pub(crate) const KERNELS: [(&CStr, u32, u32); 3] =
+    [(c"draw", 128, 35_336), (c"sweep", 128, 49_920), (c"score", 256, 4_864)];
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -64,17 +42,6 @@ pub(crate) enum Activation {
     Relu,
     Tanh,
     Polynomial,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Block {
-    pub(crate) first: u32,
-    pub(crate) count: u32,
-    pub(crate) cluster: u32,
-    pub(crate) first_digit: u32,
-    pub(crate) digit_count: u32,
-    pub(crate) polarity: f32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
-use crate::driver::{Driver, Launch};
+use crate::driver::Driver;
 use crate::error::CardError;
 use crate::job::{Address, Job, JobTile, Kernel, Purpose, SIDE};
 use crate::layout::MAX_BATCHES;
 
 pub(crate) const MAX_JOBS: usize = 1024;
-/// Of all jobs together. The widest network has 1,563.
+/// The most tiles in all jobs together. The widest network has 1,563.
 pub(crate) const MAX_TILES: usize = 1 << 17;
 
 /// The buffers through which jobs reach the card and their results come back.
@@ -49,8 +49,7 @@ impl Launcher {
         driver.write(self.tiles, bytemuck::cast_slice(&tiles))?;
 
         let mut launch = |kernel, columns: usize, rows, round| {
-            let grid = [columns as u32, rows];
-            driver.launch(Launch { kernel, grid, jobs: self.jobs, tiles: self.tiles, round })
+            driver.launch(kernel, [columns as u32, rows], [self.jobs, self.tiles], round)
         };
         launch(Kernel::Draw, jobs.len(), most_batches, 0)?;
         match purpose {

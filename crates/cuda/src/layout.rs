@@ -1,8 +1,9 @@
 //! How much of a card's memory a replica takes, and how far ahead that lets it work.
 
 use latentsweep_common::{Cell, Model};
+use latentsweep_engine::BlockConstants;
 
-use crate::job::{Block, FLIPS_BYTES, FLOATS_BYTES, ROW_BYTES, SIDE};
+use crate::job::{FLIPS_BYTES, FLOATS_BYTES, ROW_BYTES, SIDE};
 
 /// The most steps or slices in one job.
 pub(crate) const MAX_BATCHES: usize = 64;
@@ -21,7 +22,7 @@ const SLACK_BYTES: usize = 8192;
 pub fn device_bytes(cell: &Cell) -> u64 {
     let Layout { latents, features, preactivations, pulls, open_sums, .. } = Layout::of(cell);
     let network = (cell.width.div_ceil(SIDE) * (cell.d + 2) + 1) * ROW_BYTES;
-    let constants = cell.most_blocks() * (size_of::<Block>() + SIDE * size_of::<u64>())
+    let constants = cell.most_blocks() * (size_of::<BlockConstants>() + SIDE * size_of::<u64>())
         + cell.d * size_of::<[f32; 2]>()
         + (size_of::<f64>() << cell.latents);
     (network + constants + latents + features + preactivations + pulls + open_sums + SLACK_BYTES) as u64

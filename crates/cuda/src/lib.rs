@@ -26,14 +26,14 @@ mod error;
 mod job;
 mod launcher;
 mod layout;
-mod replica;
 mod resident;
 mod self_test;
 mod upload;
 
 pub use card::{Card, ReplicaId};
-pub use device::{Device, devices};
+pub use device::Device;
+pub use driver::devices;
 pub use error::{CardError, Version};
+pub use latentsweep_engine::Offload as Replica;
 pub use layout::device_bytes;
-pub use replica::Replica;
 pub use resident::Ending;

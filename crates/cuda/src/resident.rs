@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use latentsweep_common::{Fact, Trial};
-use latentsweep_engine::{Due, Logbook};
+use latentsweep_common::Fact;
+use latentsweep_engine::{Due, Logbook, Offload};
 
 use crate::driver::Driver;
 use crate::error::CardError;
 use crate::job::{Address, Job, Purpose, SIDE};
 use crate::layout::Layout;
-use crate::replica::{Replica, padded_length, parameter_spans};
 use crate::upload::upload;
 
 /// How a replica's time on a card ended.
@@ -22,7 +21,6 @@ pub enum Ending {
 }
 
 pub(crate) struct Resident {
-    pub(crate) trial: Trial,
     pub(crate) logbook: Logbook,
     pub(crate) ending: Option<Ending>,
     /// The steps and the slices of tests since it joined.
@@ -36,11 +34,10 @@ pub(crate) struct Resident {
 }
 
 impl Resident {
-    pub(crate) fn new(driver: &mut Driver, replica: Replica) -> Result<Self, CardError> {
-        let Replica { trial, logbook, network } = replica;
-        let layout = Layout::of(&trial.cell);
-        let (job, buffers) = upload(driver, &trial, &layout, &network)?;
-        Ok(Self { trial, logbook, ending: None, progress: 0, layout, job, buffers, slices_last_needed: 0 })
+    pub(crate) fn new(driver: &mut Driver, replica: Offload) -> Result<Self, CardError> {
+        let layout = Layout::of(&replica.logbook.trial.cell);
+        let ((job, buffers), logbook) = (upload(driver, &replica, &layout)?, replica.logbook);
+        Ok(Self { logbook, ending: None, progress: 0, layout, job, buffers, slices_last_needed: 0 })
     }
 
     pub(crate) fn free(self, driver: &mut Driver) {
@@ -54,7 +51,7 @@ impl Resident {
     /// The steps up to its next check, as far as its buffers go.
     pub(crate) fn training_job(&self) -> Option<Job> {
         let Due::Steps(steps) = self.due(self.layout.steps)? else { return None };
-        let batch = self.trial.cell.batch;
+        let batch = self.logbook.trial.cell.batch;
         Some(self.job_for(Purpose::Training, steps, batch, batch))
     }
 
@@ -63,7 +60,7 @@ impl Resident {
         let Due::Slices(left) = self.due(1)? else { return None };
         let likely = (self.slices_last_needed * 5 / 4 + 1).max(3 * left.start);
         let end = likely.min(left.start + self.layout.slices as u64).min(left.end);
-        let size = self.trial.cell.test_size;
+        let size = self.logbook.trial.cell.test_size;
         let last_samples = SIDE.min(size - (end as usize - 1) * SIDE);
         Some(self.job_for(Purpose::Test, left.start..end, SIDE.min(size), last_samples))
     }
@@ -75,7 +72,7 @@ impl Resident {
                 self.ending = Some(Ending::NeedsCpu);
                 return;
             }
-            self.logbook.record_step(errors / self.trial.cell.batch as f64);
+            self.logbook.record_step(errors / self.logbook.trial.cell.batch as f64);
             self.progress += 1;
         }
     }
@@ -102,11 +99,7 @@ impl Resident {
     }
 
     pub(crate) fn checkpoint(&self, driver: &mut Driver) -> Result<Vec<u8>, CardError> {
-        let mut network = vec![0.0_f32; padded_length(&self.trial.cell)];
-        driver.read(self.job.network, bytemuck::cast_slice_mut(&mut network))?;
-        let mut parameters = Vec::with_capacity(network.len());
-        parameter_spans(&self.trial.cell).for_each(|span| parameters.extend_from_slice(&network[span]));
-        Ok(self.logbook.checkpoint(&parameters))
+        self.logbook.checkpoint(|network| driver.read(self.job.network, network))
     }
 
     fn due(&self, most_steps: usize) -> Option<Due> {

@@ -5,9 +5,9 @@
 use latentsweep_common::Trial;
 use latentsweep_engine::{self as engine, Simd};
 
+use crate::Replica;
 use crate::card::{Card, ReplicaId};
 use crate::error::CardError;
-use crate::replica::Replica;
 use crate::resident::Ending;
 
 const SETTINGS: &str = "seed=0 latents=2 threshold=0.5 test_size=70 resolution=1 max_samples=600";
@@ -54,7 +54,7 @@ fn agrees_with_the_cpu(
     ending: Ending,
     trial: &Trial,
 ) -> Result<bool, CardError> {
-    let simd = Simd::choose(None).unwrap_or(Simd::Scalar);
+    let simd = Simd::fastest();
     let mut expected = engine::Replica::new(trial, simd, None);
     if expected.run(&mut || true).map(Ending::Found) != Some(ending) {
         return Ok(false);
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn every_known_trial_reaches_its_threshold_after_a_failed_check() {
         for trial in known_trials() {
-            let mut replica = engine::Replica::new(&trial, Simd::choose(None).unwrap(), None);
+            let mut replica = engine::Replica::new(&trial, Simd::fastest(), None);
             let fact = replica.run(&mut || true);
             assert!(matches!(fact, Some(Fact::Reached { .. })) && replica.step() > 1, "{trial}: {fact:?}");
         }

@@ -1,63 +1,31 @@
 //! Making a replica's buffers on a card.
 
 use bytemuck::{NoUninit, Zeroable};
-use latentsweep_common::{Activation, Model, Trial};
-use latentsweep_engine::Constants;
+use latentsweep_common::{Activation, Model};
+use latentsweep_engine::{Constants, Offload};
 
 use crate::driver::Driver;
 use crate::error::CardError;
-use crate::job::{self, Address, Block, Job};
+use crate::job::{self, Address, Job};
 use crate::layout::Layout;
-
-const MODELS: [(Model, job::Model); 4] = [
-    (Model::Bsc, job::Model::Bsc),
-    (Model::Gaussian, job::Model::Gaussian),
-    (Model::Uniform, job::Model::Uniform),
-    (Model::Rademacher, job::Model::Rademacher),
-];
 
 /// Gives what all of the replica's jobs have in common, and the buffers to free when it leaves.
 /// If it fails, it leaves nothing on the card.
 pub(crate) fn upload(
     driver: &mut Driver,
-    trial: &Trial,
+    replica: &Offload,
     layout: &Layout,
-    network: &[f32],
 ) -> Result<(Job, Vec<Address>), CardError> {
+    let (trial, cell) = (&replica.logbook.trial, &replica.logbook.trial.cell);
+    let (Constants { blocks, digits, moments, polynomial }, labels) = (Constants::of(trial), cell.labels());
     let mut buffers = Buffers { driver, made: Vec::new() };
-    let job = common_job(trial, layout, network, &mut buffers)?;
-    Ok((job, std::mem::take(&mut buffers.made)))
-}
-
-fn common_job(
-    trial: &Trial,
-    layout: &Layout,
-    network: &[f32],
-    buffers: &mut Buffers,
-) -> Result<Job, CardError> {
-    let (cell, constants) = (&trial.cell, Constants::of(trial));
-    let known = MODELS.into_iter().find(|(model, _)| *model == cell.model);
-    let (_, model) = known.ok_or(CardError::Declined("model"))?;
-    let (mut blocks, mut digits) = (Vec::new(), Vec::<u64>::new());
-    for block in &constants.blocks {
-        blocks.push(Block {
-            first: block.features.start as u32,
-            count: block.features.len() as u32,
-            cluster: block.cluster as u32,
-            first_digit: digits.len() as u32,
-            digit_count: block.digits.len() as u32,
-            polarity: block.polarity,
-        });
-        digits.extend(&block.digits);
-    }
-    let (labels, polynomial) = (cell.labels(), constants.polynomial.unwrap_or_default());
-    Ok(Job {
+    let job = Job {
         blocks: buffers.filled(&blocks)?,
         digits: buffers.filled(&digits)?,
-        moments: buffers.filled(&constants.moments)?,
+        moments: buffers.filled(&moments)?,
         labels: buffers.filled(&labels)?,
         polynomial: buffers.filled(&polynomial.concat())?,
-        network: buffers.filled(network)?,
+        network: buffers.filled(replica.network())?,
         latents: buffers.empty(layout.latents)?,
         features: buffers.empty(layout.features)?,
         preactivations: buffers.empty(layout.preactivations)?,
@@ -69,16 +37,23 @@ fn common_job(
         width: cell.width as u32,
         block_count: blocks.len() as u32,
         label_count: labels.len() as u32,
-        model: model as u32,
+        model: match cell.model {
+            Model::Bsc => job::Model::Bsc,
+            Model::Gaussian => job::Model::Gaussian,
+            Model::Uniform => job::Model::Uniform,
+            Model::Rademacher => job::Model::Rademacher,
+            _ => return Err(CardError::Declined("model")),
+        } as u32,
         activation: match cell.activation {
             Activation::Relu => job::Activation::Relu,
             Activation::Tanh => job::Activation::Tanh,
             Activation::Exp8 | Activation::Poly(_) | Activation::Hermite(_) => job::Activation::Polynomial,
         } as u32,
         terms: polynomial[0].len() as u32,
-        is_tabled: constants.is_tabled.into(),
+        is_tabled: cell.steps_from_tables().into(),
         ..Job::zeroed()
-    })
+    };
+    Ok((job, std::mem::take(&mut buffers.made)))
 }
 
 /// Buffers that are freed when this is dropped. One of no bytes is not made, and has the address 0.
@@ -114,9 +89,10 @@ impl Drop for Buffers<'_> {
 
 #[cfg(test)]
 mod tests {
+    use latentsweep_common::Trial;
+
     use super::*;
     use crate::layout::device_bytes;
-    use crate::replica::Replica;
 
     #[test]
     fn device_bytes_is_a_close_bound() {
@@ -132,7 +108,7 @@ mod tests {
             let trial: Trial = format!("seed=0 {settings}").parse().unwrap();
             let (bound, mut driver) =
                 (device_bytes(&trial.cell), Driver::open(0, Box::new(|| false)).unwrap());
-            upload(&mut driver, &trial, &Layout::of(&trial.cell), &Replica::new(&trial).network).unwrap();
+            upload(&mut driver, &Offload::new(&trial), &Layout::of(&trial.cell)).unwrap();
             let used: u64 = driver.buffers.values().map(|bytes| bytes.next_multiple_of(512) as u64).sum();
             assert!((used..used * 101 / 100 + 10_000).contains(&bound), "{trial}: {bound} for {used}");
         }

@@ -15,7 +15,7 @@ pub(crate) struct Bet {
 }
 
 impl Bet {
-    /// It may be placed at any point of a check, so no checkpoint needs to hold it.
+    /// A bet may start at any point of a check, so no checkpoint needs to hold it.
     pub(crate) const NEW: Self = Self { wealth: [1.0 / STAKES.len() as f64; STAKES.len()] };
 
     /// Bets on the next `errors` of the `unscored`, all of which may sum to `allowed`. Says whether it has won.

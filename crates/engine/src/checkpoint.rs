@@ -3,12 +3,12 @@
 //! All little-endian: the magic, the numerics, the trial's key, the steps done, the progress of the
 //! check under way, the curve's open sum and losses, and the learner's own counts and floats.
 
-use latentsweep_common::{Cell, NUMERICS, Trial};
+use latentsweep_common::{NUMERICS, Trial};
 
 use crate::curve::Curve;
 use crate::data::SLICE_SAMPLES;
+use crate::logbook::{Logbook, Progress};
 use crate::network::{Architecture, Network};
-use crate::pace::Pace;
 
 const MAGIC: [u8; 4] = *b"LSCP";
 const OPENING_BYTES: usize = 40;
@@ -23,35 +23,6 @@ pub enum CheckpointError {
     OtherNumerics(u32),
     #[error("the checkpoint belongs to another trial")]
     OtherTrial,
-}
-
-/// What a replica keeps, whichever its trainer.
-pub(crate) struct State {
-    pub(crate) steps: u64,
-    pub(crate) progress: Progress,
-    pub(crate) curve: Curve,
-}
-
-/// Where the checks stand.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Progress {
-    /// The step of the last check that failed, or 0.
-    pub(crate) failed_at: u64,
-    /// The slices that the check under way has scored, and the sum of their errors.
-    pub(crate) slices: u64,
-    pub(crate) errors: f64,
-}
-
-impl State {
-    /// That of a trial that has not started.
-    pub(crate) fn new(cell: &Cell) -> Self {
-        Self { steps: 0, progress: Progress::default(), curve: Curve::new(curve_pace(cell), [], 0.0) }
-    }
-}
-
-/// The curve of a trial that has epochs takes each as one step.
-fn curve_pace(cell: &Cell) -> Pace {
-    if cell.has_epochs() { Pace::even(cell.train_cells() as u64) } else { Pace::of(cell) }
 }
 
 /// What a learner saved after `steps` steps.
@@ -113,68 +84,66 @@ fn after_opening<'a>(trial: &Trial, mut bytes: &'a [u8]) -> Result<&'a [u8], Che
     Ok(bytes)
 }
 
-/// `save` gives the learner's floats, one by one, to the function that it is passed.
-pub(crate) fn encode(
-    trial: &Trial,
-    state: &State,
-    counts: &[u64],
-    save: impl Fn(&mut dyn FnMut(f32)),
-) -> Vec<u8> {
-    let State { steps, progress, curve } = state;
-    let mut floats = curve.points().len();
-    save(&mut |_| floats += 1);
-    let mut bytes = opening(trial);
-    bytes.reserve_exact(HEADER_BYTES - bytes.len() + size_of_val(counts) + floats * size_of::<f32>());
-    bytes.extend(steps.to_le_bytes());
-    bytes.extend(progress.failed_at.to_le_bytes());
-    bytes.extend(progress.slices.to_le_bytes());
-    bytes.extend(progress.errors.to_le_bytes());
-    bytes.extend(curve.open_sum.to_le_bytes());
-    bytes.extend(curve.points().iter().flat_map(|point| float_bytes(point.loss)));
-    bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
-    save(&mut |value| bytes.extend(float_bytes(value)));
-    bytes
-}
-
-pub(crate) fn decode<'a>(trial: &Trial, bytes: &'a [u8]) -> Result<(State, Saved<'a>), CheckpointError> {
-    let (cell, bytes) = (&trial.cell, &mut after_opening(trial, bytes)?);
-    let steps = u64::from_le_bytes(take(bytes)?);
-    let progress = Progress {
-        failed_at: u64::from_le_bytes(take(bytes)?),
-        slices: u64::from_le_bytes(take(bytes)?),
-        errors: f64::from_le_bytes(take(bytes)?),
-    };
-    let open_sum = f64::from_le_bytes(take(bytes)?);
-
-    let is_possible = steps < Pace::of(cell).steps_within(u64::MAX)
-        && progress.failed_at <= steps
-        && progress.slices < cell.test_size.div_ceil(SLICE_SAMPLES) as u64
-        && (0.0..f64::INFINITY).contains(&progress.errors);
-    if !is_possible {
-        return Err(CheckpointError::Malformed);
+impl Logbook {
+    /// `save` gives the learner's floats, one by one, to the function that it is passed.
+    pub(crate) fn encode(&self, counts: &[u64], save: impl Fn(&mut dyn FnMut(f32))) -> Vec<u8> {
+        let Self { trial, steps, progress: Progress { failed_at, slices, errors }, curve, .. } = self;
+        let mut floats = curve.points().len();
+        save(&mut |_| floats += 1);
+        let mut bytes = opening(trial);
+        bytes.reserve_exact(HEADER_BYTES - bytes.len() + size_of_val(counts) + floats * size_of::<f32>());
+        let header = [*steps, *failed_at, *slices, errors.to_bits(), curve.open_sum.to_bits()];
+        bytes.extend(header.into_iter().flat_map(u64::to_le_bytes));
+        bytes.extend(curve.points().iter().flat_map(|point| float_bytes(point.loss)));
+        bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()));
+        save(&mut |value| bytes.extend(float_bytes(value)));
+        bytes
     }
-    let mut saved = Saved { steps, bytes };
-    let losses: Result<Vec<_>, _> = (0..point_count(cell, steps)).map(|_| saved.take_float()).collect();
-    Ok((State { steps, progress, curve: Curve::new(curve_pace(cell), losses?, open_sum) }, saved))
-}
 
-fn point_count(cell: &Cell, steps: u64) -> usize {
-    let epoch_steps = if cell.has_epochs() { cell.train_cells().div_ceil(cell.batch) } else { 1 };
-    Curve::point_count_after(steps / epoch_steps as u64)
-}
+    /// Takes a new logbook to the state in a checkpoint, and gives what the learner saved there.
+    pub(crate) fn restore<'a>(&mut self, bytes: &'a [u8]) -> Result<Saved<'a>, CheckpointError> {
+        let bytes = &mut after_opening(&self.trial, bytes)?;
+        let steps = u64::from_le_bytes(take(bytes)?);
+        let progress = Progress {
+            failed_at: u64::from_le_bytes(take(bytes)?),
+            slices: u64::from_le_bytes(take(bytes)?),
+            errors: f64::from_le_bytes(take(bytes)?),
+        };
+        let open_sum = f64::from_le_bytes(take(bytes)?);
 
-/// A classifier's checkpoint from store format 2 or earlier, in today's order. Its length tells it apart.
-///
-/// It had the steps, the classifier's first two counts, the curve's open sum, the other counts, and then the floats.
-pub(crate) fn reordered(cell: &Cell, bytes: &[u8]) -> Option<Vec<u8>> {
-    let (start, rest) = bytes.split_at_checked(OPENING_BYTES + 8).filter(|_| cell.has_epochs())?;
-    let steps = u64::from_le_bytes(*start.last_chunk()?);
-    let (counts, rest) = rest.split_at_checked(16)?;
-    let (open_sum, rest) = rest.split_at_checked(8)?;
-    let (hits, rest) = rest.split_at_checked(8 * cell.outputs())?;
-    let (curve, floats) = rest.split_at_checked(size_of::<f32>() * point_count(cell, steps))?;
-    (floats.len() == 3 * size_of::<f32>() * Architecture::of(cell).parameter_count())
-        .then(|| [start, &[0; 24], open_sum, curve, counts, hits, floats].concat())
+        let is_possible = steps < self.pace.steps_within(u64::MAX)
+            && progress.failed_at <= steps
+            && progress.slices < self.trial.cell.test_size.div_ceil(SLICE_SAMPLES) as u64
+            && (0.0..f64::INFINITY).contains(&progress.errors);
+        if !is_possible {
+            return Err(CheckpointError::Malformed);
+        }
+        let mut saved = Saved { steps, bytes };
+        let losses: Result<Vec<_>, _> = (0..self.points_after(steps)).map(|_| saved.take_float()).collect();
+        self.curve.restore(losses?);
+        (self.steps, self.progress, self.curve.open_sum) = (steps, progress, open_sum);
+        Ok(saved)
+    }
+
+    fn points_after(&self, steps: u64) -> usize {
+        Curve::point_count_after(steps / self.epoch_steps.unwrap_or(1))
+    }
+
+    /// A classifier's checkpoint from store format 2 or earlier, in today's order. Its length tells it apart.
+    ///
+    /// It had the steps, the classifier's first two counts, the curve's open sum, the other counts, and then the floats.
+    pub(crate) fn reordered(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let cell = &self.trial.cell;
+        let could_be_old = cell.has_epochs() && !cell.has_ordinary_table();
+        let (start, rest) = bytes.split_at_checked(OPENING_BYTES + 8).filter(|_| could_be_old)?;
+        let steps = u64::from_le_bytes(*start.last_chunk()?);
+        let (counts, rest) = rest.split_at_checked(16)?;
+        let (open_sum, rest) = rest.split_at_checked(8)?;
+        let (hits, rest) = rest.split_at_checked(8 * cell.outputs())?;
+        let (curve, floats) = rest.split_at_checked(size_of::<f32>() * self.points_after(steps))?;
+        (floats.len() == 3 * size_of::<f32>() * Architecture::of(cell).parameter_count())
+            .then(|| [start, &[0; 24], open_sum, curve, counts, hits, floats].concat())
+    }
 }
 
 /// CPUs disagree on the sign and payload of a NaN, so all are written alike.

@@ -15,19 +15,17 @@ pub(crate) struct Curve {
 }
 
 impl Curve {
-    /// More windows than end within any count of steps.
+    /// No count of steps has more windows than this.
     const MAX_POINTS: usize = 2700;
 
-    /// A curve whose first windows have these mean `losses`.
-    pub(crate) fn new(pace: Pace, losses: impl IntoIterator<Item = f32>, open_sum: f64) -> Self {
-        let mut points = Vec::with_capacity(Self::MAX_POINTS);
-        points.extend(
-            losses
-                .into_iter()
-                .zip(window_ends())
-                .map(|(loss, end)| CurvePoint { samples: pace.samples(end), loss }),
-        );
-        Self { pace, points, open_sum }
+    pub(crate) fn new(pace: Pace) -> Self {
+        Self { pace, points: Vec::with_capacity(Self::MAX_POINTS), open_sum: 0.0 }
+    }
+
+    /// Gives a new curve the mean `losses` of its first windows.
+    pub(crate) fn restore(&mut self, losses: Vec<f32>) {
+        let point = |(loss, end)| CurvePoint { samples: self.pace.samples(end), loss };
+        self.points.extend(losses.into_iter().zip(window_ends()).map(point));
     }
 
     pub(crate) fn point_count_after(steps: u64) -> usize {
@@ -70,7 +68,7 @@ mod tests {
 
     #[test]
     fn a_point_is_the_mean_since_the_previous_one() {
-        let mut curve = Curve::new(Pace::even(10), [], 0.0);
+        let mut curve = Curve::new(Pace::Fresh { first: 10, later: 10 });
         for step in 1..=67 {
             curve.record(step, step as f64);
         }

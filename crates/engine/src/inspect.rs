@@ -5,7 +5,7 @@ use std::ops::Range;
 use latentsweep_common::Trial;
 
 use crate::data::{Batch, Batches, SLICE_SAMPLES, Sampler};
-use crate::kernels::{Cpu, Simd, SimdError, TILE};
+use crate::kernels::{Cpu, SimdError, TILE};
 use crate::network::Network;
 use crate::stream::Purpose;
 
@@ -34,7 +34,7 @@ pub struct Samples {
 
 impl Weights {
     pub(crate) fn of(network: &Network) -> Self {
-        let shape = network.shape();
+        let shape = network.shape;
         let by_unit = |rows_of: &dyn Fn(usize) -> Range<usize>| {
             let of_unit = |unit| network.rows[rows_of(unit / TILE)].iter().map(move |row| row.0[unit % TILE]);
             (0..shape.width).flat_map(of_unit).collect()
@@ -55,13 +55,7 @@ impl Weights {
 }
 
 /// Draws any batch of a trial's training samples, or any slice of its test set.
-pub struct SampleStream {
-    cpu: Cpu,
-    sampler: Sampler,
-    samples: Origin,
-    d: usize,
-    latents: usize,
-}
+pub struct SampleStream(Origin);
 
 enum Origin {
     Training(Box<Batches>),
@@ -70,41 +64,36 @@ enum Origin {
 
 impl SampleStream {
     /// Batch `n` of this stream is what step `n` trains on, counting from 0, unless the first step is special.
-    pub fn training(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, |cpu, sampler| Origin::Training(Batches::new(cpu, trial, sampler).into()))
+    pub fn batches(trial: &Trial) -> Self {
+        Self(Origin::Training(Batches::new(&trial.cell, &Sampler::new(Cpu::fastest(), trial)).into()))
     }
 
     /// The test set is the first `test_size` samples of this stream.
-    pub fn test(trial: &Trial, simd: Simd) -> Result<Self, SimdError> {
-        Self::new(trial, simd, |_, sampler| {
-            Origin::Test(sampler.empty_batch(trial.cell.test_size.min(SLICE_SAMPLES)))
-        })
+    pub fn test_set(trial: &Trial) -> Self {
+        let samples = trial.cell.test_size.min(SLICE_SAMPLES);
+        Self(Origin::Test(Sampler::new(Cpu::fastest(), trial).empty_batch(samples)))
     }
 
-    fn new(trial: &Trial, simd: Simd, origin: impl Fn(Cpu, &Sampler) -> Origin) -> Result<Self, SimdError> {
-        let (cpu, sampler) = (Cpu::new(simd)?, Sampler::new(trial));
-        Ok(Self {
-            cpu,
-            samples: origin(cpu, &sampler),
-            sampler,
-            d: trial.cell.inputs(),
-            latents: trial.cell.latents,
-        })
+    pub fn training(trial: &Trial, _: Cpu) -> Result<Self, SimdError> {
+        Ok(Self::batches(trial))
+    }
+
+    pub fn test(trial: &Trial, _: Cpu) -> Result<Self, SimdError> {
+        Ok(Self::test_set(trial))
     }
 
     pub fn draw(&mut self, index: u64) -> Samples {
-        let batch = match &mut self.samples {
-            Origin::Training(batches) => batches.after(&self.sampler, index),
+        let batch = match &mut self.0 {
+            Origin::Training(batches) => batches.after(index),
             Origin::Test(slice) => {
-                self.sampler.draw(self.cpu, Purpose::Test, index, slice);
+                slice.draw(Purpose::Test, index);
                 slice
             }
         };
         let labels = batch.labels.clone();
-        let mut features = vec![0.0; labels.len() * self.d];
-        self.sampler.dense(batch, &mut features);
-        let latent = |at: usize| batch.latents.of(at % self.latents)[at / self.latents];
-        let latents = (0..labels.len() * self.latents).map(latent).collect();
+        let mut features = vec![0.0; labels.len() * batch.sampler.d];
+        batch.write(&mut features);
+        let latents = (0..labels.len()).flat_map(|sample| batch.latents.of_sample(sample)).collect();
         Samples { features, latents, labels }
     }
 }

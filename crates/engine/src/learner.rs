@@ -8,13 +8,8 @@ use crate::network::Network;
 /// A learner at work on one trial. The loop counts its steps, schedules its checks and keeps its curve.
 pub(crate) trait Learner: Send {
     /// Works on the step that follows the `steps` done. A long step takes several calls, so that a trial
-    /// can stop between them.
-    fn step(&mut self, steps: u64) -> Step;
-
-    /// The same, for a learner that can share a step between threads.
-    fn step_with(&mut self, steps: u64, _: &dyn Crew) -> Step {
-        self.step(steps)
-    }
+    /// can stop between them. It may share the work with the `crew`.
+    fn step(&mut self, steps: u64, crew: &dyn Crew) -> Step;
 
     /// Scores one slice of the test, counting from 0. The network is the same for all of them.
     fn score(&mut self, slice: u64) -> Score<'_>;
@@ -22,7 +17,7 @@ pub(crate) trait Learner: Send {
     /// Gives `put` all the floats that cannot be computed again from the trial and the count of steps.
     fn save(&self, put: &mut dyn FnMut(f32));
 
-    /// What it saves before them that a float cannot hold.
+    /// The whole numbers that it saves before those floats.
     fn counts(&self) -> Vec<u64> {
         Vec::new()
     }
@@ -32,7 +27,7 @@ pub(crate) trait Learner: Send {
         None
     }
 
-    /// Those of a trial that has completed.
+    /// The metrics of a trial that has completed.
     fn metrics(&self) -> Metrics {
         Metrics::default()
     }

@@ -5,20 +5,32 @@ use std::ops::Range;
 use latentsweep_common::{CurvePoint, Fact, Trial};
 
 use crate::bet::Bet;
-use crate::checkpoint::{self, CheckpointError, Progress, Saved, State};
+use crate::curve::Curve;
 use crate::data::SLICE_SAMPLES;
 use crate::learner::Score;
 use crate::pace::Pace;
 
-/// All of a trial's state but the learner's own.
+/// All of a trial's state but the learner's own. `checkpoint.rs` saves and restores it.
 pub struct Logbook {
-    pub(crate) trial: Trial,
-    pub(crate) state: State,
-    pace: Pace,
+    pub trial: Trial,
+    pub(crate) steps: u64,
+    pub(crate) progress: Progress,
+    pub(crate) curve: Curve,
+    pub(crate) pace: Pace,
     last_step: u64,
     /// For a trial that trains for its epochs and is then tested once, the steps in each.
-    epoch_steps: Option<u64>,
+    pub(crate) epoch_steps: Option<u64>,
     bet: Bet,
+}
+
+/// Where the checks stand.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Progress {
+    /// The step of the last check that failed, or 0.
+    pub(crate) failed_at: u64,
+    /// The slices that the check under way has scored, and the sum of their errors.
+    pub(crate) slices: u64,
+    pub(crate) errors: f64,
 }
 
 /// What a trial needs next.
@@ -33,25 +45,23 @@ pub enum Due {
 }
 
 impl Logbook {
-    /// That of a new trial, or that in a `checkpoint` together with what the learner saved there.
-    pub(crate) fn open<'a>(
-        trial: &Trial,
-        checkpoint: Option<&'a [u8]>,
-    ) -> Result<(Self, Option<Saved<'a>>), CheckpointError> {
-        let (cell, pace) = (&trial.cell, Pace::of(&trial.cell));
-        let (state, saved) = checkpoint.map(|bytes| checkpoint::decode(trial, bytes)).transpose()?.unzip();
-        let epoch_steps = cell.has_epochs().then(|| pace.steps_within(cell.train_cells() as u64));
-        let last_step =
-            epoch_steps.map_or(pace.steps_within(cell.max_samples), |each| each * cell.epochs as u64);
-        let state = state.unwrap_or_else(|| State::new(cell));
-        Ok((Self { trial: trial.clone(), state, pace, last_step, epoch_steps, bet: Bet::NEW }, saved))
+    pub(crate) fn new(trial: &Trial) -> Self {
+        let (cell, pace, epoch) = (&trial.cell, Pace::of(&trial.cell), trial.cell.train_cells() as u64);
+        let epoch_steps = cell.has_epochs().then(|| pace.steps_within(epoch));
+        let (last_step, curve) = match epoch_steps {
+            None => (pace.steps_within(cell.max_samples), Curve::new(pace)),
+            // The curve takes each epoch as one step.
+            Some(each) => (each * cell.epochs as u64, Curve::new(Pace::Fresh { first: epoch, later: epoch })),
+        };
+        let (trial, progress) = (trial.clone(), Progress::default());
+        Self { trial, steps: 0, progress, curve, pace, last_step, epoch_steps, bet: Bet::NEW }
     }
 
     /// Asks for no more than `most_steps` steps, and for none beyond the next check or the budget.
     pub fn due(&self, most_steps: u64) -> Due {
-        let (cell, steps) = (&self.trial.cell, self.state.steps);
+        let (cell, steps) = (&self.trial.cell, self.steps);
         if steps <= self.last_step && self.is_checked_at(steps) {
-            Due::Slices(self.state.progress.slices..cell.test_size.div_ceil(SLICE_SAMPLES) as u64)
+            Due::Slices(self.progress.slices..cell.test_size.div_ceil(SLICE_SAMPLES) as u64)
         } else if steps >= self.last_step {
             Due::Nothing(Fact::Survived { samples: cell.max_samples })
         } else {
@@ -64,38 +74,35 @@ impl Logbook {
         if self.epoch_steps.is_some() {
             return steps == self.last_step;
         }
-        let (last, now) = (self.pace.samples(self.state.progress.failed_at), self.pace.samples(steps));
-        // A quotient, because 7/700 rounds to 0.01 while 0.01·700 rounds to more than 7.
+        let (last, now) = (self.pace.samples(self.progress.failed_at), self.pace.samples(steps));
+        // This divides, because 7/700 rounds to 0.01 while 0.01·700 rounds to more than 7.
         now > last && (last == 0 || (now - last) as f64 / last as f64 >= self.trial.cell.resolution)
     }
 
     /// Takes the finite `loss` of the next step.
     pub fn record_step(&mut self, loss: f64) {
-        self.state.steps += 1;
-        match self.epoch_steps {
-            None => self.state.curve.record(self.state.steps, loss),
-            Some(each) if self.state.steps.is_multiple_of(each) => {
-                self.state.curve.record(self.state.steps / each, loss)
-            }
-            Some(_) => {}
+        self.steps += 1;
+        let each = self.epoch_steps.unwrap_or(1);
+        if self.steps.is_multiple_of(each) {
+            self.curve.record(self.steps / each, loss);
         }
     }
 
     /// The fact of a trial whose next step has a loss that is not finite.
     pub(crate) fn divergence(&self) -> Fact {
-        Fact::Diverged { samples: self.pace.samples(self.epoch_steps.unwrap_or(self.state.steps + 1)) }
+        Fact::Diverged { samples: self.pace.samples(self.epoch_steps.unwrap_or(self.steps + 1)) }
     }
 
     /// Takes the error on each sample of the next slice of the test set, and gives the fact if the check has passed.
     pub fn record_errors(&mut self, errors: &[f64]) -> Option<Fact> {
         let cases = self.trial.cell.test_size;
-        let is_last = (self.state.progress.slices as usize + 1) * SLICE_SAMPLES >= cases;
+        let is_last = (self.progress.slices as usize + 1) * SLICE_SAMPLES >= cases;
         self.judge(&Score { errors, cases, is_last })
     }
 
-    /// A pass is not recorded, so scoring the last slice again gives it again.
+    /// A check that passes changes no state, so judging its last slice again gives the same fact.
     pub(crate) fn judge(&mut self, &Score { errors, cases, is_last }: &Score) -> Option<Fact> {
-        let State { steps, progress, .. } = &mut self.state;
+        let Self { steps, progress, .. } = self;
         let sum = progress.errors + errors.iter().sum::<f64>();
         if let Some(each) = self.epoch_steps {
             let completed = is_last.then(|| Fact::Completed { samples: self.pace.samples(each) });
@@ -106,7 +113,7 @@ impl Logbook {
         if loss < threshold && is_last {
             return Some(Fact::Reached { samples: self.pace.samples(*steps), loss });
         }
-        // NaN only fails. Were it to end the trial, the order of the test samples could decide a fact.
+        // A NaN fails the check and does not end the trial. Otherwise the order of the test samples could decide a fact.
         let unscored = || cases - progress.slices as usize * SLICE_SAMPLES;
         if loss < threshold
             && !self.bet.wins_on(errors, unscored(), threshold * cases as f64 - progress.errors)
@@ -119,15 +126,15 @@ impl Logbook {
     }
 
     pub fn steps(&self) -> u64 {
-        self.state.steps
+        self.steps
     }
 
     pub(crate) fn samples(&self) -> u64 {
-        self.pace.samples(self.state.steps)
+        self.pace.samples(self.steps)
     }
 
     pub fn curve(&self) -> &[CurvePoint] {
-        self.state.curve.points()
+        self.curve.points()
     }
 }
 
@@ -148,8 +155,8 @@ mod tests {
             (1.0, 8, 16),
         ] {
             let trial = Trial { cell: Cell { resolution, ..Cell::default() }, seed: 0 };
-            let mut logbook = Logbook::open(&trial, None).unwrap().0;
-            (logbook.state.steps, logbook.state.progress.failed_at) = (last, last);
+            let mut logbook = Logbook::new(&trial);
+            (logbook.steps, logbook.progress.failed_at) = (last, last);
             assert_eq!(logbook.due(1000), Due::Steps(last..next), "{resolution}");
         }
     }

@@ -1,7 +1,6 @@
 //! What is minimised, and what is measured, for one sample of a network with one output.
 
-use latentsweep_common::Cell;
-use latentsweep_common::{Loss, Metric};
+use latentsweep_common::{Cell, Loss, Metric};
 
 /// Beyond this margin the logistic loss has no slope, which keeps subnormal numbers out of the gradients.
 const FLAT_MARGIN: f64 = 30.0;

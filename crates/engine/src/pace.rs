@@ -18,11 +18,6 @@ impl Pace {
         }
     }
 
-    /// That of steps which all have so many `samples`.
-    pub(crate) fn even(samples: u64) -> Self {
-        Self::Fresh { first: samples, later: samples }
-    }
-
     /// The samples in the first `steps` steps.
     pub(crate) fn samples(self, steps: u64) -> u64 {
         match self {

@@ -2,10 +2,10 @@
 
 use latentsweep_common::{CurvePoint, Fact, LabelledRows, Metrics, Trial};
 
-use crate::checkpoint::{self, CheckpointError};
+use crate::checkpoint::CheckpointError;
 use crate::crew::{Alone, Crew};
 use crate::inspect::Weights;
-use crate::kernels::{Cpu, Simd};
+use crate::kernels::Cpu;
 use crate::learner::Learner;
 use crate::learners;
 use crate::logbook::Logbook;
@@ -18,10 +18,9 @@ impl Replica {
     /// A trial on real data copies what it needs from `data`. The others ignore it.
     ///
     /// # Panics
-    /// If this CPU lacks `simd`, which [`Simd::choose`] rules out, if the engine has no learner for the trial's
-    /// trainer, or if the trial has a dataset and `data` is not that dataset.
-    pub fn new(trial: &Trial, simd: Simd, data: Option<&dyn LabelledRows>) -> Self {
-        Self::start(trial, simd, data, None).expect("only a checkpoint can be refused")
+    /// If the trainer is not built in, or if the trial has a dataset and `data` is not that dataset.
+    pub fn new(trial: &Trial, cpu: Cpu, data: Option<&dyn LabelledRows>) -> Self {
+        Self::start(trial, cpu, data, None).expect("only a checkpoint can be refused")
     }
 
     /// Continues from a [`Self::checkpoint`] of the same trial, under any budget and instruction set.
@@ -30,24 +29,23 @@ impl Replica {
     /// As [`Self::new`] does.
     pub fn restore(
         trial: &Trial,
-        simd: Simd,
+        cpu: Cpu,
         data: Option<&dyn LabelledRows>,
         bytes: &[u8],
     ) -> Result<Self, CheckpointError> {
-        Self::start(trial, simd, data, Some(bytes))
+        Self::start(trial, cpu, data, Some(bytes))
     }
 
     fn start(
         trial: &Trial,
-        simd: Simd,
+        cpu: Cpu,
         data: Option<&dyn LabelledRows>,
         checkpoint: Option<&[u8]>,
     ) -> Result<Self, CheckpointError> {
-        let cpu = Cpu::new(simd).unwrap_or_else(|error| panic!("{error}"));
-        let entry = learners::entry(trial.cell.trainer).expect("the engine has a learner for the trainer");
-        let reordered = checkpoint.and_then(|bytes| checkpoint::reordered(&trial.cell, bytes));
-        let (logbook, saved) = Logbook::open(trial, reordered.as_deref().or(checkpoint))?;
-        Ok(Self(Training { logbook, learner: (entry.start)(cpu, trial, data, saved)? }))
+        let mut logbook = Logbook::new(trial);
+        let reordered = checkpoint.and_then(|bytes| logbook.reordered(bytes));
+        let saved = reordered.as_deref().or(checkpoint).map(|bytes| logbook.restore(bytes)).transpose()?;
+        Ok(Self(Training { logbook, learner: learners::start(cpu, trial, data, saved)? }))
     }
 
     /// Trains until there is a fact to report.

@@ -3,35 +3,34 @@
 use latentsweep_common::Fact;
 
 use crate::data::ToyDataset;
-use crate::kernels::{Cpu, Simd, SimdError};
+use crate::kernels::Cpu;
 use crate::learner::Answer;
-use crate::learners::{Entry, LEARNERS};
+use crate::learners::KNOWN_ANSWERS;
 use crate::replica::Replica;
 
-/// Why this machine must not compute trials with an instruction set.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum SelfTestError {
-    #[error(transparent)]
-    Simd(#[from] SimdError),
-    #[error("the {simd} kernels gave {found} instead of {expected} on the known trial `{trial}`")]
-    WrongAnswer { simd: Simd, trial: String, expected: String, found: String },
+/// This machine must not compute trials with that instruction set.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the {cpu} kernels gave {found:?} instead of {expected:?} on the known trial `{trial}`")]
+pub struct SelfTestError {
+    cpu: Cpu,
+    trial: String,
+    expected: Answer,
+    found: Answer,
 }
 
 /// Runs every learner for a few steps through every kernel, and compares the outcomes to the last bit.
-pub fn self_test(simd: Simd) -> Result<(), SelfTestError> {
-    Cpu::new(simd)?;
+pub fn self_test(cpu: Cpu) -> Result<(), SelfTestError> {
     let data = ToyDataset::new(&[5, 8, 12], 70);
-    for Entry { trainer, known_answers, .. } in LEARNERS {
+    for (trainer, known_answers) in KNOWN_ANSWERS {
         for &(settings, expected) in *known_answers {
             let settings = format!("seed=0 trainer={} {settings}", trainer.name);
             let trial = match trainer.takes("dataset") {
                 true => data.trial(&settings),
                 false => format!("latents=2 max_samples=400 {settings}").parse().expect("it is valid"),
             };
-            let found = answer(Replica::new(&trial, simd, Some(&data)), expected);
+            let found = answer(Replica::new(&trial, cpu, Some(&data)), expected);
             if found != expected {
-                let [expected, found] = [expected, found].map(|answer| format!("{answer:?}"));
-                return Err(SelfTestError::WrongAnswer { simd, trial: trial.to_string(), expected, found });
+                return Err(SelfTestError { cpu, trial: trial.to_string(), expected, found });
             }
         }
     }
@@ -55,14 +54,8 @@ mod tests {
 
     #[test]
     fn every_instruction_set_of_this_cpu_passes() {
-        for simd in Simd::available() {
-            assert_eq!(self_test(simd), Ok(()));
+        for cpu in Cpu::available() {
+            self_test(cpu).unwrap();
         }
-    }
-
-    #[test]
-    fn an_instruction_set_that_this_cpu_lacks_fails() {
-        let foreign = if cfg!(target_arch = "aarch64") { Simd::Avx2 } else { Simd::Neon };
-        assert_eq!(self_test(foreign), Err(SimdError::Unavailable(foreign).into()));
     }
 }

@@ -1,17 +1,17 @@
 //! The fixed test set, and a network's errors on it.
 
+use std::sync::Arc;
+
 use latentsweep_common::Cell;
 
 use crate::data::{Batch, SLICE_SAMPLES, Sampler};
-use crate::kernels::units::PartialOutput;
-use crate::kernels::{Cpu, Row};
+use crate::kernels::Cpu;
 use crate::learner::Score;
-use crate::network::{Network, Pass};
+use crate::network::{Hidden, Network, Pass};
 use crate::objective::Objective;
 use crate::stream::Purpose;
 
 pub(crate) struct TestSet {
-    cpu: Cpu,
     size: usize,
     objective: Objective,
     /// Each with the index of the slice that it holds. The last serves every slice for which there is no other.
@@ -21,27 +21,19 @@ pub(crate) struct TestSet {
 }
 
 enum Room {
-    /// One hidden layer is taken a tile at a time, in the order of the fused step's sums.
-    Tile {
-        preactivations: Vec<Row>,
-        outputs: Vec<PartialOutput>,
-    },
+    OneLayer(Hidden),
     Layers(Pass),
 }
 
 impl TestSet {
-    pub(crate) fn new(cpu: Cpu, cell: &Cell, sampler: &Sampler, network: &Network) -> Self {
+    pub(crate) fn new(cpu: Cpu, cell: &Cell, sampler: &Arc<Sampler>, network: &Network) -> Self {
         let samples = cell.test_size.min(SLICE_SAMPLES);
         let slices = cell.test_size.div_ceil(SLICE_SAMPLES).min(cell.kept_test_slices() + 1);
         let room = match cell.depth {
-            1 => Room::Tile {
-                preactivations: vec![Row::ZERO; samples],
-                outputs: vec![PartialOutput::default(); samples],
-            },
+            1 => Room::OneLayer(Hidden::new(cpu, network, samples)),
             _ => Room::Layers(Pass::new(cpu, network, samples)),
         };
         Self {
-            cpu,
             size: cell.test_size,
             objective: Objective::of(cell),
             slices: (0..slices).map(|_| (None, sampler.empty_batch(samples))).collect(),
@@ -51,32 +43,23 @@ impl TestSet {
     }
 
     /// The errors of `network` on the slice with this `index`.
-    pub(crate) fn score(&mut self, sampler: &Sampler, network: &mut Network, index: u64) -> Score<'_> {
+    pub(crate) fn score(&mut self, network: &Network, index: u64) -> Score<'_> {
         let place = (index as usize).min(self.slices.len() - 1);
         let (held, batch) = &mut self.slices[place];
         if held.replace(index) != Some(index) {
-            sampler.draw(self.cpu, Purpose::Test, index, batch);
+            batch.draw(Purpose::Test, index);
         }
-        let mut predictions = [0.0; SLICE_SAMPLES];
+        let mut record = |outputs: &mut dyn Iterator<Item = f32>, labels: &[f64]| {
+            for ((error, output), &label) in self.errors.iter_mut().zip(outputs).zip(labels) {
+                *error = self.objective.measure(output, label);
+            }
+        };
         match &mut self.room {
-            Room::Tile { preactivations, outputs } => {
-                outputs.fill(PartialOutput::default());
-                for index in 0..network.tile_count() {
-                    let mut tile = network.tile(index);
-                    tile.forward(self.cpu, sampler.blocks(), batch, preactivations, |_, _| {});
-                    tile.add_outputs(self.cpu, outputs, preactivations);
-                }
-                for (prediction, &output) in predictions.iter_mut().zip(&*outputs) {
-                    *prediction = network.prediction(output);
-                }
+            Room::OneLayer(hidden) => {
+                hidden.project(network, batch);
+                record(&mut hidden.predictions(network), &batch.labels);
             }
-            Room::Layers(pass) => {
-                let outputs = pass.forward(network, &mut (sampler, &mut *batch));
-                predictions[..outputs.len()].copy_from_slice(outputs);
-            }
-        }
-        for ((error, output), &label) in self.errors.iter_mut().zip(predictions).zip(&batch.labels) {
-            *error = self.objective.measure(output, label);
+            Room::Layers(pass) => record(&mut pass.forward(network, batch).iter().copied(), &batch.labels),
         }
         let remaining = self.size - index as usize * SLICE_SAMPLES;
         Score {

@@ -2,7 +2,6 @@
 
 use latentsweep_common::Fact;
 
-use crate::checkpoint;
 use crate::crew::Crew;
 use crate::learner::{Learner, Step};
 use crate::logbook::{Due, Logbook};
@@ -24,7 +23,7 @@ impl<L: Learner + ?Sized> Training<L> {
                         return Some(fact);
                     }
                 }
-                Due::Steps(steps) => match learner.step_with(steps.start, crew) {
+                Due::Steps(steps) => match learner.step(steps.start, crew) {
                     Step::Unfinished => {}
                     Step::Done { loss } => logbook.record_step(loss),
                     Step::NotFinite => return Some(logbook.divergence()),
@@ -34,7 +33,6 @@ impl<L: Learner + ?Sized> Training<L> {
     }
 
     pub(crate) fn checkpoint(&self) -> Vec<u8> {
-        let Self { logbook, learner } = self;
-        checkpoint::encode(&logbook.trial, &logbook.state, &learner.counts(), |put| learner.save(put))
+        self.logbook.encode(&self.learner.counts(), |put| self.learner.save(put))
     }
 }

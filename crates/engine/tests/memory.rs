@@ -43,7 +43,7 @@ fn steps_checks_and_the_curve_allocate_nothing() {
 
 #[test]
 fn the_estimates_are_close_upper_bounds() {
-    let simd = Simd::choose(None).unwrap();
+    let simd = Simd::fastest();
     let sizes = [
         (3, 3, 1, 1, 1),
         (300, 3, 1000, 64, 8192),

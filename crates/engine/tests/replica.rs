@@ -38,7 +38,7 @@ fn every_instruction_set_gives_the_same_bits() {
         let wide = [&large, &diverging].map(|cell| Cell { width: 259, ..cell.clone() });
         for cell in [small.cell, large, diverging].into_iter().chain(wide) {
             let trial = Trial { cell, seed: 2 };
-            let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar, None));
+            let (expected, scalar) = finish(Replica::new(&trial, Simd::SCALAR, None));
             for simd in Simd::available() {
                 let (fact, replica) = finish(Replica::new(&trial, simd, None));
                 assert_eq!(fact, expected, "{trial} on {simd}");

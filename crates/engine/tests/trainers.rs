@@ -39,7 +39,7 @@ fn parse(settings: &str) -> Trial {
 #[test]
 fn every_instruction_set_gives_the_same_bits() {
     for trial in small_trials() {
-        let (expected, scalar) = finish(Replica::new(&trial, Simd::Scalar, None));
+        let (expected, scalar) = finish(Replica::new(&trial, Simd::SCALAR, None));
         assert!(matches!(expected, Fact::Reached { .. }) && scalar.step() > 3, "{trial}: {expected:?}");
         for simd in Simd::available() {
             let (fact, replica) = finish(Replica::new(&trial, simd, None));

@@ -46,7 +46,7 @@ pub(super) fn time(cell: &Cell, simd: Simd) -> (Cell, Speed) {
     while steps.len() < LEAST_ROUNDS || started.elapsed() < TIMED_FOR {
         let before = replica.step();
         let (seconds, has_ended) = advance(&mut replica);
-        // A trial that diverges here, with no learning, does so at once when it is run.
+        // A trial that diverges even at this tiny rate will also diverge at once when it is really run.
         if has_ended {
             steps.push(seconds);
             break;
@@ -88,7 +88,7 @@ fn shrunk(cell: &Cell) -> Cell {
     let width = if cell.depth > 1 { width.min(MAX_DEEP_WIDTH) } else { width };
     let most = if cell.trainer.takes("width") { MAX_WEIGHTS / width } else { MAX_BASELINE_FEATURES };
     let d = if cell.is_reduced() { cell.d } else { cell.d.min(most.min(MAX_FEATURES)) };
-    // What describes single features would not fit another number of them.
+    // Settings such as `sizes` or `informative` may not fit another `d`, so a shrunk cell keeps only these.
     let features = if d == cell.d {
         cell.clone()
     } else {

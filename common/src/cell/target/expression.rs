@@ -12,9 +12,9 @@ use crate::values::value::Value;
 pub(super) const FORM: TextForm = TextForm { description: "a polynomial such as `s1*s2 + 0.5*s3`", read };
 
 pub(crate) struct Limits {
-    /// As typed, and also multiplied out, which is how a trial carries it.
+    /// The most characters, both as typed and once multiplied out, which is how a trial carries it.
     pub(crate) chars: usize,
-    /// Products of two terms. A polynomial that is already multiplied out needs fewer.
+    /// The most products of two terms. A polynomial that is already multiplied out needs fewer.
     pub(crate) products: usize,
 }
 
@@ -94,7 +94,7 @@ impl Expansion {
                 let (base, before) = (self.of(&parts[0])?, self.products);
                 let result =
                     (0..power).try_fold(Polynomial::term(0, 1.0), |result, _| self.product(&result, &base));
-                // The power of one term is free, so that what has been multiplied out can be read again.
+                // A power of a single term does not count toward the limit, so that a trial's own text always parses.
                 if base.iter().len() == 1 {
                     self.products = before;
                 }
@@ -117,7 +117,7 @@ impl Expansion {
     }
 }
 
-/// Counting from 1.
+/// The number of the latent with this `name`, counting from 1.
 fn latent(name: &str) -> Result<usize, String> {
     let digits = name.strip_prefix(['s', 'S']).map(|after| after.strip_prefix('_').unwrap_or(after));
     let number = digits.and_then(|digits| digits.parse().ok()).filter(|n| (1..=MAX_LATENTS).contains(n));

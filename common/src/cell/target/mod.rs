@@ -57,7 +57,7 @@ impl Target {
         }
     }
 
-    /// What it comes to where the square of a latent is 1, if that is spelt otherwise.
+    /// The simpler target that it becomes when latents are signs, whose squares are 1, if there is one.
     pub(crate) fn on_signs(&self) -> Option<Self> {
         if let Self::Custom(custom) = self {
             custom.function().on_signs().cloned().map(Self::Custom)

@@ -10,10 +10,11 @@ pub(super) type Monomial = u128;
 
 #[derive(Default)]
 pub(super) struct Polynomial {
-    /// None is zero.
+    /// No coefficient is zero.
     coefficients: BTreeMap<Monomial, f64>,
+    /// What it simplifies to when latents are signs, if that differs.
     pub(super) on_signs: Option<CustomTarget>,
-    /// Whether it was too long to multiply out unless squares are 1.
+    /// Whether it holds only for signs, because it was too long to multiply out for other latents.
     pub(super) needs_signs: bool,
 }
 
@@ -35,7 +36,7 @@ impl Polynomial {
         }
     }
 
-    /// The square of a latent is 1 `on_signs`.
+    /// If `on_signs`, the square of a latent counts as 1.
     pub(super) fn times(&self, other: &Self, on_signs: bool) -> Self {
         let mut product = Self::default();
         for (own, coefficient) in self.iter() {

@@ -4,12 +4,14 @@
 mod api;
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::ptr;
 
 use self::api::*;
+use crate::device::Device;
 use crate::error::{CardError, Version};
-use crate::job::{Address, Kernel};
+use crate::job::{Address, KERNELS, Kernel};
+use crate::launcher::MAX_JOBS;
 
 /// The driver compiles this for the card, and keeps the result in its own cache.
 const PTX: &str = concat!(include_str!("../kernels/kernels.ptx"), "\0");
@@ -18,28 +20,15 @@ const PTX: &str = concat!(include_str!("../kernels/kernels.ptx"), "\0");
 const LEAST_DRIVER: Version = Version(12, 0);
 const LEAST_CARD: Version = Version(7, 5);
 
-/// Left to the driver, whose pool of memory grows in large steps.
+/// This much is left to the driver, whose pool of memory grows in large steps.
 const RESERVED_BYTES: u64 = 256 << 20;
 
-pub(crate) struct Properties {
-    pub(crate) name: String,
-    pub(crate) memory_bytes: u64,
-    pub(crate) multiprocessors: usize,
-    pub(crate) too_old: Option<CardError>,
-}
+/// A card is given this many trials for each multiprocessor. The end of a launch, when some multiprocessors have run out
+/// of tiles, is then a small part of it.
+const TRIALS_PER_MULTIPROCESSOR: usize = 2;
 
-/// A kernel, its grid of blocks, and the arguments that all three kernels take.
-#[derive(Clone, Copy)]
-pub(crate) struct Launch {
-    pub(crate) kernel: Kernel,
-    pub(crate) grid: [u32; 2],
-    pub(crate) jobs: Address,
-    pub(crate) tiles: Address,
-    pub(crate) round: u32,
-}
-
-/// Every visible card, in CUDA's order.
-pub(crate) fn cards() -> Result<Vec<Properties>, CardError> {
+/// The visible cards in CUDA's order, of which there is at least one. It takes none of their memory.
+pub fn devices() -> Result<Vec<Device>, CardError> {
     let (mut version, mut count) = (0, 0);
     // SAFETY: These calls only write to the integers.
     unsafe {
@@ -51,11 +40,11 @@ pub(crate) fn cards() -> Result<Vec<Properties>, CardError> {
     if count == 0 {
         Err(CardError::NoDriver)
     } else {
-        (0..count).map(|index| properties(index, driver)).collect()
+        (0..count).map(|index| describe(index, driver)).collect()
     }
 }
 
-fn properties(index: i32, driver: Version) -> Result<Properties, CardError> {
+fn describe(index: i32, driver: Version) -> Result<Device, CardError> {
     let (mut device, mut name, mut memory_bytes) = (0, [0; 256], 0);
     // SAFETY: The driver writes no more of the name than there is room for.
     unsafe {
@@ -69,10 +58,12 @@ fn properties(index: i32, driver: Version) -> Result<Properties, CardError> {
     );
     let old_driver =
         (driver < LEAST_DRIVER).then_some(CardError::OldDriver { found: driver, least: LEAST_DRIVER });
-    Ok(Properties {
+    let multiprocessors = attribute(device, DeviceAttribute::Multiprocessors)? as usize;
+    Ok(Device {
+        index: index as u32,
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
         memory_bytes: memory_bytes as u64,
-        multiprocessors: attribute(device, DeviceAttribute::Multiprocessors)? as usize,
+        trials: MAX_JOBS.min(TRIALS_PER_MULTIPROCESSOR * multiprocessors),
         too_old: old_driver
             .or((found < LEAST_CARD).then_some(CardError::OldCard { found, least: LEAST_CARD })),
     })
@@ -88,11 +79,11 @@ fn attribute(device: i32, attribute: DeviceAttribute) -> Result<i32, CardError> 
 pub(crate) struct Driver {
     device: i32,
     context: Handle,
-    /// In the order of [`Kernel::ALL`].
+    /// In the order of [`KERNELS`].
     functions: Vec<Handle>,
     /// A pool allocates without waiting for the card. Some virtual cards have none.
     has_pool: bool,
-    /// The bytes of each.
+    /// The size in bytes of each buffer.
     pub(crate) buffers: HashMap<Address, usize>,
     /// The memory that replicas may use together.
     pub(crate) room: u64,
@@ -123,10 +114,9 @@ impl Driver {
         // SAFETY: Both strings end in a zero. The module lasts as long as the context.
         unsafe {
             cuModuleLoadData(&mut module, PTX.as_ptr().cast())?;
-            for kernel in Kernel::ALL {
-                let name = CString::new(kernel.name()).unwrap_or_default();
+            for (name, _, shared_bytes) in KERNELS {
                 cuModuleGetFunction(&mut function, module, name.as_ptr())?;
-                cuFuncSetAttribute(function, FunctionAttribute::MostSharedBytes, kernel.shared_bytes())?;
+                cuFuncSetAttribute(function, FunctionAttribute::MostSharedBytes, shared_bytes)?;
                 // With one split between cache and shared memory, the card need not change it between launches.
                 cuFuncSetAttribute(function, FunctionAttribute::SharedPercentOfCache, 100)?;
                 self.functions.push(function);
@@ -189,15 +179,19 @@ impl Driver {
         }
     }
 
-    /// Starts a kernel, and does not wait for it.
-    pub(crate) fn launch(&mut self, launch: Launch) -> Result<(), CardError> {
+    /// Starts a kernel on a grid of `x` by `y` blocks, and does not wait for it.
+    pub(crate) fn launch(
+        &mut self,
+        kernel: Kernel,
+        [x, y]: [u32; 2],
+        [jobs, tiles]: [Address; 2],
+        round: u32,
+    ) -> Result<(), CardError> {
         if (self.is_unwanted)() {
             return Err(CardError::Unwanted);
         }
-        let Launch { kernel, grid: [x, y], jobs, tiles, round } = launch;
         let arguments = [(&raw const jobs).cast(), (&raw const tiles).cast(), (&raw const round).cast()];
-        let (function, threads, shared) =
-            (self.functions[kernel as usize], kernel.threads(), kernel.shared_bytes());
+        let (function, (_, threads, shared)) = (self.functions[kernel as usize], KERNELS[kernel as usize]);
         self.bind()?;
         // SAFETY: Every kernel takes these three arguments. It touches only the buffers that its jobs name,
         // which `Layout` has sized for them, and which are freed in the stream's order.

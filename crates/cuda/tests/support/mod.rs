@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use latentsweep_common::{Fact, Trial};
 use latentsweep_cuda::{Card, Ending, Replica, ReplicaId};
-use latentsweep_engine::{self as engine, Logbook, Simd};
+use latentsweep_engine::{self as engine, Simd};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -65,7 +65,7 @@ pub(crate) fn spread_of_trials(seed: u64, count: usize) -> Vec<Trial> {
 }
 
 pub(crate) fn simd() -> Simd {
-    Simd::choose(None).expect("some instruction set is always there")
+    Simd::fastest()
 }
 
 /// Trains `trials` with at most `places` of them on the card, so that their ages differ, and holds each to the
@@ -132,9 +132,8 @@ fn assert_ends_as_on_a_cpu(card: &mut Card, id: ReplicaId, ending: Ending, trial
 fn assert_same_end(trial: &Trial, fact: Fact, checkpoint: &[u8]) {
     let mut on_cpu = engine::Replica::new(trial, simd(), None);
     assert_eq!(Some(fact), on_cpu.run(&mut || true), "{trial}");
-    let [(logbook, found), (_, expected)] =
-        [checkpoint, &on_cpu.checkpoint()].map(|bytes| Logbook::restore(trial, bytes).expect("it is sound"));
-    assert_eq!((logbook.steps(), logbook.curve()), (on_cpu.step(), on_cpu.curve()), "{trial}");
-    let differing = found.iter().zip(&expected).filter(|(a, b)| a.to_bits() != b.to_bits()).count();
-    assert_eq!(differing, 0, "of the {} parameters of {trial}", expected.len());
+    let [found, expected] =
+        [checkpoint, &on_cpu.checkpoint()].map(|bytes| Replica::restore(trial, bytes).expect("it is sound"));
+    assert_eq!((found.logbook.steps(), found.logbook.curve()), (on_cpu.step(), on_cpu.curve()), "{trial}");
+    assert!(found.network() == expected.network(), "the parameters of {trial}");
 }

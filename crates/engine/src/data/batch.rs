@@ -1,17 +1,36 @@
 //! Room for some samples, and what the network may ask of their features.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::sampler::Sampler;
 use crate::kernels::{Cpu, Row, normal};
-use crate::stream::{Purpose, Stream};
+use crate::stream::{Purpose, Stream, stream};
 
 /// Room for a fixed number of samples, drawn again and again.
 pub(crate) struct Batch {
+    pub(crate) sampler: Arc<Sampler>,
     pub(crate) labels: Vec<f64>,
     pub(crate) latents: Latents,
     pub(crate) features: Box<dyn Features>,
-    /// For [`Features::update`].
+    /// What [`Features::update`] keeps from one block to the next.
     pub(crate) carry: Vec<Row>,
+}
+
+impl Batch {
+    /// Fills it from the stream that `purpose` and `index` name.
+    pub(crate) fn draw(&mut self, purpose: Purpose, index: u64) {
+        let Self { sampler, labels, latents, features, .. } = self;
+        let (cpu, mut stream) = (sampler.cpu, stream(sampler.seed, purpose, index));
+        sampler.labels.draw(cpu, &mut stream, labels, latents);
+        features.draw(Draw { cpu, blocks: &sampler.blocks, latents, stream, purpose, index });
+    }
+
+    /// Writes its features to a `matrix` of samples by features.
+    pub(crate) fn write(&self, matrix: &mut [f32]) {
+        assert_eq!(matrix.len(), self.labels.len() * self.sampler.d);
+        self.sampler.blocks.iter().for_each(|block| self.features.write(block, matrix));
+    }
 }
 
 /// Neighbouring features of one cluster, few enough that a tile's weights for them stay in the L1 cache.
@@ -30,7 +49,7 @@ pub(crate) struct Draw<'a> {
     pub(super) blocks: &'a [Block],
     pub(super) latents: &'a Latents,
     pub(super) stream: Stream,
-    /// What names the stream.
+    /// These two name the stream.
     pub(super) purpose: Purpose,
     pub(super) index: u64,
 }
@@ -56,7 +75,7 @@ pub(crate) trait Features: Send + Sync {
         carry: &mut [Row],
     );
 
-    /// The rows of that `carry`.
+    /// How many rows [`Self::update`] needs in `carry`.
     fn carry_rows(&self) -> usize {
         0
     }
@@ -75,7 +94,7 @@ pub(crate) trait Features: Send + Sync {
     /// Writes as many of the samples as `packed` has room for, one after another.
     fn pack(&self, blocks: &[Block], packed: &mut [u32]);
 
-    /// Takes the `packed` form of each sample.
+    /// Fills the batch from samples that [`Self::pack`] wrote. `packed` gives the words for each place.
     fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]);
 
     /// For each block in turn, a matrix of samples by features, if that is how they are held.

@@ -1,21 +1,20 @@
 //! Where each step's batch comes from: fresh samples, or a fixed set that is shuffled for each epoch.
 
-use latentsweep_common::{Cell, Trial};
+use std::sync::Arc;
+
+use latentsweep_common::Cell;
 
 use super::batch::Batch;
 use super::held::HeldSamples;
 use super::sampler::Sampler;
-use crate::kernels::Cpu;
 use crate::stream::{Purpose, shuffle_for_epoch};
 
 pub(crate) struct Batches {
-    cpu: Cpu,
     batch: Batch,
     fixed: Option<FixedSet>,
 }
 
 struct FixedSet {
-    seed: u64,
     samples: HeldSamples,
     /// The order of the samples in `epoch`.
     order: Vec<u32>,
@@ -24,39 +23,34 @@ struct FixedSet {
     short_batch: Option<Batch>,
 }
 
-/// The size of a whole batch, and that of the short one or 0.
-fn sizes(cell: &Cell) -> (usize, usize) {
-    (cell.step_samples(), cell.fixed_samples.unwrap_or(0) as usize % cell.step_samples())
-}
-
 impl Batches {
-    pub(crate) fn new(cpu: Cpu, Trial { cell, seed }: &Trial, sampler: &Sampler) -> Self {
-        let (whole, short) = sizes(cell);
+    pub(crate) fn new(cell: &Cell, sampler: &Arc<Sampler>) -> Self {
+        let whole = cell.step_samples();
+        let short = cell.fixed_samples.unwrap_or(0) as usize % whole;
         let fixed = cell.fixed_samples.map(|count| FixedSet {
-            seed: *seed,
-            samples: HeldSamples::draw(cpu, sampler, Purpose::FixedSet, count as usize),
+            samples: HeldSamples::draw(sampler, Purpose::FixedSet, count as usize),
             order: vec![0; count as usize],
             epoch: None,
             short_batch: (short > 0).then(|| sampler.empty_batch(short)),
         });
-        Self { cpu, batch: sampler.empty_batch(whole), fixed }
+        Self { batch: sampler.empty_batch(whole), fixed }
     }
 
     /// The batch of the step that follows the `steps` done.
-    pub(crate) fn after(&mut self, sampler: &Sampler, steps: u64) -> &mut Batch {
+    pub(crate) fn after(&mut self, steps: u64) -> &mut Batch {
         let Some(set) = &mut self.fixed else {
-            sampler.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
+            self.batch.draw(Purpose::Training, steps);
             return &mut self.batch;
         };
         let whole = self.batch.labels.len();
         let steps_per_epoch = set.order.len().div_ceil(whole) as u64;
         let epoch = steps / steps_per_epoch;
         if set.epoch.replace(epoch) != Some(epoch) {
-            shuffle_for_epoch(&mut set.order, set.seed, epoch);
+            shuffle_for_epoch(&mut set.order, self.batch.sampler.seed, epoch);
         }
         let unused = &set.order[(steps % steps_per_epoch) as usize * whole..];
         let batch = set.short_batch.as_mut().filter(|_| unused.len() < whole).unwrap_or(&mut self.batch);
-        set.samples.load(sampler, &unused[..batch.labels.len()], batch);
+        set.samples.load(&unused[..batch.labels.len()], batch);
         batch
     }
 }

@@ -57,8 +57,10 @@ impl Flips {
         }
     }
 
-    /// Multiplies the pulls by the latents of `cluster` in place of those of the cluster before, and finds their total
-    /// in each group. Signs are taken out by multiplying again, because a copy would overflow the L1 cache.
+    /// Scales the pulls by the latents of `cluster`, and puts each group's total in `carry`.
+    ///
+    /// It first undoes the scaling for the cluster before. Other latents need a copy of the unscaled pulls for that,
+    /// but signs are just multiplied in again, since a copy would overflow the L1 cache.
     fn scale_pulls(&self, cpu: Cpu, cluster: usize, latents: &Latents, pulls: &mut [Row], carry: &mut [Row]) {
         let (totals, unscaled) = carry.split_at_mut(self.samples.div_ceil(LINE_LENGTH));
         match (self.has_signs, cluster) {
@@ -81,9 +83,9 @@ impl Flips {
 impl Features for Flips {
     fn draw(&mut self, Draw { blocks, latents, mut stream, .. }: Draw) {
         for (block, by_sample) in blocks.iter().zip(self.by_sample.chunks_exact_mut(self.samples)) {
-            // A copy, which the compiler knows that drawing from the stream does not change.
+            // The odds are copied so that the compiler knows that drawing from the stream cannot change them.
             let odds = self.odds[block.index];
-            // A loop of its own, so that little is lost when the end of a draw is mispredicted.
+            // The draws have their own loop, so that little work is lost when the end of one is mispredicted.
             for line in &mut *by_sample {
                 line.flips = odds.draw(&mut stream);
             }

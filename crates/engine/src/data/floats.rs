@@ -15,6 +15,8 @@ pub(super) trait FloatModel: Send + Sync {
 
 /// For each block in turn, a matrix of samples by features.
 pub(super) struct Matrices {
+    model: Arc<dyn FloatModel>,
+    d: usize,
     pub(super) runs: Vec<[f32; RUN]>,
     pub(super) samples: usize,
     /// The features from here on have weights of 0, so a block that starts among them adds nothing to the output.
@@ -24,6 +26,11 @@ pub(super) struct Matrices {
 }
 
 impl Matrices {
+    pub(super) fn new(model: Arc<dyn FloatModel>, d: usize, samples: usize) -> Self {
+        let runs = bytemuck::zeroed_vec((samples * d).div_ceil(RUN));
+        Self { model, d, runs, samples, weighted: d, drawn: d }
+    }
+
     fn span(&self, block: &Block) -> Range<usize> {
         block.features.start * self.samples..block.features.end * self.samples
     }
@@ -38,27 +45,14 @@ impl Matrices {
     }
 }
 
-pub(super) struct Values {
-    model: Arc<dyn FloatModel>,
-    d: usize,
-    matrices: Matrices,
-}
-
-impl Values {
-    pub(super) fn new(model: Arc<dyn FloatModel>, d: usize, samples: usize) -> Self {
-        let runs = bytemuck::zeroed_vec((samples * d).div_ceil(RUN));
-        Self { model, d, matrices: Matrices { runs, samples, weighted: d, drawn: d } }
-    }
-}
-
-impl Features for Values {
+impl Features for Matrices {
     fn draw(&mut self, draw: Draw) {
-        self.model.draw(&mut self.matrices, draw);
+        Arc::clone(&self.model).draw(self, draw);
     }
 
     fn forward(&self, cpu: Cpu, block: &Block, preactivations: &mut [Row], weights: &[Row]) {
-        if block.features.start < self.matrices.weighted {
-            dense::add_product(cpu, preactivations, self.matrices.of(block), weights);
+        if block.features.start < self.weighted {
+            dense::add_product(cpu, preactivations, self.of(block), weights);
         }
     }
 
@@ -72,16 +66,16 @@ impl Features for Values {
         _: &mut [Row],
     ) {
         if !self.has_ended_before(block) {
-            dense::add_transposed_product(cpu, weights, self.matrices.of(block), pulls);
+            dense::add_transposed_product(cpu, weights, self.of(block), pulls);
         }
     }
 
     fn has_ended_before(&self, block: &Block) -> bool {
-        block.features.start >= self.matrices.drawn
+        block.features.start >= self.drawn
     }
 
     fn write(&self, block: &Block, matrix: &mut [f32]) {
-        let lines = self.matrices.of(block).chunks_exact(block.features.len());
+        let lines = self.of(block).chunks_exact(block.features.len());
         for (sample, line) in matrix.chunks_exact_mut(self.d).zip(lines) {
             let sample = &mut sample[block.features.clone()];
             if self.has_ended_before(block) { sample.fill(0.0) } else { sample.copy_from_slice(line) }
@@ -100,15 +94,13 @@ impl Features for Values {
 
     fn unpack<'a>(&mut self, blocks: &[Block], packed: &dyn Fn(usize) -> &'a [u32]) {
         for block in blocks {
-            for (sample, line) in
-                self.matrices.of_mut(block).chunks_exact_mut(block.features.len()).enumerate()
-            {
+            for (sample, line) in self.of_mut(block).chunks_exact_mut(block.features.len()).enumerate() {
                 line.copy_from_slice(bytemuck::cast_slice(&packed(sample)[block.features.clone()]));
             }
         }
     }
 
     fn floats(&self) -> Option<&[f32]> {
-        Some(self.matrices.runs.as_flattened())
+        Some(self.runs.as_flattened())
     }
 }

@@ -3,11 +3,11 @@
 use latentsweep_common::{Cell, RealTarget};
 use rand::Rng;
 
-use super::batch::Batch;
+use super::batch::Latents;
 use crate::kernels::{Cpu, normal};
 use crate::stream::Stream;
 
-/// More than the rounding in a sum of levels, and less than any such sum that is not 0.
+/// A sum of levels this close to 0 is a tie. That is more than its rounding, and less than any other sum.
 const TIE: f64 = 1e-5;
 
 pub(super) enum Labels {
@@ -26,7 +26,7 @@ impl Labels {
         }
     }
 
-    pub(super) fn draw(&self, cpu: Cpu, stream: &mut Stream, Batch { labels, latents, .. }: &mut Batch) {
+    pub(super) fn draw(&self, cpu: Cpu, stream: &mut Stream, labels: &mut [f64], latents: &mut Latents) {
         match self {
             Self::Table(table) => {
                 for (sample, label) in labels.iter_mut().enumerate() {

@@ -15,7 +15,7 @@ mod spiked;
 mod tests;
 mod toy_dataset;
 
-pub(crate) use self::batch::{Batch, Block};
+pub(crate) use self::batch::Batch;
 pub(crate) use self::batches::Batches;
 pub(crate) use self::bsc::Odds;
 pub(crate) use self::held::SLICE_SAMPLES;

@@ -48,7 +48,8 @@ impl FloatModel for Product {
                     true => line.iter_mut().zip(means).for_each(|(value, mean)| *value = flip(*value, *mean)),
                     false => normal::shift_and_sign(cpu, line, means, deviations, &[1.0]),
                 }
-                // The first share `reassign` of the words is split evenly between the clusters.
+                // A random word picks each feature's latent. The lowest share `reassign` of words is split evenly
+                // between the clusters, and the rest index copies of the feature's own latent.
                 let (mut choices, mut words) = ([latents.of(block.cluster)[sample]; 32], [0_u32; RUN]);
                 choices
                     .iter_mut()

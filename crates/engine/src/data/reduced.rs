@@ -15,8 +15,9 @@ use crate::stream::Purpose;
 pub(super) struct Reduced {
     d: usize,
     coordinates: Coordinates,
-    /// The purpose of the batches that step the input weights, and the coordinates that any other can meet.
+    /// The batches of this purpose step the input weights, and so open new coordinates.
     opening: Purpose,
+    /// Any other batch is drawn in only this many, which hold all of the weights.
     settled: usize,
     /// Along each mean direction, the multiples of the latent and of the noise.
     signals: Vec<(f32, f32)>,

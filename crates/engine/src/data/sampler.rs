@@ -5,27 +5,27 @@ use std::sync::Arc;
 
 use latentsweep_common::{Cell, LatentLaw, Model, Trial};
 
-use super::batch::{Batch, Block, Draw, Features, Latents};
+use super::batch::{Batch, Block, Features, Latents};
 use super::bsc::Flips;
-use super::floats::{FloatModel, Values};
+use super::floats::{FloatModel, Matrices};
 use super::labels::Labels;
 use super::moments::Moments;
 use super::product::{self, Product};
 use super::reduced::Reduced;
 use super::spiked::Spiked;
 use crate::kernels::{Cpu, Row, normal, sparse};
-use crate::stream::{Purpose, stream};
 
 pub(crate) struct Sampler {
-    seed: u64,
+    pub(super) cpu: Cpu,
+    pub(super) seed: u64,
     /// The features, or the coordinates that stand for them.
-    pub(super) d: usize,
-    pub(super) clusters: usize,
+    pub(crate) d: usize,
+    pub(crate) clusters: usize,
     has_signs: bool,
     /// Empty in a reduced simulation.
     pub(crate) moments: Moments,
-    labels: Labels,
-    blocks: Vec<Block>,
+    pub(super) labels: Labels,
+    pub(crate) blocks: Vec<Block>,
     /// `None` where a batch is held as masks of its flips.
     floats: Option<Arc<dyn FloatModel>>,
 }
@@ -43,7 +43,7 @@ fn float_model(cell: &Cell, moments: &Moments) -> Arc<dyn FloatModel> {
 }
 
 impl Sampler {
-    pub(crate) fn new(Trial { cell, seed }: &Trial) -> Self {
+    pub(crate) fn new(cpu: Cpu, Trial { cell, seed }: &Trial) -> Arc<Self> {
         let (moments, blocks) = match cell.is_reduced() {
             true => (Moments::default(), blocks(std::iter::once(0..cell.inputs()))),
             false => {
@@ -51,11 +51,13 @@ impl Sampler {
                 let clusters = runs.chunk_by(|a, b| a.cluster == b.cluster);
                 let blocks =
                     blocks(clusters.map(|runs| runs[0].features.start..runs[runs.len() - 1].features.end));
+                // The runs can be as large as the moments, which take their place.
                 drop(runs);
                 (Moments::of(cell), blocks)
             }
         };
-        Self {
+        Arc::new(Self {
+            cpu,
             seed: *seed,
             d: cell.inputs(),
             clusters: cell.latents,
@@ -64,41 +66,21 @@ impl Sampler {
             blocks,
             floats: (!cell.has_flip_masks()).then(|| float_model(cell, &moments)),
             moments,
-        }
+        })
     }
 
-    pub(crate) fn blocks(&self) -> &[Block] {
-        &self.blocks
-    }
-
-    pub(crate) fn empty_batch(&self, samples: usize) -> Batch {
+    pub(crate) fn empty_batch(self: &Arc<Self>, samples: usize) -> Batch {
         let features: Box<dyn Features> = match &self.floats {
-            Some(model) => Box::new(Values::new(Arc::clone(model), self.d, samples)),
+            Some(model) => Box::new(Matrices::new(Arc::clone(model), self.d, samples)),
             None => Box::new(Flips::new(&self.moments, &self.blocks, samples, self.has_signs)),
         };
-        let carry = vec![Row::ZERO; features.carry_rows()];
-        Batch { labels: vec![0.0; samples], latents: Latents::new(self.clusters, samples), features, carry }
-    }
-
-    /// Fills `batch` from the stream that `purpose` and `index` name.
-    pub(crate) fn draw(&self, cpu: Cpu, purpose: Purpose, index: u64, batch: &mut Batch) {
-        let mut stream = stream(self.seed, purpose, index);
-        self.labels.draw(cpu, &mut stream, batch);
-        batch.features.draw(Draw {
-            cpu,
-            blocks: &self.blocks,
-            latents: &batch.latents,
-            stream,
-            purpose,
-            index,
-        });
-    }
-
-    /// Writes the features of `batch` to a `matrix` of samples by features.
-    pub(crate) fn dense(&self, batch: &Batch, matrix: &mut [f32]) {
-        assert_eq!(matrix.len(), batch.labels.len() * self.d);
-        for block in &self.blocks {
-            batch.features.write(block, matrix);
+        let (labels, latents) = (vec![0.0; samples], Latents::new(self.clusters, samples));
+        Batch {
+            sampler: Arc::clone(self),
+            labels,
+            latents,
+            carry: vec![Row::ZERO; features.carry_rows()],
+            features,
         }
     }
 }
@@ -127,7 +109,7 @@ impl Sampler {
         let mut matrix = ndarray::Array2::zeros((batch.labels.len(), self.d));
         for block in &self.blocks {
             let mut rows = vec![Row::ZERO; batch.labels.len()];
-            batch.features.forward(Cpu::fastest(), block, &mut rows, &unit_vectors[..block.features.len()]);
+            batch.features.forward(self.cpu, block, &mut rows, &unit_vectors[..block.features.len()]);
             for (sample, row) in rows.iter().enumerate() {
                 for (feature, value) in block.features.clone().zip(row.0) {
                     matrix[[sample, feature]] = value.into();

@@ -8,11 +8,11 @@ use crate::stream::Purpose;
 const MODELS: [Model; 4] = [Model::Bsc, Model::Gaussian, Model::Uniform, Model::Rademacher];
 
 fn draw(cell: Cell, samples: usize) -> (Array2<f64>, Batch) {
-    let sampler = Sampler::new(&Trial { cell, seed: 3 });
+    let sampler = Sampler::new(Cpu::fastest(), &Trial { cell, seed: 3 });
     let mut batch = sampler.empty_batch(samples);
-    sampler.draw(Cpu::fastest(), Purpose::Training, 2, &mut batch);
+    batch.draw(Purpose::Training, 2);
     let (multiplied, mut written) = (sampler.matrix(&batch), vec![f32::NAN; samples * sampler.d]);
-    sampler.dense(&batch, &mut written);
+    batch.write(&mut written);
     assert!(multiplied.iter().zip(written).all(|(&a, b)| a == f64::from(b)));
     (multiplied, batch)
 }

@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip, prefetch_following};
+use super::row::{Row, Strip, prefetch_following, strips};
 
 /// The entries of an example that are fetched ahead for the next block of features.
 const LOOKAHEAD: usize = 24;
@@ -28,24 +28,19 @@ pub(crate) struct Block<'a> {
 
 /// `sums[example] += Σ value·weights[feature]`.
 pub(crate) fn gather(cpu: Cpu, sums: &mut [Row], block: Block, weights: &[Row]) {
-    dispatch!(cpu, |simd| match is_one_strip(simd) {
-        true => gather_with::<_, 4>(simd, sums, block, weights),
-        false => gather_with::<_, 8>(simd, sums, block, weights),
+    // Where a row takes more than four registers, eight at a time hide the latency of a multiply-add.
+    dispatch!(cpu, |simd| match strips(simd).len() {
+        1 => gather_with::<_, 4>(simd, sums, block, weights),
+        _ => gather_with::<_, 8>(simd, sums, block, weights),
     });
 }
 
 /// `gradient[feature] += Σ value·slopes[example]`.
 pub(crate) fn scatter(cpu: Cpu, gradient: &mut [Row], block: Block, slopes: &[Row]) {
-    dispatch!(cpu, |simd| match is_one_strip(simd) {
-        true => scatter_with::<_, 4>(simd, gradient, block, slopes),
-        false => scatter_with::<_, 8>(simd, gradient, block, slopes),
+    dispatch!(cpu, |simd| match strips(simd).len() {
+        1 => scatter_with::<_, 4>(simd, gradient, block, slopes),
+        _ => scatter_with::<_, 8>(simd, gradient, block, slopes),
     });
-}
-
-/// Whether four registers hold a row. If not, eight are used, to hide the latency of a multiply-add.
-#[inline(always)]
-fn is_one_strip<S: Simd>(_: S) -> bool {
-    Strip::<S, 4>::PER_ROW == 1
 }
 
 #[inline(always)]

@@ -1,9 +1,7 @@
 //! What a pass through several layers needs besides the dense products.
 
-use pulp::Simd;
-
 use super::Cpu;
-use super::row::{Row, Strip, TILE};
+use super::row::{Row, Strip, TILE, strips};
 use super::transpose::{COLUMNS, ROWS, Transpose};
 use super::units::PartialOutput;
 
@@ -26,29 +24,21 @@ pub(crate) fn add_outputs(cpu: Cpu, outputs: &mut [f32], activations: &[Row], we
     });
 }
 
-/// Replaces each ReLU activation in `rows` with the loss's slope by its preactivation, given the `slopes` by
-/// the activations. `total` is the sum of the new rows.
-pub(crate) fn gate_and_sum(cpu: Cpu, total: &mut Row, rows: &mut [Row], slopes: &[Row]) {
-    dispatch!(cpu, |simd| chain::<_, true>(simd, total, rows, slopes));
-}
-
-/// The same for any activation, whose derivatives are in `rows`.
-pub(crate) fn multiply_and_sum(cpu: Cpu, total: &mut Row, rows: &mut [Row], slopes: &[Row]) {
-    dispatch!(cpu, |simd| chain::<_, false>(simd, total, rows, slopes));
-}
-
-#[inline(always)]
-fn chain<S: Simd, const RELU: bool>(simd: S, total: &mut Row, rows: &mut [Row], slopes: &[Row]) {
-    for strip in 0..Strip::<S>::PER_ROW {
-        let mut sum = Strip::<S>::splat(simd, 0.0);
-        for (row, slopes) in rows.iter_mut().zip(slopes) {
-            let (value, slope) = (Strip::load(simd, row, strip), Strip::load(simd, slopes, strip));
-            let chained = if RELU { slope.gated_by(value) } else { slope.mul(value) };
-            chained.store(row, strip);
-            sum = sum.add(chained);
+/// Multiplies the activation's derivatives in `rows` by the loss's `slopes` by the activations, which gives its slopes
+/// by the preactivations. Under `RELU` the rows hold the activations instead. `total` is the sum of the new rows.
+pub(crate) fn chain<const RELU: bool>(cpu: Cpu, total: &mut Row, rows: &mut [Row], slopes: &[Row]) {
+    dispatch!(cpu, |simd| {
+        for strip in strips(simd) {
+            let mut sum = Strip::<_>::splat(simd, 0.0);
+            for (row, slopes) in rows.iter_mut().zip(slopes) {
+                let (value, slope) = (Strip::load(simd, row, strip), Strip::load(simd, slopes, strip));
+                let chained = if RELU { slope.gated_by(value) } else { slope.mul(value) };
+                chained.store(row, strip);
+                sum = sum.add(chained);
+            }
+            sum.store(total, strip);
         }
-        sum.store(total, strip);
-    }
+    });
 }
 
 /// `out[j][k] = rows[k][j]`, for at most a tile of `rows`. The missing ones count as zeros.

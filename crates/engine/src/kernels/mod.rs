@@ -37,5 +37,4 @@ pub(crate) mod updates;
 
 pub(crate) use row::Row;
 pub use row::TILE;
-pub(crate) use simd::Cpu;
-pub use simd::{Simd, SimdError};
+pub use simd::{Cpu, SimdError};

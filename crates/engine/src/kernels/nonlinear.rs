@@ -2,10 +2,8 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-use pulp::Simd;
-
 use super::Cpu;
-use super::row::{Row, Strip};
+use super::row::{Row, Strip, strips};
 
 /// Beyond this, tanh rounds to ±1.
 const TANH_SATURATES: f32 = 10.0;
@@ -31,21 +29,18 @@ pub(crate) fn tanh_slope(cpu: Cpu, rows: &mut [Row]) {
 
 /// Horner's rule, on `coefficients` that start with the lowest.
 pub(crate) fn polynomial(cpu: Cpu, rows: &mut [Row], coefficients: &[f32]) {
-    dispatch!(cpu, |simd| horner(simd, rows, coefficients));
-}
-
-#[inline(always)]
-fn horner<S: Simd>(simd: S, rows: &mut [Row], coefficients: &[f32]) {
-    for row in rows {
-        for strip in 0..Strip::<S>::PER_ROW {
-            let z = Strip::<S>::load(simd, row, strip);
-            let mut sum = Strip::splat(simd, 0.0);
-            for &coefficient in coefficients.iter().rev() {
-                sum = Strip::splat(simd, coefficient).add_product(sum, z);
+    dispatch!(cpu, |simd| {
+        for row in rows {
+            for strip in strips(simd) {
+                let z = Strip::<_>::load(simd, row, strip);
+                let mut sum = Strip::splat(simd, 0.0);
+                for &coefficient in coefficients.iter().rev() {
+                    sum = Strip::splat(simd, coefficient).add_product(sum, z);
+                }
+                sum.store(row, strip);
             }
-            sum.store(row, strip);
         }
-    }
+    });
 }
 
 /// The compiler vectorises this for any `function` without calls or branches.

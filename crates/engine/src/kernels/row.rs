@@ -35,6 +35,12 @@ pub(super) fn prefetch_following<T>(items: &[T], first: usize, count: usize) {
 #[inline(always)]
 pub(super) fn prefetch_following<T>(_: &[T], _: usize, _: usize) {}
 
+/// The indices of a row's strips of four registers.
+#[inline(always)]
+pub(super) fn strips<S: Simd>(_: S) -> std::ops::Range<usize> {
+    0..Strip::<S>::PER_ROW
+}
+
 /// `N` neighbouring registers of a row. Every operation is lane by lane.
 #[derive(Clone, Copy)]
 pub(super) struct Strip<S: Simd, const N: usize = 4> {

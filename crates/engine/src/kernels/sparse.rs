@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip, prefetch_following};
+use super::row::{Row, Strip, prefetch_following, strips};
 
 /// The most entries in a line, one for each bit of its mask.
 pub(crate) const LINE_LENGTH: usize = u64::BITS as usize;
@@ -27,7 +27,7 @@ impl Line {
 
 /// Puts lines of equal work side by side, so that the CPU predicts where each ends. No sum changes.
 pub(crate) fn sort_by_work(lines: &mut [Line]) {
-    // A counting sort: the standard one took a twentieth of a step at small δ.
+    // This is a counting sort, because the standard sort took a twentieth of a step at small δ.
     let mut unsorted = [Line::default(); LINE_LENGTH];
     let unsorted = &mut unsorted[..lines.len()];
     unsorted.copy_from_slice(lines);
@@ -48,27 +48,39 @@ pub(crate) fn sort_by_work(lines: &mut [Line]) {
 
 /// `out[line.index] += line.sign·(total - 2·Σ flipped rows)`, for each line, given the `total` of the rows.
 pub(crate) fn add_product(cpu: Cpu, out: &mut [Row], lines: &[Line], rows: &[Row], total: &Row) {
-    dispatch!(cpu, |simd| product(simd, out, lines, rows, total));
+    // Eight registers are summed at a time, because fewer chains of additions would wait on their own latency.
+    dispatch!(cpu, |simd| match strips(simd).len() {
+        1 => panels::<_, 4, 2>(simd, out, lines, rows, total),
+        _ => panels::<_, 8, 1>(simd, out, lines, rows, total),
+    });
 }
 
 /// `total = Σ rows`.
 pub(crate) fn sum(cpu: Cpu, total: &mut Row, rows: &[Row]) {
-    dispatch!(cpu, |simd| sum_in_strips(simd, total, rows));
+    dispatch!(cpu, |simd| {
+        for strip in strips(simd) {
+            let mut sum = Strip::<_>::splat(simd, 0.0);
+            for row in rows {
+                sum = sum.add(Strip::load(simd, row, strip));
+            }
+            sum.store(total, strip);
+        }
+    });
 }
 
 /// `rows[k] *= signs[k]`, and then `total = Σ rows`.
 pub(crate) fn sign_and_sum(cpu: Cpu, total: &mut Row, rows: &mut [Row], signs: &[f32]) {
-    dispatch!(cpu, |simd| sign_and_sum_in_strips(simd, total, rows, signs));
-}
-
-#[inline(always)]
-fn product<S: Simd>(simd: S, out: &mut [Row], lines: &[Line], rows: &[Row], total: &Row) {
-    // Eight registers of sums at a time, because fewer chains of additions would wait on their own latency.
-    if Strip::<S>::PER_ROW == 1 {
-        panels::<S, 4, 2>(simd, out, lines, rows, total);
-    } else {
-        panels::<S, 8, 1>(simd, out, lines, rows, total);
-    }
+    dispatch!(cpu, |simd| {
+        for strip in strips(simd) {
+            let mut sum = Strip::<_>::splat(simd, 0.0);
+            for (row, &sign) in rows.iter_mut().zip(signs) {
+                let signed = Strip::load(simd, row, strip).mul(Strip::splat(simd, sign));
+                signed.store(row, strip);
+                sum = sum.add(signed);
+            }
+            sum.store(total, strip);
+        }
+    });
 }
 
 #[inline(always)]
@@ -118,29 +130,5 @@ fn panel<S: Simd, const N: usize, const HEIGHT: usize>(
         let unsigned = total.add_product(Strip::splat(simd, -2.0), sum);
         let row = &mut out[usize::from(line.index)];
         Strip::load(simd, row, strip).add_product(Strip::splat(simd, line.sign), unsigned).store(row, strip);
-    }
-}
-
-#[inline(always)]
-fn sum_in_strips<S: Simd>(simd: S, total: &mut Row, rows: &[Row]) {
-    for strip in 0..Strip::<S>::PER_ROW {
-        let mut sum = Strip::<S>::splat(simd, 0.0);
-        for row in rows {
-            sum = sum.add(Strip::load(simd, row, strip));
-        }
-        sum.store(total, strip);
-    }
-}
-
-#[inline(always)]
-fn sign_and_sum_in_strips<S: Simd>(simd: S, total: &mut Row, rows: &mut [Row], signs: &[f32]) {
-    for strip in 0..Strip::<S>::PER_ROW {
-        let mut sum = Strip::<S>::splat(simd, 0.0);
-        for (row, &sign) in rows.iter_mut().zip(signs) {
-            let signed = Strip::load(simd, row, strip).mul(Strip::splat(simd, sign));
-            signed.store(row, strip);
-            sum = sum.add(signed);
-        }
-        sum.store(total, strip);
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use pulp::Simd;
 
 use super::Cpu;
-use super::row::{Row, Strip};
+use super::row::{Row, Strip, strips};
 
 const LOGICAL_LANES: usize = 16;
 
@@ -39,85 +39,58 @@ impl PartialOutput {
     }
 }
 
-/// Adds each unit's `weight·activation` to each sample's output.
-pub(crate) fn add_outputs(cpu: Cpu, outputs: &mut [PartialOutput], activations: &[Row], weights: &Row) {
-    dispatch!(cpu, |simd| forward::<_, false>(simd, outputs, activations, weights));
-}
-
-/// The same, with `relu(preactivation)` as the activation.
-pub(crate) fn add_relu_outputs(
+/// Adds each unit's `weight·activation` to each sample's output. Under `RELU` the `rows` are the preactivations.
+pub(crate) fn add_outputs<const RELU: bool>(
     cpu: Cpu,
     outputs: &mut [PartialOutput],
-    preactivations: &[Row],
+    rows: &[Row],
     weights: &Row,
 ) {
-    dispatch!(cpu, |simd| forward::<_, true>(simd, outputs, preactivations, weights));
+    dispatch!(cpu, |simd| {
+        for (output, row) in outputs.iter_mut().zip(rows) {
+            let mut partial = *output;
+            partial.add::<_, RELU>(simd, row, weights);
+            *output = partial;
+        }
+    });
 }
 
-/// Steps the tile's hidden `biases` and output `weights`, given how each sample pulls on the output,
-/// and turns the activation's `slopes` into how it pulls on the preactivations.
-pub(crate) fn backpropagate(
+/// Steps a tile's hidden `biases` and output `weights`, given how each sample `pulls` on the output, and finds how it
+/// pulls on the preactivations.
+///
+/// `rows` are the activations, and `hidden_pulls` starts as their derivatives. Under `RELU`, `rows` are the
+/// preactivations, from which both follow.
+pub(crate) fn backpropagate<const RELU: bool>(
     cpu: Cpu,
-    slopes: &mut [Row],
-    activations: &[Row],
-    pulls: &[f32],
-    biases: &mut Row,
-    weights: &mut Row,
-) {
-    dispatch!(cpu, |simd| backward::<_, false>(simd, slopes, activations, pulls, biases, weights));
-}
-
-/// The same under ReLU, whose slopes and activations follow from the `preactivations`.
-pub(crate) fn backpropagate_relu(
-    cpu: Cpu,
-    hidden_pulls: &mut [Row],
-    preactivations: &[Row],
-    pulls: &[f32],
-    biases: &mut Row,
-    weights: &mut Row,
-) {
-    dispatch!(cpu, |simd| backward::<_, true>(simd, hidden_pulls, preactivations, pulls, biases, weights));
-}
-
-/// Starts every sample's preactivations at the `biases`.
-pub(crate) fn start_at_biases(cpu: Cpu, preactivations: &mut [Row], biases: &Row) {
-    dispatch!(cpu, |_| preactivations.fill(*biases));
-}
-
-#[inline(always)]
-fn forward<S: Simd, const RELU: bool>(simd: S, outputs: &mut [PartialOutput], rows: &[Row], weights: &Row) {
-    for (output, row) in outputs.iter_mut().zip(rows) {
-        let mut partial = *output;
-        partial.add::<S, RELU>(simd, row, weights);
-        *output = partial;
-    }
-}
-
-#[inline(always)]
-fn backward<S: Simd, const RELU: bool>(
-    simd: S,
     hidden_pulls: &mut [Row],
     rows: &[Row],
     pulls: &[f32],
     biases: &mut Row,
     weights: &mut Row,
 ) {
-    for strip in 0..Strip::<S>::PER_ROW {
-        let weight = Strip::<S>::load(simd, weights, strip);
-        let mut weight_step = Strip::splat(simd, 0.0);
-        let mut bias_step = Strip::splat(simd, 0.0);
-        for ((out, row), &pull) in hidden_pulls.iter_mut().zip(rows).zip(pulls) {
-            let (value, pull) = (Strip::load(simd, row, strip), Strip::splat(simd, pull));
-            let sloped_pull =
-                if RELU { pull.gated_by(value) } else { pull.mul(Strip::load(simd, out, strip)) };
-            let hidden_pull = sloped_pull.mul(weight);
-            weight_step = weight_step.add_product(if RELU { sloped_pull } else { pull }, value);
-            bias_step = bias_step.add(hidden_pull);
-            hidden_pull.store(out, strip);
+    dispatch!(cpu, |simd| {
+        for strip in strips(simd) {
+            let weight = Strip::<_>::load(simd, weights, strip);
+            let mut weight_step = Strip::splat(simd, 0.0);
+            let mut bias_step = Strip::splat(simd, 0.0);
+            for ((out, row), &pull) in hidden_pulls.iter_mut().zip(rows).zip(pulls) {
+                let (value, pull) = (Strip::load(simd, row, strip), Strip::splat(simd, pull));
+                let sloped_pull =
+                    if RELU { pull.gated_by(value) } else { pull.mul(Strip::load(simd, out, strip)) };
+                let hidden_pull = sloped_pull.mul(weight);
+                weight_step = weight_step.add_product(if RELU { sloped_pull } else { pull }, value);
+                bias_step = bias_step.add(hidden_pull);
+                hidden_pull.store(out, strip);
+            }
+            weight.add(weight_step).store(weights, strip);
+            Strip::load(simd, biases, strip).add(bias_step).store(biases, strip);
         }
-        weight.add(weight_step).store(weights, strip);
-        Strip::load(simd, biases, strip).add(bias_step).store(biases, strip);
-    }
+    });
+}
+
+/// Starts every sample's preactivations at the `biases`.
+pub(crate) fn start_at_biases(cpu: Cpu, preactivations: &mut [Row], biases: &Row) {
+    dispatch!(cpu, |_| preactivations.fill(*biases));
 }
 
 #[cfg(test)]
@@ -128,10 +101,10 @@ mod tests {
     #[test]
     fn relu_closes_at_either_zero_and_passes_nan() {
         let cases = [(-1.0, 0.0), (-0.0, 0.0), (0.0, 0.0), (f32::NEG_INFINITY, 0.0), (2.0, 128.0_f32)];
-        for cpu in Cpu::all() {
+        for cpu in Cpu::available() {
             let output = |preactivation| {
                 let mut outputs = [PartialOutput::default()];
-                add_relu_outputs(cpu, &mut outputs, &[Row([preactivation; TILE])], &Row([1.0; TILE]));
+                add_outputs::<true>(cpu, &mut outputs, &[Row([preactivation; TILE])], &Row([1.0; TILE]));
                 outputs[0].total()
             };
             for (preactivation, expected) in cases {

@@ -11,10 +11,10 @@ const EPSILON: f32 = 1e-8;
 /// A smaller gradient, running mean or decaying weight counts as zero. Those of an idle unit would otherwise
 /// shrink to subnormal numbers, which are a hundred times slower.
 const NEGLIGIBLE: f32 = 1e-15;
-/// Likewise for a mean square. It is less than what the least gradient adds.
+/// The same bound for a mean square. It is less than what a gradient of [`NEGLIGIBLE`] adds.
 const NEGLIGIBLE_SQUARE: f32 = 1e-34;
 
-/// The same where remainders are kept, which is far below any step that counts.
+/// The bound where remainders are kept. It is far below any step that counts.
 pub(super) const VANISHING: f32 = 1e-24;
 
 /// The constants of a step of gradient descent.
@@ -74,7 +74,7 @@ pub(crate) fn descend(
     });
 }
 
-/// The same, keeping in `remainders` what rounding takes of each step, so that the smallest steps add up.
+/// Like [`descend`], but it keeps each step's rounding error in `remainders`, so that the smallest steps add up.
 pub(crate) fn descend_finely(
     cpu: Cpu,
     weights: &mut [Row],

@@ -1,4 +1,4 @@
-//! The learners, and the one table that says which trainer each of them serves.
+//! The learners, and which trainer each of them serves.
 
 mod adam;
 mod clustering;
@@ -13,48 +13,32 @@ use crate::checkpoint::{CheckpointError, Saved};
 use crate::kernels::Cpu;
 use crate::learner::{KnownAnswer, Learner};
 
-pub(crate) static LEARNERS: &[Entry] = &[
-    Entry {
-        trainer: Trainer::Sgd,
-        start: |cpu, trial, _, saved| Ok(Box::new(sgd::Sgd::new(cpu, trial, saved)?)),
-        known_answers: sgd::KNOWN_ANSWERS,
-    },
-    Entry {
-        trainer: Trainer::Layerwise,
-        start: |cpu, trial, _, saved| Ok(Box::new(layerwise::Layerwise::new(cpu, trial, saved)?)),
-        known_answers: layerwise::KNOWN_ANSWERS,
-    },
-    Entry {
-        trainer: Trainer::Spectral,
-        start: |cpu, trial, _, saved| Ok(Box::new(Clustering::<Spectral>::new(cpu, trial, saved)?)),
-        known_answers: Spectral::KNOWN_ANSWERS,
-    },
-    Entry {
-        trainer: Trainer::Covariance,
-        start: |cpu, trial, _, saved| Ok(Box::new(Clustering::<Covariance>::new(cpu, trial, saved)?)),
-        known_answers: Covariance::KNOWN_ANSWERS,
-    },
-    Entry {
-        trainer: Trainer::Adam,
-        start: |cpu, trial, data, saved| {
-            let data = data.expect("a trial on real data needs its dataset");
-            Ok(Box::new(adam::Classifier::new(trial, cpu, data).restored(saved)?))
-        },
-        known_answers: adam::KNOWN_ANSWERS,
-    },
+/// Tiny trials that between them reach every kernel that each learner uses. Those on synthetic data also have
+/// `latents=2 max_samples=400`.
+pub(crate) static KNOWN_ANSWERS: &[(Trainer, &[KnownAnswer])] = &[
+    (Trainer::Sgd, sgd::KNOWN_ANSWERS),
+    (Trainer::Layerwise, layerwise::KNOWN_ANSWERS),
+    (Trainer::Spectral, Spectral::KNOWN_ANSWERS),
+    (Trainer::Covariance, Covariance::KNOWN_ANSWERS),
+    (Trainer::Adam, adam::KNOWN_ANSWERS),
 ];
 
-type Started = Result<Box<dyn Learner>, CheckpointError>;
-
-pub(crate) struct Entry {
-    pub(crate) trainer: Trainer,
-    /// Starts afresh, or from what the learner saved. A trial that uses a dataset is given it.
-    pub(crate) start: fn(Cpu, &Trial, Option<&dyn LabelledRows>, Option<Saved>) -> Started,
-    /// Tiny trials that between them reach every kernel that the learner uses. Those on synthetic data also have
-    /// `latents=2 max_samples=400`.
-    pub(crate) known_answers: &'static [KnownAnswer],
-}
-
-pub(crate) fn entry(trainer: Trainer) -> Option<&'static Entry> {
-    LEARNERS.iter().find(|entry| entry.trainer == trainer)
+/// Starts the trial's learner afresh, or from what it `saved`.
+pub(crate) fn start(
+    cpu: Cpu,
+    trial: &Trial,
+    data: Option<&dyn LabelledRows>,
+    saved: Option<Saved>,
+) -> Result<Box<dyn Learner>, CheckpointError> {
+    Ok(match trial.cell.trainer {
+        Trainer::Sgd => Box::new(sgd::Sgd::new(cpu, trial, saved)?),
+        Trainer::Layerwise => Box::new(layerwise::Layerwise::new(cpu, trial, saved)?),
+        Trainer::Spectral => Box::new(Clustering::<Spectral>::new(cpu, trial, saved)?),
+        Trainer::Covariance => Box::new(Clustering::<Covariance>::new(cpu, trial, saved)?),
+        Trainer::Adam => {
+            let data = data.expect("a trial on real data needs its dataset");
+            Box::new(adam::Classifier::new(trial, cpu, data).restored(saved)?)
+        }
+        Trainer::Command => panic!("the engine does not run a user's program"),
+    })
 }

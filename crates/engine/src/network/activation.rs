@@ -61,14 +61,14 @@ impl ActivationFn {
         weights: &Row,
     ) {
         if let Self::Relu = self {
-            return units::add_relu_outputs(cpu, outputs, preactivations, weights);
+            return units::add_outputs::<true>(cpu, outputs, preactivations, weights);
         }
         let mut scratch = [Row::ZERO; SCRATCH_ROWS];
         for (outputs, rows) in outputs.chunks_mut(SCRATCH_ROWS).zip(preactivations.chunks(SCRATCH_ROWS)) {
             let activations = &mut scratch[..rows.len()];
             activations.copy_from_slice(rows);
             self.apply(cpu, activations);
-            units::add_outputs(cpu, outputs, activations, weights);
+            units::add_outputs::<false>(cpu, outputs, activations, weights);
         }
     }
 }
@@ -117,11 +117,11 @@ mod tests {
         let edges = [0.0, 1e-42, 1e-20, 9.0, 10.0, 11.0, 1e30, f32::INFINITY];
         let inputs = (1..200).map(|step| step as f32 / 23.0).chain(edges).flat_map(|z| [z, -z]);
         for sigma in all() {
-            for cpu in Cpu::all() {
+            for cpu in Cpu::available() {
                 assert!(at(&sigma, ActivationFn::apply, cpu, f32::NAN).is_nan(), "{sigma:?} on {cpu:?}");
                 for z in inputs.clone() {
                     for method in [ActivationFn::apply, ActivationFn::derivative] {
-                        let [a, b] = [cpu, Cpu::Scalar(pulp::Scalar)].map(|cpu| at(&sigma, method, cpu, z));
+                        let [a, b] = [cpu, Cpu::SCALAR].map(|cpu| at(&sigma, method, cpu, z));
                         let same = a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
                         assert!(same, "{sigma:?} at {z} on {cpu:?}");
                     }

@@ -43,10 +43,6 @@ impl Architecture {
         TILE.min(self.width - tile * TILE)
     }
 
-    pub(crate) fn units_per_tile(self) -> impl Iterator<Item = usize> {
-        (0..self.tiles()).map(move |tile| self.units(tile))
-    }
-
     pub(crate) fn fan_in(self, part: Part) -> usize {
         if let Part::Weight { layer: 0 } | Part::Bias { layer: 0 } = part { self.d } else { self.width }
     }

@@ -52,7 +52,7 @@ fn normals(mut stream: Stream) -> impl FnMut() -> f32 {
     let (mut run, mut used) = ([[0.0; normal::RUN]], normal::RUN);
     move || {
         if used == normal::RUN {
-            normal::fill(Cpu::Scalar(pulp::Scalar), &mut run, &mut stream);
+            normal::fill(Cpu::SCALAR, &mut run, &mut stream);
             used = 0;
         }
         used += 1;

@@ -1,6 +1,6 @@
 //! A batch as the first layer sees it, whatever form its features are held in.
 
-use crate::data::{Batch, Sampler};
+use crate::data::Batch;
 use crate::kernels::{Cpu, Row, TILE};
 
 /// The most features whose gradient is found at a time.
@@ -30,15 +30,14 @@ pub(crate) fn zeroed(rows: &mut [Row], count: usize) -> &mut [Row] {
     &mut rows[..count]
 }
 
-impl Inputs for (&Sampler, &mut Batch) {
+impl Inputs for Batch {
     fn samples(&self) -> usize {
-        self.1.labels.len()
+        self.labels.len()
     }
 
     fn forward(&mut self, cpu: Cpu, preactivations: &mut [Row], weights: &[Row]) {
-        let (sampler, batch) = self;
-        for block in sampler.blocks() {
-            batch.features.forward(cpu, block, preactivations, &weights[block.features.clone()]);
+        for block in &self.sampler.blocks {
+            self.features.forward(cpu, block, preactivations, &weights[block.features.clone()]);
         }
     }
 
@@ -49,8 +48,8 @@ impl Inputs for (&Sampler, &mut Batch) {
         room: &mut [Row; MAX_BLOCK],
         mut visit: impl FnMut(usize, &[Row]),
     ) {
-        let (sampler, Batch { features, latents, carry, .. }) = self;
-        for block in sampler.blocks().iter().take_while(|block| !features.has_ended_before(block)) {
+        let Self { sampler, features, latents, carry, .. } = self;
+        for block in sampler.blocks.iter().take_while(|block| !features.has_ended_before(block)) {
             let sums = zeroed(room, block.features.len());
             features.update(cpu, block, latents, sums, slopes, carry);
             visit(block.features.start, sums);

@@ -1,7 +1,6 @@
 //! Turning gradients into steps, and what is remembered from one step to the next.
 
-use latentsweep_common::Cell;
-use latentsweep_common::Optimizer as Kind;
+use latentsweep_common::{Cell, Optimizer as Kind};
 
 use super::architecture::Architecture;
 use crate::kernels::updates::{self, Adam, Descent};
@@ -18,7 +17,7 @@ pub(crate) struct Rule {
     pub(crate) weight_decay: f64,
     /// Adam cuts each gradient to this size, before the decay is added.
     pub(crate) clip: f32,
-    /// Whether what rounding takes of a step is kept for the next. Only gradient descent can.
+    /// Whether each step's rounding error is added to the next. Only gradient descent can do that.
     pub(crate) keeps_remainders: bool,
 }
 
@@ -48,18 +47,15 @@ pub(crate) struct Optimizer {
 
 impl Optimizer {
     pub(crate) fn new(cpu: Cpu, rule: Rule, shape: Architecture) -> Self {
-        Self {
-            cpu,
-            rule,
-            shape,
-            moments: (0..rule.moment_count()).map(|_| vec![Row::ZERO; shape.rows()]).collect(),
-        }
+        let moments = (0..rule.moment_count()).map(|_| vec![Row::ZERO; shape.rows()]).collect();
+        Self { cpu, rule, shape, moments }
     }
 
     /// The function that takes step number `step`, counting from 1, for some rows of parameters. It is given
     /// the index of the first, the rows, and their gradient.
     pub(crate) fn step(&mut self, step: u64) -> impl FnMut(usize, &mut [Row], &[Row]) {
         let Rule { kind, lr, input_lr, momentum, weight_decay, clip, keeps_remainders } = self.rule;
+        let cpu = self.cpu;
         let constants = |lr: f64| {
             let mut adam = Adam::new(lr, step);
             adam.clip = clip;
@@ -72,30 +68,13 @@ impl Optimizer {
         let (usual, of_inputs) = (constants(lr), (input_lr != lr).then(|| constants(input_lr)));
         move |first, rows, gradient| {
             let (descent, adam) = of_inputs.filter(|_| self.shape.is_input_weight(first)).unwrap_or(usual);
-            match &mut self.moments[..] {
-                [velocities @ .., remainders] if keeps_remainders => {
-                    let velocities = velocities.first_mut().map(|velocities| &mut velocities[first..]);
-                    updates::descend_finely(
-                        self.cpu,
-                        rows,
-                        &mut remainders[first..],
-                        velocities,
-                        gradient,
-                        descent,
-                    );
-                }
-                [means, squares] => {
-                    updates::adam(
-                        self.cpu,
-                        rows,
-                        [&mut means[first..], &mut squares[first..]],
-                        gradient,
-                        adam,
-                    );
-                }
-                velocities => {
-                    let velocities = velocities.first_mut().map(|velocities| &mut velocities[first..]);
-                    updates::descend(self.cpu, rows, velocities, gradient, descent);
+            let mut moments = self.moments.iter_mut().map(|rows| &mut rows[first..]);
+            let remainders = if keeps_remainders { moments.next_back() } else { None };
+            match (moments.next(), moments.next(), remainders) {
+                (Some(means), Some(squares), _) => updates::adam(cpu, rows, [means, squares], gradient, adam),
+                (velocities, _, None) => updates::descend(cpu, rows, velocities, gradient, descent),
+                (velocities, _, Some(remainders)) => {
+                    updates::descend_finely(cpu, rows, remainders, velocities, gradient, descent);
                 }
             }
         }

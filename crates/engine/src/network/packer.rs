@@ -33,7 +33,10 @@ impl Packer {
     }
 
     /// Packs the coordinates from `first` on. The weights are `rows` plus any `remainders`, and any `velocities` turn
-    /// with them. Cholesky's factor moves smoothly with the weights, so a test set's luck lasts from check to check.
+    /// with them.
+    ///
+    /// Cholesky's factor moves smoothly with the weights, so a test sample's error is alike from check to check, as
+    /// it is in a direct simulation.
     pub(crate) fn pack(
         &mut self,
         first: usize,
@@ -46,12 +49,8 @@ impl Packer {
         // For each tile, its row of that coordinate and the places of its units in a line.
         let tiles = |coordinate: usize| {
             let shape = *shape;
-            (0..shape.tiles()).map(move |tile| {
-                (
-                    shape.weights(0, tile).start + first + coordinate,
-                    tile * TILE..tile * TILE + shape.units(tile),
-                )
-            })
+            let row = move |tile| shape.weights(0, tile).start + first + coordinate;
+            (0..shape.tiles()).map(move |tile| (row(tile), tile * TILE..tile * TILE + shape.units(tile)))
         };
         for coordinate in 0..coordinates {
             let (weights, speeds) = bytemuck::cast_slice_mut::<Lanes, f64>(line).split_at_mut(shape.width);
@@ -62,9 +61,9 @@ impl Packer {
                     gram::widen(*cpu, &mut speeds[units], &velocities[row], &Row::ZERO);
                 }
             }
-            line.iter()
-                .enumerate()
-                .for_each(|(panel, lanes)| vectors[panel * coordinates + coordinate] = *lanes);
+            for (panel, lanes) in line.iter().enumerate() {
+                vectors[panel * coordinates + coordinate] = *lanes;
+            }
         }
         gram::factor(*cpu, vectors, coordinates, factor, *rank);
         for coordinate in 0..coordinates {

@@ -184,9 +184,9 @@ impl<V: FnMut(usize, &mut [Row], &[Row])> Backward<'_, V> {
         if let Some(preactivations) = preactivations.get(place) {
             rows.copy_from_slice(preactivations);
             self.activation.derivative(*cpu, rows);
-            layers::multiply_and_sum(*cpu, &mut room[0], rows, slopes);
+            layers::chain::<false>(*cpu, &mut room[0], rows, slopes);
         } else {
-            layers::gate_and_sum(*cpu, &mut room[0], rows, slopes);
+            layers::chain::<true>(*cpu, &mut room[0], rows, slopes);
         }
         self.visit_room(self.shape.biases(layer, tile), 1);
     }

@@ -1,7 +1,6 @@
 //! Networks and optimisers as a textbook would write them, in double precision. The kernels are tested against it.
 
-use latentsweep_common::{Activation, Trial};
-use latentsweep_common::{Frozen, Optimizer};
+use latentsweep_common::{Activation, Frozen, Optimizer, Trial};
 use ndarray::{Array2, Axis, Zip};
 
 use super::{Architecture, Rule};

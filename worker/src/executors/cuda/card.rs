@@ -44,7 +44,7 @@ enum Request {
     Close(Closing),
 }
 
-/// It is answered once the driver has released the card.
+/// A request to close the card, which is answered once the driver has released it.
 type Closing = oneshot::Sender<()>;
 
 struct Arrival {
@@ -81,7 +81,8 @@ impl CardThread {
         self.shared.health()
     }
 
-    /// A larger trial is left to a CPU, so a card that has no room for even one trial is short of memory itself.
+    /// A trial of over half of the card's memory is left to a CPU. So if an empty card cannot take a trial, another
+    /// program has filled it.
     pub(super) fn could_hold(&self, bytes: u64) -> bool {
         bytes <= self.shared.device.memory_bytes / 2
     }
@@ -128,7 +129,7 @@ impl Shared {
         }
     }
 
-    /// Gives the request to close the card, if it took one.
+    /// Opens the card and trains until it is idle or fails. Gives the request to close it, if that is why it stopped.
     fn open_until_idle(
         self: &Arc<Self>,
         first: Arrival,
@@ -188,7 +189,7 @@ impl OpenCard<'_> {
         }
     }
 
-    /// Tells each task of the last turn, and gives the turn's products.
+    /// Counts the last turn's progress for each task, and gives its products of a weight and a feature.
     fn count_progress(&mut self) -> f64 {
         let counted = self.seats.iter_mut().map(|(&id, Seat { task, progress, .. })| {
             let steps = self.card.progress(id) - std::mem::replace(progress, self.card.progress(id));

@@ -46,7 +46,7 @@ impl Cuda {
         }
     }
 
-    /// The error is how the trial ends instead.
+    /// Makes or reads the trial's weights. If it cannot, the error says how the trial ends.
     async fn prepare(&self, task: &mut Task) -> Result<Replica, Ended> {
         let _turn = task.unless_stopped(self.preparing.acquire()).await.ok_or(Ended::Stopped)?;
         let (trial, resume) = (task.trial.clone(), task.resume.take());

@@ -48,7 +48,7 @@ impl Examples {
             features[..features.partition_point(|&feature| (feature as usize) < d)].iter().zip(values)
         };
         let non_zero: usize = used.iter().map(|&example| kept(example).len()).sum();
-        // From half on, a table is both faster and smaller.
+        // Once half of the values are non-zero, a table is both faster and smaller than lists.
         let form = if let Some(dataset) = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table()) {
             let values = scaling::prepared_table(data, dataset.id.genes as usize, used, cell);
             Form::Table { values, batch: vec![Row::ZERO; d.div_ceil(TILE) * batch] }

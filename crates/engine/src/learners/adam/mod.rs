@@ -16,6 +16,7 @@ use latentsweep_common::{Cell, Frozen, LabelledRows, Metrics, Trial};
 use self::examples::Examples;
 use self::softmax::{cross_entropy, prediction};
 use self::split::Split;
+use crate::crew::Crew;
 use crate::kernels::Cpu;
 use crate::learner::{Answer, KnownAnswer, Learner, Score, Step};
 use crate::network::{ActivationFn, Architecture, Network, Optimizer, Pass, Rule};
@@ -24,7 +25,7 @@ use crate::stream::shuffle_for_epoch;
 /// The largest size of a gradient, as in the paper's appendix G.
 const CLIP: f32 = 5.0;
 
-/// An odd number of tiles, and a short batch.
+/// These have an odd number of tiles, and a short batch.
 pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
     ("d=70 width=130 train_size=12 batch=8 epochs=2 lr=0.01", Answer::State(0xc78a_5e7f_b1fb_d861)),
     (
@@ -56,7 +57,7 @@ fn rule(cell: &Cell) -> Rule {
 }
 
 impl Learner for Classifier {
-    fn step(&mut self, steps: u64) -> Step {
+    fn step(&mut self, steps: u64, _: &dyn Crew) -> Step {
         let (batch, epoch_steps) = (self.trial.cell.batch, self.epoch_steps());
         let (epoch, first) = (steps / epoch_steps, (steps % epoch_steps) as usize * batch);
         if self.epoch.replace(epoch) != Some(epoch) {
@@ -70,12 +71,8 @@ impl Learner for Classifier {
         if !loss.is_finite() {
             return Step::NotFinite;
         }
-        self.pass.backward(
-            &mut self.network,
-            &mut self.examples,
-            Frozen::None,
-            self.optimizer.step(steps + 1),
-        );
+        let update = self.optimizer.step(steps + 1);
+        self.pass.backward(&mut self.network, &mut self.examples, Frozen::None, update);
         let so_far = self.epoch_loss + loss;
         self.epoch_loss = if ends_epoch { 0.0 } else { so_far };
         Step::Done { loss: so_far / self.train_size as f64 }
@@ -109,13 +106,19 @@ impl Learner for Classifier {
 impl Classifier {
     pub(super) fn new(trial: &Trial, cpu: Cpu, data: &dyn LabelledRows) -> Self {
         let Trial { cell, seed } = trial;
-        let (shape, train_size) = (Architecture::of(cell), cell.train_cells());
+        let train_size = cell.train_cells();
         let used = {
-            let Split { train, test } = Split::new(data.labels(), shape.outputs, *seed);
+            let Split { train, test } = Split::new(data.labels(), cell.outputs(), *seed);
             [&train[..train_size], &test].concat()
         };
-        let batch = cell.batch.min(used.len());
-        let network = Network::new(shape, ActivationFn::Relu, lines::initial_parameters(cpu, shape, *seed));
+        // A word that only test rows have is a feature too, and must not change the network.
+        let table = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table());
+        let varying =
+            table.map(|table| scaling::varying_features(data, table.id.genes as usize, &used[..train_size]));
+        let cell = &Cell { d: varying.map_or(cell.d, |varying| varying.clamp(1, cell.d)), ..cell.clone() };
+        let (shape, batch) = (Architecture::of(cell), cell.batch.min(used.len()));
+        let rows = lines::initial_parameters(cpu, shape, *seed);
+        let network = Network { shape, activation: ActivationFn::Relu, rows };
         Self {
             trial: trial.clone(),
             examples: Examples::new(data, &used, cell, batch),

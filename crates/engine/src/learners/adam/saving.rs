@@ -12,7 +12,7 @@ use crate::kernels::Row;
 
 impl Classifier {
     pub(super) fn save_floats(&self, put: &mut dyn FnMut(f32)) {
-        for (_, line) in lines(self.network.shape()) {
+        for (_, line) in lines(self.network.shape) {
             for rows in [&self.network.rows].into_iter().chain(&self.optimizer.moments) {
                 line.clone().into_iter().flatten().for_each(|place| put(cast_slice::<Row, f32>(rows)[place]));
             }
@@ -29,7 +29,7 @@ impl Classifier {
         if !self.is_possible(saved.steps) {
             return Err(CheckpointError::Malformed);
         }
-        let shape = self.network.shape();
+        let shape = self.network.shape;
         let mut floats = saved.floats((1 + self.optimizer.moments.len()) * shape.parameter_count())?;
         for (_, line) in lines(shape) {
             for rows in [&mut self.network.rows].into_iter().chain(&mut self.optimizer.moments) {

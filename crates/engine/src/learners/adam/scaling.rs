@@ -58,6 +58,11 @@ impl Spread {
     }
 }
 
+/// How many of an ordinary table's `features` vary among its `training` rows.
+pub(super) fn varying_features(data: &dyn LabelledRows, features: usize, training: &[usize]) -> usize {
+    Spread::of_each(data, features, training).iter().filter(|spread| spread.variance > 0.0).count()
+}
+
 /// The `used` rows of an ordinary table by the `d` of its `features` that vary most. The training rows come first.
 pub(super) fn prepared_table(
     data: &dyn LabelledRows,

@@ -8,7 +8,7 @@ pub(super) fn prediction(logits: &[f32]) -> usize {
     (1..logits.len()).fold(0, |best, class| if logits[class] > logits[best] { class } else { best })
 }
 
-/// Replaces the logits with `share` times the slope of the result by each.
+/// Gives the loss, and replaces each logit with `share` times the loss's slope by it.
 pub(super) fn cross_entropy(logits: &mut [f32], label: usize, share: f32) -> f32 {
     let largest = logits[prediction(logits)];
     let shortfall = largest - logits[label];
@@ -16,7 +16,7 @@ pub(super) fn cross_entropy(logits: &mut [f32], label: usize, share: f32) -> f32
         let gap = *logit - largest;
         *logit = if gap < NEGLIGIBLE_LOGIT { 0.0 } else { libm::expf(gap) };
     }
-    // The label's slope is minus the others' probability. Its own less 1 would round to nothing.
+    // The label's slope is p - 1, which would round to 0 when p is near 1. So it is taken as minus the others' sum.
     let own = std::mem::take(&mut logits[label]);
     let others: f32 = logits.iter().sum();
     logits[label] = -others;

@@ -29,7 +29,8 @@ fn resume(
     data: &ToyDataset,
     bytes: Option<&[u8]>,
 ) -> Result<Training<Classifier>, CheckpointError> {
-    let (logbook, saved) = Logbook::open(trial, bytes)?;
+    let mut logbook = Logbook::new(trial);
+    let saved = bytes.map(|bytes| logbook.restore(bytes)).transpose()?;
     Ok(Training { logbook, learner: Box::new(Classifier::new(trial, cpu, data).restored(saved)?) })
 }
 
@@ -75,7 +76,7 @@ fn mean_cross_entropy(y: &Array2<f64>) -> impl Fn(&Array2<f64>) -> (f64, Array2<
 fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
     let mut ours = start(settings, data);
     let (Trial { cell, seed }, shape, train_size) =
-        (ours.learner.trial.clone(), ours.learner.network.shape(), ours.learner.train_size);
+        (ours.learner.trial.clone(), ours.learner.network.shape, ours.learner.train_size);
     let (mut theirs, mut steepest) =
         (Reference::new(&ours.learner.trial, &ours.learner.network.rows), 0.0_f64);
     let fact = ours.run(&Alone, &mut || true);
@@ -169,7 +170,7 @@ fn the_gradient_agrees_with_finite_differences() {
         for (logits, &label) in pass.forward(&network, &mut examples).chunks_mut(3).zip(&examples.labels) {
             cross_entropy(logits, label.into(), 1.0 / batch.len() as f32);
         }
-        let (shape, mut gradient) = (network.shape(), vec![Row([f32::NAN; TILE]); network.rows.len()]);
+        let (shape, mut gradient) = (network.shape, vec![Row([f32::NAN; TILE]); network.rows.len()]);
         pass.backward(&mut network, &mut examples, Frozen::None, |first, _, rows| {
             gradient[first..][..rows.len()].copy_from_slice(rows);
         });
@@ -199,9 +200,9 @@ fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
 
 fn assert_moving_changes_no_bit(settings: &str, data: ToyDataset) {
     let trial = trial_on(&data, settings);
-    let mut unbroken = resume(&trial, Cpu::all()[0], &data, None).unwrap();
+    let mut unbroken = resume(&trial, Cpu::available()[0], &data, None).unwrap();
     let expected = unbroken.run(&Alone, &mut || true);
-    for cpus in Cpu::all().chunks(1).chain([&Cpu::all()[..]]) {
+    for cpus in Cpu::available().chunks(1).chain([&Cpu::available()[..]]) {
         let (mut bytes, mut batches) = (resume(&trial, cpus[0], &data, None).unwrap().checkpoint(), 0);
         let fact = cpus.iter().cycle().find_map(|&cpu| {
             let mut classifier = resume(&trial, cpu, &data, Some(&bytes)).unwrap();
@@ -266,7 +267,7 @@ fn a_checkpoint_in_the_order_of_store_format_2_resumes() {
         let new = classifier.checkpoint();
         let (curve, own) = new[80..].split_at(4 * classifier.logbook.curve().len());
         let old = [&new[..48], &own[..16], &new[72..80], &own[16..40], curve, &own[40..]].concat();
-        let resumed = Replica::restore(&classifier.learner.trial, Simd::Scalar, Some(&data), &old).unwrap();
+        let resumed = Replica::restore(&classifier.learner.trial, Simd::SCALAR, Some(&data), &old).unwrap();
         assert!(resumed.checkpoint() == new);
         checksum = old.iter().fold(0_u64, |sum, &byte| sum.wrapping_mul(257).wrapping_add(byte.into()));
     }

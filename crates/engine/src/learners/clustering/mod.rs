@@ -15,11 +15,10 @@ pub(crate) use self::covariance::Covariance;
 use self::products::Products;
 pub(crate) use self::spectral::Spectral;
 use crate::checkpoint::{CheckpointError, Saved};
+use crate::crew::Crew;
 use crate::data::{Batch, Sampler};
 use crate::kernels::Cpu;
-use crate::learner::KnownAnswer;
-use crate::learner::Score;
-use crate::learner::{Learner, Step};
+use crate::learner::{KnownAnswer, Learner, Score, Step};
 use crate::stream::Purpose;
 
 /// A way to group the features.
@@ -33,9 +32,7 @@ pub(crate) trait Method: Send {
 }
 
 pub(crate) struct Clustering<M> {
-    cpu: Cpu,
     method: M,
-    sampler: Sampler,
     batch: Batch,
     /// The batch, as samples by features.
     matrix: Vec<f32>,
@@ -50,19 +47,17 @@ pub(crate) struct Clustering<M> {
 
 impl<M: Method> Clustering<M> {
     pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
+        let cell = &trial.cell;
         let runs = cell.feature_runs().into_iter();
         let mut clustering = Self {
-            cpu,
             method: M::new(trial),
-            batch: sampler.empty_batch(cell.batch),
+            batch: Sampler::new(cpu, trial).empty_batch(cell.batch),
             matrix: vec![0.0; cell.batch * cell.d],
             products: Products::new(cpu, cell.d, cell.batch),
             samples: 0,
             clusters: runs.flat_map(|run| run.features.map(move |_| run.cluster)).collect(),
             misplaced_share: 1.0,
             misplaced: [0.0],
-            sampler,
         };
         if let Some(mut saved) = saved {
             clustering.samples = saved.steps * cell.batch as u64;
@@ -74,9 +69,9 @@ impl<M: Method> Clustering<M> {
 }
 
 impl<M: Method> Learner for Clustering<M> {
-    fn step(&mut self, steps: u64) -> Step {
-        self.sampler.draw(self.cpu, Purpose::Training, steps, &mut self.batch);
-        self.sampler.dense(&self.batch, &mut self.matrix);
+    fn step(&mut self, steps: u64, _: &dyn Crew) -> Step {
+        self.batch.draw(Purpose::Training, steps);
+        self.batch.write(&mut self.matrix);
         self.products.add(&self.matrix);
         self.samples += self.batch.labels.len() as u64;
         Step::Done { loss: self.misplaced_share.into() }

@@ -8,15 +8,15 @@ fn trial(settings: &str) -> Trial {
 }
 
 fn outcome(trial: &Trial) -> Fact {
-    Replica::new(trial, Simd::choose(None).unwrap(), None).run(&mut || true).unwrap()
+    Replica::new(trial, Simd::fastest(), None).run(&mut || true).unwrap()
 }
 
 /// The products of some samples, and those samples.
 fn products(trial: &Trial, samples: usize) -> (Products, Vec<f32>) {
-    let (cpu, sampler, d) = (Cpu::fastest(), Sampler::new(trial), trial.cell.d);
+    let (cpu, sampler, d) = (Cpu::fastest(), Sampler::new(Cpu::fastest(), trial), trial.cell.d);
     let (mut batch, mut matrix) = (sampler.empty_batch(samples), vec![0.0; samples * d]);
-    sampler.draw(cpu, Purpose::Training, 0, &mut batch);
-    sampler.dense(&batch, &mut matrix);
+    batch.draw(Purpose::Training, 0);
+    batch.write(&mut matrix);
     let mut products = Products::new(cpu, d, samples);
     products.add(&matrix);
     (products, matrix)

@@ -2,13 +2,12 @@
 //!
 //! It sees only a [`Survey`] of the first batch, and so nothing of the clusters.
 
-use super::hidden::Hidden;
 use crate::kernels::{Cpu, Row};
-use crate::network::ActivationFn;
+use crate::network::{ActivationFn, Hidden};
 
-/// So small that the output is negligible even on the features after the step.
+/// A τ so small that the output is negligible even on the features after the step.
 const NEGLIGIBLE_TAU: f64 = 1e-36;
-/// The most that the first output may be beside the labels, when γ₁ is given.
+/// When γ₁ is given, τ keeps the first output below this share of the labels' size.
 const FIRST_OUTPUT_SHARE: f64 = 1e-3;
 /// How many times the step outweighs the initial weights: the first of these that leaves the features finite.
 const GAINS: [f64; 5] = [100.0, 30.0, 10.0, 3.0, 1.0];
@@ -37,10 +36,10 @@ impl Survey {
         (self.samples, self.energy_squares, self.label_squares) = (0, 0.0, 0.0);
     }
 
-    /// Adds the first `samples` of `hidden`.
-    pub(super) fn add(&mut self, hidden: &Hidden, samples: usize) {
-        for (sample, label) in hidden.batch.labels[..samples].iter().enumerate() {
-            let values = hidden.tiles().flat_map(|(rows, units)| &rows[sample].0[..units]);
+    /// Adds the first samples of `hidden`, which have these `labels`.
+    pub(super) fn add(&mut self, hidden: &Hidden, labels: &[f64]) {
+        for (sample, label) in labels.iter().enumerate() {
+            let values = hidden.tiles().flat_map(|rows| &rows[sample].0);
             let mut energy = 0.0;
             for (sum, &value) in self.unit_squares.iter_mut().zip(values) {
                 let square = f64::from(value) * f64::from(value);
@@ -50,7 +49,7 @@ impl Survey {
             self.energy_squares += energy * energy;
             self.label_squares += label * label;
         }
-        self.samples += samples;
+        self.samples += labels.len();
     }
 
     pub(super) fn mean_energy(&self) -> f64 {

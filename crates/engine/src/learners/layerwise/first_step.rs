@@ -2,15 +2,16 @@
 //!
 //! Each pass draws the batch again a slice at a time, so a batch of any size takes the memory of one slice.
 
+use std::sync::Arc;
+
 use latentsweep_common::Trial;
 use rand::Rng;
 
-use super::add_scaled;
 use super::calibration::{self, Survey};
-use super::hidden::Hidden;
-use crate::data::{SLICE_SAMPLES, Sampler};
+use super::{add_scaled, find_residuals};
+use crate::data::{Batch, SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Row};
-use crate::network::{Network, Packer};
+use crate::network::{Hidden, Network, Packer};
 use crate::stream::{Purpose, stream, symmetric_uniform};
 
 /// The passes that only calibrate stop after this many samples.
@@ -36,6 +37,7 @@ pub(super) struct FirstStep {
     pass: Pass,
     /// The samples that the pass has seen.
     seen: usize,
+    slice: Batch,
     hidden: Hidden,
     survey: Survey,
     tau: f64,
@@ -54,10 +56,9 @@ pub(super) struct Finished {
 
 impl FirstStep {
     /// Of the initial `network`, Algorithm 1 keeps only the input weights.
-    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Sampler, network: &mut Network) -> Self {
+    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Arc<Sampler>, network: &mut Network) -> Self {
         *network.output_bias() = 0.0;
-        for index in 0..network.tile_count() {
-            let tile = network.tile(index);
+        for (tile, _) in network.tiles() {
             (*tile.biases, *tile.output_weights) = (Row::ZERO, Row::ZERO);
         }
         Self {
@@ -65,7 +66,8 @@ impl FirstStep {
             trial: trial.clone(),
             pass: Pass::InitialFeatures,
             seen: 0,
-            hidden: Hidden::new(cpu, trial, sampler, SLICE_SAMPLES),
+            slice: sampler.empty_batch(SLICE_SAMPLES),
+            hidden: Hidden::new(cpu, network, SLICE_SAMPLES),
             survey: Survey::new(trial.cell.width),
             tau: 0.0,
             initial_energy: 0.0,
@@ -76,29 +78,29 @@ impl FirstStep {
     }
 
     /// Works on one slice. Once it has finished, it only says so again.
-    pub(super) fn advance(&mut self, sampler: &Sampler, network: &mut Network) -> Option<Finished> {
+    pub(super) fn advance(&mut self, network: &mut Network) -> Option<Finished> {
         let batch = self.trial.cell.first_batch;
         let length = if self.pass == Pass::Gradient { batch } else { batch.min(SURVEY_SAMPLES) };
         if self.seen == length {
             return self.end_pass(network);
         }
         let samples = SLICE_SAMPLES.min(length - self.seen);
-        let slice = (self.seen / SLICE_SAMPLES) as u64;
-        self.hidden.draw(sampler, Purpose::FirstBatch, slice);
-        self.hidden
-            .project(sampler, if self.pass == Pass::Direction { &mut self.direction } else { network });
+        let index = (self.seen / SLICE_SAMPLES) as u64;
+        self.slice.draw(Purpose::FirstBatch, index);
+        let surveyed = if self.pass == Pass::Direction { &self.direction } else { &*network };
+        self.hidden.project(surveyed, &mut self.slice);
         if matches!(self.pass, Pass::InitialFeatures | Pass::Features) {
-            self.hidden.activate();
+            network.activation.apply(self.cpu, &mut self.hidden.rows);
         }
         if self.seen < SURVEY_SAMPLES {
-            self.survey.add(&self.hidden, samples);
+            self.survey.add(&self.hidden, &self.slice.labels[..samples]);
         }
         if self.pass == Pass::Gradient {
             let residuals = &mut [0.0; SLICE_SAMPLES][..samples];
-            self.squared_errors += self.hidden.find_residuals(network, residuals);
-            self.hidden.add_correlations(sampler, residuals, &mut self.direction);
+            self.squared_errors += find_residuals(&mut self.hidden, network, &self.slice, residuals);
+            self.add_to_direction(residuals);
             let coordinates = self.trial.cell.coordinates();
-            if let Some(packer) = self.packer.as_mut().filter(|_| coordinates.are_full_after(slice)) {
+            if let Some(packer) = self.packer.as_mut().filter(|_| coordinates.are_full_after(index)) {
                 packer.pack(coordinates.packed_from, &mut self.direction.rows, None, None);
             }
         }
@@ -106,14 +108,30 @@ impl FirstStep {
         None
     }
 
+    /// Uses up the preactivations z to add Σ residual·σ′(z)·x to the direction.
+    fn add_to_direction(&mut self, residuals: &[f32]) {
+        let Self { cpu, slice: Batch { sampler, features, latents, carry, .. }, hidden, direction, .. } =
+            self;
+        direction.activation.derivative(*cpu, &mut hidden.rows);
+        for ((tile, _), pulls) in direction.tiles().zip(hidden.rows.chunks_exact_mut(SLICE_SAMPLES)) {
+            pulls[residuals.len()..].fill(Row::ZERO);
+            for (pull, residual) in pulls.iter_mut().zip(residuals) {
+                pull.0 = pull.0.map(|slope| slope * residual);
+            }
+            for block in &sampler.blocks {
+                let weights = &mut tile.input_weights[block.features.clone()];
+                features.update(*cpu, block, latents, weights, pulls, carry);
+            }
+        }
+    }
+
     fn end_pass(&mut self, network: &mut Network) -> Option<Finished> {
         let Trial { cell, seed } = &self.trial;
-        let tiles = network.shape().units_per_tile().enumerate();
         self.pass = match self.pass {
             Pass::InitialFeatures => {
                 self.tau = cell.tau.unwrap_or_else(|| calibration::tau(&self.survey, cell.gamma1));
-                for (index, units) in tiles {
-                    network.tile(index).output_weights.0[..units].fill(self.tau as f32);
+                for (tile, units) in network.tiles() {
+                    tile.output_weights.0[..units].fill(self.tau as f32);
                 }
                 Pass::Gradient
             }
@@ -122,14 +140,13 @@ impl FirstStep {
                 Pass::Direction
             }
             Pass::Direction => {
-                let activation = &self.hidden.activation;
+                let activation = &network.activation;
                 let step = match cell.gamma1 {
                     Some(gamma1) => gamma1 * self.tau / cell.first_batch as f64,
                     None => calibration::first_step(self.cpu, activation, &self.survey, self.initial_energy),
                 };
-                for (index, units) in tiles {
-                    let weights = network.tile(index).input_weights.iter_mut();
-                    for (row, direction) in weights.zip(self.direction.tile(index).input_weights) {
+                for ((tile, units), (direction, _)) in network.tiles().zip(self.direction.tiles()) {
+                    for (row, direction) in tile.input_weights.iter_mut().zip(direction.input_weights) {
                         add_scaled(row, step, direction, units);
                     }
                 }
@@ -138,9 +155,8 @@ impl FirstStep {
             Pass::Preactivations => {
                 let range = cell.bias_range.unwrap_or_else(|| calibration::bias_range(&self.survey)) as f32;
                 let mut stream = stream(*seed, Purpose::Biases, 0);
-                for (index, units) in tiles {
-                    let biases = &mut network.tile(index).biases.0[..units];
-                    biases.fill_with(|| range * symmetric_uniform(stream.next_u32()));
+                for (tile, units) in network.tiles() {
+                    tile.biases.0[..units].fill_with(|| range * symmetric_uniform(stream.next_u32()));
                 }
                 Pass::Features
             }

@@ -4,33 +4,30 @@
 
 mod calibration;
 mod first_step;
-mod hidden;
 #[cfg(test)]
 mod tests;
 
 use latentsweep_common::Trial;
 
 use self::first_step::FirstStep;
-use self::hidden::Hidden;
 use crate::checkpoint::{CheckpointError, Saved};
-use crate::data::Sampler;
+use crate::crew::Crew;
+use crate::data::{Batch, Sampler};
 use crate::kernels::{Cpu, Row, dense};
-use crate::learner::Score;
-use crate::learner::{Answer, KnownAnswer};
-use crate::learner::{Learner, Step};
-use crate::network::Network;
+use crate::learner::{Answer, KnownAnswer, Learner, Score, Step};
+use crate::network::{Hidden, Network};
 use crate::stream::Purpose;
 use crate::test_set::TestSet;
 
 pub(crate) struct Layerwise {
     cpu: Cpu,
-    sampler: Sampler,
     network: Network,
-    /// Until it is done. No checkpoint holds a part of it, so a restored trial takes it from the start.
+    /// `None` once it is done. No checkpoint holds a part of it, so a restored trial takes it from the start.
     first_step: Option<FirstStep>,
     gamma2: Option<f64>,
     /// What the first step measured, from which γ₂ follows unless it is given.
     feature_scale: f32,
+    batch: Batch,
     hidden: Hidden,
     /// y - ŷ for each sample of a batch.
     residuals: Vec<f32>,
@@ -51,7 +48,7 @@ pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
 
 impl Layerwise {
     pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
+        let (cell, sampler) = (&trial.cell, Sampler::new(cpu, trial));
         let (feature_scale, network, first_step) = match saved {
             Some(mut saved) if saved.steps > 0 => (saved.take_float()?, saved.network(trial)?, None),
             _ => {
@@ -64,23 +61,23 @@ impl Layerwise {
         Ok(Self {
             cpu,
             test_set: TestSet::new(cpu, cell, &sampler, &network),
-            network,
             first_step,
             gamma2: cell.gamma2,
             feature_scale,
-            hidden: Hidden::new(cpu, trial, &sampler, cell.batch),
+            batch: sampler.empty_batch(cell.batch),
+            hidden: Hidden::new(cpu, &network, cell.batch),
             residuals: vec![0.0; cell.batch],
-            sampler,
+            network,
         })
     }
 }
 
 impl Learner for Layerwise {
-    fn step(&mut self, steps: u64) -> Step {
+    fn step(&mut self, steps: u64, _: &dyn Crew) -> Step {
         let Some(first_step) = &mut self.first_step else {
             return self.step_output_weights(steps);
         };
-        let Some(finished) = first_step.advance(&self.sampler, &mut self.network) else {
+        let Some(finished) = first_step.advance(&mut self.network) else {
             return Step::Unfinished;
         };
         if !finished.loss.is_finite() {
@@ -91,7 +88,7 @@ impl Learner for Layerwise {
     }
 
     fn score(&mut self, slice: u64) -> Score<'_> {
-        self.test_set.score(&self.sampler, &mut self.network, slice)
+        self.test_set.score(&self.network, slice)
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {
@@ -109,22 +106,36 @@ impl Learner for Layerwise {
 impl Layerwise {
     fn step_output_weights(&mut self, steps: u64) -> Step {
         let samples = self.residuals.len() as f64;
-        self.hidden.draw(&self.sampler, Purpose::Training, steps);
-        self.hidden.project(&self.sampler, &mut self.network);
-        let loss = self.hidden.find_residuals(&mut self.network, &mut self.residuals) / samples;
+        self.batch.draw(Purpose::Training, steps);
+        self.hidden.project(&self.network, &mut self.batch);
+        let loss =
+            find_residuals(&mut self.hidden, &self.network, &self.batch, &mut self.residuals) / samples;
         if !loss.is_finite() {
             return Step::NotFinite;
         }
-        self.hidden.activate();
-        // An `f64`, because the γ₂ that suits a polynomial's features can be too small for an `f32`.
+        self.network.activation.apply(self.cpu, &mut self.hidden.rows);
+        // The rate is an `f64`, because the γ₂ that suits a polynomial's features can be too small for an `f32`.
         let rate = self.gamma2.unwrap_or_else(|| calibration::gamma2(self.feature_scale)) / samples;
-        for (index, (features, units)) in self.hidden.tiles().enumerate() {
+        for ((tile, units), features) in self.network.tiles().zip(self.hidden.tiles()) {
             let mut descent = [Row::ZERO];
             dense::add_product(self.cpu, &mut descent, &self.residuals, features);
-            add_scaled(self.network.tile(index).output_weights, rate, &descent[0], units);
+            add_scaled(tile.output_weights, rate, &descent[0], units);
         }
         Step::Done { loss }
     }
+}
+
+/// From the preactivations on `batch`, fills `residuals` with y - ŷ and returns the sum of their squares.
+fn find_residuals(hidden: &mut Hidden, network: &Network, batch: &Batch, residuals: &mut [f32]) -> f64 {
+    let mut squares = 0.0;
+    for ((residual, output), &label) in
+        residuals.iter_mut().zip(hidden.predictions(network)).zip(&batch.labels)
+    {
+        let error = f64::from(output) - label;
+        *residual = -error as f32;
+        squares += error * error;
+    }
+    squares
 }
 
 /// `row += factor·other`, for the first `units`, so that a tile's padding stays zero.

@@ -16,7 +16,7 @@ fn trial(settings: &str) -> Trial {
 }
 
 fn weights_after(trial: &Trial, steps: u64) -> Weights {
-    let mut replica = Replica::new(trial, Simd::choose(None).unwrap(), None);
+    let mut replica = Replica::new(trial, Simd::fastest(), None);
     while replica.step() < steps {
         let mut allowed = true;
         assert_eq!(replica.run(&mut || std::mem::take(&mut allowed)), None);
@@ -42,12 +42,12 @@ fn samples(
     each: usize,
     count: usize,
 ) -> (Array2<f64>, Array1<f64>) {
-    let sampler = Sampler::new(trial);
+    let sampler = Sampler::new(Cpu::fastest(), trial);
     let (mut batch, mut matrix) = (sampler.empty_batch(each), vec![0.0; each * trial.cell.d]);
     let (mut x, mut y) = (Vec::new(), Vec::new());
     for index in first..first + count.div_ceil(each) as u64 {
-        sampler.draw(Cpu::fastest(), purpose, index, &mut batch);
-        sampler.dense(&batch, &mut matrix);
+        batch.draw(purpose, index);
+        batch.write(&mut matrix);
         x.extend(&matrix);
         y.extend(&batch.labels);
     }
@@ -170,7 +170,7 @@ fn the_first_step_approaches_appendix_c() {
 }
 
 fn outcome(settings: &str) -> Fact {
-    Replica::new(&trial(settings), Simd::choose(None).unwrap(), None).run(&mut || true).unwrap()
+    Replica::new(&trial(settings), Simd::fastest(), None).run(&mut || true).unwrap()
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Training at any depth, with any optimiser and loss: a pass forward, a pass back, and an update.
 
-use latentsweep_common::{Coordinates, Frozen, Trial};
+use std::sync::Arc;
+
+use latentsweep_common::{Cell, Coordinates, Frozen};
 
 use crate::data::{Batches, Sampler};
 use crate::kernels::Cpu;
@@ -17,30 +19,29 @@ pub(super) struct General {
 }
 
 impl General {
-    pub(super) fn new(cpu: Cpu, trial: &Trial, sampler: &Sampler, network: &Network) -> Self {
-        let cell = &trial.cell;
+    pub(super) fn new(cpu: Cpu, cell: &Cell, sampler: &Arc<Sampler>, network: &Network) -> Self {
         Self {
-            batches: Batches::new(cpu, trial, sampler),
+            batches: Batches::new(cell, sampler),
             pass: Pass::new(cpu, network, cell.step_samples()),
             objective: Objective::of(cell),
             frozen: cell.frozen,
-            optimizer: Optimizer::new(cpu, Rule::of(cell), network.shape()),
+            optimizer: Optimizer::new(cpu, Rule::of(cell), network.shape),
             reduction: Packer::of(cpu, cell).map(|packer| (cell.coordinates(), packer)),
         }
     }
 
     /// Takes the step that follows the `steps` done, and gives the batch's metric before it. If that is not
     /// finite, nothing changes.
-    pub(super) fn step(&mut self, sampler: &Sampler, network: &mut Network, steps: u64) -> f64 {
-        let mut inputs = (sampler, self.batches.after(sampler, steps));
-        let outputs = self.pass.forward(network, &mut inputs);
+    pub(super) fn step(&mut self, network: &mut Network, steps: u64) -> f64 {
+        let batch = self.batches.after(steps);
+        let outputs = self.pass.forward(network, batch);
         let (samples, mut sum) = (outputs.len() as f64, 0.0);
-        for (output, &label) in outputs.iter_mut().zip(&inputs.1.labels) {
+        for (output, &label) in outputs.iter_mut().zip(&batch.labels) {
             sum += self.objective.measure(*output, label);
             *output = (self.objective.slope(*output, label) / samples) as f32;
         }
         if sum.is_finite() {
-            self.pass.backward(network, &mut inputs, self.frozen, self.optimizer.step(steps + 1));
+            self.pass.backward(network, batch, self.frozen, self.optimizer.step(steps + 1));
             if let Some((coordinates, packer)) = &mut self.reduction
                 && let [velocities @ .., remainders] = &mut self.optimizer.moments[..]
                 && coordinates.are_full_after(steps)

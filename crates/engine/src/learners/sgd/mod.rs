@@ -12,17 +12,14 @@ use latentsweep_common::{Cell, Trial};
 use self::fused::Fused;
 use self::general::General;
 use crate::checkpoint::{CheckpointError, Saved};
-use crate::crew::{Alone, Crew};
+use crate::crew::Crew;
 use crate::data::Sampler;
 use crate::kernels::Cpu;
-use crate::learner::Score;
-use crate::learner::{Answer, KnownAnswer};
-use crate::learner::{Learner, Step};
+use crate::learner::{Answer, KnownAnswer, Learner, Score, Step};
 use crate::network::{Architecture, Network, Rule};
 use crate::test_set::TestSet;
 
 pub(crate) struct Sgd {
-    sampler: Sampler,
     network: Network,
     stepper: Stepper,
     test_set: TestSet,
@@ -92,46 +89,42 @@ pub(super) const KNOWN_ANSWERS: &[KnownAnswer] = &[
 
 impl Sgd {
     pub(super) fn new(cpu: Cpu, trial: &Trial, saved: Option<Saved>) -> Result<Self, CheckpointError> {
-        let (cell, sampler) = (&trial.cell, Sampler::new(trial));
+        let (cell, sampler) = (&trial.cell, Sampler::new(cpu, trial));
         let mut floats = saved.map(|saved| saved.floats(saved_floats(cell))).transpose()?;
         let mut next = floats.as_mut().map(|floats| |_| floats.next().expect("the length was checked"));
-        let mut network =
+        let network =
             next.as_mut().map_or_else(|| Network::initial(trial), |next| Network::from_fn(trial, next));
         let stepper = if cell.takes_fused_step() {
             let steps = saved.map_or(0, |saved| saved.steps);
-            Stepper::Fused(Fused::new(cpu, cell, &sampler, &mut network, steps).into())
+            Stepper::Fused(Fused::new(cpu, cell, &sampler, &network, steps).into())
         } else {
-            let mut general = General::new(cpu, trial, &sampler, &network);
+            let mut general = General::new(cpu, cell, &sampler, &network);
             if let Some(next) = &mut next {
-                general.optimizer.moments.iter_mut().for_each(|rows| network.shape().fill(rows, &mut *next));
+                general.optimizer.moments.iter_mut().for_each(|rows| network.shape.fill(rows, &mut *next));
             }
             Stepper::General(general.into())
         };
-        Ok(Self { test_set: TestSet::new(cpu, cell, &sampler, &network), sampler, network, stepper })
+        Ok(Self { test_set: TestSet::new(cpu, cell, &sampler, &network), network, stepper })
     }
 }
 
 impl Learner for Sgd {
-    fn step(&mut self, steps: u64) -> Step {
-        self.step_with(steps, &Alone)
-    }
-
-    fn step_with(&mut self, steps: u64, crew: &dyn Crew) -> Step {
+    fn step(&mut self, steps: u64, crew: &dyn Crew) -> Step {
         let loss = match &mut self.stepper {
-            Stepper::Fused(fused) => fused.step(&self.sampler, &mut self.network, crew),
-            Stepper::General(general) => general.step(&self.sampler, &mut self.network, steps),
+            Stepper::Fused(fused) => fused.step(&mut self.network, crew),
+            Stepper::General(general) => general.step(&mut self.network, steps),
         };
         if loss.is_finite() { Step::Done { loss } } else { Step::NotFinite }
     }
 
     fn score(&mut self, slice: u64) -> Score<'_> {
-        self.test_set.score(&self.sampler, &mut self.network, slice)
+        self.test_set.score(&self.network, slice)
     }
 
     fn save(&self, put: &mut dyn FnMut(f32)) {
         self.network.parameters().for_each(&mut *put);
         if let Stepper::General(general) = &self.stepper {
-            general.optimizer.moments.iter().flat_map(|rows| self.network.shape().values(rows)).for_each(put);
+            general.optimizer.moments.iter().flat_map(|rows| self.network.shape.values(rows)).for_each(put);
         }
     }
 

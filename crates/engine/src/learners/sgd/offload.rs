@@ -3,86 +3,97 @@
 //! The device does the arithmetic on the network. It is given the [`Constants`], and a [`Logbook`]
 //! turns its losses into checks, a curve, a fact and checkpoints.
 
-use std::ops::Range;
-
+use bytemuck::{Pod, Zeroable};
 use latentsweep_common::Trial;
 
-use crate::checkpoint::{self, CheckpointError};
+use crate::checkpoint::CheckpointError;
 use crate::data::{Odds, Sampler};
+use crate::kernels::{Cpu, Row};
 use crate::logbook::Logbook;
-use crate::network::{ActivationFn, Network};
+use crate::network::{ActivationFn, Architecture, Network};
 
 /// The constants that the engine derives from a trial.
 pub struct Constants {
     pub blocks: Vec<BlockConstants>,
+    /// Under `bsc`, bit j of a block's word k is binary digit k of its feature j's chance to flip.
+    pub digits: Vec<u64>,
     /// The mean and the deviation of each feature's noise.
     pub moments: Vec<[f32; 2]>,
-    /// The coefficients of σ and of σ′, lowest first, if σ is a polynomial.
-    pub polynomial: Option<[Vec<f32>; 2]>,
-    /// Whether the input weights are stepped from tables of partial sums, which rounds differently.
-    pub is_tabled: bool,
+    /// The coefficients of σ and of σ′, lowest first. They are empty unless σ is a polynomial.
+    pub polynomial: [Vec<f32>; 2],
 }
 
-/// Neighbouring features of one cluster, at most 64.
+/// Up to 64 neighbouring features of one cluster, laid out as the GPU's kernels read them.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub struct BlockConstants {
-    pub features: Range<usize>,
-    pub cluster: usize,
-    /// Under `bsc`, -1 if a feature is the opposite of its bit unless it flips, and else 1.
-    pub polarity: f32,
-    /// Under `bsc`, bit j of word k is binary digit k of feature j's chance to flip.
-    pub digits: Vec<u64>,
+    first: u32,
+    count: u32,
+    cluster: u32,
+    /// The block's words of [`Constants::digits`].
+    first_digit: u32,
+    digit_count: u32,
+    /// Under `bsc`, the sign of a feature that does not flip, if its latent is 1.
+    polarity: f32,
 }
 
 impl Constants {
     pub fn of(trial: &Trial) -> Self {
-        let sampler = Sampler::new(trial);
-        let blocks = sampler.blocks().iter().map(|block| {
-            let Odds { polarity, digits, precision, .. } = Odds::of(&sampler.moments, block);
-            let (features, cluster) = (block.features.clone(), block.cluster);
-            BlockConstants { features, cluster, polarity, digits: digits[..precision].to_vec() }
+        let Sampler { blocks, moments, .. } = &*Sampler::new(Cpu::SCALAR, trial);
+        let mut digits = Vec::new();
+        let blocks = blocks.iter().map(|block| {
+            let (odds, first_digit) = (Odds::of(moments, block), digits.len() as u32);
+            digits.extend(&odds.digits[..odds.precision]);
+            BlockConstants {
+                first: block.features.start as u32,
+                count: block.features.len() as u32,
+                cluster: block.cluster as u32,
+                first_digit,
+                digit_count: odds.precision as u32,
+                polarity: odds.polarity,
+            }
         });
-        Self {
-            blocks: blocks.collect(),
-            moments: sampler
-                .moments
-                .means
-                .iter()
-                .zip(&sampler.moments.deviations)
-                .map(|(&m, &d)| [m as f32, d])
-                .collect(),
-            polynomial: match ActivationFn::new(trial) {
-                ActivationFn::Polynomial { value, slope } => Some([value, slope]),
-                ActivationFn::Relu | ActivationFn::Tanh => None,
-            },
-            is_tabled: trial.cell.steps_from_tables(),
-        }
+        let pairs = moments.means.iter().zip(&moments.deviations);
+        let moments = pairs.map(|(&mean, &deviation)| [mean as f32, deviation]).collect();
+        let polynomial = match ActivationFn::new(trial) {
+            ActivationFn::Polynomial { value, slope } => [value, slope],
+            ActivationFn::Relu | ActivationFn::Tanh => Default::default(),
+        };
+        Self { blocks: blocks.collect(), digits, moments, polynomial }
     }
 }
 
-/// Parameters pass in and out in the order of a checkpoint: for each tile of up to 64 units, `d` rows of input
-/// weights, the biases and the output weights; last, the output bias.
+/// A trial that is ready to move to a device. It takes some milliseconds to make, which any thread may spend.
+pub struct Offload {
+    pub logbook: Logbook,
+    network: Network,
+}
+
+impl Offload {
+    pub fn new(trial: &Trial) -> Self {
+        Self { logbook: Logbook::new(trial), network: Network::initial(trial) }
+    }
+
+    /// Continues from a checkpoint of the same trial, whichever device made it.
+    pub fn restore(trial: &Trial, checkpoint: &[u8]) -> Result<Self, CheckpointError> {
+        let mut logbook = Logbook::new(trial);
+        let network = logbook.restore(checkpoint)?.network(trial)?;
+        Ok(Self { logbook, network })
+    }
+
+    /// Rows of 64 floats. Each tile has `d` of input weights, then its biases and its output weights. The last row
+    /// starts with the output bias.
+    pub fn network(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.network.rows)
+    }
+}
+
 impl Logbook {
-    /// That of a new trial, and the parameters that it starts from.
-    pub fn new(trial: &Trial) -> (Self, Vec<f32>) {
-        Self::with_parameters(trial, None).expect("only a checkpoint can be refused")
-    }
-
-    /// The same from a checkpoint, whichever device made it.
-    pub fn restore(trial: &Trial, bytes: &[u8]) -> Result<(Self, Vec<f32>), CheckpointError> {
-        Self::with_parameters(trial, Some(bytes))
-    }
-
-    fn with_parameters(
-        trial: &Trial,
-        checkpoint: Option<&[u8]>,
-    ) -> Result<(Self, Vec<f32>), CheckpointError> {
-        let (logbook, saved) = Self::open(trial, checkpoint)?;
-        let network = saved.map_or_else(|| Ok(Network::initial(trial)), |saved| saved.network(trial))?;
-        Ok((logbook, network.parameters().collect()))
-    }
-
-    /// The bytes that [`crate::Replica::restore`] and [`Self::restore`] continue from.
-    pub fn checkpoint(&self, parameters: &[f32]) -> Vec<u8> {
-        checkpoint::encode(&self.trial, &self.state, &[], |put| parameters.iter().copied().for_each(put))
+    /// A checkpoint that any device can continue from. `read` fetches the [`Offload::network`] as it now stands.
+    pub fn checkpoint<E>(&self, read: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Result<Vec<u8>, E> {
+        let shape = Architecture::of(&self.trial.cell);
+        let mut rows = vec![Row::ZERO; shape.rows()];
+        read(bytemuck::cast_slice_mut(&mut rows))?;
+        Ok(self.encode(&[], |put| shape.values(&rows).for_each(put)))
     }
 }

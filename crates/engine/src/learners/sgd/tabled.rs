@@ -1,13 +1,11 @@
 //! Stepping the input weights from tables of partial sums, at a third of the cost of a dense product.
 
-use std::ops::Range;
-
 use latentsweep_common::Cell;
 
-use crate::data::{Batch, Block};
+use super::fused::Shared;
 use crate::kernels::tables::{self, Choice, GROUP, SPAN, Step, Table};
-use crate::kernels::{Cpu, Row, TILE};
-use crate::network::Tiles;
+use crate::kernels::{Row, TILE};
+use crate::network::Tile;
 
 /// The tiles that use a table once it is filled. Their preactivations and one block of their weights stay in
 /// the L2 cache, however many features there are.
@@ -34,38 +32,37 @@ impl TabledUpdate {
         })
     }
 
-    /// Starts on a tile, before its `output_weights` are stepped. Its input weights take this `share` of a step.
-    pub(super) fn start_tile(
+    /// Steps at most [`TILES_AT_ONCE`] tiles of `weights`, and replaces their preactivations in `rows` with those on
+    /// the next batch. They go through each block together, because they share its tables.
+    pub(super) fn step_tiles(
         &mut self,
-        cpu: Cpu,
-        tile: usize,
-        preactivations: &[Row],
-        output_weights: &Row,
-        share: f32,
+        shared: &Shared,
+        weights: &mut [Row],
+        rows: &mut [Row],
+        room: &mut [Row],
     ) {
-        let (place, groups) = (tile % TILES_AT_ONCE, self.tables.len());
-        tables::choose(cpu, &mut self.choices[place * groups..][..groups], preactivations);
-        self.halves[place] = Row(output_weights.0.map(|weight| 0.5 * share * weight));
-    }
-
-    /// Steps one block of the started `tiles` on `batch`, given how each sample `pulls` on the output.
-    pub(super) fn update(
-        &mut self,
-        cpu: Cpu,
-        network: &mut Tiles,
-        tiles: Range<usize>,
-        Block { features, .. }: &Block,
-        batch: &Batch,
-        pulls: &[f32],
-    ) {
-        let floats = batch.features.floats().expect("only `bsc` has no floats");
-        let matrix = &floats[features.start * pulls.len()..features.end * pulls.len()];
-        for first in features.clone().step_by(SPAN) {
-            let totals = &tables::fill(cpu, &mut self.tables, matrix, first - features.start, pulls);
-            let started = self.choices.chunks_exact(self.tables.len()).zip(&self.halves);
-            for (tile, (choices, halves)) in tiles.clone().zip(started) {
-                let weights = &mut network.tile(tile).input_weights[first..features.end.min(first + SPAN)];
-                tables::add_step(cpu, weights, Step { tables: &self.tables, totals, choices, halves });
+        let Shared { cpu, input_share, spent, next, pulls, .. } = shared;
+        let (cpu, d, samples, groups) = (*cpu, next.sampler.d, pulls.len(), self.tables.len());
+        for (place, (mut tile, rows)) in Tile::all(weights, d).zip(rows.chunks_exact_mut(samples)).enumerate()
+        {
+            tables::choose(cpu, &mut self.choices[place * groups..][..groups], rows);
+            self.halves[place] = Row(tile.output_weights.0.map(|weight| 0.5 * input_share * weight));
+            shared.backpropagate(&mut tile, rows, room);
+        }
+        let floats = spent.features.floats().expect("only `bsc` has no floats");
+        for block in &next.sampler.blocks {
+            let (start, end) = (block.features.start, block.features.end);
+            let matrix = &floats[start * samples..end * samples];
+            for first in (start..end).step_by(SPAN) {
+                let totals = &tables::fill(cpu, &mut self.tables, matrix, first - start, pulls);
+                let of_tiles = self.choices.chunks_exact(groups).zip(&self.halves);
+                for (tile, (choices, halves)) in Tile::all(weights, d).zip(of_tiles) {
+                    let weights = &mut tile.input_weights[first..end.min(first + SPAN)];
+                    tables::add_step(cpu, weights, Step { tables: &self.tables, totals, choices, halves });
+                }
+            }
+            for (tile, rows) in Tile::all(weights, d).zip(rows.chunks_exact_mut(samples)) {
+                next.features.forward(cpu, block, rows, &tile.input_weights[start..end]);
             }
         }
     }

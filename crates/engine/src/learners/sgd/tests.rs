@@ -1,10 +1,12 @@
 //! Both ways to step against the plain reference, at sizes that are multiples of nothing.
 
-use latentsweep_common::{Fact, Trial};
-use latentsweep_common::{Frozen, Loss, Metric};
+use std::sync::Arc;
+
+use latentsweep_common::{Fact, Frozen, Loss, Metric, Trial};
 use ndarray::{Array1, Array2, Axis, concatenate};
 
 use super::Sgd;
+use crate::crew::Alone;
 use crate::data::{SLICE_SAMPLES, Sampler};
 use crate::kernels::{Cpu, Row, TILE};
 use crate::learner::{Learner, Step};
@@ -26,14 +28,14 @@ fn trial(settings: &str) -> Trial {
     format!("seed=5 {settings}").parse().unwrap()
 }
 
-fn draw(sampler: &Sampler, purpose: Purpose, index: u64, count: usize) -> Samples {
+fn draw(sampler: &Arc<Sampler>, purpose: Purpose, index: u64, count: usize) -> Samples {
     let mut batch = sampler.empty_batch(count);
-    sampler.draw(Cpu::fastest(), purpose, index, &mut batch);
+    batch.draw(purpose, index);
     (sampler.matrix(&batch), Array1::from(batch.labels).insert_axis(Axis(1)))
 }
 
 /// The `chosen` samples of a set that is drawn in slices.
-fn from_set(sampler: &Sampler, purpose: Purpose, chosen: &[usize]) -> Samples {
+fn from_set(sampler: &Arc<Sampler>, purpose: Purpose, chosen: &[usize]) -> Samples {
     let slices = 0..=(chosen.iter().max().unwrap() / SLICE_SAMPLES) as u64;
     let (x, y): (Vec<_>, Vec<_>) = slices.map(|index| draw(sampler, purpose, index, SLICE_SAMPLES)).unzip();
     let [x, y] = [x, y].map(|slices| {
@@ -44,7 +46,7 @@ fn from_set(sampler: &Sampler, purpose: Purpose, chosen: &[usize]) -> Samples {
 }
 
 /// The training batches, in order.
-fn batches<'a>(trial: &'a Trial, sampler: &'a Sampler) -> impl Iterator<Item = Samples> + 'a {
+fn batches<'a>(trial: &'a Trial, sampler: &'a Arc<Sampler>) -> impl Iterator<Item = Samples> + 'a {
     (0..).flat_map(move |index| {
         let Some(count) = trial.cell.fixed_samples else {
             return vec![draw(sampler, Purpose::Training, index, trial.cell.batch)];
@@ -83,20 +85,20 @@ fn step(trial: &Trial, reference: &mut Reference, (x, y): &Samples) {
 /// The tolerances are for each batch's metric, and for each parameter at the end.
 fn assert_follows_the_reference(settings: &str, steps: u64, tolerances: [f64; 2]) {
     let trial = &trial(settings);
-    let sampler = Sampler::new(trial);
+    let sampler = Sampler::new(Cpu::fastest(), trial);
     let mut learners: Vec<_> =
-        Cpu::all().into_iter().map(|cpu| Sgd::new(cpu, trial, None).unwrap()).collect();
+        Cpu::available().into_iter().map(|cpu| Sgd::new(cpu, trial, None).unwrap()).collect();
     let mut reference = Reference::new(trial, &learners[0].network.rows);
     for (done, batch) in (0..steps).zip(batches(trial, &sampler)) {
         let expected = metric(trial, &reference, &batch);
         step(trial, &mut reference, &batch);
         for learner in &mut learners {
-            let Step::Done { loss } = learner.step(done) else { panic!("{trial} diverged") };
+            let Step::Done { loss } = learner.step(done, &Alone) else { panic!("{trial} diverged") };
             assert!((loss - expected).abs() < tolerances[0], "{trial} at {done}: {loss}, {expected}");
         }
     }
     for Sgd { network, .. } in learners {
-        let distance = reference.distance(network.shape(), &network.rows);
+        let distance = reference.distance(network.shape, &network.rows);
         assert!(distance < tolerances[1], "{trial}: {distance}");
     }
 }
@@ -109,20 +111,20 @@ fn the_gradient_agrees_with_finite_differences() {
         let (model, sizes) = (MODELS[case / 2 % MODELS.len()], sizes[case % sizes.len()]);
         let settings = format!("d=11 batch=9 model={model} {sizes} activation={activation} loss={loss}");
         let trial = trial(&settings);
-        let (cpu, sampler, mut network) = (Cpu::fastest(), Sampler::new(&trial), Network::initial(&trial));
+        let (cpu, sampler, mut network) =
+            (Cpu::fastest(), Sampler::new(Cpu::fastest(), &trial), Network::initial(&trial));
         let (mut pass, mut batch) = (Pass::new(cpu, &network, 9), sampler.empty_batch(9));
-        sampler.draw(cpu, Purpose::Training, 0, &mut batch);
+        batch.draw(Purpose::Training, 0);
         let (x, y) = draw(&sampler, Purpose::Training, 0, 9);
 
-        let mut inputs = (&sampler, &mut batch);
-        for (output, &label) in pass.forward(&network, &mut inputs).iter_mut().zip(&y) {
+        for (output, &label) in pass.forward(&network, &mut batch).iter_mut().zip(&y) {
             *output = (Objective::of(&trial.cell).slope(*output, label) / 9.0) as f32;
         }
         let mut gradient = vec![Row([f32::NAN; TILE]); network.rows.len()];
-        pass.backward(&mut network, &mut inputs, Frozen::None, |first, _, rows| {
+        pass.backward(&mut network, &mut batch, Frozen::None, |first, _, rows| {
             gradient[first..][..rows.len()].copy_from_slice(rows);
         });
-        let (gradient, loss) = (arrays(network.shape(), &gradient), mean_loss(trial.cell.loss, &y));
+        let (gradient, loss) = (arrays(network.shape, &gradient), mean_loss(trial.cell.loss, &y));
         Reference::new(&trial, &network.rows).assert_gradient(&gradient, &x, &loss, &settings);
     }
 }
@@ -207,9 +209,8 @@ fn frozen_layers_keep_their_bits_under_decay_and_the_others_move() {
         let (trial, cpu) = (trial(&settings), Cpu::fastest());
         let start = Network::initial(&trial);
         let mut learner = Sgd::new(cpu, &trial, None).unwrap();
-        learner.step(0);
-        let [before, after] =
-            [&start, &learner.network].map(|network| arrays(network.shape(), &network.rows));
+        learner.step(0, &Alone);
+        let [before, after] = [&start, &learner.network].map(|network| arrays(network.shape, &network.rows));
         assert!((0..6).all(|array| (before[array] == after[array]) == kept.contains(&array)), "{frozen}");
     }
 }
@@ -219,7 +220,7 @@ fn abandoning_checks_gives_the_outcome_of_finishing_them_all() {
     for settings in ["model=bsc", "model=gaussian", "depth=2 metric=error", "fixed_samples=261 loss=hinge"] {
         let shared = "delta=0.05 d=15 width=24 batch=8 lr=0.05 threshold=0.3 test_size=150 resolution=0.25 max_samples=8000";
         let trial = &trial(&format!("{shared} {settings}"));
-        let sampler = Sampler::new(trial);
+        let sampler = Sampler::new(Cpu::fastest(), trial);
         let test_set = from_set(&sampler, Purpose::Test, &Vec::from_iter(0..150));
         let mut reference = Reference::new(trial, &Network::initial(trial).rows);
         let (mut used, mut last_check) = (0, 0);
@@ -230,7 +231,7 @@ fn abandoning_checks_gives_the_outcome_of_finishing_them_all() {
             Some(metric(trial, &reference, &test_set)).filter(|&loss| loss < trial.cell.threshold)
         });
 
-        let fact = Replica::new(trial, Simd::Scalar, None).run(&mut || true);
+        let fact = Replica::new(trial, Simd::SCALAR, None).run(&mut || true);
         let Some(Fact::Reached { samples, loss }) = fact else { panic!("{trial}: {fact:?}") };
         assert!(
             samples == used && (loss - expected.unwrap()).abs() < 1e-5,
@@ -241,7 +242,7 @@ fn abandoning_checks_gives_the_outcome_of_finishing_them_all() {
 
 fn start(settings: &str) -> Vec<Array2<f64>> {
     let network = Network::initial(&trial(settings));
-    arrays(network.shape(), &network.rows)
+    arrays(network.shape, &network.rows)
 }
 
 #[test]
