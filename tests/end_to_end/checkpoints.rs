@@ -83,6 +83,39 @@ fn a_costly_exhausted_trial_continues_under_a_larger_budget() {
 }
 
 #[test]
+fn a_race_of_short_trials_trains_no_step_twice_and_keeps_no_state_of_the_losers() {
+    let lab = Lab::new();
+    let coordinator = lab.coordinator("");
+    let cells = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128 seeds=1";
+    let work = |settings: &str| {
+        coordinator.ok(&format!("submit {cells} {settings}"));
+        let mut worker = lab.command(&format!("worker --coordinator {} --exit-when-idle 0", coordinator.url));
+        String::from_utf8(worker.env("RUST_LOG", "latentsweep_worker=debug").output().unwrap().stderr)
+            .unwrap()
+    };
+    assert!(work("lr=0.001 max_samples=1000").contains("finished a trial"));
+    assert_eq!(coordinator.metric("checkpoints_total"), 0);
+
+    // Each run of a candidate but its first must start at the step where the one before ended.
+    let log = work("lr=0.0025,0.01,0.04 tune=lr tune_seeds=1");
+    for rate in ["0.0025", "0.01", "0.04"] {
+        let own = log
+            .lines()
+            .filter(|line| line.contains("seed=1000000000") && line.contains(&format!("lr={rate} ")));
+        let events: Vec<_> = own.collect();
+        assert!(events.len() > 4, "{log}");
+        for (round, pair) in events[1..].chunks(2).enumerate() {
+            let start = format!("step={}", (256 << round) / 16);
+            assert!(
+                pair[0].contains(CONTINUING) && pair[0].contains(&start) && pair[1].contains("finished"),
+                "{log}"
+            );
+        }
+    }
+    assert_eq!(query(&lab, "SELECT COUNT(*) FROM checkpoints"), 0);
+}
+
+#[test]
 fn a_damaged_checkpoint_is_dropped_and_the_trial_starts_again() {
     let settings = "name=a d=60 delta=0.1 width=128 lr=0.005 seeds=1";
     for damage in [

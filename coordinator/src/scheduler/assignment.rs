@@ -188,7 +188,7 @@ impl Scheduler {
     /// Leases a trial that `campaign` offered. Returns whether it could.
     fn assign(&mut self, allotment: &mut Allotment, campaign: String, key: Key, gpus: Vec<u32>) -> bool {
         let Some((demand, slot)) = self.wanted(key) else { return false };
-        let mut later = self.run_of(demand, slot);
+        let (mut later, may_continue) = (self.run_of(demand, slot), demand.may_continue(slot));
         let (key, mut trial) = later.remove(0);
         self.lengthen_timeout(key, &mut trial);
         later.truncate(allotment.spare_holdings);
@@ -206,7 +206,7 @@ impl Scheduler {
         }
         let later_thresholds = later.iter().map(|(_, trial)| trial.cell.threshold).collect();
         let has_checkpoint = self.checkpoints.contains(&key);
-        allotment.grants.push(Grant { key, trial: text, gpus, has_checkpoint, later_thresholds });
+        allotment.grants.push(Grant { key, trial: text, gpus, has_checkpoint, may_continue, later_thresholds });
         true
     }
 }

@@ -1,6 +1,8 @@
-//! Whose turn it is to save a checkpoint.
+//! Whose turn it is to save a checkpoint, and which checkpoints are no longer needed.
 
 use std::time::Duration;
+
+use latentsweep_common::Key;
 
 use super::Scheduler;
 
@@ -8,6 +10,14 @@ use super::Scheduler;
 const BURST: Duration = Duration::from_secs(1);
 
 impl Scheduler {
+    /// Forgets the checkpoints of trials that have left a race. The caller deletes them, or they would fill the store.
+    pub(crate) fn take_spent_checkpoints(&mut self) -> Vec<Key> {
+        let mut keys: Vec<_> =
+            self.campaigns.values_mut().flat_map(|share| share.demand.dropped_out.drain(..)).collect();
+        keys.retain(|&key| self.unfinished(key).is_none() && self.checkpoints.remove(&key));
+        keys
+    }
+
     /// Spends the byte rate on the trials that have waited longest. Turns go by the clock and not by reports,
     /// so when the rate is too low for the interval all trials wait longer alike, whoever calls first.
     pub(super) fn give_checkpoint_turns(&mut self) {

@@ -48,6 +48,8 @@ pub(crate) struct Demand {
     searches: Option<Searches>,
     /// The slots that are done for this round of a search. They count as done only once no round can take them further.
     resting: HashSet<usize>,
+    /// The trials that have left a race, until the scheduler takes them to drop their checkpoints.
+    pub(super) dropped_out: Vec<Key>,
     found_stored: u64,
 }
 
@@ -110,6 +112,7 @@ impl Demand {
             cost_left,
             searches,
             resting,
+            dropped_out: Vec::new(),
             found_stored: 0,
         }
     }
@@ -129,6 +132,11 @@ impl Demand {
 
     pub(crate) fn slot_status(&self, slot: usize) -> SlotStatus {
         self.statuses[slot]
+    }
+
+    /// Whether the next round of a race may train the trial further.
+    pub(super) fn may_continue(&self, slot: usize) -> bool {
+        self.searches.as_ref().is_some_and(|searches| searches.may_grow(&self.grid, slot))
     }
 
     /// The slot of a trial that this campaign wants and that is not done.
@@ -195,6 +203,9 @@ impl Demand {
                     true => self.resting.insert(slot),
                     false => self.resting.remove(&slot),
                 };
+                if searches.has_dropped_out(&self.grid, slot) {
+                    self.dropped_out.push(self.grid.key(slot));
+                }
             }
             self.searches = Some(searches);
         }

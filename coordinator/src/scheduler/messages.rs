@@ -71,6 +71,8 @@ pub(crate) struct Grant {
     /// Positions in the worker's capacity.
     pub(crate) gpus: Vec<u32>,
     pub(crate) has_checkpoint: bool,
+    /// The next round of a race may train it further.
+    pub(crate) may_continue: bool,
     /// The same trial under each of these is leased too.
     pub(crate) later_thresholds: Vec<f64>,
 }

@@ -75,13 +75,30 @@ impl Searches {
         self.may_follow
     }
 
+    /// Whether the next round of a race may raise the trial's budget.
+    pub(super) fn may_grow(&self, grid: &Grid, slot: usize) -> bool {
+        grid.claims(slot).any(|claim| self.is_wanted(claim) && self.cells[claim.cell as usize].may_grow)
+    }
+
     /// Whether the trial has come to the end of a round, and the next may train it further.
     pub(super) fn is_resting(&self, grid: &Grid, slot: usize) -> bool {
+        self.is_exhausted(grid, slot) && self.may_grow(grid, slot)
+    }
+
+    /// Whether it is a built-in trial that a race has stopped for good, short of its `max_samples`.
+    pub(super) fn has_dropped_out(&self, grid: &Grid, slot: usize) -> bool {
+        let is_cut_short = |claim: Claim| {
+            let cell = grid.sweep_of(claim.cell).cell(grid.position_of(claim.cell));
+            cell.trainer.is_built_in() && grid.budget_of(claim.cell) < cell.max_samples
+        };
+        self.is_exhausted(grid, slot)
+            && !self.may_grow(grid, slot)
+            && self.claim(grid, slot).is_some_and(is_cut_short)
+    }
+
+    fn is_exhausted(&self, grid: &Grid, slot: usize) -> bool {
         let budget = grid.cell(slot).budget;
         self.finding(slot, budget) == Some(TrialStatus::Exhausted { samples: budget })
-            && grid
-                .claims(slot)
-                .any(|claim| self.is_wanted(claim) && self.cells[claim.cell as usize].may_grow)
     }
 
     /// Takes in what the store now holds for `slot`. Returns the slots of which some cell now wants more or less.

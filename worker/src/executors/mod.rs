@@ -109,8 +109,8 @@ pub(crate) struct Survival {
 /// What the worker and a running task tell each other.
 #[derive(Default)]
 pub(crate) struct Signals {
-    /// An exhausted trial that trained for this long keeps its state, in case the budget is raised.
-    costly: Duration,
+    /// An exhausted trial that trained for this long keeps its state, in case the budget is raised. It is zero in a race.
+    pub(crate) costly: Duration,
     /// Zero until training begins.
     progress: AtomicU64,
     /// Training has ended, though a snapshot may still be on its way.

@@ -228,7 +228,8 @@ impl Holdings {
             (follower.key(), follower)
         });
         let followers = followers.collect();
-        let (signals, downloads) = (Arc::new(Signals::new(self.costly)), Arc::clone(&self.downloads));
+        let costly = if lease.may_continue { Duration::ZERO } else { self.costly };
+        let (signals, downloads) = (Arc::new(Signals::new(costly)), Arc::clone(&self.downloads));
         let has_checkpoint = lease.has_checkpoint;
         let job = Job { key, trial, gpus, has_checkpoint, has_follower: false, signals, executor, downloads };
         self.spawn(job, needs, followers, queued_at, None);

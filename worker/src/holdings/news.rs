@@ -46,7 +46,8 @@ impl Holdings {
                 }
                 self.deliver(job.key, record, &job.gpus);
                 if !followers.is_empty() && !job.signals.must_stop() {
-                    let ((key, trial), signals) = (followers.remove(0), Arc::new(Signals::new(self.costly)));
+                    let (key, trial) = followers.remove(0);
+                    let signals = Arc::new(Signals::new(job.signals.costly));
                     let needs = trial.cell.needs();
                     self.spawn(
                         Job { key, trial, signals, has_checkpoint: false, ..job },

@@ -83,7 +83,11 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
     coordinator.store_failures(&mut scheduler).await?;
     let policy = &coordinator.config.policy;
     let poll = (POLL_PER_WORKER * scheduler.worker_count() as u32).max(SHORTEST_POLL).min(policy.lease / 4);
+    let spent = scheduler.take_spent_checkpoints();
     drop(scheduler);
+    if !spent.is_empty() {
+        coordinator.writer.delete_checkpoints(&spent).await?;
+    }
     // No other device can have an abandoned trial until its worker has said that it let go.
     let has_abandoned = orders.iter().any(|(_, order)| *order == Instruction::Abandon);
     let poll = if has_abandoned { Duration::ZERO } else { poll };
@@ -93,6 +97,7 @@ async fn exchange(coordinator: &Coordinator, request: v1::ExchangeRequest) -> Re
         key: grant.key.0.to_vec(),
         trial: grant.trial,
         has_checkpoint: grant.has_checkpoint,
+        may_continue: grant.may_continue,
         gpus: grant.gpus,
         later_thresholds: grant.later_thresholds,
     });
