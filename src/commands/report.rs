@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use latentsweep_command::Archive;
-use latentsweep_report::{AxisScale, CampaignReport, Choices, report_files};
+use latentsweep_plot::Scale;
+use latentsweep_report::{CampaignReport, Choices, MetricCurves, report_files};
 
 use super::export::{CAMPAIGN_FILE, Rerun};
 use super::fit::add_metric;
@@ -28,7 +30,7 @@ pub(crate) struct Args {
     /// The key whose values get a colour each, or a row of a heat map. `seed` draws a line for each seed
     #[arg(long, value_name = "KEY")]
     by: Option<String>,
-    /// Draw and fit this metric alone, in place of the samples, and its curves in place of the loss's
+    /// Draw and fit this metric alone, with its curves, in place of the samples
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
     /// Fit this formula to the loss or --metric, as `law` does, and draw it [default: the campaign's `law`]
@@ -38,39 +40,33 @@ pub(crate) struct Args {
     #[arg(long)]
     median: bool,
     /// The scale of the horizontal axis [default: by the values]
-    #[arg(long, value_enum, value_name = "SCALE")]
-    x_scale: Option<ScaleName>,
+    #[arg(long, value_name = "SCALE", value_parser = scale())]
+    x_scale: Option<Scale>,
     /// The scale of the samples or the metric [default: by the values]
-    #[arg(long, value_enum, value_name = "SCALE")]
-    y_scale: Option<ScaleName>,
+    #[arg(long, value_name = "SCALE", value_parser = scale())]
+    y_scale: Option<Scale>,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     style: StyleArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ScaleName {
-    Linear,
-    Log,
+fn scale() -> impl TypedValueParser<Value = Scale> {
+    PossibleValuesParser::new(["linear", "log"]).try_map(|name| name.parse::<Scale>())
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
     let Args { name, out, selection, x, by, metric, law, median, x_scale, y_scale, target, style } = args;
-    let [x_scale, y_scale] = [x_scale, y_scale].map(|name| {
-        name.map(|name| match name {
-            ScaleName::Linear => AxisScale::Linear,
-            ScaleName::Log => AxisScale::Log,
-        })
-    });
     let choices = Choices { x, by, prefers_median: median, x_scale, y_scale, metric, law };
     let (style, target) = (style.style()?, target.target()?);
     let mut findings = target.findings(&name).await?;
     findings.select(selection.selection()).map_err(Exit::bad_input)?;
     let campaign = findings.campaign.clone();
     add_metric(&mut findings, choices.metric_of(&campaign), &target).await?;
-    let curves =
-        target.curves(&CampaignReport::curves_wanted(&findings, &choices), choices.curve_metric()).await?;
+    let mut curves = MetricCurves::new();
+    for (metric, keys) in CampaignReport::curves_wanted(&findings, &choices) {
+        curves.insert(metric, target.curves(&keys, metric).await?);
+    }
     let mut files = report_files(&findings, &curves, &choices, &style).map_err(Exit::bad_input)?;
     if !findings.campaign.has_commands() {
         return ReportFolder::create(out)?.fill(&files);

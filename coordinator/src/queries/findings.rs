@@ -1,7 +1,7 @@
 //! A campaign's findings and curves, gathered in memory for fits and figures.
 
 use latentsweep_common::{CurvePoint, Key, LOSS, Record};
-use latentsweep_report::{CampaignReport, Choices};
+use latentsweep_report::{CampaignReport, Choices, MetricCurves};
 use latentsweep_statistics::{Curves, Findings};
 use latentsweep_store::Store;
 use tokio::task::spawn_blocking;
@@ -47,7 +47,10 @@ pub async fn read_report(store: &Store, name: &str) -> Result<CampaignReport> {
     if choices.metric_of(&findings.campaign) == Some(LOSS) {
         findings.add_losses(&read_curves(store, &findings.losses_wanted(), None).await?);
     }
-    let curves = read_curves(store, &CampaignReport::curves_wanted(&findings, &choices), None).await?;
+    let mut curves = MetricCurves::new();
+    for (metric, keys) in CampaignReport::curves_wanted(&findings, &choices) {
+        curves.insert(metric, read_curves(store, &keys, metric).await?);
+    }
     spawn_blocking(move || CampaignReport::new(&findings, &curves, &choices))
         .await?
         .map_err(|error| Error::Invalid(error.to_string()))

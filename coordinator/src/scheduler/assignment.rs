@@ -206,7 +206,14 @@ impl Scheduler {
         }
         let later_thresholds = later.iter().map(|(_, trial)| trial.cell.threshold).collect();
         let has_checkpoint = self.checkpoints.contains(&key);
-        allotment.grants.push(Grant { key, trial: text, gpus, has_checkpoint, may_continue, later_thresholds });
+        allotment.grants.push(Grant {
+            key,
+            trial: text,
+            gpus,
+            has_checkpoint,
+            may_continue,
+            later_thresholds,
+        });
         true
     }
 }

@@ -1,5 +1,7 @@
 //! Axes, and how they place a value.
 
+use itertools::Itertools;
+
 use crate::drawing::{Point, Rect};
 use crate::ticks;
 
@@ -10,34 +12,42 @@ const HUGE: f64 = 1e100;
 
 #[derive(Clone, Debug)]
 pub struct Axis {
-    pub(crate) label: String,
-    scale: Scale,
-    limits: Option<[f64; 2]>,
-    ticks: Option<Vec<(f64, String)>>,
+    pub label: String,
+    /// `None` for an axis of names.
+    pub scale: Option<Scale>,
+    pub limits: Option<[f64; 2]>,
+    /// Ascending values, each with its label. Without them, the ticks are round numbers.
+    pub ticks: Option<Vec<(f64, String)>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Scale {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Scale {
     Linear,
+    /// Zero and less lie at its lower end.
     Log,
-    Categories,
+}
+
+impl Scale {
+    pub fn log_if(is_log: bool) -> Self {
+        if is_log { Self::Log } else { Self::Linear }
+    }
 }
 
 impl Axis {
-    pub fn linear(label: impl Into<String>) -> Self {
-        Self { label: label.into(), scale: Scale::Linear, limits: None, ticks: None }
+    pub fn new(scale: Scale, label: impl Into<String>) -> Self {
+        Self { label: label.into(), scale: Some(scale), limits: None, ticks: None }
     }
 
-    /// Zero and less lie at its lower end.
-    pub fn log(label: impl Into<String>) -> Self {
-        Self { scale: Scale::Log, ..Self::linear(label) }
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self::new(Scale::Linear, label)
     }
 
     /// The names stand at 0, 1, 2 and so on.
     pub fn categories(label: impl Into<String>, names: impl IntoIterator<Item = String>) -> Self {
         let ticks: Vec<_> = (0..).map(f64::from).zip(names).collect();
         let limits = Some([-0.5, ticks.len() as f64 - 0.5]);
-        Self { label: label.into(), scale: Scale::Categories, limits, ticks: Some(ticks) }
+        Self { label: label.into(), scale: None, limits, ticks: Some(ticks) }
     }
 
     /// Fixes the ends, which otherwise follow the data. `from` is at the left or bottom, and may be the larger.
@@ -47,20 +57,15 @@ impl Axis {
 
     /// Puts the ticks at these ascending values, which may be none.
     pub fn ticks_at(self, values: impl IntoIterator<Item = f64>) -> Self {
-        let values: Vec<f64> = values.into_iter().collect();
-        if self.scale == Scale::Log {
-            return self.labelled(ticks::labelled_alike(values));
-        }
-        self.labelled(values.into_iter().map(|value| (value, ticks::label(value))))
+        let ticks = match self.is_log() {
+            true => ticks::labelled_alike(values.into_iter().collect()),
+            false => values.into_iter().map(|value| (value, ticks::label(value))).collect(),
+        };
+        Self { ticks: Some(ticks), ..self }
     }
 
-    /// Puts a tick with its own label at each of these ascending values.
-    pub fn labelled(self, ticks: impl IntoIterator<Item = (f64, String)>) -> Self {
-        Self { ticks: Some(ticks.into_iter().collect()), ..self }
-    }
-
-    pub(crate) fn has_names(&self) -> bool {
-        self.scale == Scale::Categories
+    pub fn is_log(&self) -> bool {
+        self.scale == Some(Scale::Log)
     }
 
     pub(crate) fn fitted(&self, values: impl Iterator<Item = f64>) -> Ruler<'_> {
@@ -68,10 +73,10 @@ impl Axis {
         let usable = |&[from, to]: &[f64; 2]| from.is_finite() && to.is_finite() && from != to;
         let ends = limits.filter(usable).or_else(|| {
             let finite = values.map(|value| self.straighten(value)).filter(|value| value.is_finite());
-            let [low, high] = finite.map(|value| [value; 2]).reduce(hull)?;
+            let (low, high) = finite.minmax().into_option()?;
             let padding = match self.scale {
                 _ if high - low > 1e-9 * high.abs().max(1e-90) => PADDING * (high - low),
-                Scale::Log => 0.35,
+                Some(Scale::Log) => 0.35,
                 _ if high.abs() < 1e-90 => 1.0,
                 _ => 0.1 * high.abs(),
             };
@@ -83,15 +88,11 @@ impl Axis {
     fn straighten(&self, value: f64) -> f64 {
         match self.scale {
             _ if value.abs() > HUGE => value * f64::INFINITY,
-            Scale::Log if value < 1.0 / HUGE => f64::NEG_INFINITY,
-            Scale::Log => libm::log10(value),
-            Scale::Linear | Scale::Categories => value,
+            Some(Scale::Log) if value < 1.0 / HUGE => f64::NEG_INFINITY,
+            Some(Scale::Log) => libm::log10(value),
+            _ => value,
         }
     }
-}
-
-fn hull(one: [f64; 2], other: [f64; 2]) -> [f64; 2] {
-    [one[0].min(other[0]), one[1].max(other[1])]
 }
 
 /// An axis whose ends are known.
@@ -115,21 +116,16 @@ impl Ruler<'_> {
         if self.is_blank {
             return Vec::new();
         }
-        let ticks = self.axis.ticks.clone().unwrap_or_else(|| match self.axis.scale {
-            Scale::Log => ticks::logarithmic(self.range(), count),
-            Scale::Linear | Scale::Categories => ticks::linear(self.range(), count),
-        });
+        let round = if self.axis.is_log() { ticks::logarithmic } else { ticks::linear };
+        let ticks = self.axis.ticks.clone().unwrap_or_else(|| round(self.range(), count));
         let placed = ticks.into_iter().map(|(value, label)| (self.share(value), label));
         placed.filter(|&(share, _)| is_within(share)).collect()
     }
 
     /// The shares of the unlabelled ticks that show an axis to be logarithmic.
     pub(crate) fn minor_ticks(&self) -> Vec<f64> {
-        if self.axis.scale != Scale::Log
-            || self.is_blank
-            || self.axis.ticks.is_some()
-            || (self.ends[1] - self.ends[0]).abs() > 8.0
-        {
+        let decades = (self.ends[1] - self.ends[0]).abs();
+        if !self.axis.is_log() || self.is_blank || self.axis.ticks.is_some() || decades > 8.0 {
             return Vec::new();
         }
         let values = ticks::multiples(self.range(), &[1, 2, 3, 4, 5, 6, 7, 8, 9]);
@@ -138,7 +134,7 @@ impl Ruler<'_> {
 
     fn range(&self) -> [f64; 2] {
         let ends = [self.ends[0].min(self.ends[1]), self.ends[0].max(self.ends[1])];
-        if self.axis.scale == Scale::Log { ends.map(libm::exp10) } else { ends }
+        if self.axis.is_log() { ends.map(libm::exp10) } else { ends }
     }
 }
 

@@ -31,13 +31,9 @@ impl Rect {
         self.bottom - self.top
     }
 
-    pub(crate) fn corners(self) -> Vec<Point> {
-        vec![
-            [self.left, self.top],
-            [self.right, self.top],
-            [self.right, self.bottom],
-            [self.left, self.bottom],
-        ]
+    pub(crate) fn outline(self) -> Outline {
+        let Self { left, top, right, bottom } = self;
+        Outline::Closed(vec![[left, top], [right, top], [right, bottom], [left, bottom]])
     }
 }
 
@@ -75,7 +71,8 @@ pub(crate) enum Paint {
 }
 
 /// The part of a text that stays in place if a viewer sets it in another font.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Anchor {
     Start,
     Middle,

@@ -15,14 +15,7 @@ pub struct Figure {
     pub square: bool,
     /// Stands in the middle of the plotting area, to say why it is empty.
     pub note: Option<String>,
-    pub(crate) series: Vec<Series>,
-}
-
-/// Marks that share an entry in the legend, or have none.
-#[derive(Clone, Debug)]
-pub(crate) struct Series {
-    pub(crate) label: Option<String>,
-    pub(crate) marks: Vec<Mark>,
+    pub(crate) series: Vec<(String, Vec<Mark>)>,
 }
 
 impl Figure {
@@ -30,17 +23,12 @@ impl Figure {
         Self { title: None, x, y, heat_map: None, square: false, note: None, series: Vec::new() }
     }
 
-    /// Adds a mark that the legend leaves out.
-    pub fn add(&mut self, mark: Mark) {
-        self.series.push(Series { label: None, marks: vec![mark] });
-    }
-
-    /// Adds marks, and an entry in the legend that shows them in miniature, even if they hold no data.
-    pub fn add_series(&mut self, label: impl Into<String>, marks: impl IntoIterator<Item = Mark>) {
-        self.series.push(Series { label: Some(label.into()), marks: marks.into_iter().collect() });
+    /// The legend shows them in miniature beside `label`, even if they hold no data. An empty label gets no entry.
+    pub fn add(&mut self, label: impl Into<String>, marks: impl IntoIterator<Item = Mark>) {
+        self.series.push((label.into(), marks.into_iter().collect()));
     }
 
     pub(crate) fn marks(&self) -> impl Iterator<Item = &Mark> {
-        self.series.iter().flat_map(|series| &series.marks)
+        self.series.iter().flat_map(|(_, marks)| marks)
     }
 }

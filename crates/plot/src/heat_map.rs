@@ -1,8 +1,10 @@
 //! A matrix as colours, and the bar that explains them.
 
+use itertools::Itertools;
+
 use crate::axis::{Axis, Frame, Ruler};
 use crate::colour::{Colour, Ramp};
-use crate::drawing::{Element, Outline, Paint, Rect};
+use crate::drawing::{Element, Paint, Rect};
 
 /// Up to this many cells are vectors, since some viewers blur a small image.
 const MAX_TILES: usize = 2500;
@@ -43,20 +45,13 @@ impl HeatMap {
         if colours.len() <= MAX_TILES {
             // Each tile runs on beneath the later ones, so that no seam shows between them.
             let beyond = |from: f64, to: f64| to + TILE_OVERLAP.copysign(to - from);
-            let tile = |row: usize, column: usize, colour| {
-                let area = Rect {
-                    left: x(column),
-                    top: y(row),
-                    right: beyond(x(column), x(column + 1)),
-                    bottom: beyond(y(row), y(row + 1)),
-                };
-                Element::Path(Outline::Closed(area.corners()), Paint::Fill { colour, opacity: 1.0 })
+            let tile = |(row, column): (usize, usize)| {
+                let (left, top) = (x(column), y(row));
+                let area =
+                    Rect { left, top, right: beyond(left, x(column + 1)), bottom: beyond(top, y(row + 1)) };
+                Element::Path(area.outline(), Paint::Fill { colour: rows[row][column], opacity: 1.0 })
             };
-            let cells = rows
-                .iter()
-                .enumerate()
-                .flat_map(|(row, colours)| (0..).zip(*colours).map(move |cell| (row, cell)));
-            return cells.map(|(row, (column, &colour))| tile(row, column, colour)).collect();
+            return (0..rows.len()).cartesian_product(0..self.columns).map(tile).collect();
         }
         if far < y(0) {
             rows.reverse();
@@ -68,10 +63,7 @@ impl HeatMap {
 
     pub(crate) fn gradient(&self, area: Rect) -> Element {
         let shares = (0..BAR_STEPS).rev().map(|step| f64::from(step) / f64::from(BAR_STEPS - 1));
-        Element::Image {
-            area,
-            size: [1, BAR_STEPS],
-            pixels: shares.flat_map(|share| self.ramp.at(share).0).collect(),
-        }
+        let pixels = shares.flat_map(|share| self.ramp.at(share).0).collect();
+        Element::Image { area, size: [1, BAR_STEPS], pixels }
     }
 }

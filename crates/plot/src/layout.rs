@@ -25,65 +25,61 @@ type Ticks = Vec<(f64, String)>;
 
 impl Figure {
     pub fn draw(&self, style: &Style) -> Drawing {
-        draw(self, style)
+        let text = style.font.at(style.font_size);
+        let em = text.size;
+        let extent: Vec<Point> = self.marks().flat_map(Mark::extent).collect();
+        let x = self.x.fitted(extent.iter().map(|point| point[0]));
+        let y = self.y.fitted(extent.iter().map(|point| point[1]));
+        let mut canvas = Canvas { text: &text, shapes: Vec::new() };
+
+        let upright_count = ((style.height / (5.0 * em)) as usize).clamp(3, 8);
+        let y_ticks = canvas.shortened(y.ticks(upright_count), style.width / 4.0);
+        let coloured = self.heat_map.as_ref().filter(|map| !map.ruler().is_blank);
+        let bar = coloured.map(|map| (map, map.ruler().ticks(upright_count)));
+        let left = MARGIN * em + canvas.upright_room(&y, &y_ticks);
+        let x_ticks = x.ticks((((style.width - left) / (6.0 * em)) as usize).clamp(3, 8));
+        let x_ticks = canvas.shortened(x_ticks, style.height / 3.0);
+        let beside = match &bar {
+            Some((map, ticks)) => (BAR_GAP + BAR_WIDTH) * em + canvas.upright_room(&map.ruler(), ticks),
+            None => canvas.overhang(&x_ticks, style.width - left),
+        };
+        let width = (style.width - MARGIN * em - beside - left).max(em);
+
+        let top = canvas.heading(self, left, style);
+        let is_slanted =
+            self.x.scale.is_none() && stride(&x_ticks, width, canvas.widest(&x_ticks) + 0.6 * em) > 1;
+        let tick_height = match x_ticks.len() {
+            0 => 0.0,
+            _ if is_slanted => TICK_ROOM * em + 0.71 * (canvas.widest(&x_ticks) + em),
+            _ => (TICK_ROOM + 0.9) * em,
+        };
+        let height = (style.height - MARGIN * em - label_room(&x, em) - tick_height - top).max(em);
+        // A square is centred, unless it must line up with a heading.
+        let is_centred = self.square && canvas.shapes.is_empty();
+        let left = if is_centred { left + (width - height).max(0.0) / 2.0 } else { left };
+        let [width, height] = if self.square { [width.min(height); 2] } else { [width, height] };
+        let frame = Frame { area: Rect { left, top, right: left + width, bottom: top + height }, x, y };
+
+        let y_ticks = thinned(y_ticks, height, 1.1 * em);
+        let needed = if is_slanted { 1.5 * em } else { canvas.widest(&x_ticks) + 0.6 * em };
+        let x_ticks = thinned(x_ticks, width, needed);
+        match &self.heat_map {
+            Some(map) => canvas.heat_map(map, &frame),
+            None => canvas.grid(&frame, &y_ticks),
+        }
+        if let Some((map, ticks)) = bar {
+            canvas.colour_bar(map, &frame, thinned(ticks, height, 1.1 * em));
+        }
+        canvas.bottom_axis(&frame, x_ticks, is_slanted, tick_height);
+        canvas.upright_axis(&frame.y, y_ticks, frame.area, -1.0);
+        canvas.shapes.extend(self.marks().flat_map(|mark| mark.shapes(&frame, &text)));
+        if let Some(note) = &self.note {
+            canvas.write(text.fit(note, width), [frame.across(0.5), frame.up(0.5)], Anchor::Middle, 0.0);
+        }
+
+        let description = self.title.clone().unwrap_or(format!("{} against {}", self.y.label, self.x.label));
+        Drawing { style: style.clone(), description, shapes: canvas.shapes }
     }
-}
-
-fn draw(figure: &Figure, style: &Style) -> Drawing {
-    let text = style.font.at(style.font_size);
-    let em = text.size;
-    let extent: Vec<Point> = figure.marks().flat_map(Mark::extent).collect();
-    let x = figure.x.fitted(extent.iter().map(|point| point[0]));
-    let y = figure.y.fitted(extent.iter().map(|point| point[1]));
-    let mut canvas = Canvas { text: &text, shapes: Vec::new() };
-
-    let upright_count = ((style.height / (5.0 * em)) as usize).clamp(3, 8);
-    let y_ticks = canvas.shortened(y.ticks(upright_count), style.width / 4.0);
-    let coloured = figure.heat_map.as_ref().filter(|map| !map.ruler().is_blank);
-    let bar = coloured.map(|map| (map, map.ruler().ticks(upright_count)));
-    let left = MARGIN * em + canvas.upright_room(&y, &y_ticks);
-    let x_ticks = x.ticks((((style.width - left) / (6.0 * em)) as usize).clamp(3, 8));
-    let x_ticks = canvas.shortened(x_ticks, style.height / 3.0);
-    let beside = match &bar {
-        Some((map, ticks)) => (BAR_GAP + BAR_WIDTH) * em + canvas.upright_room(&map.ruler(), ticks),
-        None => canvas.overhang(&x_ticks, style.width - left),
-    };
-    let width = (style.width - MARGIN * em - beside - left).max(em);
-
-    let top = canvas.heading(figure, left, style);
-    let is_slanted = figure.x.has_names() && stride(&x_ticks, width, canvas.widest(&x_ticks) + 0.6 * em) > 1;
-    let tick_height = match x_ticks.len() {
-        0 => 0.0,
-        _ if is_slanted => TICK_ROOM * em + 0.71 * (canvas.widest(&x_ticks) + em),
-        _ => (TICK_ROOM + 0.9) * em,
-    };
-    let height = (style.height - MARGIN * em - label_room(&x, em) - tick_height - top).max(em);
-    // A square is centred, unless it must line up with a heading.
-    let is_centred = figure.square && canvas.shapes.is_empty();
-    let left = if is_centred { left + (width - height).max(0.0) / 2.0 } else { left };
-    let [width, height] = if figure.square { [width.min(height); 2] } else { [width, height] };
-    let frame = Frame { area: Rect { left, top, right: left + width, bottom: top + height }, x, y };
-
-    let y_ticks = thinned(y_ticks, height, 1.1 * em);
-    let needed = if is_slanted { 1.5 * em } else { canvas.widest(&x_ticks) + 0.6 * em };
-    let x_ticks = thinned(x_ticks, width, needed);
-    match &figure.heat_map {
-        Some(map) => canvas.heat_map(map, &frame),
-        None => canvas.grid(&frame, &y_ticks),
-    }
-    if let Some((map, ticks)) = bar {
-        canvas.colour_bar(map, &frame, thinned(ticks, height, 1.1 * em));
-    }
-    canvas.bottom_axis(&frame, x_ticks, is_slanted, tick_height);
-    canvas.upright_axis(&frame.y, y_ticks, frame.area, -1.0);
-    canvas.shapes.extend(figure.marks().flat_map(|mark| mark.shapes(&frame, &text)));
-    if let Some(note) = &figure.note {
-        canvas.write(text.fit(note, width), [frame.across(0.5), frame.up(0.5)], Anchor::Middle, 0.0);
-    }
-
-    let description =
-        figure.title.clone().unwrap_or(format!("{} against {}", figure.y.label, figure.x.label));
-    Drawing { style: style.clone(), description, shapes: canvas.shapes }
 }
 
 fn label_room(ruler: &Ruler, em: f64) -> f64 {
@@ -160,14 +156,14 @@ impl Canvas<'_> {
     }
 
     fn heat_map(&mut self, map: &HeatMap, frame: &Frame) {
-        let border = self.text.rule(Outline::Closed(frame.area.corners()), Colour::INK);
+        let border = self.text.rule(frame.area.outline(), Colour::INK);
         self.shapes.extend([Element::Clipped(frame.area, map.cells(frame)), border]);
     }
 
     fn colour_bar(&mut self, map: &HeatMap, frame: &Frame, ticks: Ticks) {
         let left = frame.area.right + BAR_GAP * self.text.size;
         let bar = Rect { left, right: left + BAR_WIDTH * self.text.size, ..frame.area };
-        self.shapes.extend([map.gradient(bar), self.text.rule(Outline::Closed(bar.corners()), Colour::INK)]);
+        self.shapes.extend([map.gradient(bar), self.text.rule(bar.outline(), Colour::INK)]);
         self.upright_axis(&map.ruler(), ticks, bar, 1.0);
     }
 
@@ -177,25 +173,16 @@ impl Canvas<'_> {
         for x in frame.x.minor_ticks().into_iter().map(|share| frame.across(share)) {
             self.line([x, bottom], [x, bottom + 0.55 * TICK * em], Colour::INK);
         }
+        let (anchor, angle, drop) =
+            if is_slanted { (Anchor::End, SLANT_DEGREES, 0.15) } else { (Anchor::Middle, 0.0, 0.45) };
         for (share, label) in ticks {
             let x = frame.across(share);
             self.line([x, bottom], [x, bottom + TICK * em], Colour::INK);
-            let (anchor, angle) =
-                if is_slanted { (Anchor::End, SLANT_DEGREES) } else { (Anchor::Middle, 0.0) };
-            self.write(
-                label,
-                [x, bottom + (TICK_ROOM + if is_slanted { 0.15 } else { 0.45 }) * em],
-                anchor,
-                angle,
-            );
+            self.write(label, [x, bottom + (TICK_ROOM + drop) * em], anchor, angle);
         }
         let label = self.text.fit(&frame.x.axis.label, right - left + 2.0 * MARGIN * em);
-        self.write(
-            label,
-            [left.midpoint(right), bottom + tick_height + (LABEL_ROOM - 0.5) * em],
-            Anchor::Middle,
-            0.0,
-        );
+        let at = [left.midpoint(right), bottom + tick_height + (LABEL_ROOM - 0.5) * em];
+        self.write(label, at, Anchor::Middle, 0.0);
     }
 
     /// On the left of `area` if `outward` is -1, and on its right if it is 1.

@@ -2,7 +2,6 @@
 
 use crate::colour::Colour;
 use crate::drawing::{Anchor, Element, Point};
-use crate::figure::Series;
 use crate::font::Type;
 use crate::mark::Mark;
 
@@ -13,15 +12,15 @@ const SAMPLE_GAP: f64 = 0.4;
 
 /// The shapes, and the height that they take. Entries that exceed `room` are counted in a last one.
 pub(crate) fn legend(
-    series: &[Series],
+    series: &[(String, Vec<Mark>)],
     [left, top]: Point,
     room: [f64; 2],
     text: &Type,
 ) -> (Vec<Element>, f64) {
     let em = text.size;
-    let mut entries: Vec<(String, &[Mark])> =
-        series.iter().filter_map(|series| Some((series.label.clone()?, &series.marks[..]))).collect();
-    let is_wide = |mark: &Mark| !matches!(mark, Mark::Points { .. } | Mark::Bars { .. });
+    let labelled = series.iter().filter(|(label, _)| !label.is_empty());
+    let mut entries: Vec<_> = labelled.map(|(label, marks)| (label.clone(), &marks[..])).collect();
+    let is_wide = |mark: &Mark| matches!(mark, Mark::Line { .. });
     let sample = if entries.iter().any(|(_, marks)| marks.iter().any(is_wide)) { 1.8 * em } else { 0.7 * em };
     let indent = sample + SAMPLE_GAP * em;
     for (label, _) in &mut entries {

@@ -2,11 +2,11 @@
 //! A [`Style`] lays it out as a [`Drawing`], which is written as SVG, PNG or PDF, or put on an HTML [`Page`].
 //!
 //! ```
-//! use latentsweep_plot::{Axis, Colour, Figure, Mark, Style};
+//! use latentsweep_plot::{Axis, Colour, Figure, LineStyle, Mark, Scale, Style};
 //!
-//! let mut figure = Figure::new(Axis::log("Features d"), Axis::linear("Samples"));
+//! let mut figure = Figure::new(Axis::new(Scale::Log, "Features d"), Axis::linear("Samples"));
 //! let points = vec![[90.0, 6.1e4], [300.0, 5.2e4], [1200.0, 5.0e4]];
-//! figure.add_series("δ = 0.2", [Mark::Line { points, colour: Colour::series(0), dashed: false }]);
+//! figure.add("δ = 0.2", [Mark::Line { points, colour: Colour::series(0), style: LineStyle::Solid }]);
 //! assert!(figure.draw(&Style::default()).svg().contains(">δ = 0.2</text>"));
 //! ```
 //!
@@ -18,7 +18,6 @@ mod colour;
 mod drawing;
 mod figure;
 mod font;
-mod formats;
 mod heat_map;
 mod layout;
 mod legend;
@@ -30,13 +29,12 @@ mod style;
 mod svg;
 mod ticks;
 
-pub use self::axis::Axis;
+pub use self::axis::{Axis, Scale};
 pub use self::colour::{Colour, Ramp};
 pub use self::drawing::Drawing;
 pub use self::figure::Figure;
 pub use self::font::{Font, NotTrueType};
 pub use self::heat_map::HeatMap;
-pub use self::mark::{Mark, Marker};
-pub use self::page::Page;
+pub use self::mark::{LineStyle, Mark, Marker};
+pub use self::page::{Files, Page};
 pub use self::style::{POINTS_PER_INCH, Style};
-pub use self::svg::escape;

@@ -13,15 +13,10 @@ pub enum Mark {
     Line {
         points: Vec<[f64; 2]>,
         colour: Colour,
-        dashed: bool,
+        style: LineStyle,
     },
     /// Shades between the intervals `[x, low, high]`. One that has no neighbour is drawn as a bar.
     Band {
-        intervals: Vec<[f64; 3]>,
-        colour: Colour,
-    },
-    /// An error bar for each `[x, low, high]`.
-    Bars {
         intervals: Vec<[f64; 3]>,
         colour: Colour,
     },
@@ -33,22 +28,20 @@ pub enum Mark {
         size: f64,
         opacity: f64,
     },
-    /// A dashed reference line across the plot.
-    Horizontal {
-        y: f64,
-        colour: Colour,
-    },
-    /// A dashed reference line up the plot.
-    Vertical {
-        x: f64,
-        colour: Colour,
-    },
     /// Centred on `at`.
     Text {
         at: [f64; 2],
         text: String,
         colour: Colour,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum LineStyle {
+    Solid,
+    Dashed,
+    /// Thin and finely dashed, for a level to read the data against.
+    Reference,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,44 +94,45 @@ impl Marker {
 }
 
 impl Mark {
+    pub fn points(points: Vec<[f64; 2]>, colour: Colour, marker: Marker, size: f64) -> Self {
+        Self::Points { points, colour, marker, size, opacity: 1.0 }
+    }
+
+    /// A line across the whole plot.
+    pub fn level(y: f64, colour: Colour, style: LineStyle) -> Self {
+        Self::Line { points: vec![[f64::NEG_INFINITY, y], [f64::INFINITY, y]], colour, style }
+    }
+
     /// What the axes must show.
     pub(crate) fn extent(&self) -> Vec<Point> {
         match self {
             Self::Line { points, .. } | Self::Points { points, .. } => points.clone(),
-            Self::Band { intervals, .. } | Self::Bars { intervals, .. } => {
+            Self::Band { intervals, .. } => {
                 intervals.iter().flat_map(|&[x, low, high]| [[x, low], [x, high]]).collect()
             }
-            Self::Horizontal { y, .. } => vec![[f64::NAN, *y]],
-            Self::Vertical { x, .. } => vec![[*x, f64::NAN]],
             Self::Text { at, .. } => vec![*at],
         }
     }
 
     pub(crate) fn shapes(&self, frame: &Frame, text: &Type) -> Vec<Element> {
-        const END: f64 = f64::INFINITY;
         let em = text.size;
-        let lines = |points: &[Point], paint| -> Vec<Element> {
-            let runs = runs(points.iter().map(|&point| frame.place(point)));
-            runs.into_iter().map(|run| Element::Path(Outline::Open(run), paint)).collect()
-        };
-        let ends = |&[x, low, high]: &[f64; 3]| Some([frame.place([x, low])?, frame.place([x, high])?]);
         let clipped = match *self {
-            Self::Line { ref points, colour, dashed } => lines(points, curve(colour, dashed, em)),
-            Self::Horizontal { y, colour } => lines(&[[-END, y], [END, y]], reference(colour, em)),
-            Self::Vertical { x, colour } => lines(&[[x, -END], [x, END]], reference(colour, em)),
-            Self::Band { ref intervals, colour } => {
-                runs(intervals.iter().map(ends)).iter().map(|run| band(run, colour, em)).collect()
+            Self::Line { ref points, colour, style } => {
+                let runs = runs(points.iter().map(|&point| frame.place(point)));
+                runs.into_iter()
+                    .map(|run| Element::Path(Outline::Open(run), stroke(colour, style, em)))
+                    .collect()
             }
-            Self::Bars { ref intervals, colour } => {
-                intervals.iter().filter_map(ends).map(|ends| bar(ends, colour, em)).collect()
+            Self::Band { ref intervals, colour } => {
+                let ends =
+                    |&[x, low, high]: &[f64; 3]| Some([frame.place([x, low])?, frame.place([x, high])?]);
+                runs(intervals.iter().map(ends)).iter().map(|run| band(run, colour, em)).collect()
             }
             // Markers and text on the edge are drawn whole.
             Self::Points { ref points, colour, marker, size, opacity } => {
                 let shown = points.iter().filter(|&&point| frame.shows(point));
                 let centres = shown.filter_map(|&point| frame.place(point));
-                return centres
-                    .map(|centre| marker.shape(centre, 0.27 * em * size, colour, opacity))
-                    .collect();
+                return centres.map(|at| marker.shape(at, 0.27 * em * size, colour, opacity)).collect();
             }
             Self::Text { at, text: ref words, colour } => {
                 let set = |at| text.set(text.fit(words, frame.area.width()), at, Anchor::Middle, 0.0, colour);
@@ -150,19 +144,12 @@ impl Mark {
 
     /// The mark in miniature, for the legend.
     pub(crate) fn sample(&self, [x, y]: Point, half_width: f64, em: f64) -> Option<Element> {
-        let line =
-            |paint| Element::Path(Outline::Open(vec![[x - half_width, y], [x + half_width, y]]), paint);
-        let upright = |x| [[x, y + 0.4 * em], [x, y - 0.4 * em]];
-        Some(match *self {
-            Self::Line { colour, dashed, .. } => line(curve(colour, dashed, em)),
-            Self::Horizontal { colour, .. } | Self::Vertical { colour, .. } => line(reference(colour, em)),
-            Self::Band { colour, .. } => {
-                band(&[upright(x - half_width), upright(x + half_width)], colour, em)
-            }
-            Self::Bars { colour, .. } => bar(upright(x), colour, em),
-            Self::Points { colour, marker, .. } => marker.shape([x, y], 0.27 * em, colour, 1.0),
-            Self::Text { .. } => return None,
-        })
+        let line = Outline::Open(vec![[x - half_width, y], [x + half_width, y]]);
+        match *self {
+            Self::Line { colour, style, .. } => Some(Element::Path(line, stroke(colour, style, em))),
+            Self::Points { colour, marker, .. } => Some(marker.shape([x, y], 0.27 * em, colour, 1.0)),
+            Self::Band { .. } | Self::Text { .. } => None,
+        }
     }
 }
 
@@ -173,22 +160,22 @@ fn runs<T: Copy>(items: impl Iterator<Item = Option<T>>) -> Vec<Vec<T>> {
     runs.map(|run| run.iter().flatten().copied().collect()).collect()
 }
 
-fn curve(colour: Colour, dashed: bool, em: f64) -> Paint {
-    Paint::Stroke { colour, width: 0.14 * em, dash: dashed.then_some([0.5 * em, 0.25 * em]) }
-}
-
-fn reference(colour: Colour, em: f64) -> Paint {
-    Paint::Stroke { colour, width: 0.09 * em, dash: Some([0.3 * em, 0.2 * em]) }
+fn stroke(colour: Colour, style: LineStyle, em: f64) -> Paint {
+    let (width, dash) = match style {
+        LineStyle::Solid => (0.14, None),
+        LineStyle::Dashed => (0.14, Some([0.5 * em, 0.25 * em])),
+        LineStyle::Reference => (0.09, Some([0.3 * em, 0.2 * em])),
+    };
+    Paint::Stroke { colour, width: width * em, dash }
 }
 
 fn band(run: &[[Point; 2]], colour: Colour, em: f64) -> Element {
-    if let [alone] = run {
-        return bar(*alone, colour, em);
+    if let [ends] = run {
+        return Element::Path(
+            Outline::Open(ends.to_vec()),
+            Paint::Stroke { colour, width: 0.11 * em, dash: None },
+        );
     }
     let around = run.iter().map(|[low, _]| *low).chain(run.iter().rev().map(|[_, high]| *high));
     Element::Path(Outline::Closed(around.collect()), Paint::Fill { colour, opacity: BAND_OPACITY })
-}
-
-fn bar(ends: [Point; 2], colour: Colour, em: f64) -> Element {
-    Element::Path(Outline::Open(ends.to_vec()), Paint::Stroke { colour, width: 0.11 * em, dash: None })
 }

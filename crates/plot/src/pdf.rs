@@ -17,51 +17,48 @@ const GLYPH_ORDER: SystemInfo =
 /// How far, in radii, the control points of a quarter circle lie from its ends.
 const QUARTER_CIRCLE: f64 = 0.552_284_75;
 
-pub(crate) fn document(drawing: &Drawing) -> Vec<u8> {
-    let style = &drawing.style;
-    let mut writer = Writer {
-        pdf: Pdf::new(),
-        next: Ref::new(1),
-        content: Content::new(),
-        font: style.font.at(style.font_size),
-        glyphs: BTreeMap::new(),
-        opacities: BTreeSet::new(),
-        images: Vec::new(),
-    };
-    // PDF measures from the bottom.
-    writer
-        .content
-        .transform([1.0, 0.0, 0.0, -1.0, 0.0, style.height as f32])
-        .set_line_join(LineJoinStyle::RoundJoin);
-    for shape in &drawing.shapes {
-        writer.paint(shape);
-    }
-    let font = writer.embed(&style.font);
+impl Drawing {
+    /// One page of vectors, with the font embedded.
+    pub fn pdf(&self) -> Vec<u8> {
+        let style = &self.style;
+        let mut writer = Writer {
+            pdf: Pdf::new(),
+            next: Ref::new(1),
+            content: Content::new(),
+            font: style.font.at(style.font_size),
+            glyphs: BTreeMap::new(),
+            opacities: BTreeSet::new(),
+            images: Vec::new(),
+        };
+        // PDF measures from the bottom.
+        writer.content.transform([1.0, 0.0, 0.0, -1.0, 0.0, style.height as f32]);
+        writer.content.set_line_join(LineJoinStyle::RoundJoin);
+        for shape in &self.shapes {
+            writer.paint(shape);
+        }
+        let font = writer.embed(&style.font);
 
-    let Writer { mut pdf, mut next, content, opacities, images, .. } = writer;
-    let [catalog, tree, sheet, contents] = [(); 4].map(|()| next.bump());
-    pdf.catalog(catalog).pages(tree);
-    pdf.pages(tree).kids([sheet]).count(1);
-    pdf.stream(contents, &deflate(&content.finish())).filter(Filter::FlateDecode);
-    let mut page = pdf.page(sheet);
-    page.parent(tree).contents(contents);
-    page.media_box(pdf_writer::Rect::new(0.0, 0.0, style.width as f32, style.height as f32));
-    let mut resources = page.resources();
-    resources.fonts().pair(FONT, font);
-    let mut objects = resources.x_objects();
-    for image in images {
-        objects.pair(Name(image_name(image).as_bytes()), image);
+        let Writer { mut pdf, mut next, content, opacities, images, .. } = writer;
+        let [catalog, tree, sheet, contents] = [(); 4].map(|()| next.bump());
+        pdf.catalog(catalog).pages(tree);
+        pdf.pages(tree).kids([sheet]).count(1);
+        pdf.stream(contents, &deflate(&content.finish())).filter(Filter::FlateDecode);
+        let mut page = pdf.page(sheet);
+        page.parent(tree).contents(contents);
+        page.media_box(pdf_writer::Rect::new(0.0, 0.0, style.width as f32, style.height as f32));
+        let mut resources = page.resources();
+        resources.fonts().pair(FONT, font);
+        resources.x_objects().pairs(images.iter().map(|(name, id)| (Name(name.as_bytes()), id)));
+        let mut states = resources.ext_g_states();
+        for percent in opacities {
+            let state = states.insert(Name(opacity_name(percent).as_bytes()));
+            state.dict().pair(Name(b"ca"), f32::from(percent) / 100.0);
+        }
+        states.finish();
+        resources.finish();
+        page.finish();
+        pdf.finish()
     }
-    objects.finish();
-    let mut states = resources.ext_g_states();
-    for percent in opacities {
-        let state = states.insert(Name(opacity_name(percent).as_bytes()));
-        state.dict().pair(Name(b"ca"), f32::from(percent) / 100.0);
-    }
-    states.finish();
-    resources.finish();
-    page.finish();
-    pdf.finish()
 }
 
 struct Writer<'a> {
@@ -72,7 +69,7 @@ struct Writer<'a> {
     glyphs: BTreeMap<u16, char>,
     /// In per cent.
     opacities: BTreeSet<u8>,
-    images: Vec<Ref>,
+    images: Vec<(String, Ref)>,
 }
 
 impl Writer<'_> {
@@ -100,7 +97,7 @@ impl Writer<'_> {
             }
             Element::Image { area, size, ref pixels } => self.stretch(area, size, pixels),
             Element::Clipped(area, ref shapes) => {
-                self.trace(&Outline::Closed(area.corners())).clip_nonzero().end_path();
+                self.trace(&area.outline()).clip_nonzero().end_path();
                 for shape in shapes {
                     self.paint(shape);
                 }
@@ -155,10 +152,11 @@ impl Writer<'_> {
         let mut image = self.pdf.image_xobject(id, &samples);
         image.filter(Filter::FlateDecode);
         image.width(width as i32).height(height as i32).bits_per_component(8).color_space().device_rgb();
-        self.images.push(id);
+        let name = format!("Image{}", id.get());
         let matrix =
             [area.width(), 0.0, 0.0, -area.height(), area.left, area.bottom].map(|entry| entry as f32);
-        self.content.transform(matrix).x_object(Name(image_name(id).as_bytes()));
+        self.content.transform(matrix).x_object(Name(name.as_bytes()));
+        self.images.push((name, id));
     }
 
     /// Text is written as glyph numbers, and a table leads back from them so that it can be searched and copied.
@@ -203,10 +201,6 @@ impl Writer<'_> {
             .pair(Name(b"Length1"), length);
         id
     }
-}
-
-fn image_name(image: Ref) -> String {
-    format!("Image{}", image.get())
 }
 
 fn opacity_name(percent: u8) -> String {

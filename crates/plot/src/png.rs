@@ -11,37 +11,38 @@ use crate::colour::Colour;
 use crate::drawing::{Drawing, Element, Outline, Paint, Point, Rect};
 use crate::font::Type;
 
+const DOTS_PER_INCH: f64 = 300.0;
 const MAX_SIDE: f64 = 8192.0;
 const POINTS_PER_METRE: f64 = 72.0 / 0.0254;
 
-pub(crate) fn render(drawing: &Drawing, dots_per_inch: f64) -> Vec<u8> {
-    let style = &drawing.style;
-    let scale = (dots_per_inch / 72.0).min(MAX_SIDE / style.width.max(style.height));
-    let size = [style.width, style.height].map(|side| ((side * scale).round() as u32).max(1));
-    let mut pixmap = Pixmap::new(size[0], size[1]).expect("each side is from 1 to MAX_SIDE");
-    pixmap.fill(Color::WHITE);
-    let to_pixels = Transform::from_scale(scale as f32, scale as f32);
-    let mut painter = Painter { pixmap, to_pixels, font: style.font.at(style.font_size) };
-    for shape in &drawing.shapes {
-        painter.paint(shape, None);
+impl Drawing {
+    /// At 300 dots an inch, or fewer if a side would pass 8,192 pixels.
+    pub fn png(&self) -> Vec<u8> {
+        let style = &self.style;
+        let scale = (DOTS_PER_INCH / 72.0).min(MAX_SIDE / style.width.max(style.height));
+        let size = [style.width, style.height].map(|side| ((side * scale).round() as u32).max(1));
+        let mut pixmap = Pixmap::new(size[0], size[1]).expect("each side is from 1 to MAX_SIDE");
+        pixmap.fill(Color::WHITE);
+        let to_pixels = Transform::from_scale(scale as f32, scale as f32);
+        let mut painter = Painter { pixmap, to_pixels, font: style.font.at(style.font_size) };
+        for shape in &self.shapes {
+            painter.paint(shape, None);
+        }
+        let mut pixels = Vec::new();
+        for opaque in painter.pixmap.data().chunks_exact(4) {
+            pixels.extend_from_slice(&opaque[..3]);
+        }
+        encode(size, &pixels, Some((scale * POINTS_PER_METRE).round() as u32))
     }
-    let mut pixels = Vec::new();
-    for opaque in painter.pixmap.data().chunks_exact(4) {
-        pixels.extend_from_slice(&opaque[..3]);
-    }
-    encode(size, &pixels, Some((scale * POINTS_PER_METRE).round() as u32))
 }
 
-pub(crate) fn encode([width, height]: [u32; 2], rgb: &[u8], dots_per_metre: Option<u32>) -> Vec<u8> {
+/// `dots` are those in a metre.
+pub(crate) fn encode([width, height]: [u32; 2], rgb: &[u8], dots: Option<u32>) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = Encoder::new(&mut bytes, width, height);
     encoder.set_color(ColorType::Rgb);
     encoder.set_compression(Compression::Balanced);
-    encoder.set_pixel_dims(dots_per_metre.map(|dots| PixelDimensions {
-        xppu: dots,
-        yppu: dots,
-        unit: Unit::Meter,
-    }));
+    encoder.set_pixel_dims(dots.map(|dots| PixelDimensions { xppu: dots, yppu: dots, unit: Unit::Meter }));
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(rgb));
     written.expect("the pixels fill the image, and memory takes any write");
     bytes
@@ -60,13 +61,8 @@ impl Painter<'_> {
             Element::Path(ref outline, Paint::Fill { colour, opacity }) => {
                 // A band between equal limits has no area, of which the library would warn.
                 let has_area = |path: &Path| path.bounds().width().min(path.bounds().height()) > 1e-3;
-                self.pixmap.fill_path(
-                    &path(outline).filter(has_area)?,
-                    &ink(colour, opacity),
-                    FillRule::Winding,
-                    self.to_pixels,
-                    mask,
-                );
+                let path = path(outline).filter(has_area)?;
+                self.pixmap.fill_path(&path, &ink(colour, opacity), FillRule::Winding, self.to_pixels, mask);
             }
             Element::Path(ref outline, Paint::Stroke { colour, width, dash }) => {
                 let dash = dash.and_then(|[on, off]| StrokeDash::new(vec![on as f32, off as f32], 0.0));
@@ -78,12 +74,7 @@ impl Painter<'_> {
             Element::Image { area, size, ref pixels } => self.stretch(area, size, pixels, mask)?,
             Element::Clipped(area, ref shapes) => {
                 let mut mask = Mask::new(self.pixmap.width(), self.pixmap.height())?;
-                mask.fill_path(
-                    &path(&Outline::Closed(area.corners()))?,
-                    FillRule::Winding,
-                    false,
-                    self.to_pixels,
-                );
+                mask.fill_path(&path(&area.outline())?, FillRule::Winding, false, self.to_pixels);
                 for shape in shapes {
                     self.paint(shape, Some(&mask));
                 }
@@ -99,25 +90,15 @@ impl Painter<'_> {
             let mut glyph = Glyph(PathBuilder::new());
             self.font.face.outline_glyph(self.font.glyph(character), &mut glyph);
             if let Some(path) = glyph.0.finish() {
-                self.pixmap.fill_path(
-                    &path,
-                    &ink(colour, 1.0),
-                    FillRule::Winding,
-                    pen.pre_scale(scale, -scale),
-                    None,
-                );
+                let placed = pen.pre_scale(scale, -scale);
+                self.pixmap.fill_path(&path, &ink(colour, 1.0), FillRule::Winding, placed, None);
             }
             pen = pen.pre_translate(self.font.advance(character) as f32, 0.0);
         }
     }
 
-    fn stretch(
-        &mut self,
-        area: Rect,
-        [width, height]: [u32; 2],
-        rgb: &[u8],
-        mask: Option<&Mask>,
-    ) -> Option<()> {
+    fn stretch(&mut self, area: Rect, size: [u32; 2], rgb: &[u8], mask: Option<&Mask>) -> Option<()> {
+        let [width, height] = size;
         let rgba = rgb.chunks_exact(3).flat_map(|pixel| [pixel[0], pixel[1], pixel[2], u8::MAX]).collect();
         let image = Pixmap::from_vec(rgba, IntSize::from_wh(width, height)?)?;
         let placed = (self.to_pixels.pre_translate(area.left as f32, area.top as f32))

@@ -1,22 +1,26 @@
 //! A drawing as SVG. It has no ids and no scripts, so any number can share a page.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use itertools::Itertools;
 use latentsweep_common::printable;
 
-use crate::drawing::{Anchor, Drawing, Element, Outline, Paint, Point, Rect, along};
+use crate::drawing::{Drawing, Element, Outline, Paint, Point, Rect, along};
 use crate::font::{Font, Type};
 use crate::png;
 
 /// Text that stays text in HTML and SVG, between tags or in a quoted attribute. It is kept to one line.
-pub fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let not_in_xml = ['\u{fffe}', '\u{ffff}'];
     [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;"), ("'", "&#39;")]
         .iter()
         .fold(printable(text).replace(not_in_xml, "\u{fffd}"), |text, (from, to)| text.replace(from, to))
 }
 
-pub(crate) fn document(drawing: &Drawing) -> String {
-    element(drawing, &format!("<style>{}</style>\n", font_face(&drawing.style.font)))
+impl Drawing {
+    /// Text stays text, and the font is embedded.
+    pub fn svg(&self) -> String {
+        element(self, &format!("<style>{}</style>\n", font_face(&self.style.font)))
+    }
 }
 
 /// The CSS rule that embeds the font.
@@ -48,20 +52,9 @@ fn spell(shape: &Element, font: &Type) -> String {
         Element::Path(outline, paint) => format!("<{} {}/>", geometry(outline), painting(*paint)),
         Element::Text { text, start, anchor, angle, colour } => {
             let [x, y] = along(*start, *angle, anchor.share() * font.width(text)).map(short);
-            let anchor = match anchor {
-                Anchor::Start => "start",
-                Anchor::Middle => "middle",
-                Anchor::End => "end",
-            };
-            let turn = if *angle == 0.0 {
-                String::new()
-            } else {
-                format!(r#" transform="rotate({} {x} {y})""#, -angle)
-            };
-            format!(
-                r#"<text x="{x}" y="{y}" text-anchor="{anchor}" fill="{colour}"{turn}>{}</text>"#,
-                escape(text)
-            )
+            let turn = (*angle != 0.0).then(|| format!(r#" transform="rotate({} {x} {y})""#, -angle));
+            let (turn, text) = (turn.unwrap_or_default(), escape(text));
+            format!(r#"<text x="{x}" y="{y}" text-anchor="{anchor}" fill="{colour}"{turn}>{text}</text>"#)
         }
         Element::Image { area, size, pixels } => format!(
             "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" \
@@ -71,19 +64,14 @@ fn spell(shape: &Element, font: &Type) -> String {
         ),
         Element::Clipped(area, shapes) => {
             let [x, y, width, height] = [area.left, area.top, area.width(), area.height()].map(short);
-            format!(
-                "<svg {} viewBox=\"{x} {y} {width} {height}\">\n{}</svg>",
-                placing(*area),
-                spell_all(shapes, font)
-            )
+            let (place, shapes) = (placing(*area), spell_all(shapes, font));
+            format!("<svg {place} viewBox=\"{x} {y} {width} {height}\">\n{shapes}</svg>")
         }
     }
 }
 
 fn geometry(outline: &Outline) -> String {
-    let list = |points: &[Point]| {
-        points.iter().map(|&[x, y]| format!("{},{}", short(x), short(y))).collect::<Vec<_>>().join(" ")
-    };
+    let list = |points: &[Point]| points.iter().map(|&[x, y]| format!("{},{}", short(x), short(y))).join(" ");
     match outline {
         Outline::Open(points) => format!(r#"polyline points="{}""#, list(points)),
         Outline::Closed(points) => format!(r#"polygon points="{}""#, list(points)),
@@ -99,11 +87,8 @@ fn painting(paint: Paint) -> String {
         Paint::Fill { colour, opacity } => format!(r#"fill="{colour}" fill-opacity="{}""#, short(opacity)),
         Paint::Stroke { colour, width, dash } => {
             let dashes = dash.map(|[on, off]| format!(r#" stroke-dasharray="{} {}""#, short(on), short(off)));
-            format!(
-                r#"fill="none" stroke="{colour}" stroke-width="{}"{}"#,
-                short(width),
-                dashes.unwrap_or_default()
-            )
+            let (width, dashes) = (short(width), dashes.unwrap_or_default());
+            format!(r#"fill="none" stroke="{colour}" stroke-width="{width}"{dashes}"#)
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::io::Cursor;
 
-use latentsweep_plot::{Axis, Colour, Figure, Font, HeatMap, Mark, Marker, Page, Ramp, Style};
+use latentsweep_plot::{
+    Axis, Colour, Figure, Font, HeatMap, LineStyle, Mark, Marker, Page, Ramp, Scale, Style,
+};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -13,16 +15,14 @@ fn small() -> Style {
     Style { width: 96.0, height: 72.0, font_size: 4.0, ..Style::default() }
 }
 
-fn every_mark(values: [f64; 4], colour: Colour) -> [Mark; 7] {
+fn every_mark(values: [f64; 4], colour: Colour) -> [Mark; 5] {
     let [a, b, c, d] = values;
     let (points, intervals) = (vec![[a, b], [c, d]], vec![[a, b, c], [d, c, a]]);
     [
-        Mark::Line { points: points.clone(), colour, dashed: true },
-        Mark::Band { intervals: intervals.clone(), colour },
-        Mark::Bars { intervals, colour },
+        Mark::Line { points: points.clone(), colour, style: LineStyle::Dashed },
+        Mark::Band { intervals, colour },
         Mark::Points { points, colour, marker: Marker::Above, size: 1.0, opacity: 1.0 },
-        Mark::Horizontal { y: a, colour },
-        Mark::Vertical { x: b, colour },
+        Mark::level(a, colour, LineStyle::Reference),
         Mark::Text { at: [c, d], text: "text".to_owned(), colour },
     ]
 }
@@ -40,16 +40,10 @@ fn centre_of(colour: Colour, png: &[u8]) -> [usize; 2] {
 
 #[test]
 fn a_logarithmic_axis_spaces_ratios_evenly_and_infinity_is_on_top() {
-    let mut figure = Figure::new(Axis::log("x"), Axis::linear("y").between(0.0, 2.0));
+    let mut figure = Figure::new(Axis::new(Scale::Log, "x"), Axis::linear("y").between(0.0, 2.0));
     for (index, point) in [[1.0, 0.0], [10.0, 1.0], [100.0, f64::INFINITY]].into_iter().enumerate() {
         let colour = Colour::series(index);
-        figure.add(Mark::Points {
-            points: vec![point],
-            colour,
-            marker: Marker::Circle,
-            size: 2.0,
-            opacity: 1.0,
-        });
+        figure.add("", [Mark::points(vec![point], colour, Marker::Circle, 2.0)]);
     }
     let png = figure.draw(&small()).png();
     let [first, middle, last] = [0, 1, 2].map(|index| centre_of(Colour::series(index), &png));
@@ -80,16 +74,15 @@ fn heat_maps_of_any_size_start_at_the_origin() {
 fn text_stays_text() {
     let mut figure = Figure::new(Axis::categories(HOSTILE, [HOSTILE.to_owned()]), Axis::linear(HOSTILE));
     figure.title = Some(HOSTILE.to_owned());
-    figure
-        .add_series(HOSTILE, [Mark::Text { at: [0.0, 0.0], text: HOSTILE.to_owned(), colour: Colour::INK }]);
+    figure.add(HOSTILE, [Mark::Text { at: [0.0, 0.0], text: HOSTILE.to_owned(), colour: Colour::INK }]);
     let drawing = figure.draw(&Style::default());
     let mut page = Page::new(HOSTILE);
     page.heading(HOSTILE);
     page.paragraph(HOSTILE);
     page.preformatted(HOSTILE);
     page.table(&[HOSTILE], [vec![HOSTILE.to_owned()]]);
-    page.figure(&drawing, HOSTILE, &[format!("javascript:{HOSTILE}")]);
-    for text in [drawing.svg(), page.html()] {
+    page.figure(&drawing, HOSTILE, &format!("javascript:{HOSTILE}"), "");
+    for text in [drawing.svg(), String::from_utf8(page.into_files().pop().unwrap().1).unwrap()] {
         assert!(text.contains("&lt;/text&gt;&lt;script&gt;&quot;&amp;\u{fffd}"));
         assert!(!text.contains("<script") && !text.contains('\0') && !text.contains("\"javascript:"));
     }
@@ -104,13 +97,13 @@ fn any_numbers_give_finite_coordinates() {
         let values = [(); 4].map(|()| *awkward.choose(&mut random).unwrap());
         let axes = [
             Axis::linear("x"),
-            Axis::log("x"),
-            Axis::log("x").between(values[0], values[1]),
+            Axis::new(Scale::Log, "x"),
+            Axis::new(Scale::Log, "x").between(values[0], values[1]),
             Axis::categories("x", []),
         ];
         let [x, y] = [(); 2].map(|()| axes.choose(&mut random).unwrap().clone());
         let mut figure = Figure::new(x, y);
-        figure.add_series("all", every_mark(values, Colour::GREY));
+        figure.add("all", every_mark(values, Colour::GREY));
         let drawing = figure.draw(&small());
         let svg = drawing.svg();
         let (_, shapes) = svg.split_once("</style>").unwrap();
@@ -135,11 +128,11 @@ fn an_axis_with_no_data_has_no_numbers() {
         let lines = image.lines().filter_map(|line| line.strip_suffix("</text>")?.rsplit('>').next());
         lines.map(str::to_owned).collect()
     };
-    let mut figure = Figure::new(Axis::linear("x"), Axis::log("y"));
+    let mut figure = Figure::new(Axis::linear("x"), Axis::new(Scale::Log, "y"));
     figure.note = Some("Nothing yet".into());
     assert_eq!(texts(&figure), ["x", "y", "Nothing yet"]);
 
-    let bar = Axis::log("colour");
+    let bar = Axis::new(Scale::Log, "colour");
     figure.heat_map = Some(HeatMap { columns: 1, values: vec![f64::NAN], ramp: Ramp::Sequential, bar });
     assert_eq!(texts(&figure), ["x", "y", "Nothing yet"]);
 }

@@ -26,6 +26,6 @@ mod campaign;
 mod dataset;
 mod rows;
 
-pub use campaign::{CampaignReport, Chart, Choices, Scale as AxisScale, Section, Table, report_files};
+pub use campaign::{CampaignReport, Chart, Choices, MetricCurves, Section, Table, report_files};
 pub use dataset::{DatasetReport, Names, Snr};
 pub use rows::{Format, RowRequest, RowWriter, TrialRow, boundary_rows, comparison_rows, fit_rows, law_rows};

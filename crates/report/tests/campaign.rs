@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use latentsweep_common::{Campaign, Cell, CurvePoint, DatasetId, Metrics, Model, Source, TrialStatus};
 use latentsweep_plot::Style;
-use latentsweep_report::{CampaignReport, Chart, Choices, Format, comparison_rows, fit_rows, report_files};
-use latentsweep_statistics::{Curves, Filter, Findings, Selection, comparisons, fits};
+use latentsweep_report::{
+    CampaignReport, Chart, Choices, Format, MetricCurves, comparison_rows, fit_rows, report_files,
+};
+use latentsweep_statistics::{ComparisonChoice, Filter, Findings, FitChoice, Selection};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -44,7 +46,7 @@ fn completed(metrics: &str) -> (TrialStatus, Metrics) {
 
 fn sentences(findings: &Findings) -> Vec<String> {
     let report =
-        CampaignReport::new(findings, &Curves::new(), &Choices::default()).expect("there is no choice");
+        CampaignReport::new(findings, &MetricCurves::new(), &Choices::default()).expect("there is no choice");
     report.sections.into_iter().flat_map(|section| section.sentences).collect()
 }
 
@@ -60,8 +62,8 @@ fn texts(chart: &Chart) -> Vec<String> {
 
 fn file(findings: &Findings, name: &str) -> String {
     let style = Style { width: 20.0, height: 20.0, ..Style::default() };
-    let files =
-        report_files(findings, &Curves::new(), &Choices::default(), &style).expect("there is no choice");
+    let files = report_files(findings, &MetricCurves::new(), &Choices::default(), &style)
+        .expect("there is no choice");
     let (_, bytes) = files.into_iter().find(|(file, _)| file == name).expect("the report has it");
     String::from_utf8(bytes).expect("it is text")
 }
@@ -73,9 +75,9 @@ fn reached(samples: u64) -> TrialStatus {
 fn charts(findings: &Findings, choices: &Choices) -> Vec<Chart> {
     let curve =
         [(64, 1.0), (128, 0.5), (2_000_000_000, 0.1)].map(|(samples, loss)| CurvePoint { samples, loss });
-    let curves: Curves = CampaignReport::curves_wanted(findings, choices)
-        .into_iter()
-        .map(|key| (key, curve.to_vec()))
+    let wanted = CampaignReport::curves_wanted(findings, choices).into_iter();
+    let curves: MetricCurves = wanted
+        .map(|(metric, keys)| (metric, keys.into_iter().map(|key| (key, curve.to_vec())).collect()))
         .collect();
     CampaignReport::new(findings, &curves, choices)
         .expect("the choices are valid")
@@ -168,6 +170,38 @@ fn an_unfinished_cell_shows_only_its_leading_seeds() {
 }
 
 #[test]
+fn a_failed_trial_is_left_out_and_the_figure_the_table_and_the_methods_say_so() {
+    let status = |cell: &Cell, seed| match (cell.d, seed) {
+        (30, 0) | (60, _) => TrialStatus::Failed,
+        _ => reached(100 * seed),
+    };
+    let findings = findings("d = [30, 60]\nseeds = 10", status);
+    let charts = charts(&findings, &Choices::default());
+    let rows = cell_rows(&charts[0]);
+    assert!(rows[0].starts_with(",30,,mean,500.0,") && rows[0].ends_with(",9,10"), "{rows:?}");
+    assert_eq!(rows[1], ",60,,failed,,,,0,10");
+    let caption = &charts[0].caption;
+    assert!(caption.contains("left out: 11 trials in 2 of 2 cells") && !caption.contains("yet"), "{caption}");
+    assert!(charts[1].caption.starts_with("Learning curves of seed 1"));
+    assert!(
+        file(&findings, "1-main-table.tex")
+            .contains("{9 of 10} & {9} & {1} & {500 (289 to 711)} & {500 (100 to 900)}")
+    );
+    assert!(file(&findings, "index.html").contains("Of 20 trials that were planned, 11 failed."));
+}
+
+#[test]
+fn a_param_keeps_its_name_even_where_its_column_has_another() {
+    let text = "trainer = 'command'\nseeds = 2\n[command]\nrun = ['train']\n[params]\nn = [1, 2]";
+    let findings = findings_with_metrics(text, |cell, seed| {
+        completed(&format!("loss={}", (1 + seed) as f64 / cell.number("n").unwrap()))
+    });
+    let page = file(&findings, "index.html");
+    assert!(page.contains("exponent of loss in n lies between -1.00") && !page.contains("n_"), "{page}");
+    assert!(page.contains("(estimate -1.0000;"));
+}
+
+#[test]
 fn curves_end_at_the_budget_and_carry_both_floors() {
     let chart = charts(&findings("d = 3\ndelta = 0.5", |_, _| reached(64)), &Choices::default()).remove(1);
     assert_eq!(chart.csv, "series,samples,loss,threshold,bayes_loss\n,64,1.0,0.05,1.0\n,128,0.5,0.05,1.0\n");
@@ -246,7 +280,11 @@ fn rows_spell_a_bound_with_an_open_end() {
         if is_slow { TrialStatus::Exhausted { samples: cell.max_samples } } else { reached(100_032) }
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    let fitted = text(fit_rows(&findings.campaign, &fits(&findings.sweeps[0]), Format::Csv));
+    let fitted = text(fit_rows(
+        &findings.campaign,
+        &FitChoice::default().along_each(&findings.sweeps[0]),
+        Format::Csv,
+    ));
     assert!(fitted.starts_with(
         "sweep,model,d,delta,along,from,to,cells,planned,n,never_reached,exponent,exponent_lo,exponent_hi,\
          constant,logarithmic,power,sentence,diverged,below_bayes,monotone,exponential,factor,factor_lo,factor_hi\n"
@@ -256,7 +294,11 @@ fn rows_spell_a_bound_with_an_open_end() {
         "{fitted}"
     );
 
-    let compared = comparison_rows(&findings.campaign, &comparisons(&findings.sweeps[0]), Format::Json);
+    let compared = comparison_rows(
+        &findings.campaign,
+        &ComparisonChoice::default().across_each(&findings.sweeps[0]),
+        Format::Json,
+    );
     let rows: serde_json::Value = serde_json::from_slice(&compared).unwrap();
     assert!(rows[1]["ratio"].is_null() && rows[1]["ratio_lo"] == 0.0 && rows[1]["d"] == 1000);
     assert!((0.01..0.0102).contains(&rows[1]["ratio_hi"].as_f64().unwrap()));
@@ -392,7 +434,16 @@ fn each_metric_of_a_program_is_drawn_against_its_own_keys() {
         }
     });
     let charts = charts(&findings, &Choices::default());
-    assert_eq!(names(&charts), ["kind-by-delta", "val-f1-by-delta", "curves-by-delta"]);
+    assert_eq!(
+        names(&charts),
+        [
+            "kind-by-delta",
+            "val-f1-by-delta",
+            "curves-by-delta",
+            "curves-of-kind-by-delta",
+            "curves-of-val-f1-by-delta"
+        ]
+    );
     assert!(
         charts[0].csv.starts_with("series,delta,seed,kind,kind_,lo,hi,n,planned\n,-1,,mean,-5.5,-11.85"),
         "{}",

@@ -69,7 +69,7 @@ fn a_row_says_why_its_cell_stopped() {
         ("d=900", &[EXHAUSTED], "8,8,inf,inf,inf,0.988006591797,beyond_budget"),
         ("d=9", &[EXHAUSTED], "8,8,inf,inf,inf,0.988006591797,below_bayes"),
         ("d=9", &[EXHAUSTED, EXHAUSTED, low], "16,16,inf,9500.0,inf,0.988006591797,max_seeds"),
-        ("d=9", &[low, high, Failed, low], "4,3,10000.0,9500.0,10500.0,0.5,"),
+        ("d=9", &[low, high, Failed, low], "4,3,9500.0,0.0,inf,0.875,"),
         ("d=9", &[low, high, low, high, Pending], "8,7,10000.0,9500.0,10500.0,0.875,"),
     ] {
         let mut statuses = statuses.iter().copied().cycle();

@@ -110,7 +110,13 @@ fn cell_rows_follow_the_rules_for_each_statistic() {
         (&[EXHAUSTED, EXHAUSTED], "2,2,0,,,,inf,inf,inf,0.5,inf"),
         // Only the leading run counts, but a later miss still rules out a mean.
         (&[reached(200), reached(100), Running, reached(1)], &format!("4,3,3,{two}")),
-        (&[reached(100), Failed, EXHAUSTED], "3,2,1,,,,100.0,,,,100.0"),
+        (&[reached(100), Running, EXHAUSTED], "3,2,1,,,,100.0,,,,100.0"),
+        // A failed trial is left out, and only the median's interval allows for it.
+        (
+            &[Failed, reached(200), reached(100)],
+            "3,2,2,150.0,-485.310236809,785.310236809,150.0,0.0,inf,0.75,150.0",
+        ),
+        (&[Failed, Failed], "2,0,0,,,,,,,,"),
         (&[Pending, reached(100)], "2,1,1,,,,,,,,"),
     ] {
         let diverged = statuses.iter().filter(|status| matches!(status, Diverged { .. })).count();

@@ -2,6 +2,9 @@
 
 use latentsweep_common::printable;
 
+pub(crate) const STOPPED_EARLY: &str =
+    "A trial stops when it reaches its threshold; run with threshold=none to train each to max_samples.";
+
 /// Why a campaign has no answer to what was asked of it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadChoice {
@@ -37,6 +40,8 @@ pub enum BadChoice {
     NoThreshold(String),
     #[error("no trial has ended with the metric `{}`; they have {}", printable(.0), .1)]
     NoMetric(String, String),
+    #[error("no trial has a final loss. {STOPPED_EARLY}")]
+    AllStopped,
     #[error("`max_samples` only cuts the same trials short, and does not change the samples that they need")]
     Budget,
     #[error("`{0}` has fewer than two values that are numbers; `compare` takes any key")]

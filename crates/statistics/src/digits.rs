@@ -1,8 +1,14 @@
 //! Reals as people and programs read them.
 
+use itertools::Itertools;
+
+pub(crate) fn to_digits(real: f64, digits: usize) -> f64 {
+    format!("{real:.*e}", digits - 1).parse().unwrap_or(real)
+}
+
 /// To four significant digits, with an exponent where that is shorter.
 pub fn four_digits(real: f64) -> String {
-    let rounded: f64 = format!("{real:.3e}").parse().unwrap_or(real);
+    let rounded = to_digits(real, 4);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
         rounded.to_string()
     } else {
@@ -17,11 +23,17 @@ pub fn with_point(real: f64) -> String {
 
 /// To three significant digits, with a letter for thousands, as in `396k`.
 pub fn three_digits(real: f64) -> String {
-    let rounded: f64 = format!("{real:.2e}").parse().unwrap_or(real);
+    let rounded = to_digits(real, 3);
     let units = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
     let fits = |&(unit, _): &(f64, &str)| rounded.is_finite() && rounded.abs() >= unit;
     let (unit, letter) = units.into_iter().find(fits).unwrap_or((1.0, ""));
     format!("{}{letter}", four_digits(rounded / unit))
+}
+
+/// The least and the greatest of those that are finite.
+pub fn range(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.minmax().into_option().map(Into::into)
 }
 
 /// The coverage of an interval. It is rounded down, so that it never claims too much.

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use latentsweep_common::{
     Campaign, Cell, CurvePoint, Formula, Key, LOSS, Metrics, Source, Sweep, SweepAxis, Trial, TrialStatus,
 };
 
-use crate::estimate::Estimate;
-use crate::filter::Selection;
-use crate::mean::mean_and_sd;
+use crate::mean::{Estimate, estimate_mean, variance};
 use crate::search::{Boundary, Conclusion, Tuned, loss_within};
-use crate::summary::Summary;
+use crate::selection::Selection;
+use crate::summary::{Summary, leading};
 
 pub type Curves = HashMap<Key, Vec<CurvePoint>>;
 
@@ -75,15 +75,12 @@ impl Findings {
 
     /// The names of the metrics that its cells have.
     pub fn metric_names(&self) -> BTreeSet<&'static str> {
-        let cells = self.sweeps.iter().flat_map(|found| &found.cells);
-        cells.flat_map(|cell| &cell.metrics).flat_map(Metrics::iter).map(|(name, _)| name).collect()
+        self.sweeps.iter().flat_map(SweepFindings::metric_names).collect()
     }
 
     /// The built-in trials that spent their budget. Their final loss is only in their curves.
     pub fn losses_wanted(&self) -> Vec<Key> {
-        let keys =
-            self.sweeps.iter().flat_map(|found| found.cells.iter().flat_map(|cell| cell.spent(&found.sweep)));
-        keys.map(|(_, key, _)| key).collect()
+        self.cells().flat_map(|(sweep, cell)| cell.spent(sweep)).map(|(_, key, _)| key).collect()
     }
 
     /// Gives those trials the metric `loss`.
@@ -101,8 +98,11 @@ impl Findings {
 
     /// How many cells have chosen the first or the last of their candidates.
     pub fn tuned_at_edge(&self) -> u64 {
-        let cells = self.sweeps.iter().flat_map(|found| &found.cells);
-        cells.filter(|cell| cell.tuned == Some(Tuned::AtEdge)).count() as u64
+        self.cells().filter(|(_, cell)| cell.tuned == Some(Tuned::AtEdge)).count() as u64
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (&Sweep, &CellFindings)> + Clone {
+        self.sweeps.iter().flat_map(|found| found.cells.iter().map(|cell| (&found.sweep, cell)))
     }
 }
 
@@ -119,14 +119,13 @@ impl SweepFindings {
         self.cells.push(cell);
     }
 
-    /// The cells, in groups within which only `axes` change. Both levels keep row order.
-    pub fn lines(&self, axes: &[SweepAxis]) -> Vec<Vec<&CellFindings>> {
-        let mut lines: BTreeMap<u64, Vec<&CellFindings>> = BTreeMap::new();
-        for cell in &self.cells {
-            let start = axes.iter().fold(cell.position, |position, axis| axis.start_of_line(position));
-            lines.entry(start).or_default().push(cell);
-        }
-        lines.into_values().collect()
+    pub fn metric_names(&self) -> BTreeSet<&'static str> {
+        self.cells
+            .iter()
+            .flat_map(|cell| &cell.metrics)
+            .flat_map(Metrics::iter)
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// `None` where the formula has no finite value.
@@ -144,12 +143,9 @@ impl SweepFindings {
         &self,
         value: impl Fn(&CellFindings) -> Option<T>,
     ) -> Vec<SweepAxis> {
-        let changes = |line: &Vec<&CellFindings>| {
-            let mut values = line.iter().filter_map(|found| value(found));
-            values.next().is_some_and(|first| values.any(|value| value != first))
-        };
+        let changes = |line: Vec<_>| !line.into_iter().filter_map(&value).all_equal();
         let mut axes = self.sweep.axes();
-        axes.retain(|axis| self.lines(std::slice::from_ref(axis)).iter().any(changes));
+        axes.retain(|axis| lines(&self.cells, &[axis]).into_iter().any(changes));
         axes
     }
 
@@ -160,9 +156,7 @@ impl SweepFindings {
             formula.value(|name| cell.number(name)).ok()
         };
         let first = self.cells.first().filter(|_| self.sweep.tuning().is_some());
-        first.is_some_and(|first| {
-            self.sweep.candidates(first.position).any(|other| value(other) != value(first.position))
-        })
+        first.is_some_and(|first| !self.sweep.candidates(first.position).map(value).all_equal())
     }
 
     /// Takes in what a search concluded at `position`. Call it once every trial has been pushed.
@@ -175,6 +169,28 @@ impl SweepFindings {
     }
 }
 
+/// Groups within which cells differ only along `axes`. Both levels keep row order.
+pub fn lines<'a>(
+    cells: impl IntoIterator<Item = &'a CellFindings>,
+    axes: &[&SweepAxis],
+) -> Vec<Vec<&'a CellFindings>> {
+    let mut lines: BTreeMap<u64, Vec<_>> = BTreeMap::new();
+    for cell in cells {
+        let start = axes.iter().fold(cell.position, |position, axis| axis.start_of_line(position));
+        lines.entry(start).or_default().push(cell);
+    }
+    lines.into_values().collect()
+}
+
+/// The indices of the seeds that all the `cells` can use, and how many others are lost to a failed trial.
+pub(crate) fn common_seeds(cells: &[&CellFindings]) -> (Vec<usize>, usize) {
+    let ended = cells.iter().map(|cell| leading(&cell.trials).len()).min().unwrap_or(0);
+    let is_whole = |&index: &usize| cells.iter().all(|cell| cell.trials[index] != TrialStatus::Failed);
+    let seeds = (0..ended).filter(is_whole).collect_vec();
+    let failed = ended - seeds.len();
+    (seeds, failed)
+}
+
 impl CellFindings {
     /// Adds the trial of the next seed.
     pub fn push(&mut self, status: TrialStatus, metrics: Metrics) {
@@ -185,28 +201,38 @@ impl CellFindings {
         self.trials.push(status);
     }
 
-    /// Of the trials before the first without a finding. `None` if there are none, or if any finished trial lacks the
-    /// metric, since the mean of the others would flatter the cell.
+    /// The indices of the seeds that statistics use: those with a finding, before the first that is still to finish.
+    pub fn usable(&self) -> impl Iterator<Item = usize> + Clone {
+        leading(&self.trials).iter().positions(|status| status.samples().is_some())
+    }
+
+    pub fn failed(&self) -> usize {
+        self.trials.iter().filter(|&&status| status == TrialStatus::Failed).count()
+    }
+
+    /// Whether `metric` is the final loss, which some trial lacks because it stopped at its threshold.
+    pub(crate) fn has_stopped_early(&self, metric: Option<&str>) -> bool {
+        let mut reached =
+            self.trials.iter().positions(|status| matches!(status, TrialStatus::Reached { .. }));
+        metric == Some(LOSS) && reached.any(|index| self.metric(index, LOSS).is_none())
+    }
+
+    /// Of the usable seeds. `None` if there are none, or if any finished trial lacks the metric, since the mean of
+    /// the others would flatter the cell.
     pub fn metric_summary(&self, cell: &Cell, name: &str) -> Option<MetricSummary> {
-        let values = (0..self.trials.len()).map(|index| self.metric(index, name));
-        if values
-            .clone()
-            .zip(&self.trials)
-            .any(|(value, status)| value.is_none() && status.samples().is_some())
-        {
+        let mut finished = self.trials.iter().positions(|status| status.samples().is_some());
+        if finished.any(|index| self.metric(index, name).is_none()) {
             return None;
         }
-        let (mean, sd) = mean_and_sd(&values.map_while(|value| value).collect::<Vec<_>>())?;
+        let values = self.usable().filter_map(|index| self.metric(index, name)).collect_vec();
+        let mut mean = estimate_mean(&values)?;
         if self.is_one_run(cell) {
-            return Some(MetricSummary { mean: mean.without_interval(), sd });
+            mean.interval = None;
+        } else if cell.trainer.metrics.contains(&name) {
+            // The metrics that a trainer declares are shares.
+            mean.interval = mean.interval.map(|ends| ends.map(|end| end.clamp(0.0, 1.0)));
         }
-        // The metrics that a trainer declares are shares.
-        let possible =
-            |end: f64| if cell.trainer.metrics.contains(&name) { end.clamp(0.0, 1.0) } else { end };
-        Some(MetricSummary {
-            mean: Estimate { interval: mean.interval.map(|ends| ends.map(possible)), ..mean },
-            sd,
-        })
+        Some(MetricSummary { mean, sd: (values.len() > 1).then(|| libm::sqrt(variance(&values))) })
     }
 
     /// The index, key and budget of each built-in trial that is exhausted.
@@ -228,12 +254,12 @@ impl CellFindings {
 
     /// Whether a user's program gave the very same numbers for each seed, so that they are one run and not a sample.
     pub fn is_one_run(&self, cell: &Cell) -> bool {
-        let finished = self.trials.iter().take_while(|status| status.samples().is_some()).count();
-        let run = |index: usize| (self.trials[index], self.metrics.get(index));
+        let runs = self.usable().map(|index| (self.trials[index], self.metrics.get(index)));
+        let has_numbers =
+            |(status, _)| matches!(status, TrialStatus::Reached { .. }) || !self.metrics.is_empty();
         !cell.trainer.is_built_in()
-            && finished > 1
-            && (matches!(self.trials[0], TrialStatus::Reached { .. }) || !self.metrics.is_empty())
-            && (1..finished).all(|index| run(index) == run(0))
+            && runs.clone().nth(1).is_some_and(has_numbers)
+            && runs.clone().all_equal()
     }
 
     /// What the row of `cell` says.

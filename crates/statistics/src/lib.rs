@@ -19,8 +19,6 @@
 
 mod bad_choice;
 mod digits;
-mod estimate;
-mod filter;
 mod findings;
 mod law;
 mod mean;
@@ -35,20 +33,19 @@ mod summary;
 mod theory;
 
 pub use bad_choice::BadChoice;
-pub use digits::{four_digits, percent, three_digits, with_point};
-pub use estimate::Estimate;
-pub use filter::{Filter, Selection};
-pub use findings::{CellFindings, Curves, Findings, MetricSummary, SweepFindings};
+pub use digits::{four_digits, percent, range, three_digits, with_point};
+pub use findings::{CellFindings, Curves, Findings, MetricSummary, SweepFindings, lines};
 pub use law::{Law, LawChoice, LawStatus, LawValue};
+pub use mean::Estimate;
 pub use scaling::{
     Answer, BoundaryAnswer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope,
-    boundaries, comparisons, fits,
+    boundaries, measured,
 };
 pub use search::{
     Boundary, BoundaryStatus, Conclusion, Cost, Decision, Group, GroupFacts, Known, Probe, Tuned, Wanted,
     ranked_value,
 };
-pub use selection::{Quantity, SEED, Selector};
+pub use selection::{Filter, Quantity, SEED, Selection, Selector, key_name};
 pub use shortfall::{Shortfall, ended_at};
 pub use size_needed::{Crossing, SizeNeeded};
 pub use stopping::{SeedPlan, Stop, plan_seeds};

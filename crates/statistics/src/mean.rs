@@ -5,30 +5,45 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use crate::estimate::{CONFIDENCE, Estimate};
+pub(crate) const CONFIDENCE: f64 = 0.95;
 
 /// The standard normal quantile for [`CONFIDENCE`].
 const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
 
 /// From here on the asymptotic expansion is good to eleven digits.
-const MANY_DEGREES: usize = 200;
+pub(crate) const MANY_DEGREES: usize = 200;
 
-/// `None` for no samples. One sample has no interval.
-pub(crate) fn mean(samples: &[u64]) -> Option<Estimate> {
-    let reals: Vec<f64> = samples.iter().map(|&sample| sample as f64).collect();
-    mean_and_sd(&reals).map(|(mean, _)| mean)
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: f64,
+    pub interval: Option<[f64; 2]>,
 }
 
-/// `None` for no values. One value has no interval and no standard deviation.
-pub(crate) fn mean_and_sd(values: &[f64]) -> Option<(Estimate, Option<f64>)> {
-    let degrees = values.len().checked_sub(1)?;
-    let count = values.len() as f64;
-    let value = values.iter().sum::<f64>() / count;
-    let squares: f64 = values.iter().map(|each| each - value).map(|gap| gap * gap).sum();
-    let variance = (degrees > 0).then(|| squares / degrees as f64);
-    let margin = variance.map(|variance| t_quantile(degrees) * libm::sqrt(variance / count));
-    let interval = margin.map(|margin| [value - margin, value + margin]);
-    Some((Estimate { value, interval }, variance.map(libm::sqrt)))
+impl Estimate {
+    pub fn without_interval(self) -> Self {
+        Self { interval: None, ..self }
+    }
+}
+
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// It is 0 for one value, and for an infinite mean.
+pub(crate) fn variance(values: &[f64]) -> f64 {
+    let (mean, degrees) = (mean(values), values.len() as f64 - 1.0);
+    (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / degrees).max(0.0)
+}
+
+pub(crate) fn standard_error(values: &[f64]) -> f64 {
+    libm::sqrt(variance(values) / values.len() as f64)
+}
+
+/// `None` for no values. One value has no interval.
+pub(crate) fn estimate_mean(values: &[f64]) -> Option<Estimate> {
+    let (value, degrees) = (mean(values), values.len().checked_sub(1)?);
+    let margin = (degrees > 0).then(|| t_quantile(degrees) * standard_error(values));
+    Some(Estimate { value, interval: margin.map(|margin| [value - margin, value + margin]) })
 }
 
 /// The t for which P(|T| < t) is [`CONFIDENCE`].
@@ -124,7 +139,7 @@ mod tests {
     /// From `scipy.stats.t.interval(0.95, 4, mean(x), sem(x))`.
     #[test]
     fn the_interval_matches_scipy() {
-        let estimate = mean(&[61440, 70400, 58880, 66560, 81920]).unwrap();
+        let estimate = estimate_mean(&[61440.0, 70400.0, 58880.0, 66560.0, 81920.0]).unwrap();
         let [low, high] = estimate.interval.unwrap();
         assert_eq!(estimate.value, 67840.0);
         assert_close(low, 56601.74037651094);

@@ -2,20 +2,17 @@
 
 use std::iter::successors;
 
-use crate::estimate::Estimate;
-
 /// Binomial terms this much smaller than the central one cannot change their sum.
 const NEGLIGIBLE: f64 = 1e-20;
 
-/// The median of `count` trials, of which those not in `ascending` are infinite, and the exact
-/// coverage of its interval. `None` for no trials. One trial has no interval.
-pub(crate) fn median(ascending: &[u64], count: usize, confidence: f64) -> Option<(Estimate, Option<f64>)> {
-    let last = count.checked_sub(1)?;
-    let at = |index: usize| ascending.get(index).map_or(f64::INFINITY, |&samples| samples as f64);
-    let value = (at(last / 2) + at(count / 2)) / 2.0;
-    let rank = (count > 1).then(|| lower_rank(count, confidence));
-    let interval = rank.map(|(rank, _)| [at(rank - 1), at(count - rank)]);
-    Some((Estimate { value, interval }, rank.map(|(_, coverage)| coverage)))
+/// A trial that never reached is missing from `ascending`, and counts as infinite.
+pub(crate) fn nth(ascending: &[f64], index: usize) -> f64 {
+    ascending.get(index).copied().unwrap_or(f64::INFINITY)
+}
+
+/// That of `count` ≥ 1 trials, of which those not in `ascending` are infinite.
+pub(crate) fn median(ascending: &[f64], count: usize) -> f64 {
+    (nth(ascending, (count - 1) / 2) + nth(ascending, count / 2)) / 2.0
 }
 
 /// The largest k for which the k-th smallest and k-th largest of `count` ≥ 2 values enclose the median
@@ -45,7 +42,7 @@ mod tests {
     use statrs::distribution::{Binomial, DiscreteCDF};
 
     use super::*;
-    use crate::estimate::CONFIDENCE;
+    use crate::mean::CONFIDENCE;
 
     /// Coverage is `1 - 2 * scipy.stats.binom.cdf(rank - 1, count, 0.5)`.
     #[test]
@@ -73,13 +70,5 @@ mod tests {
             let (rank, _) = lower_rank(count, CONFIDENCE);
             assert!(coverage(rank) >= CONFIDENCE && coverage(rank + 1) < CONFIDENCE, "{count}");
         }
-    }
-
-    #[test]
-    fn missing_trials_are_infinite() {
-        let estimate = |ascending, count| median(ascending, count, CONFIDENCE).unwrap().0;
-        assert_eq!(estimate(&[1, 2, 3], 4), Estimate { value: 2.5, interval: Some([1.0, f64::INFINITY]) });
-        assert_eq!(estimate(&[1, 2], 4).value, f64::INFINITY);
-        assert_eq!(estimate(&[1, 2, 3, 4, 5, 6, 7, 8, 9], 10).interval, Some([2.0, 9.0]));
     }
 }

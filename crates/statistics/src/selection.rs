@@ -1,15 +1,37 @@
 //! The one way in which `results`, `fit`, `compare` and `report` choose sweeps, cells and keys.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
+use itertools::Itertools;
 use latentsweep_common::{Campaign, Cell, Formula, Parameter, Sweep, Value, some_of};
 
 use crate::bad_choice::BadChoice;
-use crate::filter::{Filter, Selection};
 use crate::findings::{CellFindings, Findings, SweepFindings};
 
 /// What `--where` and `--by` call a trial's seed.
 pub const SEED: &str = "seed";
+
+/// A part of a campaign, as `--sweep` and `--where` give it. The default is the whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub sweep: Option<String>,
+    /// A cell must pass them all.
+    pub filters: Vec<Filter>,
+}
+
+/// A key and some of its values, as they were typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub key: String,
+    pub values: Vec<String>,
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} = {}", self.key, self.values.join(" or "))
+    }
+}
 
 /// A [`Selection`] that has been checked against a campaign.
 pub struct Selector {
@@ -49,7 +71,7 @@ impl Selection {
                 selector.seeds = Some(seeds.filter(|&seed| selector.keeps_seed(seed)).collect());
                 continue;
             }
-            let keys = || some_of(campaign.columns().iter().map(|column| column.name()));
+            let keys = || some_of(campaign.columns().iter().map(|column| key_name(column)));
             let parameter =
                 named(campaign.columns(), key).ok_or_else(|| BadChoice::NoKey(key.clone(), keys()))?;
             selector.filters.push((parameter, TypedValue::all(parameter, values)));
@@ -58,13 +80,7 @@ impl Selection {
         if sweeps.any(|sweep| sweep.cells().any(|(_, cell)| selector.keeps(sweep, &cell))) {
             return Ok(selector);
         }
-        Err(self.no_cell())
-    }
-
-    fn no_cell(&self) -> BadChoice {
-        let wanted =
-            self.filters.iter().map(|Filter { key, values }| format!("{key} = {}", values.join(" or ")));
-        BadChoice::NoCell(wanted.collect::<Vec<_>>().join(" and "))
+        Err(BadChoice::NoCell(self.filters.iter().join(" and ")))
     }
 }
 
@@ -91,9 +107,7 @@ impl Selector {
 
     /// Ascending.
     fn seed_indices(&self, sweep: &Sweep) -> Option<Vec<u64>> {
-        let indices: BTreeSet<_> =
-            self.seeds.as_ref()?.iter().filter_map(|&seed| sweep.index_of_seed(seed)).collect();
-        Some(indices.into_iter().collect())
+        Some(self.seeds.as_ref()?.iter().filter_map(|&seed| sweep.index_of_seed(seed)).sorted().collect())
     }
 
     fn narrow(&self, found: &mut SweepFindings) {
@@ -146,7 +160,7 @@ impl Findings {
             self.sweeps.iter_mut().for_each(|found| selector.narrow(found));
             self.sweeps.retain(|found| !found.cells.is_empty() || !found.boundaries.is_empty());
             if self.sweeps.is_empty() {
-                return Err(selection.no_cell());
+                return Err(BadChoice::NoCell(selection.filters.iter().join(" and ")));
             }
         }
         self.selection = selection;
@@ -176,28 +190,28 @@ impl Findings {
         if self.sweeps.iter().any(|found| !found.axes_moving(&formula).is_empty()) {
             return Ok(Quantity::Formula(formula));
         }
-        let cells = || {
-            self.sweeps
-                .iter()
-                .flat_map(|found| found.cells.iter().map(|cell| found.sweep.cell(cell.position)))
-        };
-        match formula.names().find(|name| is_arithmetic && cells().all(|cell| cell.number(name).is_none())) {
-            Some(name) => Err(BadChoice::BadFormula(
-                text.to_owned(),
-                format!("reads `{name}`, which is no number of any cell"),
-            )),
-            None => Err(no_axis),
-        }
+        let is_known =
+            |name| self.cells().any(|(sweep, cell)| sweep.cell(cell.position).number(name).is_some());
+        let unknown = formula.names().find(|name| is_arithmetic && !is_known(name)).ok_or(no_axis)?;
+        Err(BadChoice::BadFormula(
+            text.to_owned(),
+            format!("reads `{unknown}`, which is no number of any cell"),
+        ))
     }
 
     pub(crate) fn what_varies(&self) -> String {
-        let names: BTreeSet<_> = self.axis_parameters().into_iter().map(Parameter::name).collect();
+        let names: BTreeSet<_> = self.axis_parameters().into_iter().map(key_name).collect();
         if names.is_empty() { "no key varies".to_owned() } else { format!("the axes are {}", some_of(names)) }
     }
 
     fn axis_parameters(&self) -> Vec<&'static Parameter> {
         self.sweeps.iter().flat_map(|found| found.sweep.axes()).flat_map(|axis| axis.parameters).collect()
     }
+}
+
+/// What sentences and figures call a key. A user's param keeps its own name, even where its column has another.
+pub fn key_name(parameter: &Parameter) -> &'static str {
+    if parameter.is_built_in() { parameter.name() } else { parameter.key() }
 }
 
 /// Letter case matters only where it tells two keys apart.

@@ -1,6 +1,6 @@
 //! The training size that a target accuracy needs.
 
-use crate::estimate::Estimate;
+use crate::mean::Estimate;
 
 /// Where the mean accuracy rises through a target for the last time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,7 +53,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::mean::mean_and_sd;
+    use crate::mean::estimate_mean;
 
     #[test]
     fn the_interval_covers_the_true_size_even_on_a_fine_grid() {
@@ -67,7 +67,7 @@ mod tests {
             let curve = (0..30).map(|step| {
                 let size = (30.0 * 1.13_f64.powi(step)).round();
                 let accuracies = luck.map(|luck| truth(size) + luck + random.random_range(-0.005..0.005));
-                (size as usize, mean_and_sd(&accuracies).unwrap().0)
+                (size as usize, estimate_mean(&accuracies).unwrap())
             });
             let [low, high] = SizeNeeded::of(curve.collect(), truth(needed)).interval.unwrap();
             covered += u32::from((low..=high).contains(&needed));

@@ -2,8 +2,7 @@
 
 use latentsweep_common::{Cell, Precision, TrialStatus};
 
-use crate::estimate::Estimate;
-use crate::median::{lower_rank, median};
+use crate::median::{lower_rank, median, nth};
 use crate::shortfall::Shortfall;
 
 /// How many seeds a cell has, given its findings so far.
@@ -35,13 +34,13 @@ pub fn plan_seeds(precision: Precision, statuses: impl IntoIterator<Item = Trial
     for planned in precision.looks() {
         for _ in read..planned {
             match statuses.next() {
-                Some(TrialStatus::Reached { samples, .. }) => reached_at.push(samples),
+                Some(TrialStatus::Reached { samples, .. }) => reached_at.push(samples as f64),
                 Some(status) if status.samples().is_some() => {}
                 _ => return SeedPlan { planned, stop: None },
             }
         }
         read = planned;
-        reached_at.sort_unstable();
+        reached_at.sort_by(f64::total_cmp);
         if let stop @ Some(_) = look(precision, &reached_at, planned) {
             return SeedPlan { planned, stop };
         }
@@ -49,12 +48,13 @@ pub fn plan_seeds(precision: Precision, statuses: impl IntoIterator<Item = Trial
     SeedPlan { planned: precision.max_seeds, stop: Some(Stop::MaxSeeds) }
 }
 
-fn look(precision: Precision, ascending: &[u64], seeds: u64) -> Option<Stop> {
+fn look(precision: Precision, ascending: &[f64], seeds: u64) -> Option<Stop> {
     if !precision.can_stop_at(seeds) {
         return None;
     }
-    let (Estimate { value, interval }, _) = median(ascending, seeds as usize, confidence(precision))?;
-    let [low, high] = interval?;
+    let (count, (rank, _)) = (seeds as usize, lower_rank(seeds as usize, confidence(precision)));
+    let (value, low, high) =
+        (median(ascending, count), nth(ascending, rank - 1), nth(ascending, count - rank));
     if low.is_infinite() {
         return Some(Stop::BeyondBudget);
     }

@@ -1,36 +1,18 @@
 //! The statistics of one cell, from its trials in seed order.
 
+use itertools::Itertools;
 use latentsweep_common::{Precision, TrialStatus};
 
-use crate::estimate::{COARSE, CONFIDENCE, Estimate};
-use crate::mean::mean;
-use crate::median::median;
+use crate::mean::{CONFIDENCE, Estimate, estimate_mean};
+use crate::median::{lower_rank, median, nth};
 use crate::shortfall::{Shortfall, ended_at};
 use crate::stopping::{self, Stop, plan_seeds};
 
-/// The trials of a cell so far.
-#[derive(Debug, Default)]
-struct Tally {
-    planned: u64,
-    findings: u64,
-    reached: u64,
-    diverged: u64,
-    leading: LeadingRun,
-}
-
-/// The trials before the first without a finding. Later ones would favour the quick.
-#[derive(Debug, Default)]
-struct LeadingRun {
-    len: u64,
-    reached_at: Vec<u64>,
-    /// The least that each trial can need, for those that reached or whose loop ended.
-    at_least: Vec<u64>,
-    diverged: u64,
-    samples_spent: u128,
-}
+/// A gap between two reports is worth a mention if it is more than this share of the samples.
+pub(crate) const COARSE: f64 = 0.1;
 
 /// What a cell's row says. `None` is withheld.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Summary {
     pub planned: u64,
     pub findings: u64,
@@ -44,33 +26,87 @@ pub struct Summary {
     pub stop: Option<Stop>,
     /// Whether the gaps between a program's reports leave more doubt about the median than its seeds do.
     pub is_coarse: bool,
-    /// Whether the median, its lower limit and its upper limit are trials that diverged.
-    median_diverged: [bool; 3],
+    /// Whether the median, its lower limit and its upper limit are trials that diverged or failed.
+    median_shortfalls: [Option<Shortfall>; 3],
+}
+
+/// The trials before the first that is still to finish. Later ones would favour the quick.
+pub(crate) fn leading(statuses: &[TrialStatus]) -> &[TrialStatus] {
+    let is_unfinished = |status: &TrialStatus| matches!(status, TrialStatus::Pending | TrialStatus::Running);
+    statuses.split(is_unfinished).next().unwrap_or_default()
+}
+
+fn count(statuses: &[TrialStatus], name: &str) -> usize {
+    statuses.iter().filter(|status| status.name() == name).count()
 }
 
 impl Summary {
     /// `statuses` are those of the cell's planned seeds, in order. Those that are exhausted short of `budget` have ended.
+    ///
+    /// Estimates leave out the trials that failed. The median's interval holds whatever those would have needed.
     pub fn of(statuses: &[TrialStatus], precision: Option<Precision>, budget: u64) -> Self {
-        let mut tally = Tally::default();
-        statuses.iter().for_each(|&status| tally.add(status, budget));
-        let Some(precision) = precision else { return tally.summarise(CONFIDENCE) };
-        let stop = plan_seeds(precision, statuses.iter().copied()).stop;
-        // A cell that has stopped could have done so at any look, and its coverage must allow for them all.
-        let horizon = if stop.is_some() { precision.max_seeds } else { tally.leading.len };
-        let gap = tally.leading.median_gap();
-        let stop = match stop {
-            Some(Stop::Precise { median }) if 2.0 * gap > precision.share * median => Some(Stop::Coarse),
-            stop => stop,
+        let mut summary = Self {
+            planned: statuses.len() as u64,
+            findings: statuses.iter().filter_map(|status| status.samples()).count() as u64,
+            reached: count(statuses, "reached") as u64,
+            diverged: count(statuses, "diverged") as u64,
+            ..Self::default()
         };
-        let summary = tally.summarise(stopping::confidence(precision));
-        let median_coverage = summary.median_coverage.map(|_| stopping::coverage(precision, horizon));
-        Self { median_coverage, stop, ..summary }
+        let trials = leading(statuses);
+        let failed = count(trials, "failed");
+        let seeds @ 1.. = trials.len() - failed else { return summary };
+
+        // A program's crossing lies between two reports, so each trial has a most and a least that it can need.
+        let bounds = trials.iter().map(|&status| match status {
+            TrialStatus::Reached { samples, before, .. } => [Some(samples), before.or(Some(samples))],
+            _ => [None, ended_at(status, budget)],
+        });
+        let [most, least] = [0, 1].map(|end| {
+            bounds.clone().filter_map(|ends| ends[end]).sorted().map(|it| it as f64).collect_vec()
+        });
+        let spent: u128 = trials.iter().filter_map(|status| status.samples()).map(u128::from).sum();
+        summary.ert = Some(if most.is_empty() { f64::INFINITY } else { spent as f64 / most.len() as f64 });
+        summary.mean = estimate_mean(&most).filter(|_| summary.reached == summary.findings).map(|mean| {
+            let lowest = estimate_mean(&least).and_then(|least| least.interval);
+            let interval =
+                mean.interval.zip(lowest).map(|([low, high], [lowest, _])| [low.min(lowest), high]);
+            Estimate { interval, ..mean }
+        });
+
+        // A failed trial ranks first for the lower limit, and last for the upper one.
+        let confidence = precision.map_or(CONFIDENCE, stopping::confidence);
+        let (rank, coverage) = (trials.len() > 1).then(|| lower_rank(trials.len(), confidence)).unzip();
+        let [low, high] = [rank.unwrap_or(1) - 1, trials.len() - rank.unwrap_or(1)];
+        let lower_limit = |ascending| low.checked_sub(failed).map_or(0.0, |index| nth(ascending, index));
+        let value = median(&most, seeds);
+        summary.median =
+            Some(Estimate { value, interval: rank.map(|_| [lower_limit(&least), nth(&most, high)]) });
+        summary.median_coverage = coverage;
+        // Diverged trials rank after exhausted ones, since no budget would end them.
+        let first_diverged = seeds - count(trials, "diverged");
+        summary.median_shortfalls = [seeds / 2, low.saturating_sub(failed), high].map(|index| match index {
+            _ if index >= seeds => Some(Shortfall::Failed),
+            _ => (index >= first_diverged).then_some(Shortfall::Diverged),
+        });
+        let gap = Some(value - median(&least, seeds)).filter(|gap| gap.is_finite()).unwrap_or(0.0);
+        summary.is_coarse = gap > (nth(&most, high) - lower_limit(&most)).max(COARSE * value);
+
+        if let Some(precision) = precision {
+            summary.stop = match plan_seeds(precision, statuses.iter().copied()).stop {
+                Some(Stop::Precise { median }) if 2.0 * gap > precision.share * median => Some(Stop::Coarse),
+                stop => stop,
+            };
+            // A cell that has stopped could have done so at any look, and its coverage must allow for them all.
+            let horizon = if summary.stop.is_some() { precision.max_seeds } else { trials.len() as u64 };
+            summary.median_coverage = coverage.map(|_| stopping::coverage(precision, horizon));
+        }
+        summary
     }
 
     /// Why the median, its lower limit and its upper limit are infinite, for those that are.
     /// `exhausted` is the reason of the cell's trials that used their whole budget.
     pub fn median_shortfalls(&self, exhausted: Shortfall) -> [Shortfall; 3] {
-        self.median_diverged.map(|has_diverged| if has_diverged { Shortfall::Diverged } else { exhausted })
+        self.median_shortfalls.map(|shortfall| shortfall.unwrap_or(exhausted))
     }
 
     /// For a cell whose seeds are all one run.
@@ -86,86 +122,55 @@ impl Summary {
     }
 }
 
-impl LeadingRun {
-    /// How far below the median of the samples that of the true costs may lie. It is 0 if the median is infinite.
-    fn median_gap(&self) -> f64 {
-        let [most, least] =
-            [&self.reached_at, &self.at_least].map(|samples| self.median_of(samples, CONFIDENCE));
-        most.zip(least)
-            .map(|(most, least)| most.0.value - least.0.value)
-            .filter(|gap| gap.is_finite())
-            .unwrap_or(0.0)
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    fn reached(samples: u64) -> TrialStatus {
+        TrialStatus::Reached { samples, before: None, loss: 0.0 }
     }
 
-    fn median_of(&self, samples: &[u64], confidence: f64) -> Option<(Estimate, Option<f64>)> {
-        median(&ascending(samples), self.len as usize, confidence)
+    fn with_others(first: TrialStatus, others: u64) -> Summary {
+        Summary::of(&[first].into_iter().chain((1..=others).map(reached)).collect_vec(), None, 0)
     }
-}
 
-fn ascending(samples: &[u64]) -> Vec<u64> {
-    let mut sorted = samples.to_vec();
-    sorted.sort_unstable();
-    sorted
-}
+    #[test]
+    fn a_trial_that_never_reached_is_infinite() {
+        let median = |others| with_others(TrialStatus::Exhausted { samples: 99 }, others).median.unwrap();
+        assert_eq!(median(3), Estimate { value: 2.5, interval: Some([1.0, f64::INFINITY]) });
+        assert_eq!((median(1).value, median(9).interval), (f64::INFINITY, Some([2.0, 9.0])));
+    }
 
-impl Tally {
-    fn add(&mut self, status: TrialStatus, budget: u64) {
-        let is_leading = self.leading.len == self.planned;
-        self.planned += 1;
-        let Some(samples) = status.samples() else { return };
-        let has_reached = matches!(status, TrialStatus::Reached { .. });
-        let has_diverged = matches!(status, TrialStatus::Diverged { .. });
-        self.findings += 1;
-        self.diverged += u64::from(has_diverged);
-        self.reached += u64::from(has_reached);
-        if is_leading {
-            self.leading.len += 1;
-            self.leading.diverged += u64::from(has_diverged);
-            self.leading.samples_spent += u128::from(samples);
-            self.leading.reached_at.extend(has_reached.then_some(samples));
-            self.leading.at_least.extend(match status {
-                TrialStatus::Reached { before, .. } => before.or(Some(samples)),
-                _ => ended_at(status, budget),
+    #[test]
+    fn a_failed_trial_is_left_out_and_widens_the_interval_of_the_median() {
+        let nine = with_others(TrialStatus::Failed, 9);
+        assert_eq!(nine.median, Some(Estimate { value: 5.0, interval: Some([1.0, 9.0]) }));
+        assert_eq!((nine.mean.unwrap().value, nine.ert), (5.0, Some(5.0)));
+        let four = with_others(TrialStatus::Failed, 4);
+        assert_eq!(four.median.unwrap().interval, Some([0.0, f64::INFINITY]));
+        assert_eq!(four.median_shortfalls(Shortfall::Budget)[2], Shortfall::Failed);
+        assert_eq!(
+            [with_others(TrialStatus::Running, 9).median, with_others(TrialStatus::Failed, 0).median],
+            [None; 2]
+        );
+    }
+
+    #[test]
+    fn the_interval_covers_even_if_just_the_slowest_or_the_quickest_trials_fail() {
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        for failing in [0..300, 700..1000] {
+            let covered = (0..2000).filter(|_| {
+                let needed = (0..20).map(|_| random.random_range(0..1000));
+                let trials =
+                    needed.map(|it| if failing.contains(&it) { TrialStatus::Failed } else { reached(it) });
+                let [low, high] =
+                    Summary::of(&trials.collect_vec(), None, 0).median.unwrap().interval.unwrap();
+                (low..=high).contains(&499.5)
             });
-        }
-    }
-
-    /// `confidence` is that of the median's interval.
-    fn summarise(self, confidence: f64) -> Summary {
-        let LeadingRun { len, ref reached_at, ref at_least, diverged, samples_spent } = self.leading;
-        // Diverged trials rank last, since no budget would end them. So only they are infinite here.
-        let others = vec![0; (len - diverged) as usize];
-        let ranked = (diverged > 0).then(|| median(&others, len as usize, confidence)).flatten();
-        let median_diverged = ranked.map_or([false; 3], |(Estimate { value, interval }, _)| {
-            let [low, high] = interval.unwrap_or([value; 2]);
-            [value, low, high].map(f64::is_infinite)
-        });
-        // Each interval starts where it would if every trial had needed the least that it can have.
-        let [median, least] =
-            [reached_at, at_least].map(|samples| self.leading.median_of(samples, confidence));
-        let [mean, least_mean] = [reached_at, at_least].map(|samples| mean(&ascending(samples)));
-        let is_coarse = median.is_some_and(|(Estimate { value, interval }, _)| {
-            self.leading.median_gap() > interval.map_or(0.0, |[low, high]| high - low).max(COARSE * value)
-        });
-        Summary {
-            planned: self.planned,
-            findings: self.findings,
-            reached: self.reached,
-            diverged: self.diverged,
-            mean: if self.reached == self.findings {
-                mean.map(|mean| mean.down_to(least_mean))
-            } else {
-                None
-            },
-            median: median.map(|(estimate, _)| estimate.down_to(least.map(|(least, _)| least))),
-            median_coverage: median.and_then(|(_, coverage)| coverage),
-            ert: (len > 0).then(|| match reached_at.len() {
-                0 => f64::INFINITY,
-                reached => samples_spent as f64 / reached as f64,
-            }),
-            stop: None,
-            is_coarse,
-            median_diverged,
+            assert!(covered.count() >= 1900);
         }
     }
 }

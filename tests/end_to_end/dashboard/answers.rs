@@ -93,6 +93,32 @@ fn failures_are_grouped_and_retry_resumes_a_campaign_that_paused_itself() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn good_seeds_answer_beside_a_failed_one_and_a_search_waits_for_retry() {
+    let (lab, browser) = (Lab::new(), Browser::start());
+    let mended = lab.path("mended");
+    write_campaign(&lab, &format!("[ $seed$d != 010 ] || [ -e {} ] || exit 3", mended.display()));
+    let coordinator = lab.coordinator("--max-attempts 2");
+    let _worker = coordinator.worker("--allow-commands");
+    coordinator.ok("submit own.toml");
+    browser.sign_in(&coordinator.url);
+    browser.click("article h2 a");
+    // Seeds 1 to 9 need 30 samples four times, and then 40.
+    browser.sees(".cell-table tbody tr", "9 of 10");
+    browser.sees(".cell-table tbody tr", "40 (20 to 40)");
+    browser.sees("figcaption", "Failed, and left out: 1 trial in 1 of 2 cells");
+    browser.sees(".sentences", "1 seed with a failed trial");
+    assert_eq!(browser.evaluate("failures.textContent.includes('search')"), false);
+
+    coordinator.ok("submit own.toml seeds=6 max_seeds=12 precision=0.02");
+    browser.sees("#failures", "Its search waits for the failed trials");
+    lab.write("mended", "");
+    browser.click(".retry");
+    browser.sees(".badge", "finished");
+    browser.sees(".cell-table tbody tr", "12");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn a_trials_log_is_text_and_its_files_are_only_downloads() {
     let (lab, browser) = (Lab::new(), Browser::start());
     write_campaign(&lab, r#"mkdir -p out; echo "<b>$d" >out/page.html; echo "<i>trained $d""#);

@@ -13,7 +13,7 @@ use super::{
     address::Query,
     kept::records_of_programs,
     reports::Revision,
-    view::{self, CampaignView, Listing, Page},
+    view::{self, CampaignView, Page},
 };
 use crate::{Error, Result, shell::status_of};
 
@@ -23,7 +23,6 @@ const SUBMISSIONS_SHOWN: usize = 10;
 
 pub(super) async fn overview(State(dashboard): State<Dashboard>, query: Query) -> Response {
     let page = async {
-        let (campaign_page, worker_page) = (query.page("campaigns")?, query.page("workers")?);
         let scheduler = dashboard.coordinator.scheduler().await?;
         let mut status = scheduler.status(None, true);
         status.workers = scheduler.worker_statuses().collect();
@@ -33,7 +32,7 @@ pub(super) async fn overview(State(dashboard): State<Dashboard>, query: Query) -
         status.campaigns.retain(|campaign| campaign.name.to_lowercase().contains(&filter.to_lowercase()));
         status.campaigns.sort_by_key(|campaign| Reverse(dates.get(&campaign.name)));
         status.workers.sort_by(|a, b| a.info.host.cmp(&b.info.host));
-        Ok(view::overview(&Listing { status, dates, filter, campaign_page, worker_page }))
+        view::overview(&status, &dates, filter, &query)
     };
     dashboard.respond(page.await)
 }

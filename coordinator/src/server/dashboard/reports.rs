@@ -2,13 +2,12 @@
 
 use std::{
     collections::VecDeque,
-    hash::{DefaultHasher, Hash, Hasher},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::{Duration, Instant},
 };
 
 use latentsweep_common::{CampaignState, StoredCampaign};
-use latentsweep_report::{CampaignReport, Chart};
+use latentsweep_report::CampaignReport;
 use latentsweep_store::Store;
 use tokio::{
     runtime::Handle,
@@ -27,7 +26,7 @@ const GLANCE: Duration = Duration::from_millis(200);
 
 /// What a report depends on, as far as the scheduler can tell.
 #[derive(Clone, PartialEq)]
-pub(super) struct Revision {
+pub(crate) struct Revision {
     stored: Arc<StoredCampaign>,
     /// How the store knows this grid, as `NAME` or `NAME@N`.
     pub(super) reference: String,
@@ -36,11 +35,9 @@ pub(super) struct Revision {
     pub(super) done: u64,
 }
 
-pub(super) struct Edition {
+pub(crate) struct Edition {
     pub(super) revision: Revision,
     pub(super) report: Result<CampaignReport>,
-    /// For each chart, a mark that changes when its data do, so that browsers fetch only those again.
-    pub(super) marks: Vec<Vec<String>>,
     rests_until: Instant,
 }
 
@@ -111,11 +108,10 @@ impl Reports {
         spawn_blocking(move || {
             let (_turn, started, name) = (turn, Instant::now(), revision.stored.name.clone());
             let report = Handle::current().block_on(read_report(&reports.store, &revision.reference));
-            let marks = report.as_ref().map(marks).unwrap_or_default();
             let cost = started.elapsed();
             tracing::debug!(campaign = name, seconds = cost.as_secs_f64(), "made a report for the dashboard");
             let rests_until = Instant::now() + SHORTEST_REST.max(cost * REST_FACTOR);
-            let edition = Arc::new(Edition { revision, report, marks, rests_until });
+            let edition = Arc::new(Edition { revision, report, rests_until });
             let mut editions = reports.editions();
             editions.retain(|kept| kept.revision.stored.name != name);
             editions.push_front(Arc::clone(&edition));
@@ -127,13 +123,4 @@ impl Reports {
     fn editions(&self) -> MutexGuard<'_, VecDeque<Arc<Edition>>> {
         self.editions.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn marks(report: &CampaignReport) -> Vec<Vec<String>> {
-    let mark = |chart: &Chart| {
-        let mut hasher = DefaultHasher::new();
-        (&chart.csv, &chart.caption).hash(&mut hasher);
-        format!("{:x}", hasher.finish())
-    };
-    report.sections.iter().map(|section| section.charts.iter().map(mark).collect()).collect()
 }

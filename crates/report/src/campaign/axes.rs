@@ -1,13 +1,13 @@
 //! The directions in which the cells of a figure differ, and what a journal would call them.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use latentsweep_common::{Cell, Nouns, Parameter, SweepAxis, Value, Written};
-use latentsweep_plot::Axis;
-use latentsweep_statistics::{SweepFindings, three_digits};
-use serde_json::json;
+use latentsweep_plot::{Axis, Scale};
+use latentsweep_statistics::{SweepFindings, key_name, three_digits};
 
-use super::choices::Scale;
 use super::thinning::spread;
 use crate::rows::Field;
 
@@ -56,15 +56,13 @@ impl Direction {
         let distinct_numbers = |column: usize| {
             let numbers: Vec<f64> =
                 values.values().map(|row| row[column].as_ref()?.number()).collect::<Option<_>>()?;
-            let mut sorted = numbers.clone();
-            sorted.sort_by(f64::total_cmp);
-            sorted.windows(2).all(|pair| pair[0] < pair[1]).then_some((column, numbers))
+            numbers.iter().map(|number| number.to_bits()).all_unique().then_some((column, numbers))
         };
         let led = axis.parameters.iter().position(|parameter| Some(parameter.name()) == lead);
         let numeric = led.into_iter().chain(0..axis.parameters.len()).find_map(distinct_numbers);
         let stop = |(place, (&index, row)): (usize, (&u64, &Vec<Option<Value>>))| {
             let spelt = |values: &[Option<Value>], spell: fn(&Value) -> String| {
-                values.iter().flatten().map(spell).collect::<Vec<_>>().join(", ")
+                values.iter().flatten().map(spell).join(", ")
             };
             let Some((column, numbers)) = &numeric else {
                 let (label, field) = (spelt(row, Value::readable), Field::Text(spelt(row, Value::label)));
@@ -79,8 +77,7 @@ impl Direction {
             let companions = others.into_iter().map(Field::from).collect();
             Stop { index, at: numbers[place], label, field: own.into(), companions }
         };
-        let mut stops: Vec<_> = values.iter().enumerate().map(stop).collect();
-        stops.sort_by(|one, other| one.at.total_cmp(&other.at));
+        let stops = values.iter().enumerate().map(stop).sorted_by(Stop::order).collect();
         let parameter = axis.parameters[numeric.as_ref().map_or(0, |&(column, _)| column)];
         Self { axis, parameter, stops, is_numeric: numeric.is_some() }
     }
@@ -96,7 +93,8 @@ impl Direction {
 
     /// As in running text.
     pub(super) fn symbol(&self) -> String {
-        if self.is_numeric { symbol(self.parameter).to_owned() } else { self.symbols().join(", ") }
+        let named = self.axis.parameters.iter().filter(|&&key| !self.is_numeric || key == self.parameter);
+        named.map(|key| symbol(key)).join(", ")
     }
 
     /// The other keys that are zipped with a number.
@@ -111,123 +109,71 @@ impl Direction {
             ("train_size", Some(nouns)) => format!("Training {}s", nouns.example),
             _ => title(self.parameter).to_owned(),
         };
-        let others: Vec<_> = self.companions().map(symbol).collect();
         match (self.axis.parameters.len(), self.is_numeric) {
             (1, _) => own,
-            (_, true) => format!("{own} (with {})", others.join(", ")),
+            (_, true) => format!("{own} (with {})", self.companions().map(symbol).join(", ")),
             (_, false) => self.symbol(),
         }
-    }
-
-    /// `None` for names.
-    pub(super) fn scale(&self, chosen: Option<Scale>) -> Option<Scale> {
-        self.is_numeric.then(|| scale_for(&self.stops, chosen))
-    }
-
-    fn symbols(&self) -> Vec<&'static str> {
-        self.axis.parameters.iter().map(|parameter| symbol(parameter)).collect()
     }
 }
 
 impl Stop {
     /// At a number that is no value of a sweep's axis.
-    pub(super) fn at_number(number: f64) -> Self {
-        Self {
-            index: 0,
-            at: number,
-            label: three_digits(number),
-            field: Field::Exact(number),
-            companions: Vec::new(),
-        }
+    pub(super) fn at_number(at: f64) -> Self {
+        Self { index: 0, at, label: three_digits(at), field: Field::Exact(at), companions: Vec::new() }
     }
 
-    pub(super) fn named(place: usize, name: String) -> Self {
-        Self {
-            index: 0,
-            at: place as f64,
-            field: Field::Text(name.clone()),
-            label: name,
-            companions: Vec::new(),
-        }
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        self.at.total_cmp(&other.at)
     }
 }
 
-/// Logarithmic if the `stops`, which are ascending, lie more evenly so.
-fn scale_for(stops: &[Stop], chosen: Option<Scale>) -> Scale {
-    let count = stops.len();
-    let [first, below, above, last] = [0, (count - 1) / 2, count / 2, count - 1].map(|index| stops[index].at);
-    let is_spread = last >= 8.0 * first && (below * above).sqrt() < 0.45 * last;
-    if first > 0.0 && chosen.map_or(is_spread, |scale| scale == Scale::Log) {
-        Scale::Log
-    } else {
-        Scale::Linear
-    }
-}
-
-/// An axis along which cells lie, as a figure draws it and as `redraw.py` is told of it.
+/// An axis along which cells lie.
 pub(super) struct CellAxis {
-    title: String,
-    /// `None` for names, and for the tiles of a heat map.
-    pub(super) scale: Option<Scale>,
+    pub(super) axis: Axis,
     pub(super) stops: Vec<Stop>,
 }
 
 impl CellAxis {
-    /// With at most `limit` of the direction's stops.
-    pub(super) fn along(
-        direction: &Direction,
-        nouns: Option<Nouns>,
-        scale: Option<Scale>,
-        limit: usize,
-    ) -> Self {
-        let stops = spread(direction.stops.iter().collect(), limit).into_iter().cloned().collect();
-        Self { title: direction.title(nouns), scale, stops }
-    }
-
-    pub(super) fn of_names(title: String, names: impl IntoIterator<Item = String>) -> Self {
-        let stops = names.into_iter().enumerate().map(|(place, name)| Stop::named(place, name));
-        Self { title, scale: None, stops: stops.collect() }
-    }
-
-    /// `None` if there are no `numbers`.
-    pub(super) fn of_numbers(
-        title: String,
-        numbers: impl Iterator<Item = f64>,
-        chosen: Option<Scale>,
-    ) -> Option<Self> {
-        let mut stops: Vec<_> = numbers.map(Stop::at_number).collect();
-        stops.sort_by(|one, other| one.at.total_cmp(&other.at));
-        stops.dedup_by_key(|stop| stop.at);
-        (!stops.is_empty()).then(|| Self { title, scale: Some(scale_for(&stops, chosen)), stops })
-    }
-
-    pub(super) fn axis(&self) -> Axis {
-        let title = self.title.clone();
-        let Some(scale) = self.scale else {
-            return Axis::categories(title, self.stops.iter().map(|stop| stop.label.clone()));
-        };
-        match self.ticks() {
-            Some(ticks) if self.is_zipped() => scale.axis(title).labelled(ticks),
-            Some(ticks) => scale.axis(title).ticks_at(ticks.into_iter().map(|(at, _)| at)),
-            None => scale.axis(title),
+    /// With at most `limit` of the direction's stops, spaced evenly whatever their values.
+    pub(super) fn along(direction: &Direction, nouns: Option<Nouns>, limit: usize) -> Self {
+        let stops = spread(&direction.stops, limit).into_iter().cloned().collect_vec();
+        Self {
+            axis: Axis::categories(direction.title(nouns), stops.iter().map(|stop| stop.label.clone())),
+            stops,
         }
     }
 
-    pub(super) fn recipe(&self, column: &str) -> serde_json::Value {
-        json!({ "column": column, "label": self.title, "scale": self.scale.map(Scale::name), "ticks": self.ticks() })
-    }
-
-    /// `None` where round numbers serve better than the stops.
-    fn ticks(&self) -> Option<Vec<(f64, String)>> {
-        let place = |(place, stop): (usize, &Stop)| {
-            (self.scale.map_or(place as f64, |_| stop.at), stop.label.clone())
+    pub(super) fn of_names(title: &str, names: impl IntoIterator<Item = String>) -> Self {
+        let stop = |(at, label): (u32, String)| Stop {
+            field: Field::Text(label.clone()),
+            label,
+            ..Stop::at_number(at.into())
         };
-        let is_ticked = self.scale.is_none() || self.stops.len() <= MAX_TICKED || self.is_zipped();
-        is_ticked.then(|| self.stops.iter().enumerate().map(place).collect())
+        let stops = (0..).zip(names).map(stop).collect_vec();
+        Self { axis: Axis::categories(title, stops.iter().map(|stop| stop.label.clone())), stops }
     }
 
-    fn is_zipped(&self) -> bool {
-        !self.stops[0].companions.is_empty()
+    /// `None` if there are no `stops`. Unless a scale is `chosen`, it is logarithmic if they lie more evenly so.
+    pub(super) fn of_numbers(
+        title: &str,
+        stops: impl Iterator<Item = Stop>,
+        chosen: Option<Scale>,
+    ) -> Option<Self> {
+        let stops = stops.sorted_by(Stop::order).dedup_by(|one, other| one.at == other.at).collect_vec();
+        let end = stops.len().checked_sub(1)?;
+        let [first, below, above, last] = [0, end / 2, end.div_ceil(2), end].map(|index| stops[index].at);
+        let is_spread = last >= 8.0 * first && (below * above).sqrt() < 0.45 * last;
+        let mut axis = Axis::new(
+            chosen.filter(|_| first > 0.0).unwrap_or(Scale::log_if(first > 0.0 && is_spread)),
+            title,
+        );
+        if !stops[0].companions.is_empty() {
+            axis.ticks = Some(stops.iter().map(|stop| (stop.at, stop.label.clone())).collect());
+        } else if stops.len() <= MAX_TICKED {
+            axis = axis.ticks_at(stops.iter().map(|stop| stop.at));
+        }
+        Some(Self { axis, stops })
     }
 }
 
@@ -243,11 +189,11 @@ pub(super) fn settings(cell: &Written, parameters: impl Iterator<Item = &'static
             parameter.is_built_in() && matches!(parameter.name(), "model" | "trainer" | "dataset");
         Some(if speaks_for_itself { value } else { format!("{} = {value}", symbol(parameter)) })
     };
-    parameters.filter_map(setting).collect::<Vec<_>>().join(", ")
+    parameters.filter_map(setting).join(", ")
 }
 
 pub(super) fn symbol(parameter: &Parameter) -> &'static str {
-    match parameter.name() {
+    match key_name(parameter) {
         own if !parameter.is_built_in() => own,
         "delta" => "δ",
         "tau" => "τ",
@@ -259,7 +205,7 @@ pub(super) fn symbol(parameter: &Parameter) -> &'static str {
 }
 
 pub(super) fn title(parameter: &Parameter) -> &'static str {
-    match parameter.name() {
+    match key_name(parameter) {
         own if !parameter.is_built_in() => own,
         "d" => "Number of features d",
         "delta" => "Noise level δ",

@@ -1,19 +1,18 @@
 //! The candidates of `tune`: a colour for each cell, and the values by which its candidates were ranked.
 
-use std::collections::BTreeSet;
-
-use latentsweep_common::{Parameter, Tuning, Value, counted};
-use latentsweep_plot::{Colour, Figure};
-use latentsweep_statistics::{CellFindings, Shortfall, Tuned, ended_at};
+use itertools::Itertools;
+use latentsweep_common::{Parameter, Tuning, counted};
+use latentsweep_plot::Colour;
+use latentsweep_statistics::{CellFindings, Estimate, Shortfall, Tuned, ended_at};
 
 use super::axes::{CellAxis, Stop, describe, symbol, title};
-use super::caption::{Caption, seed_count};
+use super::caption::Caption;
 use super::chart::{Chart, columns};
 use super::reading::Statistic;
-use super::shortfalls::meaning;
+use super::shortfalls::sign;
 use super::thinning::spread;
-use super::trend_marks::{self, Line, Trend};
-use super::value_axis::ValueAxis;
+use super::trend_marks::{Line, Trend};
+use super::value_axis;
 use super::view::{Panel, View};
 use crate::rows::interned;
 
@@ -22,13 +21,13 @@ const MAX_WINNERS: usize = 6;
 
 pub(super) fn charts(view: &View) -> Vec<Chart> {
     let Some(tuning) = view.found.sweep.tuning() else { return Vec::new() };
-    let coloured = view.horizontals()[0];
     // Random candidates share no values, so each key gets a scatter plot of its own.
-    let sides: Vec<_> = tuning.keys.chunks(if tuning.is_drawn { 1 } else { tuning.keys.len() }).collect();
-    let panels = view.panels(coloured.as_slice());
+    let sides = tuning.keys.chunks(if tuning.is_drawn { 1 } else { tuning.keys.len() });
+    let panels = view.panels(view.horizontals()[0].as_slice());
     panels
         .iter()
-        .flat_map(|panel| sides.iter().filter_map(move |keys| chart(view, tuning, keys, panel)))
+        .cartesian_product(sides)
+        .filter_map(|(panel, keys)| chart(view, tuning, keys, panel))
         .collect()
 }
 
@@ -41,13 +40,13 @@ pub(super) fn winners(view: &View) -> Option<String> {
         let written = view.written(found);
         let setting =
             |key: &&Parameter| Some(format!("{} = {}", symbol(key), key.shown(&written.cell)?.readable()));
-        let place = Some(describe(&written, &view.directions)).filter(|place| !place.is_empty());
-        let settings = tuning.keys.iter().filter_map(setting).collect::<Vec<_>>().join(", ");
-        place.map_or(settings.clone(), |place| format!("{settings} at {place}"))
+        let (settings, place) =
+            (tuning.keys.iter().filter_map(setting).join(", "), describe(&written, &view.directions));
+        if place.is_empty() { settings } else { format!("{settings} at {place}") }
     };
-    let named: Vec<_> = decided.clone().take(MAX_WINNERS).map(winner).collect();
+    let named = decided.clone().take(MAX_WINNERS).map(winner).join("; ");
     let more = if decided.count() > MAX_WINNERS { "; and more in the table" } else { "" };
-    (!named.is_empty()).then(|| format!("Tuning chose {}{more}.", named.join("; ")))
+    (!named.is_empty()).then(|| format!("Tuning chose {named}{more}."))
 }
 
 /// A warning for each way in which some races ended badly.
@@ -62,50 +61,45 @@ pub(super) fn warnings(view: &View) -> impl Iterator<Item = String> {
     ];
     causes.into_iter().filter_map(|(tuned, cause)| {
         let cells: Vec<_> = view.found.cells.iter().filter(|cell| cell.tuned == Some(tuned)).collect();
-        let named = cells.iter().take(MAX_NAMED).map(|cell| describe(&view.written(cell), &view.directions));
-        let named = named.collect::<Vec<_>>().join("; ");
-        let examples = if named.is_empty() {
-            named
-        } else {
-            format!(" ({named}{})", if cells.len() > MAX_NAMED { "; and more" } else { "" })
-        };
+        let place = |cell: &&CellFindings| describe(&view.written(cell), &view.directions);
+        let named = cells.iter().take(MAX_NAMED).map(place).join("; ");
+        let more = if cells.len() > MAX_NAMED { "; and more" } else { "" };
+        let examples = if named.is_empty() { named } else { format!(" ({named}{more})") };
         (!cells.is_empty())
             .then(|| format!("Warning: in {}{examples}, {cause}.", counted(cells.len(), "cell")))
     })
 }
 
 fn chart(view: &View, tuning: &Tuning, tuned: &[&'static Parameter], panel: &Panel) -> Option<Chart> {
-    let objective = tuning.objective.as_ref();
-    let statistic = objective
-        .map_or(Statistic::MedianSamples, |objective| Statistic::Metric(interned(&objective.metric)));
-    let sweep = &view.found.sweep;
-    let cells = spread(panel.cells.clone(), Colour::COUNT);
+    let (sweep, objective) = (&view.found.sweep, tuning.objective.as_ref());
+    let statistic = objective.map_or(Statistic::MedianSamples, |it| Statistic::Metric(interned(&it.metric)));
+    let cells = spread(panel.cells.iter().copied(), Colour::COUNT);
     let candidates = |cell: &CellFindings| {
-        let tuning_positions =
-            sweep.candidates(cell.position).filter_map(|position| sweep.tuning_position(position));
-        tuning_positions.filter_map(|position| view.found.candidates.get(&position))
+        sweep
+            .candidates(cell.position)
+            .filter_map(|own| view.found.candidates.get(&sweep.tuning_position(own)?))
     };
     let all = || cells.iter().flat_map(|cell| candidates(cell));
     let number = |found: &CellFindings| match tuned[..] {
-        [key] => key.shown(&view.cell(found))?.number(),
+        [key] => key.shown(&view.cell(found))?.number().map(Stop::at_number),
         _ => None,
     };
     let name = |found: &CellFindings| {
         let written = view.written(found);
-        let values = tuned.iter().filter_map(|key| written.candidate(key));
-        values.map(|value| Value::readable(&value)).collect::<Vec<_>>().join(", ")
+        tuned.iter().filter_map(|key| Some(written.candidate(key)?.readable())).join(", ")
     };
-    let keys = |spell: fn(&Parameter) -> &'static str| tuned.iter().map(|key| spell(key)).collect::<Vec<_>>();
+    let keys =
+        |spell: fn(&Parameter) -> &'static str, between| tuned.iter().map(|key| spell(key)).join(between);
     let x = if all().all(|found| number(found).is_some()) {
-        CellAxis::of_numbers(keys(title).concat(), all().filter_map(number), None)?
+        CellAxis::of_numbers(&keys(title, ""), all().filter_map(number), None)?
     } else {
-        let mut seen = BTreeSet::new();
-        CellAxis::of_names(keys(symbol).join(", "), all().map(name).filter(|name| seen.insert(name.clone())))
+        CellAxis::of_names(&keys(symbol, ", "), all().map(name).unique())
     };
     let point = |found: &CellFindings| {
         let named = || x.stops.iter().find(|stop| stop.label == name(found)).cloned();
-        let stop = if x.scale.is_some() { number(found).map(Stop::at_number) } else { named() };
-        let mut reading = view.read(found, statistic).without_interval();
+        let stop = if x.axis.scale.is_some() { number(found) } else { named() };
+        let mut reading = view.read(found, statistic);
+        reading.estimate = reading.estimate.map(Estimate::without_interval);
         if objective.is_some() {
             // One that dropped out lacks its later seeds or, with one tuning seed, the end of its run.
             let is_cut_short = ended_at(found.trials[0], view.cell(found).max_samples).is_some();
@@ -113,47 +107,31 @@ fn chart(view: &View, tuning: &Tuning, tuned: &[&'static Parameter], panel: &Pan
         }
         Some((stop?, reading))
     };
-    let line = |cell: &&CellFindings| {
-        let mut points: Vec<_> = candidates(cell).filter_map(point).collect();
-        points.sort_by(|one, other| one.0.at.total_cmp(&other.0.at));
-        Line { label: describe(&view.written(cell), view.horizontals()[0]), points, size_needed: None }
+    let label = |cell| describe(&view.written(cell), view.horizontals()[0]);
+    let lines = cells.iter().map(|cell| Line::new(label(cell), candidates(cell).filter_map(point))).collect();
+    let trend = Trend {
+        is_scatter: tuning.is_drawn || objective.is_some(),
+        kind: "candidates",
+        ring: if objective.is_some() { "dropped out" } else { "partial" },
+        ..Trend::new(lines, x)
     };
-    let lines = cells.iter().map(line).collect();
-    let (is_scatter, ring) =
-        (tuning.is_drawn || objective.is_some(), if objective.is_some() { "dropped out" } else { "partial" });
-    let trend = Trend { lines, x, seeds_shown: 0, is_scatter, ring, target: None, baseline: None };
-    let y = ValueAxis::of_heights(view, statistic, trend.heights(), [].into_iter());
-    let mut figure = Figure::new(trend.x.axis(), y.axis());
-    figure.title.clone_from(&panel.title);
-    trend_marks::add(&trend, &mut figure);
 
     let mut caption =
-        Caption::about(&format!("The candidates for {}", keys(symbol).join(" and ")), &panel.settings);
-    let seeds = seed_count(tuning.seeds as usize);
+        Caption::about(&format!("The candidates for {}", keys(symbol, " and ")), &panel.settings);
+    let (kind, seeds) = (statistic.name(), counted(tuning.seeds, "seed"));
     let best = if objective.is_some_and(|objective| objective.is_maximized) { "highest" } else { "lowest" };
-    let kind = statistic.name();
-    caption.add(Some(format!(
+    caption.add([format!(
         "Points are {kind}s of {seeds} that serve for tuning alone, and the {best} of a colour wins."
-    )));
+    )]);
     caption.add(objective.map(|_| "A ring is a candidate that dropped out, at the value that it had then."));
-    for shortfall in trend.shortfalls() {
-        let is_stopped = shortfall == Shortfall::Budget;
-        caption.add(Some(if is_stopped {
-            "An open triangle is a candidate that was stopped at that height."
-        } else {
-            meaning(shortfall)
-        }));
-    }
+    caption.add(trend.shortfalls().into_iter().map(|shortfall| match shortfall {
+        Shortfall::Budget => "An open triangle is a candidate that was stopped at that height.",
+        _ => sign(shortfall).meaning,
+    }));
     caption.thinned(cells.len(), panel.cells.len(), "cells");
-    caption.add(panel.note.as_deref());
-    let columns = columns([keys(Parameter::name).join("_").as_str(), statistic.quantity()]);
-    let mut recipe = trend.recipe(&figure, &y, &columns);
-    recipe["kind"] = "candidates".into();
-    Some(Chart {
-        name: format!("candidates {} {}", if tuning.is_drawn { tuned[0].name() } else { "" }, panel.name),
-        caption: caption.into(),
-        csv: trend.csv(&columns),
-        recipe,
-        figure,
-    })
+    caption.add(&panel.note);
+    let name = format!("candidates {} {}", if tuning.is_drawn { tuned[0].name() } else { "" }, panel.name);
+    let columns = columns([&keys(Parameter::name, "_"), statistic.quantity()]);
+    let y = value_axis::of_heights(view, statistic, trend.heights(), [].into_iter());
+    Some(trend.chart(name, caption, panel.title.clone(), y, &columns))
 }

@@ -1,5 +1,6 @@
 //! The words under a figure, which say only what holds for that figure.
 
+use itertools::Itertools;
 use latentsweep_common::{counted, with_separators};
 
 use super::reading::{Reading, Statistic};
@@ -8,7 +9,7 @@ use super::view::View;
 /// With fewer seeds, no pair of them encloses the median 95% of the time.
 const SEEDS_FOR_A_MEDIAN: usize = 6;
 
-pub(super) struct Caption(Vec<String>);
+pub(super) struct Caption(pub(super) Vec<String>);
 
 impl Caption {
     pub(super) fn new(view: &View, statistic: Statistic, against: Option<String>, settings: &str) -> Self {
@@ -21,26 +22,23 @@ impl Caption {
     }
 
     pub(super) fn about(subject: &str, settings: &str) -> Self {
-        Self(vec![if settings.is_empty() {
-            format!("{subject}.")
-        } else {
-            format!("{subject} ({settings}).")
-        }])
+        let settings = if settings.is_empty() { String::new() } else { format!(" ({settings})") };
+        Self(vec![format!("{subject}{settings}.")])
     }
 
-    pub(super) fn add(&mut self, sentence: Option<impl Into<String>>) {
-        self.0.extend(sentence.map(Into::into));
+    pub(super) fn add(&mut self, sentences: impl IntoIterator<Item = impl Into<String>>) {
+        self.0.extend(sentences.into_iter().map(Into::into));
     }
 
-    pub(super) fn intervals<'a>(
-        &mut self,
-        shape: &str,
-        statistic: Statistic,
-        readings: impl Iterator<Item = &'a Reading> + Clone,
-    ) {
-        self.seeds("Points", statistic, readings.clone());
-        let counts = readings.map(|reading| reading.seeds.len()).filter(|&count| count > 1);
-        self.add(counts.min().map(|fewest| match statistic {
+    /// Says what the `points` of a figure are, and what the `intervals` are if it has any.
+    pub(super) fn seeds(&mut self, points: &str, intervals: Option<&str>, readings: &[&Reading]) {
+        let counts = readings.iter().map(|reading| reading.seeds.len()).filter(|&count| count > 0);
+        let Some((fewest, most)) = counts.clone().minmax().into_option() else { return };
+        let from =
+            if fewest < most { format!("{} to ", with_separators(fewest as u64)) } else { String::new() };
+        let statistic = readings[0].statistic;
+        self.add([format!("{points} are {}s of {from}{}.", statistic.name(), counted(most, "seed"))]);
+        self.add(intervals.zip(counts.filter(|&count| count > 1).min()).map(|(shape, fewest)| match statistic {
             Statistic::MedianSamples if fewest < SEEDS_FOR_A_MEDIAN => format!(
                 "{shape} are distribution-free 95% intervals, but under {SEEDS_FOR_A_MEDIAN} seeds their range, which covers less."
             ),
@@ -49,32 +47,19 @@ impl Caption {
         }));
     }
 
-    pub(super) fn seeds<'a>(
-        &mut self,
-        shape: &str,
-        statistic: Statistic,
-        readings: impl Iterator<Item = &'a Reading> + Clone,
-    ) {
-        let counts = readings.map(|reading| reading.seeds.len()).filter(|&count| count > 0);
-        self.add(counts.clone().min().zip(counts.max()).map(|(fewest, most)| {
-            let from =
-                if fewest < most { format!("{} to ", with_separators(fewest as u64)) } else { String::new() };
-            format!("{shape} are {}s of {from}{}.", statistic.name(), seed_count(most))
+    pub(super) fn progress(&mut self, readings: &[&Reading]) {
+        let cells = |test: fn(&Reading) -> bool| {
+            let count = readings.iter().filter(|reading| test(reading)).count();
+            (count > 0).then(|| format!("{count} of {}", counted(readings.len(), "cell")))
+        };
+        let failed = counted(readings.iter().map(|reading| reading.failed).sum::<usize>(), "trial");
+        self.add(cells(|reading| reading.failed > 0).map(|cells| {
+            format!("Failed, and left out: {failed} in {cells}. That biases a point if failures are related to results.")
         }));
-    }
-
-    pub(super) fn progress<'a>(&mut self, readings: impl Iterator<Item = &'a Reading> + Clone) {
-        let count = |test: fn(&Reading) -> bool| readings.clone().filter(|reading| test(reading)).count();
-        let of_all = |part: usize| format!("{part} of {}", counted(readings.clone().count(), "cell"));
-        let partial = count(|reading| reading.is_partial() && !reading.seeds.is_empty());
-        let absent = count(|reading| reading.seeds.is_empty() && !reading.has_failed);
-        let failed = count(|reading| reading.has_failed);
-        self.add(
-            (failed > 0)
-                .then(|| format!("Failed: a trial in {}, whose later seeds are left out.", of_all(failed))),
-        );
-        self.add((partial > 0).then(|| format!("Partial, from the first seeds alone: {}.", of_all(partial))));
-        self.add((absent > 0).then(|| format!("No result yet: {}.", of_all(absent))));
+        let partial = cells(|it| !it.seeds.is_empty() && it.seeds.len() + it.failed < it.planned);
+        self.add(partial.map(|cells| format!("Partial, from the first seeds alone: {cells}.")));
+        let absent = cells(|reading| reading.seeds.is_empty() && reading.failed == 0);
+        self.add(absent.map(|cells| format!("No result yet: {cells}.")));
     }
 
     pub(super) fn thinned(&mut self, shown: usize, all: usize, what: &str) {
@@ -83,14 +68,4 @@ impl Caption {
             format!("{shown} of {all_of_them} {what} are drawn; `latentsweep report --where` picks others.")
         }));
     }
-}
-
-impl From<Caption> for String {
-    fn from(caption: Caption) -> Self {
-        caption.0.join(" ")
-    }
-}
-
-pub(super) fn seed_count(count: usize) -> String {
-    counted(count, "seed")
 }

@@ -1,8 +1,8 @@
 //! What a user can ask of a report's figures.
 
-use latentsweep_common::{Campaign, LOSS, Sweep, some_of};
-use latentsweep_plot::Axis;
-use latentsweep_statistics::{BadChoice, Findings, Quantity, SEED};
+use latentsweep_common::{Campaign, LOSS, Sweep};
+use latentsweep_plot::Scale;
+use latentsweep_statistics::{BadChoice, Findings, Quantity, SEED, measured};
 
 /// Whatever is left unset is picked from the sweep.
 #[derive(Clone, Debug, Default)]
@@ -21,12 +21,6 @@ pub struct Choices {
     pub law: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scale {
-    Linear,
-    Log,
-}
-
 impl Choices {
     /// The metric that the report reads from every trial, if it singles one out.
     pub fn metric_of<'a>(&'a self, campaign: &'a Campaign) -> Option<&'a str> {
@@ -35,17 +29,10 @@ impl Choices {
         self.metric.as_deref().or(ranked).or(self.law.as_deref().or(campaign.law()).map(|_| LOSS))
     }
 
-    /// The metric whose curves are drawn, unless that is the loss.
-    pub fn curve_metric(&self) -> Option<&str> {
-        self.metric.as_deref().filter(|&metric| metric != LOSS)
-    }
-
     /// The same choices, with each key spelt as its column is.
     pub(super) fn checked(&self, findings: &Findings) -> Result<Self, BadChoice> {
-        if let Some(metric) =
-            self.metric.as_ref().filter(|metric| !findings.metric_names().contains(metric.as_str()))
-        {
-            return Err(BadChoice::NoMetric(metric.clone(), some_of(findings.metric_names())));
+        if let Some(metric) = &self.metric {
+            measured(findings, Some(metric))?;
         }
         let x = self.x.as_deref().map(|text| findings.quantity(text)).transpose()?.map(|x| match x {
             Quantity::Key(key) => key.name().to_owned(),
@@ -70,20 +57,10 @@ impl Choices {
             ("--by", self.by.as_deref()),
             ("--metric", self.metric.as_deref()),
             ("--law", self.law.as_deref()),
-            ("--x-scale", self.x_scale.map(Scale::name)),
-            ("--y-scale", self.y_scale.map(Scale::name)),
+            ("--x-scale", self.x_scale.map(Into::into)),
+            ("--y-scale", self.y_scale.map(Into::into)),
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?)));
         flags.chain(self.prefers_median.then(|| "--median".to_owned())).collect()
-    }
-}
-
-impl Scale {
-    pub(super) fn axis(self, title: String) -> Axis {
-        if self == Self::Log { Axis::log(title) } else { Axis::linear(title) }
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        if self == Self::Log { "log" } else { "linear" }
     }
 }

@@ -1,19 +1,23 @@
-//! Learning curves of a few cells along one axis, with the threshold and the least possible loss.
+//! Learning curves of a few cells along one axis: of the loss, with its threshold and floor, and of each metric.
 
-use latentsweep_common::{Key, Trial, Written};
-use latentsweep_plot::{Colour, Figure, Mark};
-use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use latentsweep_common::{Key, LOSS, Trial, TrialStatus};
+use latentsweep_plot::{Axis, Colour, Figure, LineStyle, Mark, Scale};
+use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits, range};
 use serde_json::json;
 
-use super::axes::{Direction, describe};
+use super::axes::describe;
 use super::caption::Caption;
 use super::chart::Chart;
-use super::choices::Scale;
 use super::reading::if_finite;
 use super::thinning::spread;
-use super::value_axis::range;
 use super::view::{Panel, View};
 use crate::rows::{self, Field};
+
+/// The curves of each reported metric, and under `None` those of the loss.
+pub type MetricCurves = BTreeMap<Option<&'static str>, Curves>;
 
 const MAX_CURVES: usize = 6;
 const OTHER_COLUMNS: [&str; 4] = ["series", "samples", "threshold", "bayes_loss"];
@@ -29,132 +33,147 @@ struct Curve {
     bayes_loss: Option<f64>,
 }
 
-pub(super) fn wanted(view: &View, x: Option<&Direction>) -> Vec<Key> {
-    choose(view, x).into_iter().flat_map(|(_, trials)| trials).map(|(_, trial)| trial.key()).collect()
+pub(super) fn wanted(view: &View) -> Vec<(Option<&'static str>, Key)> {
+    let keys = choose(view).into_iter().flat_map(|(_, trials)| trials).map(|(_, trial)| trial.key());
+    keys.cartesian_product(metrics(view)).map(|(key, metric)| (metric, key)).collect()
 }
 
-/// The first line along `x` that has curves, and the first seed of some of its cells.
-fn choose<'a>(view: &View<'a>, x: Option<&Direction>) -> Option<(Panel<'a>, Vec<(Written<'a>, Trial)>)> {
+pub(super) fn charts(view: &View, stored: &MetricCurves) -> Vec<Chart> {
+    let Some((panel, trials)) = choose(view) else { return Vec::new() };
+    metrics(view)
+        .into_iter()
+        .filter_map(|metric| chart(view, &panel, &trials, metric, stored.get(&metric)?))
+        .collect()
+}
+
+/// Only a user's program reports metrics as it goes.
+fn metrics(view: &View) -> Vec<Option<&'static str>> {
+    let has_loss = view.choices.metric.as_deref().is_none_or(|metric| metric == LOSS);
+    let has_reports = view.found.sweep.commands().next().is_some();
+    let reported = view.metrics.iter().filter(|&&metric| has_reports && metric != LOSS);
+    has_loss.then_some(None).into_iter().chain(reported.copied().map(Some)).collect()
+}
+
+/// The first line of cells that has curves, and the label and trial of some of its cells.
+/// They share the first seed that failed in none of them.
+fn choose<'a>(view: &View<'a>) -> Option<(Panel<'a>, Vec<(String, Trial)>)> {
+    let x = view.horizontals()[0];
     view.panels(x.as_slice()).into_iter().find_map(|panel| {
-        let place = |cell: &&CellFindings| {
-            let x = x?;
-            x.stops.iter().position(|stop| stop.index == x.axis.index_at(cell.position))
-        };
-        let finished = panel.cells.iter().copied().filter(|cell| cell.trials[0].samples().is_some());
-        let mut cells = spread(finished.collect(), MAX_CURVES);
-        cells.sort_by_cached_key(place);
+        let mut cells =
+            spread(panel.cells.iter().copied().filter(|cell| cell.usable().next().is_some()), MAX_CURVES);
+        cells.sort_by_cached_key(|cell| {
+            x?.stops.iter().position(|stop| Some(stop.index) == x.map(|x| x.axis.index_at(cell.position)))
+        });
+        let is_sound =
+            |&index: &usize| cells.iter().all(|cell| cell.trials.get(index) != Some(&TrialStatus::Failed));
+        let seed = view.found.sweep.seed(cells.first()?.usable().find_or_first(is_sound)? as u64);
         let trial =
-            |cell| (view.written(cell), Trial { cell: view.cell(cell), seed: view.found.sweep.seed(0) });
-        let trials: Vec<_> = cells.into_iter().map(trial).collect();
-        (!trials.is_empty()).then_some((panel, trials))
+            |cell: &CellFindings| (describe(&view.written(cell), x), Trial { cell: view.cell(cell), seed });
+        Some((panel, cells.into_iter().map(trial).collect()))
     })
 }
 
-pub(super) fn chart(view: &View, x: Option<&Direction>, stored: &Curves) -> Option<Chart> {
-    let (panel, trials) = choose(view, x)?;
-    let metric = view.choices.curve_metric();
+fn chart(
+    view: &View,
+    panel: &Panel,
+    trials: &[(String, Trial)],
+    metric: Option<&str>,
+    stored: &Curves,
+) -> Option<Chart> {
     let mut bayes_losses = BayesLosses::default();
-    let (cells, trials): (Vec<_>, Vec<_>) = trials.into_iter().unzip();
-    let curve = |(written, trial): (&Written, &Trial)| {
+    let curve = |(label, trial @ Trial { cell, .. }): &(String, Trial)| {
         // The store may hold a longer run, from a campaign with a larger budget.
-        let has_budget = trial.cell.trainer.takes("max_samples");
-        let is_within = |samples: u64| !has_budget || samples <= trial.cell.max_samples;
+        let is_within = |samples: u64| !cell.trainer.takes("max_samples") || samples <= cell.max_samples;
         let points = stored.get(&trial.key())?.iter().filter(|point| is_within(point.samples));
         Some(Curve {
-            label: describe(written, x),
+            label: label.clone(),
             points: points.map(|point| [point.samples as f64, f64::from(point.loss)]).collect(),
-            threshold: (metric.is_none() && trial.cell.has_threshold()).then_some(trial.cell.threshold),
-            bayes_loss: bayes_losses.of(&trial.cell),
+            threshold: (metric.is_none() && cell.has_threshold()).then_some(cell.threshold),
+            bayes_loss: bayes_losses.of(cell),
         })
     };
-    let curves: Vec<_> =
-        cells.iter().zip(&trials).filter_map(curve).filter(|curve| !curve.points.is_empty()).collect();
-    let ends = || curves.iter().filter_map(|curve| Some(curve.points.last()?[0]));
-    let (shortest, longest) = (ends().reduce(f64::min)?, ends().reduce(f64::max)?);
-    let scale = if longest > 8.0 * shortest { Scale::Log } else { Scale::Linear };
-    let x_limits = [if scale == Scale::Log { shortest / 30.0 } else { 0.0 }, 1.03 * longest];
-    let (y_scale, y_limits) = loss_axis(&curves, metric.is_some());
+    // A metric that was given only once, at the end, has no curve to see.
+    let fewest = if metric.is_some() { 2 } else { 1 };
+    let curves = trials.iter().filter_map(curve).filter(|curve| curve.points.len() >= fewest).collect_vec();
+    let [shortest, longest] = range(curves.iter().filter_map(|curve| Some(curve.points.last()?[0])))?;
+    let is_log = longest > 8.0 * shortest;
     let x_title =
         view.nouns.map_or("Samples used".to_owned(), |nouns| format!("Training {}s seen", nouns.example));
-    let first = trials[0].cell.curve_title();
-    let y_title = if trials.iter().all(|trial| trial.cell.curve_title() == first) {
-        first
-    } else {
-        "Each trainer's loss"
-    };
-    let y_title = metric.unwrap_or(y_title);
-    let column = rows::unused_name(metric.unwrap_or("loss"), |name| OTHER_COLUMNS.contains(&name));
-
-    let x_axis = scale.axis(x_title.clone()).between(x_limits[0], x_limits[1]);
-    let mut figure = Figure::new(x_axis, y_scale.axis(y_title.to_owned()).between(y_limits[0], y_limits[1]));
+    let x = Axis::new(Scale::log_if(is_log), x_title)
+        .between(if is_log { shortest / 30.0 } else { 0.0 }, 1.03 * longest);
+    let cells = || trials.iter().map(|(_, trial)| &trial.cell);
+    let loss_title =
+        cells().map(|cell| cell.curve_title()).all_equal_value().unwrap_or("Each trainer's loss");
+    let (scale, [bottom, top]) = loss_axis(&curves, metric.is_some());
+    let mut figure = Figure::new(x, Axis::new(scale, metric.unwrap_or(loss_title)).between(bottom, top));
     figure.title.clone_from(&panel.title);
-    draw(&curves, y_limits[0], &mut figure);
-    let mut caption = Caption::about(&format!("Learning curves of seed {}", trials[0].seed), &panel.settings);
-    caption.add(trials.iter().all(|trial| trial.cell.trainer.takes("test_size") && trial.cell.fixed_samples.is_none()).then_some(
-        "Each batch is new, so its loss estimates the test loss; a trial ends by the loss on its test set.",
+    draw(&curves, bottom, &mut figure);
+
+    let of_metric = metric.map(|metric| format!(" of {metric}")).unwrap_or_default();
+    let subject = format!(
+        "Learning curves{of_metric} {} seed {}",
+        if metric.is_some() { "for" } else { "of" },
+        trials[0].1.seed
+    );
+    let mut caption = Caption::about(&subject, &panel.settings);
+    caption.add(cells().all(|cell| cell.trainer.takes("test_size") && cell.fixed_samples.is_none()).then_some(
+        "Each batch is new, so its loss estimates the test loss; a threshold applies to the loss on a test set.",
     ));
-    caption.add(bayes_sentence(&curves, y_limits[0]));
-    Some(Chart {
-        name: x.map_or("curves".to_owned(), |x| format!("curves by {} {}", x.parameter.name(), panel.name)),
-        caption: caption.into(),
-        csv: csv(&curves, &column),
-        recipe: json!({
-            "kind": "curves", "title": panel.title,
-            "x": { "column": "samples", "label": x_title, "scale": scale.name(), "lim": x_limits },
-            "y": { "column": column, "label": y_title, "scale": y_scale.name(), "lim": y_limits },
-        }),
+    caption.add(bayes_sentence(&curves, bottom));
+    let by = view.horizontals()[0].map(|x| format!(" by {} {}", x.parameter.name(), panel.name));
+    let name = format!("curves{of_metric}{}", by.unwrap_or_default());
+    let columns = [
+        "samples".to_owned(),
+        rows::unused_name(metric.unwrap_or(LOSS), |name| OTHER_COLUMNS.contains(&name)),
+    ];
+    Some(Chart::new(
+        name,
+        caption,
         figure,
-    })
+        (csv(&curves, &columns[1]), &columns),
+        json!({ "kind": "curves" }),
+    ))
 }
 
 /// It is logarithmic for losses, unless they go below zero or never above it, as those of a user's program can.
 fn loss_axis(curves: &[Curve], is_metric: bool) -> (Scale, [f64; 2]) {
     let losses = || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]);
-    match range(losses().chain(curves.iter().filter_map(|curve| curve.threshold))) {
-        Some([low, high]) if is_metric || low < 0.0 || high == 0.0 => {
-            let margin = if low < high { 0.05 * (high - low) } else { 1.0 };
-            (Scale::Linear, [low - margin, high + margin])
-        }
-        _ => (Scale::Log, log_limits(curves)),
-    }
-}
-
-fn log_limits(curves: &[Curve]) -> [f64; 2] {
-    let losses =
-        || curves.iter().flat_map(|curve| &curve.points).map(|point| point[1]).filter(|&loss| loss > 0.0);
     let thresholds = || curves.iter().filter_map(|curve| curve.threshold);
-    let low = losses().chain(thresholds()).fold(f64::INFINITY, f64::min);
+    if let Some([low, high]) = range(losses().chain(thresholds()))
+        && (is_metric || low < 0.0 || high == 0.0)
+    {
+        let margin = if low < high { 0.05 * (high - low) } else { 1.0 };
+        return (Scale::Linear, [low - margin, high + margin]);
+    }
+    let low = losses().filter(|&loss| loss > 0.0).chain(thresholds()).fold(f64::INFINITY, f64::min);
     let floors = curves.iter().filter_map(|curve| curve.bayes_loss).filter(|&loss| loss >= low / DEPTH);
     let start = curves.iter().map(|curve| curve.points[0][1]).fold(0.0, f64::max);
     let high = losses().fold(0.0, f64::max).min(HEIGHT * start);
-    [floors.fold(low, f64::min) / 1.5, thresholds().fold(high, f64::max) * 1.3]
+    (Scale::Log, [floors.fold(low, f64::min) / 1.5, thresholds().fold(high, f64::max) * 1.3])
 }
 
 fn draw(curves: &[Curve], bottom: f64, figure: &mut Figure) {
-    for (index, curve) in curves.iter().enumerate() {
-        let line = Mark::Line { points: curve.points.clone(), colour: Colour::series(index), dashed: false };
-        if curve.label.is_empty() { figure.add(line) } else { figure.add_series(&curve.label, [line]) }
+    let mut floors = Vec::new();
+    for (colour, curve) in (0..).map(Colour::series).zip(curves) {
+        figure.add(
+            &curve.label,
+            [Mark::Line { points: curve.points.clone(), colour, style: LineStyle::Solid }],
+        );
+        floors.extend(
+            curve
+                .bayes_loss
+                .filter(|&loss| loss > bottom)
+                .map(|y| Mark::level(y, colour, LineStyle::Reference)),
+        );
     }
-    let mut thresholds: Vec<_> = curves.iter().filter_map(|curve| curve.threshold).collect();
-    thresholds.dedup();
+    let thresholds = curves.iter().filter_map(|curve| curve.threshold).dedup().collect_vec();
     if !thresholds.is_empty() {
-        let line = |y| Mark::Line {
-            points: vec![[-f64::INFINITY, y], [f64::INFINITY, y]],
-            colour: Colour::INK,
-            dashed: true,
-        };
-        figure.add_series("threshold", thresholds.into_iter().map(line));
+        figure
+            .add("threshold", thresholds.into_iter().map(|y| Mark::level(y, Colour::INK, LineStyle::Dashed)));
     }
-    let floor = |(index, curve): (usize, &Curve)| {
-        Some(Mark::Horizontal {
-            y: curve.bayes_loss.filter(|&loss| loss > bottom)?,
-            colour: Colour::series(index),
-        })
-    };
-    let floors: Vec<_> = curves.iter().enumerate().filter_map(floor).collect();
     if !floors.is_empty() {
-        figure.add_series("Bayes loss", [Mark::Horizontal { y: f64::NAN, colour: Colour::GREY }]);
-        floors.into_iter().for_each(|mark| figure.add(mark));
+        figure.add("Bayes loss", [Mark::level(f64::NAN, Colour::GREY, LineStyle::Reference)]);
+        figure.add("", floors);
     }
 }
 

@@ -1,101 +1,96 @@
 //! The files of a report: its page, its figures and tables, and what reproduces them.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 use latentsweep_common::{Source, TrialStatus, counted, with_separators};
-use latentsweep_plot::{POINTS_PER_INCH, Page, Style};
-use latentsweep_statistics::{BadChoice, CellFindings, Curves, Findings, Selection, SweepFindings, ended_at};
+use latentsweep_plot::{Files, POINTS_PER_INCH, Page, Style};
+use latentsweep_statistics::{BadChoice, Findings, Selection};
 use serde_json::json;
 
 use super::choices::Choices;
+use super::curves::MetricCurves;
 use super::methods;
-use super::section::{CampaignReport, Section};
+use super::section::CampaignReport;
 
 const CAMPAIGN_FILE: &str = "campaign.toml";
 
-type Files = Vec<(String, Vec<u8>)>;
-
-/// The name and bytes of each. They hold no dates or hosts, so the same findings give the same files.
+/// They hold no dates or hosts, so the same findings give the same files.
 pub fn report_files(
     findings: &Findings,
-    curves: &Curves,
+    curves: &MetricCurves,
     choices: &Choices,
     style: &Style,
 ) -> Result<Files, BadChoice> {
     let report = CampaignReport::new(findings, curves, choices)?;
-    let (mut page, mut files) = (Page::new(findings.campaign.name()), Files::new());
+    let (mut page, mut recipes) = (Page::new(findings.campaign.name()), serde_json::Map::new());
     page.paragraph(&progress(findings));
-    for section in &report.sections {
-        add_section(section, style, &mut page, &mut files);
+    for section in report.sections {
+        page.heading(&section.title);
+        section.sentences.iter().for_each(|sentence| page.paragraph(sentence));
+        for chart in section.charts {
+            page.figure(&chart.figure.draw(style), &chart.caption, &chart.name, &chart.csv);
+            recipes.insert(chart.name, chart.recipe);
+        }
+        let Some(table) = section.table else { continue };
+        page.table(&table.header, table.rows.iter().cloned());
+        let note = table.note.as_deref().unwrap_or("This table in LaTeX:");
+        page.note(note, &format!("{}-table.tex", section.stem), table.latex());
     }
     if report.sweeps_left_out > 0 {
-        page.paragraph(&format!(
-            "Not drawn: {}. --sweep picks one.",
-            counted(report.sweeps_left_out, "further sweep")
-        ));
+        let sweeps = counted(report.sweeps_left_out, "further sweep");
+        page.paragraph(&format!("Not drawn: {sweeps}. --sweep picks one."));
     }
 
     page.heading("Methods");
-    page.paragraph(&methods::paragraph(findings, findings.sweeps.iter()));
+    page.paragraph(&methods::paragraph(findings));
     page.heading("Reproducing it");
-    add_source(findings, &mut page, &mut files);
+    add_source(findings, &mut page);
     page.paragraph("This command then draws the figures of this report.");
     page.preformatted(&report_command(findings, choices));
     page.paragraph("To restyle the figures, edit and run redraw.py, which draws them from their CSV files with matplotlib.");
-    files.push(("redraw.py".to_owned(), include_bytes!("redraw.py").to_vec()));
-    files.push(("figures.json".to_owned(), recipes(&report, style).into_bytes()));
-    files.push(("index.html".to_owned(), page.html().into_bytes()));
-    Ok(files)
+    page.attach("redraw.py", include_str!("redraw.py"));
+    let inches = [style.width, style.height].map(|points| points / POINTS_PER_INCH);
+    let recipes = json!({ "inches": inches, "font_size": style.font_size, "figures": recipes });
+    page.attach("figures.json", format!("{recipes:#}\n"));
+    Ok(page.into_files())
 }
 
+/// Which part of its campaign the report is about, and how those trials stand.
 fn progress(findings: &Findings) -> String {
-    let trials = || findings.sweeps.iter().flat_map(|found| &found.cells).flat_map(|cell| &cell.trials);
-    let count = |name: &str| trials().filter(|status| status.name() == name).count() as u64;
-    let ended_in = |found: &SweepFindings, cell: &CellFindings| {
-        let budget = found.sweep.cell(cell.position).max_samples;
-        cell.trials.iter().filter_map(|&status| ended_at(status, budget)).count() as u64
-    };
-    let ended: u64 = findings
-        .sweeps
-        .iter()
-        .flat_map(|found| found.cells.iter().map(move |cell| ended_in(found, cell)))
-        .sum();
-    let parts = [
-        (count("reached"), "reached the threshold"),
-        (count("completed"), "completed"),
-        (count("exhausted") - ended, "ran out of budget"),
-        (ended, "ended without reaching"),
-        (count("diverged"), "diverged"),
-        (count("failed"), "failed"),
-        (count("pending") + count("running"), "still to finish"),
-    ];
-    let parts = parts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, what)| format!("{} {what}", with_separators(*count)));
-    let sweeps = findings.sweeps.len();
-    let is_finished = trials().all(|&status| TrialStatus::samples(status).is_some());
-    format!(
-        "{}{}{}{}: {}.",
-        scope(&findings.selection),
-        if is_finished { "" } else { "Some trials are unfinished, so the figures are partial. " },
-        counted(trials().count(), "trial"),
-        if sweeps > 1 {
-            format!(" in {sweeps} sweeps, where a shared trial counts in each")
-        } else {
-            String::new()
-        },
-        parts.collect::<Vec<_>>().join(", ")
-    )
-}
-
-/// Says so if the report is about a part of its campaign.
-fn scope(Selection { sweep, filters }: &Selection) -> String {
-    let filters = filters.iter().map(|filter| format!("{} = {}", filter.key, filter.values.join(" or ")));
-    let parts: Vec<_> = sweep.iter().map(|name| format!("sweep = {name}")).chain(filters).collect();
-    if parts.is_empty() {
-        String::new()
-    } else {
-        format!("This report has only the cells with {}. ", parts.join(" and "))
+    const UNFINISHED: (u8, &str) = (6, "still to finish");
+    // Each way to stand has its place in the sentence.
+    let mut counts = BTreeMap::new();
+    for (sweep, found) in findings.cells() {
+        let cell = sweep.cell(found.position);
+        for &status in &found.trials {
+            let standing = match status {
+                TrialStatus::Reached { .. } => (0, "reached the threshold"),
+                TrialStatus::Exhausted { samples } if samples < cell.max_samples => {
+                    (3, "ended without reaching")
+                }
+                TrialStatus::Exhausted { .. } if cell.has_threshold() => (2, "ran out of budget"),
+                TrialStatus::Exhausted { .. } | TrialStatus::Completed { .. } => (1, "completed"),
+                TrialStatus::Diverged { .. } => (4, "diverged"),
+                TrialStatus::Failed => (5, "failed"),
+                TrialStatus::Pending | TrialStatus::Running => UNFINISHED,
+            };
+            *counts.entry(standing).or_insert(0) += 1;
+        }
     }
+    let Selection { sweep, filters } = &findings.selection;
+    let sweep = sweep.iter().map(|name| format!("sweep = {name}"));
+    let (scope, mut text) =
+        (sweep.chain(filters.iter().map(ToString::to_string)).join(" and "), String::new());
+    text.extend((!scope.is_empty()).then(|| format!("This report has only the cells with {scope}. ")));
+    text.extend(counts.get(&UNFINISHED).map(|_| "Some trials are unfinished, so the figures are partial. "));
+    text += &counted(counts.values().sum::<u64>(), "trial");
+    if let sweeps @ 2.. = findings.sweeps.len() {
+        text += &format!(" in {sweeps} sweeps, where a shared trial counts in each");
+    }
+    let counts =
+        counts.iter().map(|((_, standing), &count)| format!("{} {standing}", with_separators(count)));
+    format!("{text}: {}.", counts.format(", "))
 }
 
 fn report_command(findings: &Findings, choices: &Choices) -> String {
@@ -104,54 +99,34 @@ fn report_command(findings: &Findings, choices: &Choices) -> String {
     words.extend(sweep.iter().map(|name| format!("--sweep={name}")));
     words.extend(filters.iter().map(|filter| format!("--where={}={}", filter.key, filter.values.join(","))));
     words.extend(choices.arguments());
-    format!("latentsweep report {}", words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "))
+    format!("latentsweep report {}", words.iter().map(|word| shell_word(word)).join(" "))
 }
 
-fn add_section(section: &Section, style: &Style, page: &mut Page, files: &mut Files) {
-    page.heading(&section.title);
-    section.sentences.iter().for_each(|sentence| page.paragraph(sentence));
-    for chart in &section.charts {
-        let drawing = chart.figure.draw(style);
-        let mut own = drawing.files(&chart.name).to_vec();
-        own.push((format!("{}.csv", chart.name), chart.csv.clone().into_bytes()));
-        page.figure(&drawing, &chart.caption, &own.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
-        files.extend(own);
-    }
-    let Some(table) = &section.table else { return };
-    let file = format!("{}-table.tex", section.stem);
-    page.table(&table.header.iter().map(String::as_str).collect::<Vec<_>>(), table.rows.iter().cloned());
-    page.note(table.note.as_deref().unwrap_or("This table in LaTeX:"), std::slice::from_ref(&file));
-    files.push((file, table.latex().into_bytes()));
-}
-
-fn add_source(findings: &Findings, page: &mut Page, files: &mut Files) {
+fn add_source(findings: &Findings, page: &mut Page) {
     let Source { text, overrides, datasets, .. } = &findings.source;
-    let name = findings.campaign.name();
-    let file = (!text.trim().is_empty()).then(|| CAMPAIGN_FILE.to_owned());
-    let kept = overrides.iter().filter(|setting| !setting.trim_start().to_lowercase().starts_with("name="));
-    let arguments: Vec<_> =
-        file.iter().chain(kept).chain([&format!("name={name:?}")]).map(|word| shell_word(word)).collect();
-    page.paragraph(&format!(
-        "With latentsweep {}, this command gives the rows of the whole campaign{}.",
-        env!("CARGO_PKG_VERSION"),
-        // A user's own program may not repeat itself exactly.
-        if findings.campaign.has_commands() { "" } else { ", the same on any machine" },
-    ));
+    let (file, version) = ((!text.trim().is_empty()).then_some(CAMPAIGN_FILE), env!("CARGO_PKG_VERSION"));
+    let claim = format!("With latentsweep {version}, this command gives the rows of the whole campaign");
     if findings.campaign.has_commands() {
+        // A user's own program may not repeat itself exactly.
+        page.paragraph(&format!("{claim}."));
         page.preformatted("latentsweep run code/campaign.toml");
         page.paragraph(
             "Type it in the folder that `latentsweep report` writes, which has the code but not its data.",
         );
     } else {
-        page.preformatted(&format!("latentsweep run {}", arguments.join(" ")));
+        let name = format!("name={:?}", findings.campaign.name());
+        let kept =
+            overrides.iter().filter(|setting| !setting.trim_start().to_lowercase().starts_with("name="));
+        let words = file.into_iter().chain(kept.chain([&name]).map(String::as_str));
+        page.paragraph(&format!("{claim}, the same on any machine."));
+        page.preformatted(&format!("latentsweep run {}", words.map(shell_word).join(" ")));
     }
     for (name, id) in datasets.iter().filter(|(_, id)| !id.is_archive()) {
         page.paragraph(&format!("It needs the dataset {name:?}, whose SHA-256 is {}.", id.hash()));
     }
     if let Some(file) = file {
-        page.note("The campaign file:", std::slice::from_ref(&file));
+        page.note("The campaign file:", file, text.as_str());
         page.preformatted(text);
-        files.push((file, text.clone().into_bytes()));
     }
 }
 
@@ -160,12 +135,4 @@ fn shell_word(word: &str) -> String {
     let is_plain =
         word.chars().all(|character| character.is_ascii_alphanumeric() || "=,._-".contains(character));
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
-fn recipes(report: &CampaignReport, style: &Style) -> String {
-    let charts = report.sections.iter().flat_map(|section| &section.charts);
-    let figures: serde_json::Map<_, _> =
-        charts.map(|chart| (chart.name.clone(), chart.recipe.clone())).collect();
-    let inches = [style.width, style.height].map(|points| points / POINTS_PER_INCH);
-    format!("{:#}\n", json!({ "inches": inches, "font_size": style.font_size, "figures": figures }))
 }

@@ -2,35 +2,29 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use latentsweep_common::trainers::Settings;
 use latentsweep_common::{Objective, Sweep, Trainer, Value, counted, listed, listed_values, with_separators};
-use latentsweep_statistics::{Findings, SweepFindings};
+use latentsweep_statistics::{Findings, key_name};
 
-pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'a SweepFindings>) -> String {
-    let mut trainers: Vec<(Trainer, Settings)> = Vec::new();
-    let mut seed_counts = BTreeSet::new();
-    let mut precisions = BTreeSet::new();
-    let mut searches = BTreeSet::new();
-    let (mut has_thresholds, mut planned, mut unfinished) = (false, 0, 0);
-    for found in sweeps {
-        precisions.extend(found.sweep.precision().map(|precision| Value::Real(precision.share)));
-        searches.extend(search_sentences(&found.sweep));
-        for cell in &found.cells {
-            let finished = cell.trials.iter().filter(|status| status.samples().is_some()).count();
-            (planned, unfinished) = (planned + cell.trials.len(), unfinished + cell.trials.len() - finished);
-            if finished == 0 {
-                continue;
-            }
-            seed_counts.insert(Value::Integer(finished as u64));
-            let cell = found.sweep.cell(cell.position);
-            let place =
-                trainers.iter().position(|(trainer, _)| *trainer == cell.trainer).unwrap_or_else(|| {
-                    trainers.push((cell.trainer, Settings::default()));
-                    trainers.len() - 1
-                });
-            trainers[place].1.add(&cell);
-            has_thresholds |= cell.has_threshold();
+pub(super) fn paragraph(findings: &Findings) -> String {
+    let (mut trainers, mut seed_counts) = (Vec::<(Trainer, Settings)>::new(), BTreeSet::new());
+    let (mut has_thresholds, mut planned, mut failed, mut finished) = (false, 0, 0, 0);
+    for (sweep, found) in findings.cells() {
+        let seeds = found.trials.iter().filter_map(|status| status.samples()).count();
+        (planned, failed, finished) =
+            (planned + found.trials.len(), failed + found.failed(), finished + seeds);
+        if seeds == 0 {
+            continue;
         }
+        seed_counts.insert(Value::Integer(seeds as u64));
+        let cell = sweep.cell(found.position);
+        let place = trainers.iter().position(|(trainer, _)| *trainer == cell.trainer).unwrap_or_else(|| {
+            trainers.push((cell.trainer, Settings::default()));
+            trainers.len() - 1
+        });
+        trainers[place].1.add(&cell);
+        has_thresholds |= cell.has_threshold();
     }
     if trainers.is_empty() {
         return "No trial has finished yet.".to_owned();
@@ -38,13 +32,22 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
     let mut sentences: Vec<_> =
         trainers.iter().map(|(trainer, settings)| (trainer.methods)(settings)).collect();
     sentences.push(format!("Each setting was run with {} seeds.", listed_values(&seed_counts)));
-    if unfinished > 0 {
-        sentences.push(format!(
-            "Of {} that were planned, {} did not finish.",
-            counted(planned, "trial"),
-            with_separators(unfinished as u64)
-        ));
+    let missing = [(planned - finished - failed, "did not finish"), (failed, "failed")];
+    let missing = missing.iter().filter(|(count, _)| *count > 0);
+    let missing =
+        missing.map(|(count, how)| format!("{} {how}", with_separators(*count as u64))).join(" and ");
+    if !missing.is_empty() {
+        sentences.push(format!("Of {} that were planned, {missing}.", counted(planned, "trial")));
     }
+    if failed > 0 {
+        sentences.push(
+            "Failed trials are left out of all estimates, and the interval of a median allows for any value of theirs."
+                .to_owned(),
+        );
+    }
+    let sweeps = || findings.sweeps.iter().map(|found| &found.sweep);
+    let precisions: BTreeSet<_> =
+        sweeps().filter_map(|sweep| Some(Value::Real(sweep.precision()?.share))).collect();
     if !precisions.is_empty() {
         sentences.push(format!(
             "Where a precision was set, seeds were doubled, up to a limit, until the median's interval lay within a \
@@ -52,7 +55,7 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
             listed_values(&precisions)
         ));
     }
-    sentences.extend(searches);
+    sentences.extend(sweeps().flat_map(search_sentences).sorted().dedup());
     if has_thresholds {
         sentences.push(
             "Means have 95% Student-t intervals, and are withheld where a trial did not reach the threshold. \
@@ -68,9 +71,8 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
                 .to_owned(),
         );
     }
-    let numerics: Vec<_> = findings.numerics.iter().map(u32::to_string).collect();
-    let numerics =
-        if numerics.is_empty() { String::new() } else { format!(" (numerics {})", numerics.join(" and ")) };
+    let numerics = findings.numerics.iter().join(" and ");
+    let numerics = if numerics.is_empty() { numerics } else { format!(" (numerics {numerics})") };
     sentences
         .push(format!("The analysis was made with latentsweep {}{numerics}.", env!("CARGO_PKG_VERSION")));
     sentences.join(" ")
@@ -78,9 +80,9 @@ pub(super) fn paragraph<'a>(findings: &Findings, sweeps: impl Iterator<Item = &'
 
 fn search_sentences(sweep: &Sweep) -> impl Iterator<Item = String> {
     let tuning = sweep.tuning().map(|tuning| {
-        let keys: Vec<_> = tuning.keys.iter().map(|key| key.name()).collect();
-        let (keys, seeds) = (listed(keys.iter().map(|&key| key.to_owned()).collect(), "and"), counted(tuning.seeds as usize, "seed"));
-        let candidates = counted(tuning.candidates as usize, if tuning.is_drawn { "quasi-random (Sobol) candidate" } else { "candidate" });
+        let keys = listed(tuning.keys.iter().map(|key| key_name(key).to_owned()).collect(), "and");
+        let kind = if tuning.is_drawn { "quasi-random (Sobol) candidate" } else { "candidate" };
+        let (candidates, seeds) = (counted(tuning.candidates, kind), counted(tuning.seeds, "seed"));
         match &tuning.objective {
             None => format!(
                 "For each setting, {keys} took the one of {candidates} with the least median samples on {seeds} that served \
@@ -100,7 +102,7 @@ fn search_sentences(sweep: &Sweep) -> impl Iterator<Item = String> {
             "The value of {} at which half the seeds reach the threshold was found by bisection, and interpolated \
              between its two neighbours. Its 95% interval runs to the nearest trained values that a sign test puts \
              on either side. A setting whose threshold is below the Bayes loss, by more than the luck of a test set, may be counted as a failure untrained.",
-            key.name()
+            key_name(key)
         )
     });
     tuning.into_iter().chain(boundary)

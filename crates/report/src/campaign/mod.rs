@@ -26,7 +26,8 @@ mod value_axis;
 mod view;
 
 pub use self::chart::Chart;
-pub use self::choices::{Choices, Scale};
+pub use self::choices::Choices;
+pub use self::curves::MetricCurves;
 pub use self::folder::report_files;
 pub use self::section::{CampaignReport, Section};
 pub use self::table::Table;

@@ -1,5 +1,6 @@
 //! What a figure or a table shows of one cell.
 
+use itertools::Itertools;
 use latentsweep_common::{Sweep, TrialStatus};
 use latentsweep_statistics::{BayesLosses, CellFindings, Estimate, Shortfall};
 
@@ -23,11 +24,10 @@ pub(super) struct Reading {
     /// The chance that a median's interval covers.
     pub(super) coverage: Option<f64>,
     budget: f64,
-    /// The leading seeds that have findings.
+    /// The seeds that the estimate uses.
     pub(super) seeds: Vec<(u64, Result<f64, Shortfall>)>,
     pub(super) planned: usize,
-    /// Whether a trial that failed is what the later seeds wait behind.
-    pub(super) has_failed: bool,
+    pub(super) failed: usize,
 }
 
 impl Statistic {
@@ -67,53 +67,45 @@ impl Reading {
         let budget = budget.and_then(|status| status.samples());
         let own = if sweep.is_tuning_position(found.position) { &[][..] } else { &found.trials };
         let exhausted = Shortfall::of_exhausted(&cell, own, budget.and_then(|_| losses.of(&cell)));
-        let value = |(index, status): (usize, &TrialStatus)| {
+        let value = |index: usize| {
             let metric = found.metric(index, statistic.quantity()).filter(|_| statistic.is_metric());
-            Some(match *status {
+            match found.trials[index] {
                 TrialStatus::Reached { samples, .. } if !statistic.is_metric() => Ok(samples as f64),
-                TrialStatus::Reached { .. } | TrialStatus::Completed { .. } => {
-                    metric.ok_or(Shortfall::Unreported)
-                }
                 TrialStatus::Exhausted { .. } => metric.ok_or(exhausted),
                 TrialStatus::Diverged { .. } => metric.ok_or(Shortfall::Diverged),
-                TrialStatus::Pending | TrialStatus::Running | TrialStatus::Failed => return None,
-            })
+                _ => metric.ok_or(Shortfall::Unreported),
+            }
         };
-        let values = || found.trials.iter().enumerate().map(value);
-        let worst = values().flatten().filter_map(Result::err).max().unwrap_or(exhausted);
+        let finished = found.trials.iter().positions(|status| status.samples().is_some());
+        let worst = finished.filter_map(|index| value(index).err()).max().unwrap_or(exhausted);
+        let summary = found.summary(sweep, &cell);
         let (estimate, shortfalls, coverage) = match statistic {
-            Statistic::MeanSamples => (found.summary(sweep, &cell).mean, [worst; 3], None),
+            Statistic::MeanSamples => (summary.mean, [worst; 3], None),
             Statistic::Metric(name) => {
-                (found.metric_summary(&cell, name).map(|summary| summary.mean), [worst; 3], None)
+                (found.metric_summary(&cell, name).map(|it| it.mean), [worst; 3], None)
             }
             Statistic::MedianSamples => {
-                let summary = found.summary(sweep, &cell);
                 (summary.median, summary.median_shortfalls(exhausted), summary.median_coverage)
             }
         };
-        let seeds = (0..).map(|index| sweep.seed_at(found.position, index));
-        let seeds = values().map_while(|value| value).zip(seeds).map(|(value, seed)| (seed, value)).collect();
+        let seeds =
+            found.usable().map(|index| (sweep.seed_at(found.position, index as u64), value(index))).collect();
         let (budget, planned) = (budget.unwrap_or(cell.max_samples) as f64, found.trials.len());
-        let has_failed =
-            found.trials.iter().find(|status| status.samples().is_none()) == Some(&TrialStatus::Failed);
-        Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned, has_failed }
+        Self { statistic, estimate, shortfalls, coverage, budget, seeds, planned, failed: found.failed() }
     }
 
-    /// The same cell, had it only the seed at `index`.
-    pub(super) fn of_one_seed(self, index: usize) -> Option<Self> {
-        let (seed, value) = *self.seeds.get(index)?;
+    /// The same cell, had it only this seed.
+    pub(super) fn of_one_seed(self, seed: u64) -> Option<Self> {
+        let &(_, value) = self.seeds.iter().find(|(own, _)| *own == seed)?;
         Some(Self {
             estimate: value.ok().map(|value| Estimate { value, interval: None }),
             shortfalls: value.err().map_or(self.shortfalls, |shortfall| [shortfall; 3]),
             coverage: None,
             seeds: vec![(seed, value)],
             planned: 1,
+            failed: 0,
             ..self
         })
-    }
-
-    pub(super) fn without_interval(self) -> Self {
-        Self { estimate: self.estimate.map(Estimate::without_interval), ..self }
     }
 
     pub(super) fn is_partial(&self) -> bool {
@@ -151,7 +143,7 @@ impl Reading {
 
     pub(super) fn fields(&self) -> [Field; 6] {
         let (kind, value) = match self.shortfall() {
-            _ if self.seeds.is_empty() => ("pending", f64::NAN),
+            _ if self.seeds.is_empty() => (if self.failed > 0 { "failed" } else { "pending" }, f64::NAN),
             Some(shortfall) => (shortfall.name(), self.height_of(shortfall)),
             None => (self.statistic.name(), self.value()),
         };
@@ -160,6 +152,13 @@ impl Reading {
         let [n, planned] = [self.seeds.len(), self.planned].map(|count| Field::Count(count as u64));
         [Field::Text(kind.to_owned()), if_finite(value), low, high, n, planned]
     }
+}
+
+/// What stands in a figure that has nothing else to show.
+pub(super) fn note_if_empty<'a>(mut readings: impl Iterator<Item = &'a Reading> + Clone) -> Option<String> {
+    let has_failed = readings.clone().any(|reading| reading.failed > 0);
+    let note = if has_failed { "No trial has a result" } else { "No trial has finished yet" };
+    readings.all(|reading| reading.seeds.is_empty()).then(|| note.to_owned())
 }
 
 pub(super) fn if_finite(value: f64) -> Field {

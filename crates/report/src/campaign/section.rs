@@ -1,17 +1,19 @@
 //! A report's sections, one for each sweep.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use latentsweep_common::{Cell, Key, counted};
 use latentsweep_statistics::{
-    Answer, BadChoice, BoundaryAnswer, CellFindings, Comparison, ComparisonChoice, Curves, Findings, Fit,
-    FitChoice, Law, LawChoice, SweepFindings, boundaries, four_digits,
+    Answer, BadChoice, BoundaryAnswer, CellFindings, Comparison, ComparisonChoice, Findings, Fit, FitChoice,
+    Law, LawChoice, SweepFindings, boundaries, four_digits,
 };
 
 use super::axes::describe;
 use super::chart::Chart;
 use super::choices::Choices;
+use super::curves::MetricCurves;
 use super::reading::Statistic;
 use super::table::Table;
 use super::thinning::{best, spread};
@@ -44,40 +46,33 @@ pub struct Section {
 }
 
 impl CampaignReport {
-    /// The trials whose learning curves [`CampaignReport::new`] would draw.
-    pub fn curves_wanted(findings: &Findings, choices: &Choices) -> Vec<Key> {
-        let Ok(choices) = choices.checked(findings) else { return Vec::new() };
-        let wanted = |(_, found): (String, Cow<SweepFindings>)| {
-            let view = View::new(findings, &found, &choices);
-            curves::wanted(&view, view.horizontals()[0])
-        };
-        parts(findings).flat_map(wanted).collect()
+    /// For the loss and for each metric, the trials whose curves [`CampaignReport::new`] would draw.
+    pub fn curves_wanted(findings: &Findings, choices: &Choices) -> HashMap<Option<&'static str>, Vec<Key>> {
+        let Ok(choices) = choices.checked(findings) else { return HashMap::new() };
+        parts(findings)
+            .flat_map(|(_, found)| curves::wanted(&View::new(findings, &found, &choices)))
+            .into_group_map()
     }
 
-    pub fn new(findings: &Findings, curves: &Curves, choices: &Choices) -> Result<Self, BadChoice> {
+    pub fn new(findings: &Findings, curves: &MetricCurves, choices: &Choices) -> Result<Self, BadChoice> {
         let choices = choices.checked(findings)?;
-        let section = |(stem, found): (String, Cow<SweepFindings>)| {
-            Section::new(&View::new(findings, &found, &choices), stem, curves)
-        };
-        Ok(Self {
-            sections: Section::of_law(findings, &choices)?
-                .into_iter()
-                .chain(parts(findings).map(section))
-                .collect(),
-            sweeps_left_out: findings.sweeps.len().saturating_sub(MAX_SWEEPS),
-        })
+        let mut sections = Vec::from_iter(Section::of_law(findings, &choices)?);
+        for (stem, found) in parts(findings) {
+            sections.push(Section::new(&View::new(findings, &found, &choices), stem, curves));
+        }
+        Ok(Self { sections, sweeps_left_out: findings.sweeps.len().saturating_sub(MAX_SWEEPS) })
     }
 }
 
 impl Section {
-    fn new(view: &View, stem: String, curves: &Curves) -> Self {
+    fn new(view: &View, stem: String, curves: &MetricCurves) -> Self {
         let mut charts = Vec::from_iter(boundary_map::chart(view));
         for &statistic in &view.statistics {
             charts.extend(trend::charts(view, statistic));
             charts.extend(heat::charts(view, statistic));
         }
         charts.extend(candidates::charts(view));
-        charts.extend(curves::chart(view, view.horizontals()[0], curves));
+        charts.extend(curves::charts(view, curves));
         name_files(&mut charts, &stem);
         let title = view.found.sweep.name().to_owned();
         Self { title, sentences: sentences(view), charts, stem, table: Some(Table::of(view)) }
@@ -113,12 +108,8 @@ fn name_files(charts: &mut [Chart], stem: &str) {
     let mut taken = HashSet::new();
     for chart in charts {
         let name = file_stem(stem, &chart.name.replace(" -", " minus "), MAX_CHART_CHARS);
-        let mut copies = 1;
-        chart.name.clone_from(&name);
-        while !taken.insert(chart.name.clone()) {
-            copies += 1;
-            chart.name = format!("{name}-{copies}");
-        }
+        let mut names = [name.clone()].into_iter().chain((2..).map(|copy| format!("{name}-{copy}")));
+        chart.name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
     }
 }
 
@@ -126,7 +117,7 @@ fn name_files(charts: &mut [Chart], stem: &str) {
 fn sentences(view: &View) -> Vec<String> {
     let metric = view.fitted.map(str::to_owned);
     let choice = FitChoice { metric: metric.clone(), ..FitChoice::default() };
-    let mut fits = match view.formula() {
+    let mut fits = match &view.formula {
         Some(formula) => choice.with_formula(view.found, formula),
         None => choice.along_each(view.found),
     };
@@ -136,7 +127,7 @@ fn sentences(view: &View) -> Vec<String> {
     let boundaries = boundaries(view.found);
     fits.retain(|_| boundaries.is_empty());
     fits.retain(|fit| view.choices.x.as_deref().is_none_or(|x| x == fit.axis()));
-    comparisons.retain(Comparison::is_pooled);
+    comparisons.retain(|comparison| comparison.is_pooled);
     let count = fits.len() + comparisons.len() + sizes.len() + boundaries.len();
     let commands = if !boundaries.is_empty() {
         "`latentsweep boundary` and `compare` print"
@@ -153,11 +144,8 @@ fn sentences(view: &View) -> Vec<String> {
         best(comparisons, MAX_SENTENCES, |each| vagueness(each.ratio)).iter().map(Comparison::sentence),
     );
     if sentences.len() < count {
-        sentences.push(format!(
-            "Those are {} of {}; {commands} them all.",
-            sentences.len(),
-            counted(count, "result")
-        ));
+        let (shown, all) = (sentences.len(), counted(count, "result"));
+        sentences.push(format!("Those are {shown} of {all}; {commands} them all."));
     }
     sentences.extend(size_needed::baselines(view));
     sentences.extend(view.statistics.iter().filter_map(|&statistic| extremes(view, statistic)));
@@ -178,12 +166,11 @@ fn extremes(view: &View, statistic: Statistic) -> Option<String> {
     let Statistic::Metric(name) = statistic else { return None };
     let mean =
         |found| Some((CellFindings::metric_summary(found, &view.cell(found), name)?.mean.value, found));
-    let mut means: Vec<_> = view.found.cells.iter().filter_map(mean).collect();
-    means.sort_by(|one, other| one.0.total_cmp(&other.0));
-    let ends = means.first().zip(means.last()).filter(|(least, most)| least.0 < most.0)?;
-    let [least, most] = <[_; 2]>::from(ends).map(|&(mean, found)| {
-        format!("{} ({})", describe(&view.written(found), &view.directions), four_digits(mean))
-    });
+    let ends = view.found.cells.iter().filter_map(mean).minmax_by_key(|&(mean, _)| mean).into_option();
+    let [least, most] =
+        <[_; 2]>::from(ends.filter(|(least, most)| least.0 < most.0)?).map(|(mean, found)| {
+            format!("{} ({})", describe(&view.written(found), &view.directions), four_digits(mean))
+        });
     Some(format!("The mean {name} is greatest at {most}, and least at {least}."))
 }
 
@@ -205,21 +192,19 @@ fn parts(findings: &Findings) -> impl Iterator<Item = (String, Cow<'_, SweepFind
         if found.sweep.cell_of_each_trainer().len() == 1 {
             return vec![(stem, Cow::Borrowed(found))];
         }
-        let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for cell in &found.cells {
-            kinds.entry(suffix(&found.sweep.cell(cell.position))).or_default().push(cell.clone());
-        }
+        let kinds =
+            found.cells.iter().cloned().into_group_map_by(|cell| suffix(&found.sweep.cell(cell.position)));
         let is_mixed = kinds.len() > 1;
         let part = |(suffix, cells)| {
             let stem = if is_mixed { format!("{stem}{suffix}") } else { stem.clone() };
             (stem, Cow::Owned(SweepFindings { cells, ..found.clone() }))
         };
-        kinds.into_iter().map(part).collect()
+        kinds.into_iter().sorted_by_key(|&(suffix, _)| suffix).map(part).collect()
     })
 }
 
 fn suffix(cell: &Cell) -> &'static str {
-    match (cell.has_threshold(), cell.trainer.is_built_in()) {
+    match (cell.has_threshold(), cell.dataset.is_some()) {
         (true, _) => "",
         (false, true) => "-data",
         (false, false) => "-metrics",

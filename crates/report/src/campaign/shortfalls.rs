@@ -1,42 +1,32 @@
 //! How figures mark the trials and cells that have no value.
 
-use latentsweep_plot::{Colour, Mark, Marker};
+use latentsweep_plot::Marker;
 use latentsweep_statistics::Shortfall;
 
-/// Stands in a figure that has nothing else to show.
-pub(super) const NOTHING_YET: &str = "No trial has finished yet";
-
-pub(super) fn marker(shortfall: Shortfall) -> Marker {
-    match shortfall {
-        Shortfall::Budget | Shortfall::Ended => Marker::Above,
-        Shortfall::BelowBayes | Shortfall::Unreported => Marker::Box,
-        Shortfall::Diverged => Marker::Cross,
-    }
+pub(super) struct Sign {
+    pub(super) marker: Marker,
+    pub(super) legend: &'static str,
+    /// A sentence for a caption.
+    pub(super) meaning: &'static str,
 }
 
-pub(super) fn legend(shortfall: Shortfall) -> &'static str {
-    match shortfall {
-        Shortfall::Budget => "out of budget",
-        Shortfall::Ended => "ended",
-        Shortfall::BelowBayes => "unreachable",
-        Shortfall::Diverged => "diverged",
-        Shortfall::Unreported => "not reported",
-    }
-}
-
-/// A sentence for a caption.
-pub(super) fn meaning(shortfall: Shortfall) -> &'static str {
-    match shortfall {
-        Shortfall::Budget => "An open triangle means that the budget ran out.",
-        Shortfall::Ended => "An open triangle means that a loop ended there without reaching.",
-        Shortfall::BelowBayes => {
-            "An open square means that the threshold is below the Bayes loss, so no budget would reach it."
+pub(super) fn sign(shortfall: Shortfall) -> Sign {
+    let (marker, legend, meaning) = match shortfall {
+        Shortfall::Budget => {
+            (Marker::Above, "out of budget", "An open triangle means that the budget ran out.")
         }
-        Shortfall::Diverged => "A cross means that training diverged.",
-        Shortfall::Unreported => "An open square means that a trial did not report this metric.",
-    }
-}
-
-pub(super) fn points(points: Vec<[f64; 2]>, colour: Colour, marker: Marker, size: f64) -> Mark {
-    Mark::Points { points, colour, marker, size, opacity: 1.0 }
+        Shortfall::Ended => {
+            (Marker::Above, "ended", "An open triangle means that a loop ended there without reaching.")
+        }
+        Shortfall::BelowBayes => (
+            Marker::Box,
+            "unreachable",
+            "An open square means that the threshold is below the Bayes loss, so no budget would reach it.",
+        ),
+        Shortfall::Diverged => (Marker::Cross, "diverged", "A cross means that training diverged."),
+        Shortfall::Unreported | Shortfall::Failed => {
+            (Marker::Box, "not reported", "An open square means that a trial did not report this metric.")
+        }
+    };
+    Sign { marker, legend, meaning }
 }

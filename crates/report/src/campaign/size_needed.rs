@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use latentsweep_common::{Value, with_separators};
 use latentsweep_statistics::{CellFindings, Crossing, SizeNeeded};
 
@@ -12,7 +13,7 @@ use crate::rows::ACCURACY;
 
 pub(super) const STATISTIC: Statistic = Statistic::Metric(ACCURACY);
 
-pub(super) fn is_size(direction: &Direction) -> bool {
+fn is_size(direction: &Direction) -> bool {
     direction.has(Some("train_size"))
 }
 
@@ -36,8 +37,7 @@ pub(super) fn baselines(view: &View) -> BTreeSet<String> {
 
 /// That accuracy, if all the `cells` share it.
 pub(super) fn shared_baseline(view: &View, cells: &[&CellFindings]) -> Option<f64> {
-    let mut accuracies = cells.iter().map(|found| view.cell(found).commonest_accuracy());
-    accuracies.next()?.filter(|&first| accuracies.all(|other| other == Some(first)))
+    cells.iter().map(|found| view.cell(found).commonest_accuracy()).all_equal_value().ok()?
 }
 
 /// One for each line of cells along the training size.
@@ -74,5 +74,5 @@ pub(super) fn sentences(view: &View) -> Vec<String> {
             "{start} training size that a mean accuracy of {target} needs is {size} ({interval}{partial})."
         ))
     };
-    grouped(view.found.cells.iter(), &[along]).into_iter().filter_map(sentence).collect()
+    grouped(&view.found.cells, &[along]).into_iter().filter_map(sentence).collect()
 }

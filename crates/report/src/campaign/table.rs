@@ -1,9 +1,8 @@
 //! A sweep's cells as a table for people, and that table in LaTeX.
 
-use std::collections::BTreeSet;
-
+use itertools::Itertools;
 use latentsweep_common::{printable, with_separators};
-use latentsweep_statistics::{CellFindings, Shortfall, Tuned, four_digits, percent};
+use latentsweep_statistics::{Estimate, Shortfall, Tuned, four_digits, percent};
 
 use super::axes::symbol;
 use super::reading::{Reading, Statistic};
@@ -23,86 +22,74 @@ pub struct Table {
 
 impl Table {
     pub(super) fn of(view: &View) -> Self {
-        let cells: Vec<&CellFindings> = spread(view.found.cells.iter().collect(), MAX_ROWS);
-        let mut columns: Vec<(String, Vec<String>)> = Vec::new();
-        let sweep = &view.found.sweep;
-        let mut keys: Vec<_> =
-            view.directions.iter().flat_map(|direction| direction.axis.parameters.clone()).collect();
-        keys.extend(sweep.derived_keys().filter(|key| !keys.contains(key)).collect::<Vec<_>>());
-        for parameter in keys {
-            let is_derived = sweep.derived_keys().any(|key| key == parameter);
-            let setting = |found: &&CellFindings| {
-                let value = parameter
-                    .shown(&view.cell(found))
-                    .filter(|_| !is_derived || found.tuned != Some(Tuned::Open));
-                value.map_or(NONE.to_owned(), |value| value.readable())
-            };
-            columns.push((symbol(parameter).to_owned(), cells.iter().map(setting).collect()));
-        }
-        if sweep.tuning().is_some() {
-            let tuned =
-                cells.iter().map(|found| found.tuned.and_then(Tuned::name).unwrap_or(NONE).replace('_', " "));
-            columns.push(("tuned".to_owned(), tuned.collect()));
-        }
-        let read =
-            |statistic| -> Vec<Reading> { cells.iter().map(|found| view.read(found, statistic)).collect() };
-        let medians = read(Statistic::MedianSamples);
-        let mut add = |title: &str, readings: &[Reading], entry: &dyn Fn(&Reading) -> String| {
-            columns.push((title.to_owned(), readings.iter().map(entry).collect()));
+        let (sweep, cells) = (&view.found.sweep, spread(&view.found.cells, MAX_ROWS));
+        let (mut header, mut rows) = (Vec::new(), vec![Vec::new(); cells.len()]);
+        // `entry` gives the column's entry in the row at each index.
+        let mut add = |title: &str, entry: &dyn Fn(usize) -> Option<String>| {
+            header.push(title.to_owned());
+            rows.iter_mut()
+                .enumerate()
+                .for_each(|(index, row)| row.push(entry(index).unwrap_or(NONE.into())));
         };
-        add("seeds", &medians, &|reading| match reading.is_partial() {
-            true => format!("{} of {}", reading.seeds.len(), reading.planned),
-            false => reading.planned.to_string(),
-        });
-        let has_threshold = view.statistics.first().is_some_and(|statistic| !statistic.is_metric());
-        if has_threshold {
-            add("reached", &medians, &|reading| {
-                reading.seeds.iter().filter(|(_, value)| value.is_ok()).count().to_string()
+        let varying = view.directions.iter().flat_map(|direction| direction.axis.parameters.iter().copied());
+        for parameter in varying.chain(sweep.derived_keys()).unique() {
+            add(symbol(parameter), &|index| {
+                let (cell, is_open) = (view.cell(cells[index]), cells[index].tuned == Some(Tuned::Open));
+                let is_unknown = is_open && sweep.derived_keys().any(|key| key == parameter.source(&cell));
+                Some(parameter.shown(&cell).filter(|_| !is_unknown)?.readable())
             });
         }
-        let diverged = |reading: &Reading| {
-            reading.seeds.iter().filter(|(_, value)| *value == Err(Shortfall::Diverged)).count()
-        };
-        if medians.iter().any(|reading| diverged(reading) > 0) {
-            add("diverged", &medians, &|reading| diverged(reading).to_string());
+        if sweep.tuning().is_some() {
+            add("tuned", &|index| Some(cells[index].tuned?.name()?.replace('_', " ")));
         }
-        let means = if has_threshold { &[Statistic::MeanSamples][..] } else { &view.statistics };
-        for &mean in means {
-            add(&format!("mean {} (95% interval)", mean.quantity()), &read(mean), &estimate);
+        let read = |statistic| cells.iter().map(|found| view.read(found, statistic)).collect_vec();
+        let medians = read(Statistic::MedianSamples);
+        add("seeds", &|index| {
+            let Reading { seeds, planned, .. } = &medians[index];
+            Some(if seeds.len() < *planned {
+                format!("{} of {planned}", seeds.len())
+            } else {
+                planned.to_string()
+            })
+        });
+        let has_threshold = view.statistics.first().is_some_and(|statistic| !statistic.is_metric());
+        let count =
+            |index: usize, wanted| medians[index].seeds.iter().filter(|(_, it)| it.err() == wanted).count();
+        if has_threshold {
+            add("reached", &|index| Some(count(index, None).to_string()));
+        }
+        let diverged = (0..cells.len()).map(|index| count(index, Some(Shortfall::Diverged))).collect_vec();
+        for (title, counts) in
+            [("diverged", diverged), ("failed", cells.iter().map(|it| it.failed()).collect())]
+        {
+            if counts.iter().any(|&count| count > 0) {
+                add(title, &|index| Some(counts[index].to_string()));
+            }
+        }
+        for &mean in if has_threshold { &[Statistic::MeanSamples][..] } else { &view.statistics } {
+            let means = read(mean);
+            add(&format!("mean {} (95% interval)", mean.quantity()), &|index| estimate(&means[index]));
         }
         if has_threshold {
             // Under six seeds, no interval for a median covers 95%.
-            let coverages: BTreeSet<_> =
-                medians.iter().filter_map(|reading| reading.coverage).map(percent).collect();
-            let shared =
-                coverages.first().filter(|_| coverages.len() == 1).map(|coverage| format!("{coverage} "));
-            add(&format!("median samples ({}interval)", shared.unwrap_or_default()), &medians, &estimate);
+            let coverages =
+                medians.iter().filter_map(|reading| reading.coverage).map(percent).unique().collect_vec();
+            let shared = if let [coverage] = &coverages[..] { format!("{coverage} ") } else { String::new() };
+            add(&format!("median samples ({shared}interval)"), &|index| estimate(&medians[index]));
             if coverages.len() > 1 {
-                add("its coverage", &medians, &|reading| reading.coverage.map_or(NONE.to_owned(), percent));
+                add("its coverage", &|index| medians[index].coverage.map(percent));
             }
         }
-
-        let all = view.found.cells.len();
-        Self {
-            header: columns.iter().map(|(title, _)| title.clone()).collect(),
-            rows: (0..cells.len())
-                .map(|row| columns.iter().map(|(_, entries)| entries[row].clone()).collect())
-                .collect(),
-            note: (all > MAX_ROWS).then(|| {
-                format!(
-                    "These are {MAX_ROWS} of {} cells; `latentsweep results` prints all.",
-                    with_separators(all as u64)
-                )
-            }),
-        }
+        let all = with_separators(view.found.cells.len() as u64);
+        let note = format!("These are {MAX_ROWS} of {all} cells; `latentsweep results` prints all.");
+        Self { header, rows, note: (cells.len() < view.found.cells.len()).then_some(note) }
     }
 
     /// A `tabular` for the booktabs package.
     pub(super) fn latex(&self) -> String {
         // The braces keep a leading bracket or star from being read as part of the line before.
         let line = |entries: &Vec<String>| {
-            entries.iter().map(|entry| format!("{{{}}}", latex_text(entry))).collect::<Vec<_>>().join(" & ")
-                + " \\\\\n"
+            entries.iter().map(|entry| format!("{{{}}}", latex_text(entry))).join(" & ") + " \\\\\n"
         };
         format!(
             "% Needs \\usepackage{{booktabs}}. {}\n\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\\end{{tabular}}\n",
@@ -114,20 +101,17 @@ impl Table {
     }
 }
 
-fn estimate(reading: &Reading) -> String {
+fn estimate(reading: &Reading) -> Option<String> {
     let spell = |value: f64, part: usize| match value {
         _ if reading.statistic.is_metric() => four_digits(value),
         f64::INFINITY => reading.shortfalls[part].label().to_owned(),
         ..=-0.5 => format!("-{}", with_separators(-value.round() as u64)),
         _ => with_separators(value.round() as u64),
     };
-    match reading.estimate.map(|estimate| (estimate.value, estimate.interval)) {
-        None => NONE.to_owned(),
-        Some((value, Some([low, high]))) if low.is_finite() => {
-            format!("{} ({} to {})", spell(value, 0), spell(low, 1), spell(high, 2))
-        }
-        Some((value, _)) => spell(value, 0),
-    }
+    let Estimate { value, interval } = reading.estimate?;
+    let limits = interval.filter(|[low, _]| low.is_finite());
+    let limits = limits.map(|[low, high]| format!(" ({} to {})", spell(low, 1), spell(high, 2)));
+    Some(spell(value, 0) + &limits.unwrap_or_default())
 }
 
 fn latex_text(text: &str) -> String {

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 /// At most `limit` of `items`, evenly spread and with both ends.
-pub(super) fn spread<T>(items: Vec<T>, limit: usize) -> Vec<T> {
+pub(super) fn spread<T>(items: impl IntoIterator<Item = T>, limit: usize) -> Vec<T> {
+    let items = Vec::from_iter(items);
     let count = items.len();
     if count <= limit {
         return items;

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_plot::{Colour, Figure, Mark, Marker};
+use itertools::Itertools;
+use latentsweep_plot::{Axis, Colour, Figure, LineStyle, Mark, Marker, Scale};
 use latentsweep_statistics::Shortfall;
 use serde_json::json;
 
 use super::axes::{CellAxis, Stop};
-use super::choices::Scale;
-use super::reading::{Reading, if_finite};
-use super::shortfalls::{NOTHING_YET, legend, marker, points};
-use super::value_axis::ValueAxis;
+use super::caption::Caption;
+use super::chart::Chart;
+use super::reading::{Reading, if_finite, note_if_empty};
+use super::shortfalls::sign;
 use crate::rows::{Field, csv};
 
 /// Beyond this many on a line, markers would merge.
@@ -27,6 +28,8 @@ pub(super) struct Trend {
     pub(super) seeds_shown: usize,
     /// Whether its points stand alone, with no line through them.
     pub(super) is_scatter: bool,
+    /// What `redraw.py` calls this kind of figure.
+    pub(super) kind: &'static str,
     /// What a ring stands for.
     pub(super) ring: &'static str,
     pub(super) target: Option<f64>,
@@ -41,13 +44,28 @@ pub(super) struct Line {
     pub(super) size_needed: Option<f64>,
 }
 
+impl Line {
+    pub(super) fn new(label: String, points: impl Iterator<Item = (Stop, Reading)>) -> Self {
+        Self {
+            label,
+            points: points.sorted_by(|one, other| one.0.order(&other.0)).collect(),
+            size_needed: None,
+        }
+    }
+}
+
 impl Trend {
+    pub(super) fn new(lines: Vec<Line>, x: CellAxis) -> Self {
+        let (kind, ring) = ("trend", "partial");
+        Self { lines, x, seeds_shown: 0, is_scatter: false, kind, ring, target: None, baseline: None }
+    }
+
     pub(super) fn readings(&self) -> impl Iterator<Item = &Reading> + Clone {
         self.lines.iter().flat_map(|line| &line.points).map(|(_, reading)| reading)
     }
 
     /// Those that are drawn.
-    pub(super) fn seeds<'a>(&self, reading: &'a Reading) -> &'a [(u64, Result<f64, Shortfall>)] {
+    fn seeds<'a>(&self, reading: &'a Reading) -> &'a [(u64, Result<f64, Shortfall>)] {
         &reading.seeds[..self.seeds_shown.min(reading.seeds.len())]
     }
 
@@ -74,31 +92,34 @@ impl Trend {
         kinds.into_iter().map(move |shortfall| (shortfall, Some(shortfall) == own))
     }
 
-    /// What `redraw.py` needs beside [`Self::csv`].
-    pub(super) fn recipe(&self, figure: &Figure, y: &ValueAxis, columns: &[String]) -> serde_json::Value {
-        let sizes: Vec<_> = self.lines.iter().map(|line| line.size_needed).collect();
-        json!({
-            "kind": "trend", "title": figure.title, "target": self.target, "baseline": self.baseline,
+    /// `columns` names the axis, the quantity, and then the keys that are zipped with the axis.
+    pub(super) fn chart(
+        &self,
+        name: String,
+        caption: Caption,
+        title: Option<String>,
+        y: Axis,
+        columns: &[String],
+    ) -> Chart {
+        let mut figure = Figure::new(self.x.axis.clone(), y);
+        (figure.title, figure.note) = (title, note_if_empty(self.readings()));
+        self.draw(&mut figure);
+        let sizes = self.lines.iter().map(|line| line.size_needed).collect_vec();
+        let recipe = json!({
+            "kind": self.kind, "target": self.target, "baseline": self.baseline,
             "scatter": self.is_scatter, "sizes_needed": sizes,
-            "x": self.x.recipe(&columns[0]), "y": y.recipe(&columns[1]),
-        })
+        });
+        Chart::new(name, caption, figure, (self.csv(columns), columns), recipe)
     }
 
-    /// `columns` names the axis, the quantity, and then the keys that are zipped with the axis.
-    pub(super) fn csv(&self, columns: &[String]) -> String {
+    fn csv(&self, columns: &[String]) -> String {
         let header = ["series", &columns[0], "seed"].into_iter().chain(Reading::header(&columns[1]));
         let mut rows = Vec::new();
         for Line { label, points, .. } in &self.lines {
             for (stop, reading) in points {
                 let mut add = |seed: Field, fields: [Field; 6]| {
-                    rows.push(
-                        [
-                            &[Field::Text(label.clone()), stop.field.clone(), seed][..],
-                            &fields,
-                            &stop.companions,
-                        ]
-                        .concat(),
-                    );
+                    let start = [Field::Text(label.clone()), stop.field.clone(), seed];
+                    rows.push([&start[..], &fields, &stop.companions].concat());
                 };
                 add(Field::Withheld, reading.fields());
                 for &(seed, value) in self.seeds(reading) {
@@ -115,117 +136,88 @@ impl Trend {
         }
         csv(header.chain(columns[2..].iter().map(String::as_str)), rows)
     }
-}
 
-pub(super) fn add(trend: &Trend, figure: &mut Figure) {
-    let strokes: Vec<_> =
-        trend.lines.iter().enumerate().map(|(index, line)| Stroke { trend, line, index }).collect();
-    // In layers, so that no band or seed covers another colour's line.
-    strokes.iter().for_each(|stroke| figure.add(stroke.intervals()));
-    strokes.iter().for_each(|stroke| figure.add(stroke.seeds()));
-    for stroke in &strokes {
-        if stroke.line.label.is_empty() {
-            stroke.estimates().into_iter().for_each(|mark| figure.add(mark));
-        } else {
-            figure.add_series(&stroke.line.label, stroke.estimates());
+    fn draw(&self, figure: &mut Figure) {
+        // In layers, so that no band or seed covers another colour's line.
+        let indices = 0..self.lines.len();
+        figure.add("", indices.clone().flat_map(|index| self.intervals(index)));
+        figure.add("", indices.clone().map(|index| self.dots(index)));
+        indices.clone().for_each(|index| figure.add(&self.lines[index].label, self.estimates(index)));
+        figure.add("", indices.flat_map(|index| self.exceptions(index)));
+
+        let key = |marker| [Mark::points(Vec::new(), Colour::GREY, marker, 1.0)];
+        self.shortfalls().into_iter().map(sign).for_each(|sign| figure.add(sign.legend, key(sign.marker)));
+        for (label, y, colour) in
+            [("target", self.target, Colour::GREY), ("commonest class", self.baseline, Colour::INK)]
+        {
+            y.into_iter().for_each(|y| figure.add(label, [Mark::level(y, colour, LineStyle::Reference)]));
+        }
+        if self.readings().any(|reading| reading.is_partial() && reading.value().is_finite()) {
+            figure.add(self.ring, key(Marker::Ring));
         }
     }
-    strokes.iter().flat_map(Stroke::exceptions).for_each(|mark| figure.add(mark));
 
-    let key = |marker| [points(Vec::new(), Colour::GREY, marker, 1.0)];
-    for shortfall in trend.shortfalls() {
-        figure.add_series(legend(shortfall), key(marker(shortfall)));
-    }
-    if let Some(y) = trend.target {
-        figure.add_series("target", [Mark::Horizontal { y, colour: Colour::GREY }]);
-    }
-    if let Some(y) = trend.baseline {
-        figure.add_series("commonest class", [Mark::Horizontal { y, colour: Colour::INK }]);
-    }
-    figure.note = trend.readings().all(|reading| reading.seeds.is_empty()).then(|| NOTHING_YET.to_owned());
-    if trend.readings().any(|reading| reading.is_partial() && reading.value().is_finite()) {
-        figure.add_series(trend.ring, key(Marker::Ring));
-    }
-}
-
-struct Stroke<'a> {
-    trend: &'a Trend,
-    line: &'a Line,
-    index: usize,
-}
-
-impl Stroke<'_> {
-    fn colour(&self) -> Colour {
-        Colour::series(self.index)
+    /// The cells of the line at `index`, each with its place along the axis.
+    fn placed(&self, index: usize) -> impl Iterator<Item = (f64, &Reading)> {
+        let share = (index as f64 + 0.5) / self.lines.len() as f64;
+        let shift = if self.x.axis.scale.is_some() { 0.0 } else { DODGE * (share - 0.5) };
+        self.lines[index].points.iter().map(move |(stop, reading)| (stop.at + shift, reading))
     }
 
-    fn placed(&self) -> impl Iterator<Item = (f64, &Reading)> {
-        let share = (self.index as f64 + 0.5) / self.trend.lines.len() as f64;
-        let shift = if self.trend.x.scale.is_some() { 0.0 } else { DODGE * (share - 0.5) };
-        self.line.points.iter().map(move |(stop, reading)| (stop.at + shift, reading))
+    fn estimates_where(&self, index: usize, keep: impl Fn(&Reading) -> bool) -> Vec<[f64; 2]> {
+        self.placed(index)
+            .filter(|(_, reading)| keep(reading))
+            .map(|(x, reading)| [x, reading.value()])
+            .collect()
     }
 
-    fn estimates_where(&self, keep: impl Fn(&Reading) -> bool) -> Vec<[f64; 2]> {
-        self.placed().filter(|(_, reading)| keep(reading)).map(|(x, reading)| [x, reading.value()]).collect()
-    }
-
-    fn intervals(&self) -> Mark {
+    /// One band along numbers, and a bar for each name.
+    fn intervals(&self, index: usize) -> Vec<Mark> {
         let interval = |(x, reading): (f64, &Reading)| [x, reading.interval()[0], reading.interval()[1]];
-        let (intervals, colour) = (self.placed().map(interval).collect(), self.colour());
-        if self.trend.x.scale.is_some() {
-            Mark::Band { intervals, colour }
-        } else {
-            Mark::Bars { intervals, colour }
-        }
+        let (intervals, colour) = (self.placed(index).map(interval).collect_vec(), Colour::series(index));
+        let runs = intervals.chunk_by(|_, _| self.x.axis.scale.is_some());
+        runs.map(|run| Mark::Band { intervals: run.to_vec(), colour }).collect()
     }
 
-    /// Shortfalls of one kind all stand at one height, so each colour steps aside, or the last would hide the others.
-    fn aside(&self, x: f64) -> f64 {
-        let share = STEP_ASIDE * (self.index as f64 - (self.trend.lines.len() - 1) as f64 / 2.0);
-        let stops = &self.trend.x.stops;
-        let [first, last] = [stops[0].at, stops[stops.len() - 1].at];
-        match self.trend.x.scale {
-            Some(Scale::Linear) => x + share * (last - first),
-            Some(Scale::Log) => x * libm::pow(last / first, share),
-            None => x,
-        }
+    fn dots(&self, index: usize) -> Mark {
+        let dots =
+            |(x, reading)| self.seeds(reading).iter().filter_map(move |(_, value)| Some([x, value.ok()?]));
+        let (points, colour) = (self.placed(index).flat_map(dots).collect(), Colour::series(index));
+        Mark::Points { points, colour, marker: Marker::Circle, size: 0.45, opacity: 0.5 }
     }
 
-    fn seeds(&self) -> Mark {
-        let dots = self.placed().flat_map(|(x, reading)| {
-            self.trend.seeds(reading).iter().filter_map(move |(_, value)| Some([x, value.ok()?]))
-        });
-        Mark::Points {
-            points: dots.collect(),
-            colour: self.colour(),
-            marker: Marker::Circle,
-            size: 0.45,
-            opacity: 0.5,
-        }
-    }
-
-    fn estimates(&self) -> Vec<Mark> {
-        let size = if self.line.points.len() > MAX_MARKED && !self.trend.is_scatter { 0.3 } else { 1.0 };
-        let finished = self.estimates_where(|reading| !reading.is_partial());
+    fn estimates(&self, index: usize) -> impl Iterator<Item = Mark> {
+        let size = if self.lines[index].points.len() > MAX_MARKED && !self.is_scatter { 0.3 } else { 1.0 };
+        let (finished, colour) = (self.estimates_where(index, |it| !it.is_partial()), Colour::series(index));
         // Lines often coincide, and a dashed one lets the other show through.
-        let dashed = self.index % 2 == 1;
-        let line = Mark::Line { points: self.estimates_where(|_| true), colour: self.colour(), dashed };
-        let line = self.trend.x.scale.filter(|_| !self.trend.is_scatter).map(|_| line);
-        line.into_iter().chain([points(finished, self.colour(), Marker::series(self.index), size)]).collect()
+        let style = [LineStyle::Solid, LineStyle::Dashed][index % 2];
+        let line = Mark::Line { points: self.estimates_where(index, |_| true), colour, style };
+        let line = (self.x.axis.scale.is_some() && !self.is_scatter).then_some(line);
+        line.into_iter().chain([Mark::points(finished, colour, Marker::series(index), size)])
     }
 
     /// The marks of partial cells, of shortfalls, and of the size needed.
-    fn exceptions(&self) -> Vec<Mark> {
-        let colour = self.colour();
-        let size = if self.trend.is_scatter { 0.6 } else { 1.0 };
-        let mut marks = vec![points(self.estimates_where(Reading::is_partial), colour, Marker::Ring, size)];
-        for (x, reading) in self.placed() {
-            for (shortfall, is_whole) in self.trend.marked(reading) {
-                let at = [self.aside(x), reading.height_of(shortfall)];
-                marks.push(points(vec![at], colour, marker(shortfall), if is_whole { 1.15 } else { 0.65 }));
+    fn exceptions(&self, index: usize) -> Vec<Mark> {
+        // Shortfalls of one kind all stand at one height, so each colour steps aside, or the last would hide the others.
+        let share = STEP_ASIDE * (index as f64 - (self.lines.len() - 1) as f64 / 2.0);
+        let [first, last] = [0, self.x.stops.len() - 1].map(|end| self.x.stops[end].at);
+        let aside = |x: f64| match self.x.axis.scale {
+            Some(Scale::Linear) => x + share * (last - first),
+            Some(Scale::Log) => x * libm::pow(last / first, share),
+            None => x,
+        };
+        let (partial, colour) = (self.estimates_where(index, Reading::is_partial), Colour::series(index));
+        let mut marks =
+            vec![Mark::points(partial, colour, Marker::Ring, if self.is_scatter { 0.6 } else { 1.0 })];
+        for (x, reading) in self.placed(index) {
+            for (shortfall, is_whole) in self.marked(reading) {
+                let (at, size) =
+                    ([aside(x), reading.height_of(shortfall)], if is_whole { 1.15 } else { 0.65 });
+                marks.push(Mark::points(vec![at], colour, sign(shortfall).marker, size));
             }
         }
-        marks.extend(self.line.size_needed.map(|x| Mark::Vertical { x, colour }));
+        let upright = self.lines[index].size_needed.map(|x| vec![[x, f64::NEG_INFINITY], [x, f64::INFINITY]]);
+        marks.extend(upright.map(|points| Mark::Line { points, colour, style: LineStyle::Reference }));
         marks
     }
 }

@@ -1,11 +1,11 @@
 //! Which figures a sweep gets, and which of its cells go into each.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use latentsweep_common::{Cell, Formula, LOSS, Nouns, Parameter, SweepAxis, TrialStatus, Written};
 use latentsweep_plot::Colour;
-use latentsweep_statistics::{BayesLosses, CellFindings, Findings, SweepFindings};
+use latentsweep_statistics::{BayesLosses, CellFindings, Findings, SweepFindings, lines};
 
 use super::axes::{Direction, describe, settings};
 use super::choices::Choices;
@@ -22,11 +22,15 @@ pub(super) struct View<'a> {
     pub(super) found: &'a SweepFindings,
     pub(super) choices: &'a Choices,
     pub(super) directions: Vec<Direction>,
-    /// What `--x` asks for, if that is no axis of the sweep, and the axes that move it.
-    formula: Option<(Formula, Vec<SweepAxis>)>,
+    /// What `--x` asks for, if that is no axis of the sweep. It takes the place of the key on a horizontal axis.
+    pub(super) formula: Option<Formula>,
+    /// The axes that move that formula.
+    moving: Vec<SweepAxis>,
     /// What the examples and features are called, if they are real data.
     pub(super) nouns: Option<Nouns>,
-    /// What is drawn: one statistic of the samples, or with no threshold each of the first metrics.
+    /// The first few that its trials have, or the one that `--metric` names.
+    pub(super) metrics: Vec<&'static str>,
+    /// What is drawn: one statistic of the samples, or with no threshold each of the `metrics`.
     pub(super) statistics: Vec<Statistic>,
     /// The metric that its sentences fit and compare, in place of the samples.
     pub(super) fitted: Option<&'static str>,
@@ -63,45 +67,40 @@ impl<'a> View<'a> {
         let chosen = choices.metric.as_deref().or(ranked).map(interned);
         let has_samples = first.has_threshold() && chosen.is_none();
         let has_shortfalls = has_samples && found.cells.iter().flat_map(|cell| &cell.trials).any(falls_short);
-        let mut statistics =
-            if let Some(name) = chosen.filter(|_| choices.metric.is_some() || first.has_threshold()) {
-                vec![Statistic::Metric(name)]
-            } else if !has_samples {
-                let reported =
-                    found.cells.iter().flat_map(|cell| &cell.metrics).flat_map(|metrics| metrics.iter());
-                let names: BTreeSet<_> =
-                    reported.map(|(name, _)| name).chain(first.trainer.metrics.iter().copied()).collect();
-                names.into_iter().map(Statistic::Metric).collect()
-            } else if has_shortfalls || choices.prefers_median || found.sweep.precision().is_some() {
+        let mut metrics = found.metric_names();
+        metrics.extend(first.trainer.metrics);
+        metrics.retain(|&name| choices.metric.is_none() || Some(name) == chosen);
+        let fitted = chosen.or((!has_samples && metrics.contains(LOSS)).then_some(LOSS));
+        let metrics_left_out = metrics.len().saturating_sub(MAX_METRICS);
+        let metrics =
+            metrics.into_iter().sorted_by_key(|&name| Some(name) != fitted).take(MAX_METRICS).collect_vec();
+        let statistics = match chosen {
+            Some(name) if choices.metric.is_some() || first.has_threshold() => vec![Statistic::Metric(name)],
+            _ if !has_samples => metrics.iter().copied().map(Statistic::Metric).collect(),
+            _ if has_shortfalls || choices.prefers_median || found.sweep.precision().is_some() => {
                 vec![Statistic::MedianSamples]
-            } else {
-                vec![Statistic::MeanSamples]
-            };
-        let fitted = chosen.or(statistics.contains(&Statistic::Metric(LOSS)).then_some(LOSS));
-        statistics.sort_by_key(|statistic| Some(statistic.quantity()) != fitted);
-        let metrics_left_out = statistics.len().saturating_sub(MAX_METRICS);
-        statistics.truncate(MAX_METRICS);
+            }
+            _ => vec![Statistic::MeanSamples],
+        };
         let directions = Direction::all(found, choices.x.as_deref());
         let x = choices.x.as_deref().filter(|&x| findings.varying(x).is_err());
-        let formula = x.and_then(|x| Formula::parse(x).ok()).map(|formula| {
-            let axes = found.axes_moving(&formula);
-            (formula, axes)
-        });
+        let formula = x.and_then(|x| Formula::parse(x).ok());
+        let moving = formula.iter().flat_map(|formula| found.axes_moving(formula)).collect_vec();
+        let has_accuracy = first.trainer.metrics.contains(&ACCURACY);
         Self {
             found,
             choices,
             directions,
-            formula: formula.filter(|(_, axes)| !axes.is_empty()),
+            formula: formula.filter(|_| !moving.is_empty()),
+            moving,
             nouns: first.dataset.as_ref().map(|dataset| dataset.id.nouns()),
+            metrics,
             statistics,
             fitted,
             metrics_left_out,
             has_shortfalls,
             bayes_losses: RefCell::default(),
-            target_accuracy: findings
-                .campaign
-                .target_accuracy()
-                .filter(|_| first.trainer.metrics.contains(&ACCURACY)),
+            target_accuracy: findings.campaign.target_accuracy().filter(|_| has_accuracy),
             columns: findings.campaign.columns(),
         }
     }
@@ -114,11 +113,6 @@ impl<'a> View<'a> {
         self.found.sweep.written(found.position)
     }
 
-    /// What takes the place of the key on a horizontal axis.
-    pub(super) fn formula(&self) -> Option<&Formula> {
-        self.formula.as_ref().map(|(formula, _)| formula)
-    }
-
     pub(super) fn read(&self, found: &CellFindings, statistic: Statistic) -> Reading {
         Reading::of(&self.found.sweep, found, statistic, &mut self.bayes_losses.borrow_mut())
     }
@@ -129,8 +123,9 @@ impl<'a> View<'a> {
         if let chosen @ Some(_) = self.chosen(&self.choices.x) {
             return vec![chosen];
         }
-        if let Some((_, axes)) = &self.formula {
-            let moving = self.directions.iter().filter(|direction| axes.contains(&direction.axis)).rev();
+        if self.formula.is_some() {
+            let moving =
+                self.directions.iter().filter(|direction| self.moving.contains(&direction.axis)).rev();
             let worth =
                 |direction: &&Direction| (!direction.has(self.choices.by.as_deref()), direction.stops.len());
             return vec![moving.max_by_key(worth)];
@@ -180,20 +175,21 @@ impl<'a> View<'a> {
 
     /// Splits the cells into figures, within which they differ only along `shown`.
     pub(super) fn panels(&self, shown: &[&Direction]) -> Vec<Panel<'a>> {
-        let groups = grouped(self.found.cells.iter(), shown);
+        let groups = grouped(&self.found.cells, shown);
         let note = (groups.len() > MAX_PANELS).then(|| {
+            let all = groups.len();
             format!(
-                "{MAX_PANELS} of {} such figures are drawn; `latentsweep report --where` picks others.",
-                groups.len()
+                "{MAX_PANELS} of {all} such figures are drawn; `latentsweep report --where` picks others."
             )
         });
         let others = self.apart_from(shown);
         let panel = |cells: Vec<&'a CellFindings>| {
             let first = self.written(cells[0]);
             let keys = others.iter().flat_map(|direction| &direction.axis.parameters);
-            let name = keys.filter_map(|key| Some(format!("{} {}", key.name(), first.value(key)?.label())));
+            let mut name =
+                keys.filter_map(|key| Some(format!("{} {}", key.name(), first.value(key)?.label())));
             Panel {
-                name: name.collect::<Vec<_>>().join(" "),
+                name: name.join(" "),
                 title: Some(describe(&first, others.iter().copied())).filter(|title| !title.is_empty()),
                 settings: self.settings_apart_from(&first, shown),
                 note: note.clone(),
@@ -210,8 +206,10 @@ impl<'a> View<'a> {
 
     /// What a cell has for each of the campaign's keys that is on none of `shown`.
     pub(super) fn settings_apart_from(&self, cell: &Written, shown: &[&Direction]) -> String {
+        // The word `command` would tell a reader nothing about their own program.
+        let is_told = |name| name != "trainer" || cell.cell.trainer.is_built_in();
         let is_shared =
-            |column: &&Parameter| !shown.iter().any(|direction| direction.has(Some(column.name())));
+            |key: &&Parameter| is_told(key.name()) && !shown.iter().any(|along| along.has(Some(key.name())));
         settings(cell, self.columns.iter().copied().filter(is_shared))
     }
 
@@ -228,23 +226,15 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn apart_from(&self, taken: &[&Direction]) -> Vec<&Direction> {
-        self.directions
-            .iter()
-            .filter(|direction| taken.iter().all(|other| other.axis != direction.axis))
-            .collect()
+        let is_free = |direction: &&Direction| taken.iter().all(|other| other.axis != direction.axis);
+        self.directions.iter().filter(is_free).collect()
     }
 }
 
 /// Groups within which cells differ only along `directions`.
 pub(super) fn grouped<'a>(
-    cells: impl Iterator<Item = &'a CellFindings>,
+    cells: impl IntoIterator<Item = &'a CellFindings>,
     directions: &[&Direction],
 ) -> Vec<Vec<&'a CellFindings>> {
-    let mut groups: BTreeMap<u64, Vec<_>> = BTreeMap::new();
-    for cell in cells {
-        let corner =
-            directions.iter().fold(cell.position, |position, along| along.axis.start_of_line(position));
-        groups.entry(corner).or_default().push(cell);
-    }
-    groups.into_values().collect()
+    lines(cells, &directions.iter().map(|direction| &direction.axis).collect_vec())
 }

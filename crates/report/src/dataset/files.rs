@@ -1,15 +1,16 @@
 //! A dataset's report as figures, tables and a page.
 
+use itertools::Itertools;
 use latentsweep_common::{Nouns, with_separators};
-use latentsweep_plot::{Axis, Colour, Figure, HeatMap, Mark, Marker, Page, Ramp, Style};
+use latentsweep_plot::{Axis, Colour, Figure, Files, HeatMap, Mark, Marker, Page, Ramp, Style};
 
 use super::neighbours::perplexity;
 use super::{DatasetReport, Snr};
 use crate::rows::{Field, csv};
 
-/// Up to so many genes are named on the axes.
+/// Up to this many genes are named on the axes.
 const MAX_NAMED_GENES: usize = 25;
-/// The map's points are painted in so many rounds of all classes, so that none buries the others.
+/// The map's points are painted in this many rounds, each with every class, so that no class buries the others.
 const LAYERS: usize = 8;
 
 /// What the report calls things.
@@ -23,38 +24,25 @@ pub struct Names<'a> {
 }
 
 impl DatasetReport {
-    /// The name and bytes of each file.
-    pub fn files(&self, names: &Names, style: &Style) -> Vec<(String, Vec<u8>)> {
+    pub fn files(&self, names: &Names, style: &Style) -> Files {
         let Nouns { example, feature } = names.nouns;
         let (examples, features) = (title(example), title(feature));
         let mut page = Page::new(names.dataset);
         page.paragraph(&self.introduction(names));
-        page.table(
-            &["Class", &examples],
-            names.classes.iter().map(|&(name, examples)| vec![name.to_owned(), count(examples)]),
-        );
+        let classes = names.classes.iter().map(|&(name, examples)| vec![name.to_owned(), count(examples)]);
+        page.table(&["Class", &examples], classes);
 
-        let mut files = Vec::new();
-        for (heading, stem, figure, caption, table) in [
-            (&examples, "tsne", self.map_figure(names), self.map_caption(names), self.map_csv(names)),
-            (
-                &features,
-                "correlation",
-                self.correlation_figure(names),
-                self.correlation_caption(names),
-                self.correlation_csv(names),
-            ),
-        ] {
-            let drawing = figure.draw(style);
-            let forms: Vec<_> = drawing
-                .files(stem)
-                .into_iter()
-                .chain([(format!("{stem}.csv"), table.into_bytes())])
-                .collect();
-            page.heading(heading);
-            page.figure(&drawing, &caption, &forms.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
-            files.extend(forms);
-        }
+        page.heading(&examples);
+        page.figure(
+            &self.map_figure(names).draw(style),
+            &self.map_caption(names),
+            "tsne",
+            &self.map_csv(names),
+        );
+        page.heading(&features);
+        let (drawing, caption) =
+            (self.correlation_figure(names).draw(style), self.correlation_caption(names));
+        page.figure(&drawing, &caption, "correlation", &self.correlation_csv(names));
 
         page.heading("Signal-to-noise ratio");
         page.paragraph(&format!(
@@ -62,13 +50,10 @@ impl DatasetReport {
              The factors are the principal components that stand above those of independent {feature}s. \
              The last column is the share of the variance that lies between the classes.",
         ));
-        page.table(
-            &[&format!("Top {feature}s"), "Factors", "SNR", "Between classes"],
-            self.snr.iter().map(snr_row),
-        );
-        files.push(("snr.csv".to_owned(), self.snr_csv().into_bytes()));
-        files.push(("index.html".to_owned(), page.html().into_bytes()));
-        files
+        let top = format!("Top {feature}s");
+        page.table(&[&top, "Factors", "SNR", "Between classes"], self.snr.iter().map(snr_row));
+        page.attach("snr.csv", self.snr_csv());
+        page.into_files()
     }
 
     fn introduction(&self, names: &Names) -> String {
@@ -94,17 +79,13 @@ impl DatasetReport {
         let axis = |label| Axis::linear(label).ticks_at([]);
         let mut figure = Figure::new(axis("t-SNE 1"), axis("t-SNE 2"));
         let size = (28.0 / (self.map.len() as f64).sqrt()).clamp(0.3, 0.9);
-        // Shape is needed only where colours repeat.
-        let marker = |class| Marker::series(class / Colour::COUNT);
-        let mark = |class, points| Mark::Points {
-            points,
-            colour: Colour::series(class),
-            marker: marker(class),
-            size,
-            opacity: 0.7,
+        let mark = |class, points| {
+            // Shape is needed only where colours repeat.
+            let (colour, marker) = (Colour::series(class), Marker::series(class / Colour::COUNT));
+            Mark::Points { points, colour, marker, size, opacity: 0.7 }
         };
         for (class, &(name, _)) in names.classes.iter().enumerate() {
-            figure.add_series(name, [mark(class, Vec::new())]);
+            figure.add(name, [mark(class, Vec::new())]);
         }
         let per_layer = self.map.len().div_ceil(LAYERS);
         for (points, labels) in self.map.chunks(per_layer).zip(self.labels.chunks(per_layer)) {
@@ -112,9 +93,7 @@ impl DatasetReport {
             for (point, &label) in points.iter().zip(labels) {
                 classes[usize::from(label)].push(point.map(f64::from));
             }
-            for (class, points) in classes.into_iter().enumerate() {
-                figure.add(mark(class, points));
-            }
+            figure.add("", classes.into_iter().enumerate().map(|(class, points)| mark(class, points)));
         }
         figure
     }
@@ -132,18 +111,15 @@ impl DatasetReport {
     }
 
     fn map_csv(&self, names: &Names) -> String {
-        let mut order: Vec<usize> = (0..self.map.len()).collect();
-        order.sort_by_key(|&index| self.examples[index]);
-        let row = |index: usize| {
-            let ([x, y], (class, _)) = (self.map[index], names.classes[usize::from(self.labels[index])]);
-            vec![
-                Field::Count(self.examples[index] as u64),
-                Field::Text(class.to_owned()),
-                four_decimals(x),
-                four_decimals(y),
-            ]
+        let row = |((&example, &label), &[x, y]): ((&usize, &u16), &[f32; 2])| {
+            let class = names.classes[usize::from(label)].0.to_owned();
+            vec![Field::Count(example as u64), Field::Text(class), four_decimals(x), four_decimals(y)]
         };
-        csv(["cell", "class", "tsne_1", "tsne_2"], order.into_iter().map(row))
+        let mapped = self.examples.iter().zip(&self.labels).zip(&self.map);
+        csv(
+            ["cell", "class", "tsne_1", "tsne_2"],
+            mapped.sorted_by_key(|&((example, _), _)| example).map(row),
+        )
     }
 
     /// In hierarchical order. A gene that never varies has no correlation.

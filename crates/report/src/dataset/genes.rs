@@ -4,7 +4,7 @@ use latentsweep_common::LabelledRows;
 
 use super::vector::{add_scaled, dot};
 
-/// So many columns stay in the cache while each of the others passes by.
+/// This many columns stay in the cache while they are multiplied with each of the others.
 const BLOCK: usize = 8;
 
 pub(super) struct Genes {

@@ -21,7 +21,7 @@ use self::spectrum::Spectrum;
 
 /// A larger dataset is subsampled to this many examples, which bounds time and memory.
 const MAX_EXAMPLES: usize = 20_000;
-/// So many of those are mapped. More would only hide each other.
+/// At most this many of those are mapped. More would only hide each other.
 const MAX_MAPPED_EXAMPLES: usize = 12_000;
 /// The SNR is also estimated for these numbers of top genes.
 const FEWER_GENES: [usize; 6] = [20, 50, 100, 200, 500, 1000];

@@ -1,11 +1,13 @@
 //! Which points t-SNE should keep together, and how strongly.
 
+use itertools::Itertools;
+
 use super::vector::squared_distance;
 
 const PERPLEXITY: usize = 30;
 const BISECTIONS: usize = 50;
 
-/// `point` draws `other` as much as it is drawn. The weights of all links sum to ½.
+/// `point` and `other` attract each other. The weights of all links sum to ½.
 pub(super) struct Link {
     pub(super) point: u32,
     pub(super) other: u32,
@@ -23,14 +25,9 @@ pub(super) fn links(points: &[Vec<f32>]) -> Vec<Link> {
     let mut links = Vec::new();
     for (point, here) in (0..).zip(points) {
         let others = (0..).zip(points).filter(|&(other, _)| other != point);
-        let mut nearest: Vec<(f32, u32)> =
-            others.map(|(other, there)| (squared_distance(here, there), other)).collect();
+        let distances = others.map(|(other, there)| (squared_distance(here, there), other));
         let by_distance = |a: &(f32, u32), b: &(f32, u32)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        if nearest.len() > 3 * perplexity {
-            nearest.select_nth_unstable_by(3 * perplexity, by_distance);
-            nearest.truncate(3 * perplexity);
-        }
-        nearest.sort_unstable_by(by_distance);
+        let nearest = distances.k_smallest_relaxed_by(3 * perplexity, by_distance).collect_vec();
         let gaps: Vec<f64> =
             nearest.iter().map(|&(distance, _)| f64::from(distance - nearest[0].0)).collect();
         let weights =

@@ -2,7 +2,7 @@
 
 /// A group is far if its side is less than this share of its distance.
 const THETA: f32 = 0.5;
-/// Points that are not apart after so many halvings count as one place.
+/// Points that are not apart after this many halvings count as one place.
 const MAX_DEPTH: usize = 24;
 
 /// The groups in depth-first order.
@@ -54,12 +54,8 @@ impl Quadtree {
         }
         let side = if depth < MAX_DEPTH { (high[0] - low[0]).max(high[1] - low[1]) } else { 0.0 };
         let (index, count) = (self.0.len(), points.len() as f32);
-        self.0.push(Group {
-            centre: sum.map(|sum| sum / count),
-            count,
-            far: side * side / (THETA * THETA),
-            next: 0,
-        });
+        let (centre, far) = (sum.map(|sum| sum / count), side * side / (THETA * THETA));
+        self.0.push(Group { centre, count, far, next: 0 });
         if side > 0.0 {
             for half in split(points, 0, low[0].midpoint(high[0])) {
                 for quarter in split(half, 1, low[1].midpoint(high[1])) {

@@ -1,6 +1,6 @@
 //! Fits, comparisons, laws and boundaries as rows. A table leaves the sentences out of its rows, and gives them apart.
 
-use latentsweep_common::{Campaign, printable};
+use latentsweep_common::{Campaign, Value, printable};
 use latentsweep_statistics::{Answer, BoundaryAnswer, Comparison, Evidence, Fit, Law, LawValue, Scope};
 
 use super::columns::word_column;
@@ -16,8 +16,13 @@ pub fn fit_rows(campaign: &Campaign, fits: &[Fit], format: Format) -> Vec<u8> {
     };
     let rows = fits.iter().map(|fit| {
         let end = |end: usize| {
-            let number = fit.range.as_ref().and_then(|range| range[end].number());
-            number.map_or(Field::Withheld, Field::Exact)
+            // Programs get one type for the column, and people get the value as they wrote it.
+            let value = fit.range.as_ref().map(|range| range[end].clone());
+            if format.is_table() {
+                value.into()
+            } else {
+                value.and_then(|it| it.number()).map(Value::Real).into()
+            }
         };
         let mut row = start(campaign, &fit.scope);
         row.extend([("along", text(fit.axis())), ("from", end(0)), ("to", end(1))]);
@@ -50,9 +55,9 @@ pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: 
         let values =
             comparison.values().map(|value| value.map_or(Field::Withheld, |value| text(&value.label())));
         let mut row = start(campaign, &comparison.scope);
-        row.push(("key", text(comparison.axis())));
+        row.push(("key", text(comparison.scope.parameter().name())));
         row.extend(["setting", "baseline"].into_iter().zip(values));
-        row.push(("scope", text(if comparison.is_pooled() { "pooled" } else { "pair" })));
+        row.push(("scope", text(if comparison.is_pooled { "pooled" } else { "pair" })));
         row.push(("pairs", Field::Count(comparison.pairs() as u64)));
         row.extend(evidence(comparison.evidence));
         row.extend(["ratio", "ratio_lo", "ratio_hi"].into_iter().zip(answer(comparison.ratio, 0.0)));
@@ -61,7 +66,7 @@ pub fn comparison_rows(campaign: &Campaign, comparisons: &[Comparison], format: 
         row.extend(later_columns(campaign, comparison.evidence, comparison.metric.as_deref()));
         row
     });
-    let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled());
+    let pooled = comparisons.iter().filter(|comparison| comparison.is_pooled);
     finish(format, rows, pooled.map(|comparison| (comparison.scope.sweep.name(), comparison.sentence())))
 }
 
@@ -73,18 +78,18 @@ pub fn law_rows(campaign: &Campaign, laws: &[Law], format: Format) -> Vec<u8> {
             .map(|real| real.map_or(Field::Withheld, Field::Metric));
         let mut own = vec![("name", Field::Name(value.name))];
         own.extend(["estimate", "lo", "hi", "outside"].into_iter().zip(reals));
-        own.push(("status", text(value.status.name())));
+        own.push(("status", text(value.status.into())));
         own.extend(
-            [("cells", law.cells().len()), ("n", law.seeds())]
+            [("cells", law.cells().len()), ("n", law.data.seeds())]
                 .map(|(name, count)| (name, Field::Count(count as u64))),
         );
         own.extend((!format.is_table()).then(|| ("sentence", text(sentence))));
         let is_taken = |name: &str| own.iter().any(|(own, _)| *own == name);
-        let settings = campaign.columns().iter().zip(law.settings());
+        let settings = campaign.columns().iter().zip(&law.data.settings);
         let settings =
             settings.map(|(key, value)| (interned(&unused_name(key.name(), is_taken)), value.clone().into()));
         let start: Vec<Column> =
-            [("sweep", Field::Name(law.sweeps().join(", ")))].into_iter().chain(settings).collect();
+            [("sweep", Field::Name(law.data.sweeps.join(", ")))].into_iter().chain(settings).collect();
         [start, own].concat()
     };
     let rows = laws.iter().flat_map(|law| {
@@ -94,7 +99,7 @@ pub fn law_rows(campaign: &Campaign, laws: &[Law], format: Format) -> Vec<u8> {
         law.unknowns().into_iter().map(move |unknown| row(law, unknown, &sentence)).chain(answer)
     });
     let sentences = laws.iter().flat_map(|law| {
-        let sweep = if let [only] = law.sweeps() { only } else { campaign.name() };
+        let sweep = if let [only] = &law.data.sweeps[..] { only } else { campaign.name() };
         [law.sentence()].into_iter().chain(law.answer_sentence()).map(move |sentence| (sweep, sentence))
     });
     finish(format, rows, sentences)
@@ -108,9 +113,9 @@ pub fn boundary_rows(campaign: &Campaign, answers: &[BoundaryAnswer<'_>], format
         let side =
             boundary.value.and(boundary.reaches_below()).map(|below| if below { "below" } else { "above" });
         let mut row = start(campaign, &answer.scope);
-        row.push(("along", text(answer.axis())));
+        row.push(("along", text(answer.scope.parameter().name())));
         row.extend(["boundary", "boundary_lo", "boundary_hi"].into_iter().zip(values));
-        row.extend([word_column("reaches", side), ("status", text(boundary.status.name()))]);
+        row.extend([word_column("reaches", side), ("status", text(boundary.status.into()))]);
         let counts = [("values", boundary.line.len()), ("trained", trained), ("assumed", assumed)];
         row.extend(counts.map(|(name, count)| (name, Field::Count(count as u64))));
         row.push(("planned", Field::Count(boundary.seeds)));

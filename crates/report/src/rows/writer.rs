@@ -1,6 +1,6 @@
 //! A campaign's trials as rows: one for each cell, each trial or each point of a curve.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use latentsweep_common::{
@@ -77,12 +77,8 @@ pub struct RowWriter {
     found: CellFindings,
     cell_seconds: Option<f64>,
     size_curve: Option<SizeCurve>,
-    /// How many cells had no candidate with the metric to be tuned by.
-    untuned_cells: usize,
-    /// How many had seeds that were all one run.
-    single_runs: usize,
-    /// How many had reports so far apart that they decide the interval.
-    coarse_cells: usize,
+    /// What a reader should know about some cells, and about how many.
+    remarks: BTreeMap<&'static str, usize>,
 }
 
 impl RowRequest {
@@ -127,9 +123,7 @@ impl RowWriter {
             found: CellFindings::default(),
             cell_seconds: None,
             size_curve: None,
-            untuned_cells: 0,
-            single_runs: 0,
-            coarse_cells: 0,
+            remarks: BTreeMap::new(),
         };
         if writer.selector.picks_seeds() && !writer.options.trials && !writer.options.curves {
             return Err(BadChoice::SeedOfCell);
@@ -173,21 +167,10 @@ impl RowWriter {
 
     /// What a reader should know about the cells so far.
     pub fn remarks(&self) -> impl Iterator<Item = String> + use<> {
-        let remarks = [
-            (
-                self.untuned_cells,
-                "no candidate gave the metric that `minimize` or `maximize` names, so the first one is used",
-            ),
-            (
-                self.single_runs,
-                "every seed gave the very same numbers, so there is no interval; check that the program uses its seed",
-            ),
-            (self.coarse_cells, "the gaps between the reports decide the interval, so report more often"),
-        ];
-        remarks
+        self.remarks
+            .clone()
             .into_iter()
-            .filter(|(cells, _)| *cells > 0)
-            .map(|(cells, remark)| format!("in {} {remark}", counted(cells, "cell")))
+            .map(|(remark, cells)| format!("in {} {remark}", counted(cells, "cell")))
     }
 
     /// The rest of the bytes.
@@ -208,11 +191,7 @@ impl RowWriter {
         let (found, seconds) = (mem::take(&mut self.found), self.cell_seconds.take());
         let row = self.selector.keeps(sweep, cell).then(|| {
             let bayes_loss = self.bayes_losses.of(cell);
-            self.untuned_cells += usize::from(found.tuned == Some(Tuned::NoValue));
-            if !cell.trainer.is_built_in() {
-                self.single_runs += usize::from(found.is_one_run(cell));
-                self.coarse_cells += usize::from(found.summary(sweep, cell).is_coarse);
-            }
+            remarks(sweep, cell, &found).for_each(|remark| *self.remarks.entry(remark).or_default() += 1);
             self.cell_row(sweep, cell, &found, bayes_loss, seconds)
         });
         if self.target_accuracy.is_none() {
@@ -331,7 +310,8 @@ impl RowWriter {
         let RowRequest { format, curves, ref columns, .. } = self.options;
         if columns.is_empty() {
             let is_shown = |&index: &usize| {
-                !THRESHOLD_COLUMNS.contains(&row[index].0) && (row[index].0 != LOSS || self.has_commands)
+                !THRESHOLD_COLUMNS.contains(&row[index].0)
+                    && (row[index].0 != LOSS || self.has_commands || !self.has_datasets)
             };
             let hides_some = format.is_table() && !curves && !campaign.has_thresholds();
             return Ok(hides_some.then(|| (0..row.len()).filter(is_shown).collect()));
@@ -368,4 +348,28 @@ impl RowWriter {
     fn write(&mut self, row: Vec<Column>) {
         self.encoder.row(self.narrowed(row));
     }
+}
+
+/// What a reader should know about a cell, and cannot see in its row.
+fn remarks(sweep: &Sweep, cell: &Cell, found: &CellFindings) -> impl Iterator<Item = &'static str> + use<> {
+    let remarks = [
+        (
+            found.tuned == Some(Tuned::NoValue),
+            "no candidate gave the metric that `minimize` or `maximize` names, so the first one is used",
+        ),
+        (
+            found.is_one_run(cell),
+            "every seed gave the very same numbers, so there is no interval; check that the program uses its seed",
+        ),
+        (
+            !cell.trainer.is_built_in() && found.summary(sweep, cell).is_coarse,
+            "the gaps between the reports decide the interval, so report more often",
+        ),
+        (
+            found.failed() > 0 && found.usable().next().is_some(),
+            "failed trials are left out, which biases the estimates if failures are related to results; \
+             only the interval of a median allows for that",
+        ),
+    ];
+    remarks.into_iter().filter(|&(applies, _)| applies).map(|(_, remark)| remark)
 }

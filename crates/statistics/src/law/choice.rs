@@ -1,13 +1,15 @@
 //! What a user asks of `law`, checked against a campaign.
 
+use itertools::Itertools;
 use latentsweep_common::{Formula, quoted, some_of, with_separators};
 
 use super::data::{Data, gather, number};
 use super::fitted::{Fit, Law, Question};
 use super::model::{MAX_UNKNOWNS, Model};
-use crate::bad_choice::BadChoice;
+use crate::bad_choice::{BadChoice, STOPPED_EARLY};
 use crate::findings::{Findings, SweepFindings};
-use crate::scaling::measured;
+use crate::scaling::{measured, setting};
+use crate::selection::key_name;
 
 /// The most cells in all the laws of one question, and the most laws. Each law is refitted a few hundred times.
 const MAX_CELLS: usize = 5000;
@@ -30,12 +32,18 @@ impl LawChoice {
         let model = self.model(&sweeps)?;
         let columns = findings.campaign.columns();
         let all = gather(&sweeps, columns, &model.variables, &self.metric);
-        if !all.iter().any(|data| data.places.iter().any(|place| *place != data.places[0])) {
+        if all.iter().all(|data| data.places.iter().all_equal()) {
             let left_out: usize = all.iter().map(|data| data.left_out).sum();
             let unusable =
                 format!(", among the cells that have a {} above 0 for each seed", quoted(&self.metric));
             let among = if left_out > 0 { unusable.as_str() } else { "" };
-            return Err(self.refusal(format!("reads no key that varies{among}; {}", findings.what_varies())));
+            let has_stopped = all.iter().any(|data| data.has_stopped_early);
+            let help = if has_stopped {
+                format!(". {STOPPED_EARLY}")
+            } else {
+                format!("; {}", findings.what_varies())
+            };
+            return Err(self.refusal(format!("reads no key that varies{among}{help}")));
         }
         if all.len() > MAX_LAWS || all.iter().map(|data| data.places.len()).sum::<usize>() > MAX_CELLS {
             let cells = with_separators(MAX_CELLS as u64);
@@ -43,30 +51,22 @@ impl LawChoice {
                 "can be fitted to at most {cells} cells, in at most {MAX_LAWS} laws; --where picks some"
             )));
         }
-        let differs = |index: &usize| all.iter().any(|data| data.settings[*index] != all[0].settings[*index]);
-        let telling: Vec<usize> = (0..columns.len()).filter(differs).collect();
-        let questions = all.iter().map(|data| self.question(&model, data)).collect::<Result<Vec<_>, _>>()?;
-        let law = |(data, question): (Data, _)| {
-            let setting = |&index: &usize| {
-                Some(format!("{} = {}", columns[index].name(), data.settings[index].as_ref()?.label()))
-            };
-            let place = telling.iter().filter_map(setting).collect::<Vec<_>>().join(", ");
-            Law {
-                metric: self.metric.clone(),
-                model: model.clone(),
-                fit: Fit::of(&model, &data),
-                data,
-                question,
-                place,
-            }
+        let differs = |&index: &usize| !all.iter().map(|data| &data.settings[index]).all_equal();
+        let telling = (0..columns.len()).filter(differs).collect_vec();
+        let law = |data: Data| {
+            let setting = |&index: &usize| Some(setting(columns[index], data.settings[index].as_ref()?));
+            let (place, question) =
+                (telling.iter().filter_map(setting).join(", "), self.question(&model, &data)?);
+            let (metric, fit) = (self.metric.clone(), Fit::of(&model, &data));
+            Ok(Law { metric, model: model.clone(), data, fit, question, place })
         };
-        Ok(all.into_iter().zip(questions).map(law).collect())
+        all.into_iter().map(law).collect()
     }
 
     fn model(&self, sweeps: &[&SweepFindings]) -> Result<Model, BadChoice> {
         let formula = Formula::parse(&self.formula).map_err(|reason| self.refusal(reason))?;
         let mut model = Model { formula: formula.clone(), variables: Vec::new(), unknowns: Vec::new() };
-        for name in formula.names() {
+        for name in formula.names().unique() {
             if name == self.metric {
                 return Err(self.refusal(format!("reads {}, which is what it is fitted to", quoted(name))));
             }
@@ -74,20 +74,17 @@ impl LawChoice {
                 found.cells.iter().any(|each| number(&found.sweep.cell(each.position), each, name).is_some())
             };
             let names = if sweeps.iter().any(has_it) { &mut model.variables } else { &mut model.unknowns };
-            if !names.iter().any(|known| known == name) {
-                names.push(name.to_owned());
-            }
+            names.push(name.to_owned());
         }
         // Fitting `n` where the key is `N` would leave that axis out of the law without a word.
         for key in sweeps.iter().flat_map(|found| found.sweep.axes()).flat_map(|axis| axis.parameters) {
             let is_slip = |name: &&String| {
-                name.eq_ignore_ascii_case(key.name()) && model.variable(key.name()).is_none()
+                name.eq_ignore_ascii_case(key_name(key)) && model.variable(key_name(key)).is_none()
             };
             if let Some(name) = model.unknowns.iter().find(is_slip) {
+                let (name, key) = (quoted(name), key_name(key));
                 return Err(self.refusal(format!(
-                    "would fit {}; write `{}` for that key, or use another letter",
-                    quoted(name),
-                    key.name()
+                    "would fit {name}; write `{key}` for that key, or use another letter"
                 )));
             }
         }
@@ -104,7 +101,7 @@ impl LawChoice {
         if self.solve.is_none() && self.at.is_empty() {
             return Ok(None);
         }
-        let refusal = |message: String| BadChoice::BadQuestion(message);
+        let refusal = BadChoice::BadQuestion;
         let variable = |name: &str| {
             let variables = some_of(&model.variables);
             model.variable(name).ok_or_else(|| {
@@ -128,10 +125,13 @@ impl LawChoice {
                 .or((least >= most || sought == Some(index)).then_some(most))
                 .ok_or_else(|| missing(&model.variables[index]))
         };
-        let solve = sought
-            .map(|sought| target.map(|target| (sought, target)).ok_or_else(|| missing(&self.metric)))
-            .transpose()?;
-        Ok(Some(Question { at: at.into_iter().enumerate().map(value).collect::<Result<_, _>>()?, solve }))
+        if sought.is_some() && target.is_none() {
+            return Err(missing(&self.metric));
+        }
+        Ok(Some(Question {
+            at: at.into_iter().enumerate().map(value).try_collect()?,
+            solve: sought.zip(target),
+        }))
     }
 
     fn refusal(&self, reason: String) -> BadChoice {

@@ -2,26 +2,32 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use latentsweep_common::{Cell, Parameter, Trial, Value};
 
-use crate::findings::{CellFindings, SweepFindings};
+use crate::digits::range;
+use crate::findings::{CellFindings, SweepFindings, common_seeds};
+use crate::mean::mean;
 
 /// The name under which a formula reads the samples that a trial used.
 const SAMPLES: &str = "samples";
 
 /// Cells that differ only in the variables, and in what moves with those. They may come from several sweeps.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Data {
-    pub(super) sweeps: Vec<String>,
+pub struct Data {
+    pub sweeps: Vec<String>,
     /// What the cells share, for each of the campaign's columns.
-    pub(super) settings: Vec<Option<Value>>,
+    pub settings: Vec<Option<Value>>,
     /// For each cell, its value of each variable.
     pub(super) places: Vec<Vec<f64>>,
     /// For each cell, the logarithm of the metric for each seed that all the cells have.
     pub(super) logs: Vec<Vec<f64>>,
     /// The cells without a number for each variable, or without a metric above 0 for each finished seed.
     pub(super) left_out: usize,
+    pub(super) has_stopped_early: bool,
     pub(super) is_partial: bool,
+    /// The seeds that are left out, since their trial failed in some cell.
+    pub(super) failed: usize,
     /// Whether there were several seeds, and they all gave the same numbers.
     pub(super) is_one_run: bool,
 }
@@ -33,8 +39,8 @@ pub(super) fn number(cell: &Cell, found: &CellFindings, name: &str) -> Option<f6
             SAMPLES => found.trials[index].samples().map(|samples| samples as f64),
             _ => found.metric(index, name),
         };
-        let values: Vec<f64> = (0..found.trials.len()).map_while(of_seed).collect();
-        (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+        let values = found.usable().map_while(of_seed).collect_vec();
+        (!values.is_empty()).then(|| mean(&values))
     })
 }
 
@@ -44,7 +50,7 @@ pub(super) fn gather(
     variables: &[String],
     metric: &str,
 ) -> Vec<Data> {
-    let (mut all, mut indices, mut seen) = (Vec::<Data>::new(), BTreeMap::new(), HashSet::new());
+    let (mut all, mut indices, mut seen) = (Vec::new(), BTreeMap::new(), HashSet::new());
     for found in sweeps {
         let place = |each: &CellFindings| -> Option<Vec<f64>> {
             let cell = found.sweep.cell(each.position);
@@ -54,7 +60,7 @@ pub(super) fn gather(
         let is_free = |column: &Parameter| {
             moving.iter().flat_map(|axis| &axis.parameters).any(|key| key.name() == column.name())
                 || variables.iter().any(|name| {
-                    name == column.name() || column.is_built_in() && name.eq_ignore_ascii_case(column.name())
+                    column.is_called(name) || column.is_built_in() && name.eq_ignore_ascii_case(column.name())
                 })
         };
         for each in &found.cells {
@@ -63,49 +69,51 @@ pub(super) fn gather(
                 columns.iter().map(|column| written.value(column).filter(|_| !is_free(column))).collect();
             let index = *indices.entry(settings.clone()).or_insert(all.len());
             if index == all.len() {
-                all.push(Data { settings, ..Data::default() });
+                all.push((Data { settings, ..Data::default() }, Vec::new()));
             }
             // Two sweeps may share a cell, which is still one measurement.
             if seen.insert((index, written.cell.max_samples, Trial { cell: written.cell, seed: 0 }.key())) {
-                all[index].add(found.sweep.name(), place(each), each, metric);
+                let (data, cells) = &mut all[index];
+                cells.extend(data.add(found.sweep.name(), place(each), each, metric).then_some(each));
             }
         }
     }
-    all.iter_mut().for_each(Data::keep_common_seeds);
-    all
+    all.into_iter().map(|(data, cells)| data.with_logs(&cells, metric)).collect()
 }
 
 impl Data {
-    fn add(&mut self, sweep: &str, place: Option<Vec<f64>>, found: &CellFindings, metric: &str) {
+    /// Returns whether the cell can be used.
+    fn add(&mut self, sweep: &str, place: Option<Vec<f64>>, found: &CellFindings, metric: &str) -> bool {
         if self.sweeps.last().is_none_or(|last| last != sweep) {
             self.sweeps.push(sweep.to_owned());
         }
-        let finished = found.trials.iter().take_while(|status| status.samples().is_some()).count();
-        let log = |index| found.metric(index, metric).filter(|&value| value > 0.0).map(libm::log);
-        self.is_partial |= finished < found.trials.len();
-        match place.zip((0..finished).map(log).collect()).filter(|_| finished > 0) {
-            Some((place, logs)) => {
-                self.places.push(place);
-                self.logs.push(logs);
-            }
-            None => self.left_out += 1,
-        }
+        let is_positive = |index| found.metric(index, metric).is_some_and(|value| value > 0.0);
+        let is_usable = place.is_some() && found.usable().next().is_some() && found.usable().all(is_positive);
+        self.is_partial |= found.usable().count() + found.failed() < found.trials.len();
+        self.has_stopped_early |= found.has_stopped_early(Some(metric));
+        self.left_out += usize::from(!is_usable);
+        self.places.extend(place.filter(|_| is_usable));
+        is_usable
     }
 
-    fn keep_common_seeds(&mut self) {
-        let seeds = self.logs.iter().map(Vec::len).min().unwrap_or(0);
-        self.is_one_run =
-            seeds > 1 && self.logs.iter().all(|logs| logs[..seeds].iter().all(|&log| log == logs[0]));
-        self.logs.iter_mut().for_each(|logs| logs.truncate(if self.is_one_run { 1 } else { seeds }));
+    fn with_logs(mut self, cells: &[&CellFindings], metric: &str) -> Self {
+        let (seeds, failed) = common_seeds(cells);
+        let logs = |found: &&CellFindings| {
+            seeds.iter().filter_map(|&seed| found.metric(seed, metric)).map(libm::log).collect()
+        };
+        self.logs = cells.iter().map(logs).collect();
+        self.is_one_run = seeds.len() > 1 && self.logs.iter().all(|logs| logs.iter().all_equal());
+        self.logs.iter_mut().filter(|_| self.is_one_run).for_each(|logs| logs.truncate(1));
+        Self { failed, ..self }
     }
 
-    pub(super) fn seeds(&self) -> usize {
+    pub fn seeds(&self) -> usize {
         self.logs.first().map_or(0, Vec::len)
     }
 
     /// The mean logarithm of each cell.
     pub(super) fn means(&self) -> Vec<f64> {
-        self.logs.iter().map(|logs| logs.iter().sum::<f64>() / logs.len() as f64).collect()
+        self.logs.iter().map(|logs| mean(logs)).collect()
     }
 
     /// For each seed, how far each cell lies from its mean. Over all seeds, their squares sum to the mean's variance.
@@ -120,8 +128,7 @@ impl Data {
     }
 
     /// The least and the greatest value of a variable.
-    pub(super) fn range(&self, variable: usize) -> [f64; 2] {
-        let values = || self.places.iter().map(|place| place[variable]);
-        [values().fold(f64::INFINITY, f64::min), values().fold(f64::NEG_INFINITY, f64::max)]
+    pub fn range(&self, variable: usize) -> [f64; 2] {
+        range(self.places.iter().map(|place| place[variable])).unwrap_or_default()
     }
 }

@@ -1,24 +1,24 @@
 //! One law, fitted, and what it says of its unknowns and of places beyond its cells.
 
-use latentsweep_common::Value;
-
 use super::data::Data;
 use super::model::Model;
 use super::resample::{interval, refits};
 use super::residuals::{NEGLIGIBLE, Residuals};
 use super::solver::Problem;
-use crate::estimate::Estimate;
 
 /// An exponent, and any other unknown, is determined if the ends of its interval are within this factor.
 const DETERMINED: [f64; 2] = [10.0, 100.0];
 /// `--solve` looks this many doublings beyond the cells on either side.
 const DOUBLINGS: i32 = 100;
 
+/// A value with its interval, or why there is none.
+type Measured = Result<(f64, [f64; 2]), LawStatus>;
+
 #[derive(Clone, Debug)]
 pub struct Law {
     pub metric: String,
-    pub(super) model: Model,
-    pub(super) data: Data,
+    pub model: Model,
+    pub data: Data,
     /// Says why, if there is no fit.
     pub(super) fit: Result<Fit, LawStatus>,
     /// What was asked with `--at`.
@@ -33,8 +33,8 @@ pub(super) struct Fit {
     pub(super) is_confounded: Vec<bool>,
     /// The share by which it typically misses a cell.
     pub(super) miss: f64,
-    /// Empty if its form is rejected.
-    pub(super) refits: Vec<Vec<f64>>,
+    /// `None` if its form is rejected.
+    pub(super) refits: Option<Vec<Vec<f64>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,7 +45,9 @@ pub(super) struct Question {
     pub(super) solve: Option<(usize, f64)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Rows spell it in snake case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum LawStatus {
     Determined,
     NotDetermined,
@@ -66,22 +68,9 @@ pub struct LawValue {
     pub outside: Option<f64>,
 }
 
-impl LawStatus {
-    /// The word for it in rows.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Determined => "determined",
-            Self::NotDetermined => "not_determined",
-            Self::FormRejected => "form_rejected",
-            Self::TooFewCells => "too_few_cells",
-            Self::NoFit => "no_fit",
-        }
-    }
-}
-
 impl Fit {
     pub(super) fn of(model: &Model, data: &Data) -> Result<Self, LawStatus> {
-        if data.places.len() <= model.unknowns.len() {
+        if data.places.len() <= model.unknowns.len() || data.seeds() == 0 {
             return Err(LawStatus::TooFewCells);
         }
         // Residuals that the luck of the seeds can explain are no outliers.
@@ -91,73 +80,32 @@ impl Fit {
             Problem { model, cells: data.places.iter().map(Vec::as_slice).zip(data.means()).collect(), knee };
         let unknowns = problem.solve().ok_or(LawStatus::NoFit)?;
         let residuals = Residuals::of(&problem, &unknowns).ok_or(LawStatus::NoFit)?;
-        let refits = if residuals.reject_form(data) {
-            Vec::new()
-        } else {
-            refits(&problem, data, &unknowns, &residuals)
-        };
+        let refits = (!residuals.reject_form(data)).then(|| refits(&problem, data, &unknowns, &residuals));
         Ok(Self { unknowns, miss: residuals.typical(), is_confounded: residuals.is_confounded, refits })
     }
 }
 
 impl Law {
-    pub fn formula(&self) -> &str {
-        self.model.formula.text()
-    }
-
-    pub fn variables(&self) -> &[String] {
-        &self.model.variables
-    }
-
-    /// Those that its cells come from.
-    pub fn sweeps(&self) -> &[String] {
-        &self.data.sweeps
-    }
-
-    /// What its cells share, for each of the campaign's columns.
-    pub fn settings(&self) -> &[Option<Value>] {
-        &self.data.settings
-    }
-
-    pub fn seeds(&self) -> usize {
-        self.data.seeds()
-    }
-
     /// Each cell's variables, and the geometric mean of its metric.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = (&[f64], f64)> {
         self.data.places.iter().zip(self.data.means()).map(|(place, log)| (place.as_slice(), libm::exp(log)))
     }
 
-    /// The best fit at one value of each variable. It has an interval only if it can be trusted.
-    pub fn at(&self, place: &[f64]) -> Option<Estimate> {
-        let value = self.model.value(place, &self.fit.as_ref().ok()?.unknowns);
-        let trusted = self.trusted().ok().filter(|fit| !fit.is_confounded.contains(&true));
-        Some(Estimate {
-            value,
-            interval: trusted
-                .map(|fit| interval(fit.refits.iter().map(|refit| self.model.value(place, refit)))),
-        })
-    }
-
-    /// The best fit alone, which is quicker.
-    pub fn best_at(&self, place: &[f64]) -> Option<f64> {
+    /// The best fit at one value of each variable.
+    pub fn at(&self, place: &[f64]) -> Option<f64> {
         Some(self.model.value(place, &self.fit.as_ref().ok()?.unknowns))
     }
 
+    /// Its interval there, if it can be trusted.
+    pub fn interval_at(&self, place: &[f64]) -> Option<[f64; 2]> {
+        Some(self.measure(None, |unknowns| self.model.value(place, unknowns)).ok()?.1)
+    }
+
     pub fn unknowns(&self) -> Vec<LawValue> {
-        let unknown = |(index, name): (usize, &String)| match self.trusted() {
-            Err(status) => LawValue::withheld(name, status),
-            Ok(fit) if fit.is_confounded[index] => LawValue::withheld(name, LawStatus::NotDetermined),
-            Ok(fit) => {
-                let ends @ [low, high] = interval(fit.refits.iter().map(|refit| refit[index]));
-                let factor = DETERMINED[usize::from(!self.model.formula.has_exponent(name))];
-                LawValue::new(
-                    name,
-                    fit.unknowns[index],
-                    ends,
-                    (1.0 / factor..=factor).contains(&(high / low)),
-                )
-            }
+        let unknown = |(index, name): (usize, &String)| {
+            let factor = DETERMINED[usize::from(!self.model.formula.has_exponent(name))];
+            let is_determined = |_, [low, high]: [f64; 2]| (1.0 / factor..=factor).contains(&(high / low));
+            LawValue::new(name, self.measure(Some(index), |unknowns| unknowns[index]), is_determined)
         };
         self.model.unknowns.iter().enumerate().map(unknown).collect()
     }
@@ -166,33 +114,31 @@ impl Law {
     pub fn answer(&self) -> Option<LawValue> {
         let Question { at, solve } = self.question.as_ref()?;
         let name = solve.map_or(&self.metric, |(variable, _)| &self.model.variables[variable]);
-        let fit = match self.trusted() {
-            Ok(fit) if fit.is_confounded.contains(&true) => {
-                return Some(LawValue::withheld(name, LawStatus::NotDetermined));
-            }
-            Ok(fit) => fit,
-            Err(status) => return Some(LawValue::withheld(name, status)),
-        };
-        let answer = |unknowns: &Vec<f64>| match *solve {
+        let found = self.measure(None, |unknowns| match *solve {
             Some((variable, target)) => self.solved(unknowns, at, variable, target),
             None => self.model.value(at, unknowns),
-        };
-        let (value, ends, mut place) =
-            (answer(&fit.unknowns), interval(fit.refits.iter().map(answer)), at.clone());
-        solve.iter().for_each(|&(variable, _)| place[variable] = value);
-        let beyond = |(variable, &at): (usize, &f64)| {
-            let [least, most] = self.data.range(variable);
-            if least > 0.0 { (at / most).max(least / at) } else { at / most }
-        };
-        let outside = place.iter().enumerate().map(beyond).fold(1.0, f64::max);
-        let is_determined = [value, ends[0], ends[1]].iter().all(|&end| end > 0.0 && end.is_finite());
-        Some(LawValue { outside: Some(outside), ..LawValue::new(name, value, ends, is_determined) })
+        });
+        let outside = found.ok().map(|(value, _)| {
+            let beyond = |(variable, &given): (usize, &f64)| {
+                let at = if solve.is_some_and(|(sought, _)| sought == variable) { value } else { given };
+                let [least, most] = self.data.range(variable);
+                if least > 0.0 { (at / most).max(least / at) } else { at / most }
+            };
+            at.iter().enumerate().map(beyond).fold(1.0, f64::max)
+        });
+        let is_determined =
+            |value, [low, high]: [f64; 2]| [value, low, high].iter().all(|&it| it > 0.0 && it.is_finite());
+        Some(LawValue { outside, ..LawValue::new(name, found, is_determined) })
     }
 
-    /// The fit, unless there is none or its form is rejected.
-    pub(super) fn trusted(&self) -> Result<&Fit, LawStatus> {
+    /// The best value and the interval of a `quantity` that depends on all the unknowns, or on just that `one`.
+    fn measure(&self, one: Option<usize>, quantity: impl Fn(&[f64]) -> f64) -> Measured {
         let fit = self.fit.as_ref().map_err(|&status| status)?;
-        if fit.refits.is_empty() { Err(LawStatus::FormRejected) } else { Ok(fit) }
+        let refits = fit.refits.as_ref().ok_or(LawStatus::FormRejected)?;
+        if one.map_or(fit.is_confounded.contains(&true), |index| fit.is_confounded[index]) {
+            return Err(LawStatus::NotDetermined);
+        }
+        Ok((quantity(&fit.unknowns), interval(refits.iter().map(|refit| quantity(refit)))))
     }
 
     /// The positive value of a variable, nearest to the cells, at which the law meets `target`. If it never does,
@@ -219,16 +165,11 @@ impl Law {
 }
 
 impl LawValue {
-    fn new(name: &str, value: f64, [low, high]: [f64; 2], is_determined: bool) -> Self {
-        let status = if is_determined { LawStatus::Determined } else { LawStatus::NotDetermined };
-        Self {
-            estimate: is_determined.then_some(value),
-            interval: Some([low.min(value), high.max(value)]),
-            ..Self::withheld(name, status)
-        }
-    }
-
-    fn withheld(name: &str, status: LawStatus) -> Self {
-        Self { name: name.to_owned(), status, estimate: None, interval: None, outside: None }
+    fn new(name: &str, found: Measured, is_determined: impl Fn(f64, [f64; 2]) -> bool) -> Self {
+        let estimate = found.ok().filter(|&(value, ends)| is_determined(value, ends)).map(|(value, _)| value);
+        let status =
+            found.err().unwrap_or(estimate.map_or(LawStatus::NotDetermined, |_| LawStatus::Determined));
+        let interval = found.ok().map(|(value, [low, high])| [low.min(value), high.max(value)]);
+        Self { name: name.to_owned(), status, estimate, interval, outside: None }
     }
 }

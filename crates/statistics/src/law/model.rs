@@ -5,9 +5,9 @@ use latentsweep_common::Formula;
 pub(super) const MAX_UNKNOWNS: usize = 8;
 
 #[derive(Clone, Debug)]
-pub(super) struct Model {
-    pub(super) formula: Formula,
-    pub(super) variables: Vec<String>,
+pub struct Model {
+    pub formula: Formula,
+    pub variables: Vec<String>,
     pub(super) unknowns: Vec<String>,
 }
 

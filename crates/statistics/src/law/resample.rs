@@ -9,14 +9,13 @@ use rand::{RngExt, SeedableRng};
 use super::data::Data;
 use super::residuals::Residuals;
 use super::solver::Problem;
+use crate::mean::MANY_DEGREES;
 
-/// So many that the 6th from each end marks off 2.5%.
+/// With this many, the 6th from each end marks off 2.5%.
 const REFITS: usize = 239;
 const TAIL: usize = (REFITS + 1) / 40;
 /// With fewer cells than this for each unknown, a resample of the cells often lacks some that the fit needs.
 const CELLS_FOR_EACH_UNKNOWN: usize = 10;
-/// Beyond this many degrees of freedom, a spread counts as known.
-const MANY_DEGREES: usize = 200;
 
 pub(super) fn refits(
     problem: &Problem<'_>,
@@ -42,14 +41,8 @@ pub(super) fn refits(
             }
             cells.iter_mut().for_each(|(_, log)| *log += doubt * misfit * normal(&mut random));
         } else if cells.len() >= CELLS_FOR_EACH_UNKNOWN * unknowns.len() {
-            cells = problem
-                .cells
-                .choose_iter(&mut random)
-                .into_iter()
-                .flatten()
-                .take(cells.len())
-                .copied()
-                .collect();
+            let drawn = problem.cells.choose_iter(&mut random).into_iter().flatten();
+            cells = drawn.take(cells.len()).copied().collect();
         } else {
             for ((_, log), residual) in cells.iter_mut().zip(&residuals.values) {
                 let size = sizes.choose(&mut random).copied().unwrap_or_default();

@@ -87,10 +87,8 @@ impl Residuals {
             .filter_map(|variable| {
                 let [least, most] = data.range(variable);
                 let scale = |at: f64| if least > 0.0 { libm::log(at) } else { at };
-                let values = DVector::from_iterator(
-                    data.places.len(),
-                    data.places.iter().map(|place| scale(place[variable])),
-                );
+                let values =
+                    DVector::from_vec(data.places.iter().map(|place| scale(place[variable])).collect());
                 (least < most).then(|| values.add_scalar(-values.mean()).normalize())
             })
             .collect();

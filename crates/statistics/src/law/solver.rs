@@ -10,11 +10,11 @@ use super::model::Model;
 const STARTS: usize = 40;
 /// The best of the starts by plain least squares, which converges quickly, are finished under Huber's loss.
 const FINISHED: usize = 3;
-/// The draws of the other unknowns from which a start takes the best, for its exponents.
+/// A start fixes its exponents, and then takes the best of this many draws of the other unknowns.
 const DRAWS_FOR_A_START: usize = 12;
 /// The starts see at most so many cells.
 const SCOUTED_CELLS: usize = 100;
-/// The residual of a cell where the formula is not a positive number, which no step that fits can beat.
+/// The residual of a cell where the formula is not a positive number. It is larger than any real one.
 const WALL: f64 = 1e3;
 
 #[derive(Clone)]
@@ -71,12 +71,8 @@ impl Problem<'_> {
 
     /// Exponents are of the order of 1. Any other unknown has the size of the metric, or of a power of the variables.
     fn start(&self, random: &mut ChaCha8Rng) -> Vec<f64> {
-        let logs = self
-            .cells
-            .iter()
-            .flat_map(|(place, _)| *place)
-            .filter(|&&at| at != 0.0)
-            .map(|at| libm::log(at.abs()).abs());
+        let variables = self.cells.iter().flat_map(|(place, _)| *place).filter(|&&at| at != 0.0);
+        let logs = variables.map(|at| libm::log(at.abs()).abs());
         let (span, level) = (logs.fold(1.0, f64::max), self.cells[0].1);
         let signed = |random: &mut ChaCha8Rng, log: f64| {
             libm::exp(log) * if random.random_bool(0.15) { -1.0 } else { 1.0 }

@@ -1,6 +1,7 @@
 //! The axes along which a fit or a comparison can be made.
 
-use latentsweep_common::{Cell, Parameter, SweepAxis, Value, some_of};
+use itertools::Itertools;
+use latentsweep_common::{Parameter, SweepAxis, Value, some_of};
 
 use crate::bad_choice::BadChoice;
 use crate::findings::{CellFindings, Findings, SweepFindings};
@@ -33,18 +34,12 @@ impl AxisKey {
         Self::all(findings, metric).into_iter().find(|key| key.parameter.name() == parameter.name())
     }
 
-    /// One for each axis: its first number, or else its first parameter. The numeric ones come first.
-    pub(super) fn defaults(findings: &SweepFindings, metric: Option<&str>) -> (Vec<Self>, Vec<Self>) {
-        let (mut numeric, mut other) = (Vec::new(), Vec::new());
+    /// One for each axis: its first number, or else its first parameter.
+    pub(super) fn defaults(findings: &SweepFindings, metric: Option<&str>) -> Vec<Self> {
         let mut keys = Self::all(findings, metric);
         keys.retain(|key| !is_label(key.parameter));
-        for zipped in keys.chunk_by(|a, b| a.axis == b.axis) {
-            match zipped.iter().find(|key| key.is_numeric(findings)) {
-                Some(key) => numeric.push(key.clone()),
-                None => other.push(zipped[0].clone()),
-            }
-        }
-        (numeric, other)
+        let first = |zipped: &[Self]| zipped.iter().find_or_first(|key| key.is_numeric(findings)).cloned();
+        keys.chunk_by(|a, b| a.axis == b.axis).filter_map(first).collect()
     }
 
     /// The parameter's value or formula at each index of the axis, if any cell there has one.
@@ -61,8 +56,12 @@ impl AxisKey {
 
     pub(super) fn is_numeric(&self, findings: &SweepFindings) -> bool {
         let shown = |cell: &CellFindings| self.parameter.shown(&findings.sweep.cell(cell.position))?.number();
-        let mut numbers = findings.cells.iter().filter_map(shown);
-        numbers.next().is_some_and(|first| numbers.any(|number| number != first))
+        !findings.cells.iter().filter_map(shown).all_equal()
+    }
+
+    /// A user's own param may be called `delta` too, and mean anything.
+    pub(super) fn is_built_in(&self, name: &str) -> bool {
+        self.parameter.is_built_in() && self.parameter.name() == name
     }
 
     /// The parameters that move with it.
@@ -83,25 +82,19 @@ fn is_label(parameter: &Parameter) -> bool {
             || words.next_back().is_some_and(|last| LABELS.contains(&last)))
 }
 
-/// Whether the cell has samples to a threshold or, if one is named, may have the `metric`.
-pub(super) fn is_measured(cell: &Cell, metric: Option<&str>) -> bool {
-    metric.is_some() || cell.has_threshold()
-}
-
 /// The sweeps that have the `metric`, or with none a cell with a threshold. There is at least one.
-pub(crate) fn measured<'a>(
+pub fn measured<'a>(
     findings: &'a Findings,
     metric: Option<&str>,
 ) -> Result<Vec<&'a SweepFindings>, BadChoice> {
-    let is_measured = |found: &&SweepFindings| {
-        found.cells.iter().any(|cell| match metric {
-            Some(name) => cell.metrics.iter().any(|metrics| metrics.get(name).is_some()),
-            None => found.sweep.cell(cell.position).has_threshold(),
-        })
+    let is_measured = |found: &&SweepFindings| match metric {
+        Some(name) => found.metric_names().contains(name),
+        None => found.cells.iter().any(|cell| found.sweep.cell(cell.position).has_threshold()),
     };
     let sweeps: Vec<_> = findings.sweeps.iter().filter(is_measured).collect();
     match metric {
         _ if !sweeps.is_empty() => Ok(sweeps),
+        _ if findings.cells().any(|(_, cell)| cell.has_stopped_early(metric)) => Err(BadChoice::AllStopped),
         Some(name) => Err(BadChoice::NoMetric(name.to_owned(), some_of(findings.metric_names()))),
         None => Err(BadChoice::NoThreshold(some_of(findings.metric_names()))),
     }

@@ -7,6 +7,7 @@ use super::scope::Scope;
 use crate::digits::four_digits;
 use crate::findings::SweepFindings;
 use crate::search::{Boundary, BoundaryStatus, Probe};
+use crate::selection::key_name;
 
 pub struct BoundaryAnswer<'a> {
     pub scope: Scope,
@@ -25,11 +26,6 @@ pub fn boundaries(findings: &SweepFindings) -> Vec<BoundaryAnswer<'_>> {
 }
 
 impl BoundaryAnswer<'_> {
-    /// The name of the parameter that it is along.
-    pub fn axis(&self) -> &'static str {
-        self.scope.key.parameter.name()
-    }
-
     /// How many values were trained, and how many were taken for failures.
     pub fn counts(&self) -> [usize; 2] {
         let count =
@@ -39,7 +35,8 @@ impl BoundaryAnswer<'_> {
 
     /// Plain text, which may hold what a user typed.
     pub fn sentence(&self) -> String {
-        let (axis, Boundary { line, seeds, status, value, interval }) = (self.axis(), self.boundary);
+        let (axis, Boundary { line, seeds, status, value, interval }) =
+            (key_name(self.scope.parameter()), self.boundary);
         let reaches_below = self.boundary.reaches_below() == Some(true);
         let crossing = value.map(|value| format!("{axis} = {}", four_digits(value))).unwrap_or_default();
         let claim = match status {
@@ -48,38 +45,29 @@ impl BoundaryAnswer<'_> {
                 "there is no crossing along {axis}: {} half the seeds reach at both ends and in the middle",
                 if reaches_below { "at least" } else { "fewer than" }
             ),
-            BoundaryStatus::NotMonotone if value.is_none() => {
-                format!(
-                    "the share that reaches is not monotone along {axis}: the middle differs from both ends"
-                )
-            }
             BoundaryStatus::NotMonotone => {
-                format!(
-                    "the share that reaches is not monotone along {axis}, and {crossing} may be one crossing of several"
-                )
+                let how = match value {
+                    Some(_) => format!(", and {crossing} may be one crossing of several"),
+                    None => ": the middle differs from both ends".to_owned(),
+                };
+                format!("the share that reaches is not monotone along {axis}{how}")
             }
             BoundaryStatus::Found => {
                 let limit =
                     |end: f64| if end.is_finite() { four_digits(end) } else { "beyond the axis".to_owned() };
-                let interval = interval
-                    .map_or("no interval, which takes 6 seeds".to_owned(), |[low, high]| {
-                        format!("95% interval {} to {}", limit(low), limit(high))
-                    });
-                format!(
-                    "half the seeds reach {} {crossing} ({interval})",
-                    if reaches_below { "up to" } else { "from" }
-                )
+                let spell = |[low, high]: [f64; 2]| format!("95% interval {} to {}", limit(low), limit(high));
+                let interval = interval.map_or("no interval, which takes 6 seeds".to_owned(), spell);
+                let side = if reaches_below { "up to" } else { "from" };
+                format!("half the seeds reach {side} {crossing} ({interval})")
             }
         };
         let start = self.scope.place().map_or("In this sweep".to_owned(), |place| format!("At {place}"));
         let [trained, assumed] = self.counts();
-        let assumed =
-            (assumed > 0).then(|| format!("; assumed to fail, being below the Bayes loss: {assumed}"));
-        format!(
-            "{start}, {claim}. Trained with {}: {trained} of {}{}.",
-            counted(*seeds as usize, "seed"),
-            counted(line.len(), "value"),
-            assumed.unwrap_or_default()
-        )
+        let (seeds, values) = (counted(*seeds, "seed"), counted(line.len(), "value"));
+        let mut sentence = format!("{start}, {claim}. Trained with {seeds}: {trained} of {values}");
+        sentence.extend(
+            (assumed > 0).then(|| format!("; assumed to fail, being below the Bayes loss: {assumed}")),
+        );
+        sentence + "."
     }
 }

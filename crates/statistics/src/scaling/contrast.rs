@@ -2,8 +2,8 @@
 //!
 //! Cells that share a seed are correlated, and seeds are independent. So the sums are a plain sample.
 
-use super::costs::{Cost, Costs, Evidence};
-use crate::mean::{t_quantile, t_tails};
+use super::costs::{Cost, Evidence, all_reached};
+use crate::mean::{mean, standard_error, t_quantile, t_tails};
 
 /// What the data say of an exponent or a ratio. Limits are the ends of a 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,44 +35,28 @@ pub enum Reason {
     NoFiniteCost,
 }
 
-pub(super) type Term<'a> = (f64, &'a Costs);
+pub(super) type Term<'a> = (f64, &'a [Cost]);
 
 /// The mean over seeds of the weighted sum.
 pub(super) struct Contrast {
     pub(super) mean: f64,
-    seeds: usize,
     /// The sums on which the lower and the upper end of the interval rest. A program's reports can lie any distance
     /// apart, so for those they are the least and the most that each seed's sum can be.
-    ends: [Sample; 2],
+    ends: [Vec<f64>; 2],
     /// The least and the most that the mean can be, given that a crossing is only seen at the next check.
     /// Seeds that tie all share that error, so it does not shrink with their number.
     unresolved: [f64; 2],
 }
 
-#[derive(Clone, Copy)]
-struct Sample {
-    mean: f64,
-    standard_error: f64,
-}
-
-impl Sample {
-    fn of(sums: &[f64]) -> Self {
-        let count = sums.len() as f64;
-        let mean = sums.iter().sum::<f64>() / count;
-        let squares: f64 = sums.iter().map(|sum| (sum - mean) * (sum - mean)).sum();
-        // One seed has no spread, and an infinite mean needs none.
-        Self { mean, standard_error: libm::sqrt(squares / (count - 1.0) / count).max(0.0) }
-    }
-}
-
 impl Contrast {
-    /// `seeds` must be at least 1, and `scale` increasing.
-    pub(super) fn new(terms: &[Term<'_>], seeds: usize, scale: fn(f64) -> f64) -> Self {
+    /// There must be a term and a seed, and `scale` must be increasing.
+    pub(super) fn new(terms: &[Term<'_>], scale: fn(f64) -> f64) -> Self {
+        let seeds = terms[0].1.len();
         let [mut sums, mut least, mut most] = [(); 3].map(|()| vec![0.0; seeds]);
         let (mut below, mut above, mut is_reported) = (0.0, 0.0, false);
         for &(weight, costs) in terms.iter().filter(|(weight, _)| *weight != 0.0) {
             let mut gaps = 0.0;
-            for (seed, cost) in costs.trials[..seeds].iter().enumerate() {
+            for (seed, cost) in costs.iter().enumerate() {
                 let [earliest, value] = [cost.earliest, cost.samples].map(scale);
                 sums[seed] += weight * value;
                 least[seed] += (weight * value).min(weight * earliest);
@@ -82,34 +66,35 @@ impl Contrast {
             }
             *(if weight > 0.0 { &mut below } else { &mut above }) += weight.abs() * gaps / seeds as f64;
         }
-        let seen = Sample::of(&sums);
-        let ends = if is_reported { [Sample::of(&least), Sample::of(&most)] } else { [seen; 2] };
-        Self { mean: seen.mean, seeds, ends, unresolved: [seen.mean - below, seen.mean + above] }
+        let seen = mean(&sums);
+        let ends = if is_reported { [least, most] } else { [sums.clone(), sums] };
+        Self { mean: seen, ends, unresolved: [seen - below, seen + above] }
     }
 
     /// Takes two seeds.
     fn interval(&self) -> [f64; 2] {
-        let ([low, high], quantile) = (self.ends, t_quantile(self.seeds - 1));
+        let ([low, high], quantile) = (&self.ends, t_quantile(self.ends[0].len() - 1));
         [
-            self.unresolved[0].min(low.mean - quantile * low.standard_error),
-            self.unresolved[1].max(high.mean + quantile * high.standard_error),
+            self.unresolved[0].min(mean(low) - quantile * standard_error(low)),
+            self.unresolved[1].max(mean(high) + quantile * standard_error(high)),
         ]
     }
 
     /// A t-test that errs with this `chance`. Takes two seeds.
     pub(super) fn differs_from_zero(&self, chance: f64) -> bool {
         let [least, most] = self.unresolved;
-        let nearest = self.ends[usize::from(most < 0.0)];
-        (least > 0.0 || most < 0.0) && t_tails(nearest.mean / nearest.standard_error, self.seeds - 1) < chance
+        let nearest = &self.ends[usize::from(most < 0.0)];
+        (least > 0.0 || most < 0.0)
+            && t_tails(mean(nearest) / standard_error(nearest), nearest.len() - 1) < chance
     }
 }
 
 /// Whether the gaps between a program's reports leave more doubt about the sum of logarithms than its seeds do.
 pub(super) fn gaps_decide(terms: &[Term<'_>], evidence: Evidence) -> bool {
-    if !terms.iter().flat_map(|(_, costs)| &costs.trials[..evidence.seeds]).any(Cost::is_coarse) {
+    if !terms.iter().flat_map(|&(_, costs)| costs).any(Cost::is_coarse) {
         return false;
     }
-    let contrast = Contrast::new(terms, evidence.seeds, libm::log);
+    let contrast = Contrast::new(terms, libm::log);
     let [least, most] = contrast.unresolved;
     let [low, high] = if evidence.has_spread() { contrast.interval() } else { contrast.unresolved };
     2.0 * (most - least) >= high - low
@@ -121,15 +106,14 @@ impl Answer {
     /// A trial that never reached counts at the samples that it used, which is too low, and one that passed at its
     /// first report may count too high. If they all push the sum one way, one end of the interval still holds.
     pub(super) fn of(terms: &[Term<'_>], evidence: Evidence) -> Self {
-        let seeds = evidence.seeds;
-        if seeds == 0 {
+        if evidence.seeds == 0 {
             return Self::Withheld(Reason::NoCommonSeed);
         }
         if evidence.diverged + evidence.below_bayes + evidence.without_metric > 0 {
             return Self::Withheld(Reason::NoFiniteCost);
         }
-        let contrast = Contrast::new(terms, seeds, libm::log);
-        let cut_short = || terms.iter().filter(|(_, costs)| costs.shortfalls(seeds).next().is_some());
+        let contrast = Contrast::new(terms, libm::log);
+        let cut_short = || terms.iter().filter(|(_, costs)| !all_reached(costs));
         let has_low = contrast.unresolved[0].is_finite() && cut_short().all(|&(weight, _)| weight > 0.0);
         let has_high = contrast.unresolved[1].is_finite() && cut_short().all(|&(weight, _)| weight < 0.0);
         match (evidence.has_spread().then(|| contrast.interval()), has_low, has_high) {

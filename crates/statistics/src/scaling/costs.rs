@@ -1,19 +1,12 @@
-//! What each seed of a cell cost, and which seeds several cells have in common.
+//! What each seed cost in each of some cells, for the seeds that they have in common.
 
-use latentsweep_common::{Cell, TrialStatus};
+use itertools::Itertools;
+use latentsweep_common::{Cell, Sweep, TrialStatus};
 
-use crate::estimate::COARSE;
-use crate::findings::CellFindings;
+use crate::findings::{CellFindings, common_seeds};
 use crate::shortfall::Shortfall;
+use crate::summary::COARSE;
 use crate::theory::BayesLosses;
-
-/// The trials of one cell that come before the first without a finding. Later ones would favour the quick.
-#[derive(Clone, Debug)]
-pub(super) struct Costs {
-    pub(super) trials: Vec<Cost>,
-    planned: usize,
-    is_one_run: bool,
-}
 
 /// The samples that one trial needs, or the metric that stands in their place.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +17,7 @@ pub(super) struct Cost {
     pub(super) earliest: f64,
     /// Whether a user's program chose where those checks fall.
     pub(super) is_reported: bool,
-    shortfall: Option<Shortfall>,
+    pub(super) shortfall: Option<Shortfall>,
 }
 
 /// The trials behind a result.
@@ -35,6 +28,8 @@ pub struct Evidence {
     pub seeds: usize,
     /// The seeds that every cell will have.
     pub planned: usize,
+    /// The seeds that are left out, since their trial failed in some cell.
+    pub failed: usize,
     /// The trials of those cells and seeds that were exhausted or diverged, or lack the metric.
     pub never_reached: usize,
     /// Those of them that diverged.
@@ -47,48 +42,75 @@ pub struct Evidence {
     pub without_metric: usize,
     /// The trials that passed at their first report, and so may need any number up to its samples.
     pub at_first_report: usize,
+    /// Whether some trial lacks a final loss, since it stopped at its threshold.
+    pub has_stopped_early: bool,
     /// Whether the seeds of each cell gave the very same numbers.
     pub is_one_run: bool,
 }
 
-impl Costs {
-    /// Of the samples, unless a `metric` is named.
-    pub(super) fn of(
-        cell: &Cell,
-        found: &CellFindings,
-        metric: Option<&str>,
-        losses: &mut BayesLosses,
-    ) -> Self {
-        let exact = |samples, shortfall| Cost { samples, earliest: samples, is_reported: false, shortfall };
-        let trials = found.trials.iter().enumerate().map_while(|(index, &status)| {
-            let samples = status.samples()?;
-            Some(match (status, metric.map(|name| found.metric(index, name))) {
-                (TrialStatus::Diverged { .. }, _) => {
-                    exact(cell.max_samples as f64, Some(Shortfall::Diverged))
-                }
-                (_, Some(Some(value))) if value > 0.0 => exact(value, None),
-                (_, Some(_)) => exact(f64::NAN, Some(Shortfall::Unreported)),
-                (TrialStatus::Reached { before, .. }, None) => Cost {
-                    earliest: before.map_or_else(|| earliest(cell, samples), |before| before as f64),
-                    is_reported: before.is_some(),
-                    ..exact(samples as f64, None)
-                },
-                _ => exact(
-                    samples.max(1) as f64,
-                    Some(Shortfall::of_exhausted(cell, &[status], losses.of(cell))),
-                ),
-            })
-        });
-        Self { trials: trials.collect(), planned: found.trials.len(), is_one_run: found.is_one_run(cell) }
+/// The cost of each common seed in each of the `cells`. That is its samples, unless a `metric` is named.
+pub(super) fn costs(
+    sweep: &Sweep,
+    cells: &[&CellFindings],
+    metric: Option<&str>,
+    losses: &mut BayesLosses,
+) -> (Vec<Vec<Cost>>, Evidence) {
+    let (seeds, failed) = common_seeds(cells);
+    let (mut costs, mut is_one_run) = (Vec::new(), seeds.len() > 1);
+    for found in cells {
+        let cell = sweep.cell(found.position);
+        costs.push(seeds.iter().map(|&index| Cost::of(&cell, found, index, metric, losses)).collect_vec());
+        is_one_run &= found.is_one_run(&cell);
     }
+    let trials = || costs.iter().flatten();
+    let count = |shortfall| trials().filter(|cost| cost.shortfall == Some(shortfall)).count();
+    let evidence = Evidence {
+        cells: cells.len(),
+        seeds: seeds.len(),
+        planned: cells.iter().map(|found| found.trials.len()).min().unwrap_or(0),
+        failed,
+        never_reached: trials().filter_map(|cost| cost.shortfall).count(),
+        diverged: count(Shortfall::Diverged),
+        below_bayes: count(Shortfall::BelowBayes),
+        ended: count(Shortfall::Ended),
+        without_metric: count(Shortfall::Unreported),
+        at_first_report: trials().filter(|cost| cost.earliest == 0.0).count(),
+        has_stopped_early: cells.iter().any(|found| found.has_stopped_early(metric)),
+        is_one_run,
+    };
+    (costs, evidence)
+}
 
-    /// One for each of the first `seeds` trials that never reached.
-    pub(super) fn shortfalls(&self, seeds: usize) -> impl Iterator<Item = Shortfall> {
-        self.trials[..seeds].iter().filter_map(|cost| cost.shortfall)
-    }
+/// Whether every trial reached, so that each cost is more than a bound.
+pub(super) fn all_reached(costs: &[Cost]) -> bool {
+    costs.iter().all(|cost| cost.shortfall.is_none())
 }
 
 impl Cost {
+    fn of(
+        cell: &Cell,
+        found: &CellFindings,
+        index: usize,
+        metric: Option<&str>,
+        losses: &mut BayesLosses,
+    ) -> Self {
+        let exact = |samples, shortfall| Self { samples, earliest: samples, is_reported: false, shortfall };
+        match (found.trials[index], metric.map(|name| found.metric(index, name))) {
+            (TrialStatus::Diverged { .. }, _) => exact(cell.max_samples as f64, Some(Shortfall::Diverged)),
+            (_, Some(Some(value))) if value > 0.0 => exact(value, None),
+            (_, Some(_)) => exact(f64::NAN, Some(Shortfall::Unreported)),
+            (TrialStatus::Reached { samples, before, .. }, None) => Self {
+                earliest: before.map_or_else(|| earliest(cell, samples), |before| before as f64),
+                is_reported: before.is_some(),
+                ..exact(samples as f64, None)
+            },
+            (status, None) => {
+                let shortfall = Shortfall::of_exhausted(cell, &[status], losses.of(cell));
+                exact(status.samples().unwrap_or(0).max(1) as f64, Some(shortfall))
+            }
+        }
+    }
+
     pub(super) fn is_coarse(&self) -> bool {
         self.is_reported && self.samples - self.earliest > COARSE * self.samples
     }
@@ -103,28 +125,6 @@ fn earliest(cell: &Cell, samples: u64) -> f64 {
 }
 
 impl Evidence {
-    pub(super) fn of<'a>(cells: impl Iterator<Item = &'a Costs> + Clone) -> Self {
-        let seeds = cells.clone().map(|costs| costs.trials.len()).min().unwrap_or(0);
-        let shortfalls = || cells.clone().flat_map(|costs| costs.shortfalls(seeds));
-        let count = |wanted| shortfalls().filter(|&shortfall| shortfall == wanted).count();
-        Self {
-            cells: cells.clone().count(),
-            seeds,
-            planned: cells.clone().map(|costs| costs.planned).min().unwrap_or(0),
-            never_reached: shortfalls().count(),
-            diverged: count(Shortfall::Diverged),
-            below_bayes: count(Shortfall::BelowBayes),
-            ended: count(Shortfall::Ended),
-            without_metric: count(Shortfall::Unreported),
-            at_first_report: cells
-                .clone()
-                .flat_map(|costs| &costs.trials[..seeds])
-                .filter(|cost| cost.earliest == 0.0)
-                .count(),
-            is_one_run: seeds > 1 && cells.clone().all(|costs| costs.is_one_run),
-        }
-    }
-
     /// Whether its seeds are a sample, from which an interval can be had.
     pub(super) fn has_spread(&self) -> bool {
         self.seeds > 1 && !self.is_one_run

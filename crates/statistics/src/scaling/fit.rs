@@ -1,19 +1,24 @@
 //! How the samples grow along one axis, or with a formula.
 
-use latentsweep_common::{Formula, Parameter, Value, counted};
+use std::collections::BTreeMap;
 
-use super::axes::{AxisKey, is_measured, measured, varying};
+use itertools::Itertools;
+use latentsweep_common::{Formula, Value, counted};
+
+use super::axes::{AxisKey, measured, varying};
 use super::contrast::Answer;
-use super::costs::{Costs, Evidence};
-use super::growth::{Rejected, exponential, growth, is_blurred};
+use super::costs::{Cost, Evidence, costs};
+use super::growth::{Rejected, growth};
 use super::scope::Scope;
 use super::turn::turn;
 use super::words::{advice, claim, exponential_verdict, subject, verdict};
 use crate::bad_choice::BadChoice;
-use crate::findings::{CellFindings, Findings, SweepFindings};
-use crate::selection::Quantity;
+use crate::findings::{CellFindings, Findings, SweepFindings, lines};
+use crate::selection::{Quantity, key_name};
 use crate::shortfall::Shortfall;
 use crate::theory::BayesLosses;
+
+const STOPPED: &str = "in which a trial stopped at the threshold";
 
 /// How the samples grow along one line of cells.
 #[derive(Clone, Debug)]
@@ -25,8 +30,8 @@ pub struct Fit {
     formula: Option<Formula>,
     /// The least and the greatest value that it covers.
     pub range: Option<[Value; 2]>,
-    /// The cells whose value has no place on a logarithmic axis, such as 0, `auto` or δ = 0.5.
-    left_out: usize,
+    /// How many cells are left out, for each reason.
+    left_out: BTreeMap<&'static str, usize>,
     pub exponent: Answer,
     /// By how much the samples are multiplied for each unit of the axis, if they grow exponentially.
     pub factor: Answer,
@@ -38,13 +43,6 @@ pub struct Fit {
     turn: Option<(Value, bool)>,
     /// If some cells have no finite cost, the ends of the longest stretch of the others.
     fittable: Option<[Value; 2]>,
-}
-
-/// One cell of a line.
-struct Point {
-    value: Value,
-    log: f64,
-    costs: Costs,
 }
 
 /// Narrows the fits of a campaign from the default, which is every line along every numeric axis.
@@ -59,30 +57,22 @@ pub struct FitChoice {
     pub metric: Option<String>,
 }
 
-/// A fit for each line along each numeric axis. Cells with no threshold have none.
-pub fn fits(findings: &SweepFindings) -> Vec<Fit> {
-    FitChoice::default().along_each(findings)
-}
-
 impl FitChoice {
     pub fn fits(&self, findings: &Findings) -> Result<Vec<Fit>, BadChoice> {
         let metric = self.metric.as_deref();
-        let sweeps = measured(findings, metric)?;
-        let along = self.along.as_deref().map(|text| (text, findings.quantity(text)));
-        let fits: Vec<_> = match along {
-            None => sweeps.into_iter().flat_map(|sweep| self.along_each(sweep)).collect(),
+        let sweeps = measured(findings, metric)?.into_iter();
+        let fits: Vec<_> = match self.along.as_deref().map(|text| (text, findings.quantity(text))) {
+            None => sweeps.flat_map(|sweep| self.along_each(sweep)).collect(),
             Some((_, Ok(Quantity::Formula(formula)))) => {
-                sweeps.into_iter().flat_map(|sweep| self.with_formula(sweep, &formula)).collect()
+                sweeps.flat_map(|sweep| self.with_formula(sweep, &formula)).collect()
             }
             Some((_, Err(error @ (BadChoice::BadFormula(..) | BadChoice::Tuned(_))))) => return Err(error),
             Some((name, _)) => {
                 let parameter = varying(findings, name, metric)?;
-                let keys = sweeps
-                    .into_iter()
-                    .filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter, metric)?)));
-                let keys: Vec<_> = keys.filter(|(sweep, key)| key.is_numeric(sweep)).collect();
+                let keys = sweeps.filter_map(|sweep| Some((sweep, AxisKey::of(sweep, parameter, metric)?)));
+                let keys = keys.filter(|(sweep, key)| key.is_numeric(sweep)).collect_vec();
                 if keys.is_empty() {
-                    return Err(BadChoice::NotNumeric(parameter.name()));
+                    return Err(BadChoice::NotNumeric(key_name(parameter)));
                 }
                 keys.iter().flat_map(|(sweep, key)| self.along(sweep, key)).collect()
             }
@@ -92,13 +82,12 @@ impl FitChoice {
 
     /// A fit for each line along each numeric axis.
     pub fn along_each(&self, findings: &SweepFindings) -> Vec<Fit> {
-        let (numeric, _) = AxisKey::defaults(findings, self.metric.as_deref());
-        numeric.iter().flat_map(|key| self.along(findings, key)).collect()
+        let keys = AxisKey::defaults(findings, self.metric.as_deref());
+        keys.iter().filter(|key| key.is_numeric(findings)).flat_map(|key| self.along(findings, key)).collect()
     }
 
     fn along(&self, findings: &SweepFindings, key: &AxisKey) -> Vec<Fit> {
-        let mut losses = BayesLosses::default();
-        let lines = findings.lines(std::slice::from_ref(&key.axis));
+        let (lines, mut losses) = (lines(&findings.cells, &[&key.axis]), BayesLosses::default());
         lines.iter().filter_map(|line| self.of_line(findings, key, None, line, &mut losses)).collect()
     }
 
@@ -107,11 +96,8 @@ impl FitChoice {
         let (axes, mut losses) = (findings.axes_moving(formula), BayesLosses::default());
         let Some(axis) = axes.first() else { return Vec::new() };
         let key = AxisKey { axis: axis.clone(), parameter: axis.parameters[0] };
-        let lines = findings.lines(&axes);
-        lines
-            .iter()
-            .filter_map(|line| self.of_line(findings, &key, Some(formula), line, &mut losses))
-            .collect()
+        let lines = lines(&findings.cells, &axes.iter().collect_vec()).into_iter();
+        lines.filter_map(|line| self.of_line(findings, &key, Some(formula), &line, &mut losses)).collect()
     }
 
     /// `None` unless the key applies to two of the cells.
@@ -123,61 +109,65 @@ impl FitChoice {
         line: &[&CellFindings],
         losses: &mut BayesLosses,
     ) -> Option<Fit> {
-        let (mut points, mut positions) = (Vec::new(), Vec::new());
-        let (mut left_out, metric) = (0, self.metric.as_deref());
-        for found in line {
+        let (metric, is_noise) = (self.metric.as_deref(), formula.is_none() && key.is_built_in("delta"));
+        let (mut points, mut positions, mut left_out) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for &found in line {
             let cell = findings.sweep.cell(found.position);
             let value = match formula {
                 Some(formula) => findings.value_of(formula, found).map(Value::Real),
                 None => key.parameter.shown(&cell),
             };
-            let Some(value) = value.filter(|_| is_measured(&cell, metric)) else { continue };
+            let Some(value) = value.filter(|_| metric.is_some() || cell.has_threshold()) else { continue };
             positions.push(found.position);
-            if value.number().is_some_and(|number| !self.admits(number)) {
-                continue;
-            }
-            match logarithm(&value, formula.is_none() && is_built_in(key.parameter, "delta")) {
-                Some(log) => {
-                    points.push(Point { value, log, costs: Costs::of(&cell, found, metric, losses) })
+            let reason = match value.number().map(|number| (number, logarithm(number, is_noise))) {
+                Some((number, _)) if !self.admits(number) => continue,
+                _ if found.failed() == found.trials.len() => "whose trials all failed",
+                _ if found.has_stopped_early(metric) => STOPPED,
+                Some((number, log)) if log.is_finite() => {
+                    points.push((value, number, log, found));
+                    continue;
                 }
-                None => left_out += 1,
-            }
+                _ => "that a log axis cannot hold",
+            };
+            *left_out.entry(reason).or_default() += 1;
         }
         if positions.len() < 2 {
             return None;
         }
-        let evidence = Evidence::of(points.iter().map(|point| &point.costs));
-        let logs: Vec<_> = points.iter().map(|point| (point.log, &point.costs)).collect();
-        let (exponent, mut rejected) = growth(&logs, evidence);
-        let is_blurred = is_blurred(&logs, evidence);
-        let numbers: Vec<_> =
-            points.iter().filter_map(|point| Some((point.value.number()?, &point.costs))).collect();
-        let factor;
-        (factor, rejected.exponential) = exponential(&numbers, evidence);
+        let (values, numbers, logs, cells): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = points.into_iter().collect();
+        let (costs, mut evidence) = costs(&findings.sweep, &cells, metric, losses);
+        evidence.has_stopped_early = left_out.contains_key(STOPPED);
+        let (exponent, mut rejected, is_blurred) = growth(&logs, &costs, evidence);
+        // Exponential growth is a power of e^x.
+        let (rate, exponential, _) = growth(&numbers, &costs, evidence);
+        rejected.exponential = exponential.power;
 
-        points.sort_by(|one, other| one.log.total_cmp(&other.log));
-        let costs: Vec<_> = points.iter().map(|point| &point.costs).collect();
-        let tested = (evidence.has_spread() && evidence.without_metric == 0 && points.len() > 2)
-            .then(|| turn(&costs, evidence.seeds));
-        rejected.monotone = tested.map(|turn| turn.is_some());
-        let turn = tested.flatten().map(|turn| (points[turn.index].value.clone(), turn.is_valley));
+        let mut order =
+            (0..cells.len()).sorted_by(|&one, &other| logs[one].total_cmp(&logs[other])).collect_vec();
+        let can_turn = evidence.has_spread() && evidence.without_metric == 0 && cells.len() > 2;
+        let turn = can_turn.then(|| turn(&order.iter().map(|&index| &costs[index][..]).collect_vec()));
+        rejected.monotone = turn.map(|turn| turn.is_some());
+        let turn = turn.flatten().map(|(index, is_valley)| (values[order[index]].clone(), is_valley));
 
-        points.sort_by(|one, other| one.value.cmp(&other.value));
-        let (range, fittable) = (ends(&points), fittable(&points, evidence.seeds));
-        let scope = Scope { sweep: findings.sweep.clone(), key: key.clone(), positions };
+        order.sort_by_key(|&index| &values[index]);
+        let ends = |part: &[usize]| Some([part.first()?, part.last()?].map(|&index| values[index].clone()));
+        let has_no_cost =
+            |cost: &Cost| !matches!(cost.shortfall, None | Some(Shortfall::Budget | Shortfall::Ended));
+        let longest =
+            order.split(|&index| costs[index].iter().any(has_no_cost)).max_by_key(|part| part.len())?;
         Some(Fit {
-            scope,
+            scope: Scope { sweep: findings.sweep.clone(), key: key.clone(), positions },
             metric: self.metric.clone(),
-            is_blurred,
             formula: formula.cloned(),
-            range,
+            range: ends(&order),
             left_out,
             exponent,
-            factor,
+            factor: rate.exp(),
             rejected,
             evidence,
+            is_blurred,
             turn,
-            fittable,
+            fittable: ends(longest).filter(|[from, to]| from != to && longest.len() < order.len()),
         })
     }
 
@@ -186,104 +176,70 @@ impl FitChoice {
     }
 }
 
-/// The ends of the longest stretch of `points` in which every trial reached, or would with a larger budget.
-fn fittable(points: &[Point], seeds: usize) -> Option<[Value; 2]> {
-    let has_no_cost = |point: &Point| {
-        point
-            .costs
-            .shortfalls(seeds)
-            .any(|shortfall| !matches!(shortfall, Shortfall::Budget | Shortfall::Ended))
-    };
-    let longest = points.split(has_no_cost).max_by_key(|stretch| stretch.len())?;
-    ends(longest).filter(|[from, to]| from != to && longest.len() < points.len())
-}
-
-fn ends(points: &[Point]) -> Option<[Value; 2]> {
-    Some([points.first()?.value.clone(), points.last()?.value.clone()])
-}
-
-/// A user's own param may be called `delta` too, and mean anything.
-fn is_built_in(parameter: &Parameter, name: &str) -> bool {
-    parameter.is_built_in() && parameter.name() == name
-}
-
 /// Noise δ and 1 - δ differ only in the features' sign, so both are at 1/|1 - 2δ|.
-fn logarithm(value: &Value, is_noise: bool) -> Option<f64> {
-    let number = value.number()?;
-    let log = if is_noise { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) };
-    log.is_finite().then_some(log)
+fn logarithm(number: f64, is_noise: bool) -> f64 {
+    if is_noise { -libm::log((1.0 - 2.0 * number).abs()) } else { libm::log(number) }
 }
 
 impl Fit {
-    /// The key or the formula that it is along.
+    /// The column or the formula that it is along.
     pub fn axis(&self) -> &str {
-        self.formula.as_ref().map_or(self.scope.key.parameter.name(), Formula::text)
+        self.formula.as_ref().map_or(self.scope.parameter().name(), Formula::text)
     }
 
     fn is_along(&self, name: &str) -> bool {
-        self.formula.is_none() && is_built_in(self.scope.key.parameter, name)
+        self.formula.is_none() && self.scope.key.is_built_in(name)
     }
 
-    /// Said of latent bits always, and of anything else if it fits where a power law does not.
-    fn exponential_sentence(&self) -> Option<String> {
-        let Rejected { power, exponential, .. } = self.rejected;
+    /// It is given for latent bits always, and otherwise only if an exponential fits where a power law does not.
+    fn exponential_sentence(&self, axis: &str, subject: &str) -> Option<String> {
         let step = match self.is_along("latents") {
             true => self.factor.limits().map(|_| "bit".to_owned())?,
-            false => (power? && !exponential?).then(|| format!("unit of {}", self.axis()))?,
+            false => {
+                (self.rejected.power? && !self.rejected.exponential?).then(|| format!("unit of {axis}"))?
+            }
         };
-        let claim = claim(self.factor, self.evidence, |factor| (factor - 1.0).abs().min(factor));
-        let verdict = exponential_verdict(self.rejected).map(|verdict| format!("; {verdict}"));
-        Some(format!(
-            ". The factor on {} for each further {step} {claim}{}",
-            subject(self.metric.as_deref()),
-            verdict.unwrap_or_default()
-        ))
-    }
-
-    /// What the samples are a power of.
-    fn variable(&self) -> &str {
-        match &self.range {
-            _ if !self.is_along("delta") => self.axis(),
-            Some([_, most]) if *most > Value::Real(0.5) => "1/|1-2δ|",
-            _ => "1/(1-2δ)",
-        }
+        let mut claim = claim(self.factor, self.evidence, |factor| (factor - 1.0).abs().min(factor));
+        claim.extend(exponential_verdict(self.rejected).map(|verdict| format!("; {verdict}")));
+        Some(format!(". The factor on {subject} for each further {step} {claim}"))
     }
 
     /// Plain text, which may hold what a user typed.
     pub fn sentence(&self) -> String {
-        let axis = self.axis();
+        let axis = self.formula.as_ref().map_or(key_name(self.scope.parameter()), Formula::text);
         let mut sentence = match &self.range {
             Some([least, most]) => format!("From {axis} = {least} to {most}"),
             None => format!("Along {axis}"),
         };
-        let companions: Vec<_> = self.scope.key.companions().map(Parameter::name).collect();
+        let companions = self.scope.key.companions().map(key_name).join(" and ");
         if !companions.is_empty() && self.formula.is_none() {
-            sentence += &format!(", with {} changing in step", companions.join(" and "));
+            sentence += &format!(", with {companions} changing in step");
         }
         sentence.extend(self.scope.place().map(|place| format!(", at {place}")));
-        if self.left_out > 0 {
-            sentence += &format!(", without {} that a log axis cannot hold", counted(self.left_out, "cell"));
+        for (reason, &cells) in &self.left_out {
+            sentence += &format!(", without {} {reason}", counted(cells, "cell"));
         }
-        let claim = claim(self.exponent, self.evidence, |_| 1.0);
-        sentence +=
-            &format!(", the exponent of {} in {} {claim}", subject(self.metric.as_deref()), self.variable());
-        let noun = self.metric.as_deref().unwrap_or("cost");
-        let shape = match &self.turn {
-            Some((value, is_valley)) => Some(format!(
-                "the {noun} is not monotone, being {} at {axis} = {value} than on either side",
-                if *is_valley { "lower" } else { "higher" }
-            )),
-            None => verdict(self.rejected, self.exponent, noun),
+        let variable = match &self.range {
+            _ if !self.is_along("delta") => axis,
+            Some([_, most]) if *most > Value::Real(0.5) => "1/|1-2δ|",
+            _ => "1/(1-2δ)",
         };
-        sentence.extend(shape.map(|shape| format!("; {shape}")));
-        if self.turn.is_some() && self.exponent.limits().is_some() {
-            sentence += ", so the exponent is only an average slope";
-        }
-        sentence.extend(self.exponential_sentence());
-        if let Some([from, to]) = &self.fittable {
+        let (subject, noun) = (subject(self.metric.as_deref()), self.metric.as_deref().unwrap_or("cost"));
+        let claim = claim(self.exponent, self.evidence, |_| 1.0);
+        sentence += &format!(", the exponent of {subject} in {variable} {claim}");
+        if let Some((value, is_valley)) = &self.turn {
+            let side = if *is_valley { "lower" } else { "higher" };
             sentence += &format!(
-                ". The range from {from} to {to} can be fitted, with --along {axis} --from {from} --to {to}"
+                "; the {noun} is not monotone, being {side} at {axis} = {value} than on either side"
             );
+            sentence.extend(self.exponent.limits().map(|_| ", so the exponent is only an average slope"));
+        } else if let Some(verdict) = verdict(self.rejected, self.exponent, noun) {
+            sentence += &format!("; {verdict}");
+        }
+        sentence.extend(self.exponential_sentence(axis, subject));
+        if let Some([from, to]) = &self.fittable {
+            let flags = format!("--along {axis} --from {from} --to {to}");
+            sentence += &format!(". The range from {from} to {to} can be fitted, with {flags}");
         }
         sentence + "." + &advice(self.evidence, self.is_blurred)
     }

@@ -4,7 +4,8 @@
 //! Against x itself, exponential growth is straight in log samples.
 
 use super::contrast::{Answer, Contrast, Reason, Term, gaps_decide};
-use super::costs::{Costs, Evidence};
+use super::costs::{Cost, Evidence};
+use crate::mean::mean;
 
 /// The chances of seeing a bend, and an S, in a straight line. With the interval's 5%, they bound the error
 /// of the verdict on a constant cost.
@@ -24,53 +25,38 @@ pub struct Rejected {
     pub exponential: Option<bool>,
 }
 
-/// The exponent and the verdicts, from each cell's log x and costs.
-pub(super) fn growth(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, Rejected) {
-    let logs: Vec<f64> = points.iter().map(|&(log, _)| log).collect();
-    let polynomials = orthogonal_polynomials(&logs);
-    let [slope, bends @ ..] = &polynomials[..] else {
-        return (Answer::Withheld(Reason::TooFewValues), Rejected::default());
+/// The exponent, the verdicts, and whether the gaps between a program's reports decide the exponent.
+/// Each cell has its log x and its costs.
+pub(super) fn growth(logs: &[f64], costs: &[Vec<Cost>], evidence: Evidence) -> (Answer, Rejected, bool) {
+    // The weights that give the coefficient of each orthogonal polynomial.
+    let weights = |polynomial: Vec<f64>| -> Vec<Term<'_>> {
+        let squares = dot(&polynomial, &polynomial);
+        polynomial.iter().zip(costs).map(|(value, costs)| (value / squares, &costs[..])).collect()
     };
-    let terms = |polynomial: &[f64]| terms(polynomial, points);
-    let exponent = Answer::of(&terms(slope), evidence);
+    let coefficients: Vec<_> = orthogonal_polynomials(logs).into_iter().map(weights).collect();
+    let [slope, bends @ ..] = &coefficients[..] else {
+        return (Answer::Withheld(Reason::TooFewValues), Rejected::default(), false);
+    };
+    let exponent = Answer::of(slope, evidence);
     let slopes = exponent.limits().map(|[low, high]| low > 0.0 || high < 0.0);
-    if bends.is_empty() || !matches!(exponent, Answer::Within { .. }) {
-        return (exponent, Rejected { constant: slopes, ..Rejected::default() });
+    let mut rejected = Rejected { constant: slopes, ..Rejected::default() };
+    if !bends.is_empty() && matches!(exponent, Answer::Within { .. }) {
+        let is_bent = |scale: fn(f64) -> f64| {
+            bends
+                .iter()
+                .zip(BEND_CHANCES)
+                .any(|(bend, chance)| Contrast::new(bend, scale).differs_from_zero(chance))
+        };
+        // A constant is a case of both other forms, so they can be rejected only if it is.
+        let power = is_bent(libm::log);
+        let constant = power || slopes == Some(true);
+        // A logarithm bends down on log-log axes. One noisy cell can hide an upward bend in the samples themselves.
+        let curvature = Contrast::new(&bends[0], libm::log);
+        let bends_up = curvature.mean > 0.0 && curvature.differs_from_zero(BEND_CHANCES[0]);
+        let logarithmic = constant && (bends_up || is_bent(|samples| samples));
+        [rejected.constant, rejected.logarithmic, rejected.power] = [constant, logarithmic, power].map(Some);
     }
-    let is_bent = |scale: fn(f64) -> f64| {
-        let mut tests = bends.iter().zip(BEND_CHANCES);
-        tests.any(|(bend, chance)| {
-            Contrast::new(&terms(bend), evidence.seeds, scale).differs_from_zero(chance)
-        })
-    };
-    // A constant is a case of both other forms, so neither falls while it stands.
-    let power = is_bent(libm::log);
-    let constant = power || slopes == Some(true);
-    // A logarithm bends down on log-log axes. One noisy cell can hide an upward bend in the samples themselves.
-    let curvature = Contrast::new(&terms(&bends[0]), evidence.seeds, libm::log);
-    let bends_up = curvature.mean > 0.0 && curvature.differs_from_zero(BEND_CHANCES[0]);
-    let logarithmic = constant && (bends_up || is_bent(|samples| samples));
-    let [constant, logarithmic, power] = [constant, logarithmic, power].map(Some);
-    (exponent, Rejected { constant, logarithmic, power, ..Rejected::default() })
-}
-
-/// Whether the gaps between a program's reports decide the exponent.
-pub(super) fn is_blurred(points: &[(f64, &Costs)], evidence: Evidence) -> bool {
-    let polynomials = orthogonal_polynomials(&points.iter().map(|&(log, _)| log).collect::<Vec<_>>());
-    polynomials.first().is_some_and(|slope| gaps_decide(&terms(slope, points), evidence))
-}
-
-/// The weights that give the coefficient of one of the orthogonal polynomials.
-fn terms<'a>(polynomial: &[f64], points: &[(f64, &'a Costs)]) -> Vec<Term<'a>> {
-    let squares = dot(polynomial, polynomial);
-    polynomial.iter().zip(points).map(|(value, &(_, costs))| (value / squares, costs)).collect()
-}
-
-/// The factor on the samples for each unit of x, and whether the data reject one such factor for all of them.
-pub(super) fn exponential(points: &[(f64, &Costs)], evidence: Evidence) -> (Answer, Option<bool>) {
-    // The samples are a power of e^x.
-    let (rate, rejected) = growth(points, evidence);
-    (rate.exp(), rejected.power)
+    (exponent, rejected, gaps_decide(slope, evidence))
 }
 
 /// The values at `points` of the polynomials of degree 1 to 3, as far as the distinct points allow.
@@ -78,7 +64,7 @@ fn orthogonal_polynomials(points: &[f64]) -> Vec<Vec<f64>> {
     let mut sorted = points.to_vec();
     sorted.sort_by(f64::total_cmp);
     sorted.dedup_by(|later, earlier| *later - *earlier < SAME);
-    let centre = points.iter().sum::<f64>() / points.len() as f64;
+    let centre = mean(points);
     // A point at the centre has no weight in the slope, and rounding must not give it a sign.
     let centred =
         || points.iter().map(|point| point - centre).map(|x| if x.abs() < SAME / 4.0 { 0.0 } else { x });

@@ -11,11 +11,13 @@ mod scope;
 mod turn;
 mod words;
 
-pub(crate) use self::axes::measured;
+pub use self::axes::measured;
 pub use self::boundaries::{BoundaryAnswer, boundaries};
-pub use self::compare::{Comparison, ComparisonChoice, comparisons};
+pub use self::compare::{Comparison, ComparisonChoice};
 pub use self::contrast::{Answer, Reason};
 pub use self::costs::Evidence;
-pub use self::fit::{Fit, FitChoice, fits};
+pub use self::fit::{Fit, FitChoice};
 pub use self::growth::Rejected;
 pub use self::scope::Scope;
+pub(crate) use self::scope::setting;
+pub(crate) use self::words::failure_note;

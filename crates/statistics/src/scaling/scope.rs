@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use latentsweep_common::{Parameter, Sweep, Value};
 
 use super::axes::AxisKey;
+use crate::selection::key_name;
 
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -31,17 +33,21 @@ impl Scope {
         seen.into_iter().map(|seen| seen.into_iter().find(|values| values.len() == 1)?.pop_first()).collect()
     }
 
+    /// The key that differs between the cells.
+    pub fn parameter(&self) -> &'static Parameter {
+        self.key.parameter
+    }
+
     /// Where on the sweep's other axes the cells lie, as in "model = bsc, width = 64".
     pub(super) fn place(&self) -> Option<String> {
         let others = self.sweep.axes().into_iter().filter(|axis| *axis != self.key.axis);
         let parameters: Vec<_> = others.flat_map(|axis| axis.parameters).collect();
         let values = parameters.iter().zip(self.shared(&parameters));
-        let settings: Vec<_> =
-            values.filter_map(|(parameter, value)| Some(setting(parameter, &value?))).collect();
-        (!settings.is_empty()).then(|| settings.join(", "))
+        let place = values.filter_map(|(parameter, value)| Some(setting(parameter, &value?))).join(", ");
+        (!place.is_empty()).then_some(place)
     }
 }
 
-pub(super) fn setting(parameter: &Parameter, value: &Value) -> String {
-    format!("{} = {}", parameter.name(), value.label())
+pub(crate) fn setting(parameter: &Parameter, value: &Value) -> String {
+    format!("{} = {}", key_name(parameter), value.label())
 }

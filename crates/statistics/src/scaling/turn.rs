@@ -1,37 +1,27 @@
 //! Whether the samples along a line both fall and rise.
 
 use super::contrast::Contrast;
-use super::costs::Costs;
+use super::costs::{Cost, all_reached};
 
 /// The chance of any false rise or fall in a line. It is split among all the pairs of its cells.
 const CHANCE: f64 = 0.05;
 
-/// A cell whose samples differ in the same way from those of a cell on each side of it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Turn {
-    pub(super) index: usize,
-    pub(super) is_valley: bool,
-}
-
-/// Tests the deepest valley and the highest peak of `line`, which is in ascending order of its axis.
-/// It takes three cells and two seeds.
+/// The index of a cell that is surely lower, or surely higher, than one on each side of it, and whether it is lower.
+/// It tests the deepest valley and the highest peak of `line`, which ascends and has three cells and two seeds.
 ///
 /// A trial that never reached counts at its budget, which is too low. So its cell can only be the higher of a pair.
-pub(super) fn turn(line: &[&Costs], seeds: usize) -> Option<Turn> {
+pub(super) fn turn(line: &[&[Cost]]) -> Option<(usize, bool)> {
     let chance = CHANCE / (line.len() * (line.len() - 1) / 2) as f64;
     let exceeds = |high: usize, low: usize| {
-        let difference = Contrast::new(&[(1.0, line[high]), (-1.0, line[low])], seeds, libm::log);
-        line[low].shortfalls(seeds).next().is_none()
-            && difference.mean > 0.0
-            && difference.differs_from_zero(chance)
+        let difference = Contrast::new(&[(1.0, line[high]), (-1.0, line[low])], libm::log);
+        all_reached(line[low]) && difference.mean > 0.0 && difference.differs_from_zero(chance)
     };
-    let levels: Vec<f64> =
-        line.iter().map(|&costs| Contrast::new(&[(1.0, costs)], seeds, libm::log).mean).collect();
+    let levels: Vec<f64> = line.iter().map(|&costs| Contrast::new(&[(1.0, costs)], libm::log).mean).collect();
     [true, false].into_iter().find_map(|is_valley| {
         let heights: Vec<f64> = levels.iter().map(|&level| if is_valley { level } else { -level }).collect();
         let (index, rims) = deepest(&heights)?;
         let is_clear = |rim: usize| if is_valley { exceeds(rim, index) } else { exceeds(index, rim) };
-        rims.into_iter().all(is_clear).then_some(Turn { index, is_valley })
+        rims.into_iter().all(is_clear).then_some((index, is_valley))
     })
 }
 

@@ -1,38 +1,35 @@
 //! `boundary`: where along a line of cells half the seeds reach, from a few of its cells.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use latentsweep_common::TrialStatus;
 
 use super::conclusion::{Boundary, BoundaryStatus, Conclusion, Probe};
 use super::pass::{Cost, Pass, Search};
-use crate::estimate::CONFIDENCE;
+use crate::mean::CONFIDENCE;
 use crate::median::lower_rank;
-use crate::shortfall::Shortfall;
-use crate::theory::{BayesLosses, is_plainly_unreachable};
+use crate::theory::is_plainly_unreachable;
 
 pub(super) struct Bisection {
-    /// The first candidate of each row, and its value along the axis.
-    line: Vec<(u64, f64)>,
+    /// The first candidate of each row, by ascending value along the axis, with nothing probed yet.
+    line: Vec<(u64, f64, Probe)>,
     /// For each row, whether no candidate can reach. It is slow to work out.
-    hopeless: HashMap<u64, OnceLock<bool>>,
+    hopeless: Vec<OnceLock<bool>>,
 }
 
 impl Bisection {
-    pub(super) fn new(line: Vec<(u64, f64)>) -> Self {
-        Self { hopeless: line.iter().map(|&(row, _)| (row, OnceLock::new())).collect(), line }
+    /// `rows` has at least one position, each with its value.
+    pub(super) fn new(rows: impl Iterator<Item = (u64, f64)>) -> Self {
+        let mut line: Vec<_> = rows.map(|(position, value)| (position, value, Probe::NotNeeded)).collect();
+        line.sort_by(|one, other| one.1.total_cmp(&other.1));
+        Self { hopeless: vec![OnceLock::new(); line.len()], line }
     }
 
     /// Finds out how many seeds reach in one row.
-    fn probe(&self, pass: &mut Pass<'_>, row: u64) -> Probe {
-        let sweep = pass.sweep;
-        let is_hopeless = |position| {
-            let cell = sweep.cell(position);
-            is_plainly_unreachable(&cell)
-                && Shortfall::when_exhausted(&cell, BayesLosses::default().of(&cell)) == Shortfall::BelowBayes
-        };
-        if *self.hopeless[&row].get_or_init(|| sweep.candidates(row).all(is_hopeless)) {
+    fn probe(&self, pass: &mut Pass<'_>, index: usize) -> Probe {
+        let (sweep, (row, ..)) = (pass.sweep, self.line[index]);
+        let is_hopeless = |position| is_plainly_unreachable(&sweep.cell(position));
+        if *self.hopeless[index].get_or_init(|| sweep.candidates(row).all(is_hopeless)) {
             return Probe::Assumed;
         }
         let has_reached = |status: &&TrialStatus| matches!(status, TrialStatus::Reached { .. });
@@ -44,10 +41,13 @@ impl Bisection {
 
 impl Search for Bisection {
     fn run(&self, pass: &mut Pass<'_>, position: u64) -> Option<Vec<TrialStatus>> {
-        let found = Boundary::find(self.line.clone(), pass.sweep.seed_count(), |row| self.probe(pass, row));
-        let has_ended = found.status != BoundaryStatus::Unfinished;
-        pass.conclude(position, Conclusion::Boundary(found));
-        has_ended.then(Vec::new)
+        let (line, seeds) = (self.line.clone(), pass.sweep.seed_count());
+        let mut found =
+            Boundary { line, seeds, status: BoundaryStatus::Unfinished, value: None, interval: None };
+        let status = found.search(&mut |index| self.probe(pass, index));
+        found.status = status.unwrap_or(BoundaryStatus::Unfinished);
+        pass.decision.conclusions.push((position, Conclusion::Boundary(found)));
+        status.map(|_| Vec::new())
     }
 
     fn cost(&self, row: Cost) -> Cost {
@@ -59,22 +59,13 @@ impl Search for Bisection {
 }
 
 impl Boundary {
-    /// `cells` has at least one position, each with its value.
-    fn find(mut cells: Vec<(u64, f64)>, seeds: u64, mut probe: impl FnMut(u64) -> Probe) -> Self {
-        cells.sort_by(|one, other| one.1.total_cmp(&other.1));
-        let line = cells.into_iter().map(|(position, value)| (position, value, Probe::NotNeeded)).collect();
-        let mut found = Self { line, seeds, status: BoundaryStatus::Unfinished, value: None, interval: None };
-        found.status = found.search(&mut probe).unwrap_or(BoundaryStatus::Unfinished);
-        found
-    }
-
     /// Whether at least half the seeds reach at the least value of the axis.
     pub fn reaches_below(&self) -> Option<bool> {
         self.passes(0)
     }
 
     /// `None` while it waits for a cell.
-    fn search(&mut self, probe: &mut dyn FnMut(u64) -> Probe) -> Option<BoundaryStatus> {
+    fn search(&mut self, probe: &mut dyn FnMut(usize) -> Probe) -> Option<BoundaryStatus> {
         let (mut low, mut high) = (0, self.line.len() - 1);
         let [first, last] = [low, high].map(|index| self.visit(index, probe));
         let first = first?;
@@ -110,9 +101,9 @@ impl Boundary {
     }
 
     /// Whether half the seeds reach there.
-    fn visit(&mut self, index: usize, probe: &mut dyn FnMut(u64) -> Probe) -> Option<bool> {
-        if let (position, _, found @ Probe::NotNeeded) = &mut self.line[index] {
-            *found = probe(*position);
+    fn visit(&mut self, index: usize, probe: &mut dyn FnMut(usize) -> Probe) -> Option<bool> {
+        if self.line[index].2 == Probe::NotNeeded {
+            self.line[index].2 = probe(index);
         }
         self.passes(index)
     }

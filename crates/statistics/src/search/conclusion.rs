@@ -8,7 +8,8 @@ pub enum Conclusion {
 }
 
 /// How a cell's race stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Tuned {
     Open,
     Inside,
@@ -23,13 +24,7 @@ pub enum Tuned {
 impl Tuned {
     /// The word for it in rows.
     pub fn name(self) -> Option<&'static str> {
-        match self {
-            Self::Open => None,
-            Self::Inside => Some("inside"),
-            Self::AtEdge => Some("at_edge"),
-            Self::NoneReached => Some("none_reached"),
-            Self::NoValue => Some("no_value"),
-        }
+        (self != Self::Open).then(|| self.into())
     }
 }
 
@@ -44,7 +39,9 @@ pub enum Probe {
     Reached(u64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Rows spell it in snake case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum BoundaryStatus {
     Found,
     NoCrossing,
@@ -63,18 +60,6 @@ pub struct Boundary {
     pub value: Option<f64>,
     /// The nearest values at which the share is surely above, and surely below, one half. An open end is infinite.
     pub interval: Option<[f64; 2]>,
-}
-
-impl BoundaryStatus {
-    /// The word for it in rows.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Found => "found",
-            Self::NoCrossing => "no_crossing",
-            Self::NotMonotone => "not_monotone",
-            Self::Unfinished => "unfinished",
-        }
-    }
 }
 
 impl Probe {

@@ -5,11 +5,12 @@ use latentsweep_common::Sweep;
 use super::boundary::Bisection;
 use super::halving::Halving;
 use super::known::GroupFacts;
-use super::pass::{Cost, Decision, Member, Pass, Search};
+use super::pass::{Cost, Decision, Pass, Search, Wanted};
 use super::race::Race;
 
 pub struct Group {
-    members: Vec<Member>,
+    /// The position and the `max_samples` of each cell, by ascending position.
+    members: Vec<(u64, u64)>,
     /// From the outermost to the innermost.
     searches: Vec<Box<dyn Search>>,
 }
@@ -24,11 +25,12 @@ impl Group {
             let firsts = rows.iter().filter_map(|&row| sweep.candidates(row).next());
             let along =
                 |row| key.shown(&sweep.cell(row)).and_then(|value| value.number()).unwrap_or_default();
-            searches.push(Box::new(Bisection::new(firsts.map(|row| (row, along(row))).collect())));
+            searches.push(Box::new(Bisection::new(firsts.map(|row| (row, along(row))))));
         }
         if let Some(tuning) = sweep.tuning() {
-            searches.push(match Halving::of(tuning) {
-                Some(halving) => Box::new(halving),
+            let (candidates, seeds) = (tuning.candidates as usize, tuning.seeds);
+            searches.push(match tuning.objective.clone() {
+                Some(objective) => Box::new(Halving { objective, candidates, seeds }),
                 None => Box::new(Race(tuning.clone())),
             });
         }
@@ -38,18 +40,20 @@ impl Group {
 
         let own: Vec<u64> = rows.into_iter().flat_map(|row| sweep.candidates(row)).collect();
         let tuning = own.iter().filter_map(|&position| sweep.tuning_position(position));
-        let member = |position| Member { position, max_samples: sweep.cell(position).max_samples };
+        let member = |position| (position, sweep.cell(position).max_samples);
         Self { members: own.iter().copied().chain(tuning).map(member).collect(), searches }
     }
 
     /// Ascending. Under `tune`, each cell's tuning position is among them.
     pub fn positions(&self) -> impl ExactSizeIterator<Item = u64> {
-        self.members.iter().map(|member| member.position)
+        self.members.iter().map(|&(position, _)| position)
     }
 
     pub fn decide<'a>(&'a self, sweep: &'a Sweep, facts: GroupFacts<'a>) -> Decision {
-        let mut pass = Pass::new(sweep, &self.members, &self.searches, facts);
-        let is_open = pass.train(self.members[0].position).is_none();
+        let wanted = self.members.iter().map(|&(_, budget)| Wanted { budget, ..Wanted::default() }).collect();
+        let decision = Decision { wanted, ..Decision::default() };
+        let mut pass = Pass { sweep, members: &self.members, facts, inner: &self.searches, decision };
+        let is_open = pass.train(self.members[0].0).is_none();
         let asked: u64 = pass.decision.wanted.iter().map(|wanted| wanted.seeds).sum();
         let may_follow = if is_open { self.cost(sweep).trials.saturating_sub(asked) } else { 0 };
         Decision { may_follow, ..pass.decision }

@@ -1,15 +1,16 @@
 //! `tune` with `minimize` or `maximize`: the worse candidates drop out at fixed numbers of samples.
 
-use latentsweep_common::{Cell, Objective, TrialStatus, Tuning};
+use itertools::Itertools;
+use latentsweep_common::{Cell, Objective, TrialStatus};
 
 use super::conclusion::Tuned;
 use super::known::{ranked_value, values};
 use super::pass::{Cost, Pass, Search};
 use super::winner::tune;
 
-/// So many candidates run to the end, on all the tuning seeds.
+/// This many candidates run to the end, on all the tuning seeds.
 const FINALISTS: usize = 3;
-/// The first rung is at no less than the full length over two to this power, since earlier losses say little.
+/// Each rung is at half the samples of the next. Losses that are earlier than this many halvings say little.
 const MOST_RUNGS: u32 = 4;
 /// Where there are no rungs, one candidate in so many gets the tuning seeds after the first.
 const SHORTLIST: usize = 4;
@@ -17,9 +18,9 @@ const SHORTLIST: usize = 4;
 const FEWEST_STEPS: u64 = 64;
 
 pub(super) struct Halving {
-    objective: Objective,
-    candidates: usize,
-    seeds: u64,
+    pub(super) objective: Objective,
+    pub(super) candidates: usize,
+    pub(super) seeds: u64,
 }
 
 impl Search for Halving {
@@ -40,22 +41,13 @@ impl Search for Halving {
 }
 
 impl Halving {
-    /// `None` unless it ranks by a metric.
-    pub(super) fn of(tuning: &Tuning) -> Option<Self> {
-        Some(Self {
-            objective: tuning.objective.clone()?,
-            candidates: tuning.candidates as usize,
-            seeds: tuning.seeds,
-        })
-    }
-
     /// `None` while it waits for findings. Then the winner, unless no candidate has the metric.
     fn choose(&self, pass: &mut Pass<'_>, all: &[u64]) -> Option<Option<u64>> {
         let cell = pass.sweep.cell(all[0]);
         let (rungs, mut field) = (self.rungs(pass, all, &cell)?, all.to_vec());
         for (passed, &samples) in (1..).zip(&rungs) {
             // Without a threshold, a program is stopped only by a report beyond its budget.
-            let budget = samples - u64::from(!cell.has_threshold());
+            let budget = samples - u64::from(!cell.has_threshold() && !cell.trainer.is_built_in());
             let values = pass.round(&field, |pass, position| self.mean(pass, position, 1, budget))?;
             field = self.best(&field, &values, survivors(all.len(), passed, rungs.len() as u32));
         }
@@ -74,20 +66,14 @@ impl Halving {
             (1..=most).rev().map(|rung| length >> rung).filter(|&samples| samples >= first.max(2)).collect()
         };
         if most == 0 || cell.trainer.is_built_in() {
-            let has_budget = cell.trainer.takes("max_samples");
-            return Some(rungs(
-                if has_budget { FEWEST_STEPS * cell.batch as u64 } else { u64::MAX },
-                cell.max_samples,
-            ));
+            let first =
+                if cell.trainer.takes("max_samples") { FEWEST_STEPS * cell.batch as u64 } else { u64::MAX };
+            return Some(rungs(first, cell.max_samples));
         }
         // Only a run shows how long a program trains, and whether it reports on the way.
         for &position in field {
-            if let [
-                status @ (TrialStatus::Completed { .. }
-                | TrialStatus::Exhausted { .. }
-                | TrialStatus::Reached { .. }),
-            ] = pass.ask(position, 1, u64::MAX)?[..]
-            {
+            let status = pass.ask(position, 1, u64::MAX)?[0];
+            if !matches!(status, TrialStatus::Diverged { .. }) {
                 let record = pass.known(position, 0)?.record.as_ref()?;
                 let first = values(record, &self.objective.metric).position(|value| value.is_some());
                 return Some(rungs(first.map_or(u64::MAX, |at| record.curve[at].samples), status.samples()?));
@@ -101,12 +87,8 @@ impl Halving {
         let most = pass.max_samples(position);
         pass.ask(position, seeds, budget)?;
         let value = |seed| {
-            ranked_value(
-                pass.known(position, seed)?.record.as_ref()?,
-                &self.objective.metric,
-                budget.min(most),
-                most,
-            )
+            let record = pass.known(position, seed)?.record.as_ref()?;
+            ranked_value(record, &self.objective.metric, budget.min(most), most)
         };
         Some((0..seeds).map(value).sum::<Option<f64>>().map(|sum| sum / seeds as f64))
     }
@@ -114,15 +96,10 @@ impl Halving {
     /// The `count` of the field with the best `values`, in their own order. The first listed wins a tie.
     fn best(&self, field: &[u64], values: &[Option<f64>], count: usize) -> Vec<u64> {
         let sign = if self.objective.is_maximized { -1.0 } else { 1.0 };
-        let mut ranked: Vec<_> = values
-            .iter()
-            .zip(field)
-            .filter_map(|(value, &position)| Some((sign * (*value)?, position)))
-            .collect();
-        ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
-        let mut best: Vec<u64> = ranked.into_iter().take(count).map(|(_, position)| position).collect();
-        best.sort_unstable();
-        best
+        let signed =
+            values.iter().zip(field).filter_map(|(&value, &position)| Some((sign * value?, position)));
+        let ranked = signed.sorted_by(|one, other| one.0.total_cmp(&other.0));
+        ranked.take(count).map(|(_, position)| position).sorted().collect()
     }
 }
 

@@ -22,12 +22,8 @@ impl Known {
 
     /// Keeps as much of the record as the searches of `campaign` read.
     pub fn of(mut record: Record, campaign: &Campaign) -> Self {
-        let metrics: Vec<_> = campaign
-            .sweeps()
-            .iter()
-            .filter_map(Sweep::objective)
-            .map(|objective| &objective.metric)
-            .collect();
+        let objectives = campaign.sweeps().iter().filter_map(Sweep::objective);
+        let metrics: Vec<_> = objectives.map(|objective| &objective.metric).collect();
         let mut series = record.attachments.series;
         series.retain(|name, _| metrics.contains(&name));
         record.attachments = Attachments { series, ..Attachments::default() };

@@ -41,40 +41,18 @@ pub struct Decision {
     pub may_follow: u64,
 }
 
-/// A cell of a group.
-pub(super) struct Member {
-    pub(super) position: u64,
-    pub(super) max_samples: u64,
-}
-
 /// One pass through the searches of a group.
 pub(super) struct Pass<'a> {
     pub(super) sweep: &'a Sweep,
-    /// By ascending position.
-    members: &'a [Member],
-    facts: GroupFacts<'a>,
+    /// The position and the `max_samples` of each cell, by ascending position.
+    pub(super) members: &'a [(u64, u64)],
+    pub(super) facts: GroupFacts<'a>,
     /// Those that are nested in the one that is running.
-    inner: &'a [Box<dyn Search>],
+    pub(super) inner: &'a [Box<dyn Search>],
     pub(super) decision: Decision,
 }
 
 impl<'a> Pass<'a> {
-    pub(super) fn new(
-        sweep: &'a Sweep,
-        members: &'a [Member],
-        searches: &'a [Box<dyn Search>],
-        facts: GroupFacts<'a>,
-    ) -> Self {
-        let wanted = members.iter().map(|member| Wanted { budget: member.max_samples, ..Wanted::default() });
-        Self {
-            sweep,
-            members,
-            facts,
-            inner: searches,
-            decision: Decision { wanted: wanted.collect(), ..Decision::default() },
-        }
-    }
-
     /// Hands a cell to the next search, or asks for its own seeds if there is none.
     pub(super) fn train(&mut self, position: u64) -> Option<Vec<TrialStatus>> {
         let searches = self.inner;
@@ -108,7 +86,7 @@ impl<'a> Pass<'a> {
         for &position in positions.iter().filter(|_| answers.is_none()) {
             let index = self.index(position);
             let wanted = &mut self.decision.wanted[index];
-            wanted.may_grow = wanted.budget < self.members[index].max_samples;
+            wanted.may_grow = wanted.budget < self.members[index].1;
         }
         answers
     }
@@ -119,15 +97,11 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn max_samples(&self, position: u64) -> u64 {
-        self.members[self.index(position)].max_samples
-    }
-
-    pub(super) fn conclude(&mut self, position: u64, conclusion: Conclusion) {
-        self.decision.conclusions.push((position, conclusion));
+        self.members[self.index(position)].1
     }
 
     fn index(&self, position: u64) -> usize {
-        self.members.partition_point(|member| member.position < position)
+        self.members.partition_point(|&(member, _)| member < position)
     }
 }
 

@@ -8,6 +8,7 @@ use latentsweep_common::{TrialStatus, Tuning};
 use super::conclusion::Tuned;
 use super::pass::{Cost, Pass, Search};
 use super::winner::tune;
+use crate::median::median;
 
 const FIRST_BUDGET: u64 = 256;
 
@@ -74,7 +75,7 @@ impl Bounds {
         let [low, high] = [0, 1].map(|end| {
             let mut values: Vec<f64> = (0..seeds as usize).map(|seed| range(seed)[end]).collect();
             values.sort_by(f64::total_cmp);
-            (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+            median(&values, values.len())
         });
         Self { low, high }
     }

@@ -22,7 +22,7 @@ pub(super) fn tune(
         Some(None) => (first, otherwise),
         Some(Some(winner)) => (winner, placing(sweep, winner)),
     };
-    pass.conclude(position, Conclusion::Tuned(tuned));
+    pass.decision.conclusions.push((position, Conclusion::Tuned(tuned)));
     if tuned == Tuned::Open { None } else { pass.train(position) }
 }
 

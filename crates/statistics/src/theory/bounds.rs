@@ -1,7 +1,6 @@
 //! The paper's guarantees for one cell, with every unstated constant taken as 1.
 
-use latentsweep_common::Trainer;
-use latentsweep_common::{Activation, Cell, FeatureRun, Init, Model};
+use latentsweep_common::{Activation, Cell, FeatureRun, Init, Model, Trainer};
 
 use super::Explanation;
 
@@ -27,9 +26,16 @@ pub struct Scale {
 const HOMOGENEOUS: &str = "model=bsc with equal clusters and one delta";
 
 pub(super) fn bounds(cell: &Cell, facts: &Explanation) -> Vec<Bound> {
-    let bounds = [theorem_1, theorem_2, covariance, spectral].map(|bound| bound(cell, facts));
-    let outside = |bound| Bound { unmet: facts.departures.clone(), scales: Vec::new(), ..bound };
-    if facts.departures.is_empty() { bounds } else { bounds.map(outside) }.into()
+    let mut bounds = [theorem_1, theorem_2, covariance, spectral].map(|bound| bound(cell, facts));
+    for (index, bound) in bounds.iter_mut().enumerate() {
+        if !facts.departures.is_empty() {
+            (bound.unmet, bound.scales) = (facts.departures.clone(), Vec::new());
+        } else if index > 0 && cell.uniform_delta().is_none() {
+            // All but Theorem 1 are stated for one noise level.
+            bound.scales.clear();
+        }
+    }
+    bounds.into()
 }
 
 fn theorem_1(cell: &Cell, facts: &Explanation) -> Bound {
@@ -71,16 +77,13 @@ fn theorem_2(cell: &Cell, facts: &Explanation) -> Bound {
             (facts.assumption_3, "Assumption 3"),
             (is_its_learner, "trainer=layerwise init=constant activation=relu"),
         ]),
-        scales: where_noise_is_uniform(
-            cell,
-            [
-                ("boundary", "ln⁴d, which v_sum must keep up with", boundary),
-                ("width", "2^N·ln d/Δ", inputs * log_d / margin),
-                ("batch", "ln²d/(1-2δ)²", batch),
-                ("steps", "2^N·ln²d/(ε²Δ⁴)", steps),
-                ("samples", "batch·(1 + steps)", batch * (1.0 + steps)),
-            ],
-        ),
+        scales: scales([
+            ("boundary", "ln⁴d, which v_sum must keep up with", boundary),
+            ("width", "2^N·ln d/Δ", inputs * log_d / margin),
+            ("batch", "ln²d/(1-2δ)²", batch),
+            ("steps", "2^N·ln²d/(ε²Δ⁴)", steps),
+            ("samples", "batch·(1 + steps)", batch * (1.0 + steps)),
+        ]),
     }
 }
 
@@ -90,7 +93,7 @@ fn covariance(cell: &Cell, facts: &Explanation) -> Bound {
         key: "covariance",
         title: "Covariance thresholding",
         unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Covariance, "trainer=covariance")),
-        scales: where_noise_is_uniform(cell, [("samples", "16·ln d/(1-2δ)⁴", samples)]),
+        scales: scales([("samples", "16·ln d/(1-2δ)⁴", samples)]),
     }
 }
 
@@ -100,10 +103,10 @@ fn spectral(cell: &Cell, facts: &Explanation) -> Bound {
         key: "spectral",
         title: "Spectral clustering",
         unmet: unmet_by_baseline(cell, facts, (cell.trainer == Trainer::Spectral, "trainer=spectral")),
-        scales: where_noise_is_uniform(
-            cell,
-            [("spike", "v_sum/N, which must be well above 1", spike), ("samples", "d", cell.d as f64)],
-        ),
+        scales: scales([
+            ("spike", "v_sum/N, which must be well above 1", spike),
+            ("samples", "d", cell.d as f64),
+        ]),
     }
 }
 
@@ -137,11 +140,4 @@ pub(super) fn unmet<const N: usize>(conditions: [(bool, &'static str); N]) -> Ve
 
 fn scales<const N: usize>(rows: [(&'static str, &'static str, f64); N]) -> Vec<Scale> {
     rows.into_iter().map(|(name, formula, value)| Scale { name, formula, value }).collect()
-}
-
-fn where_noise_is_uniform<const N: usize>(
-    cell: &Cell,
-    rows: [(&'static str, &'static str, f64); N],
-) -> Vec<Scale> {
-    if cell.uniform_delta().is_some() { scales(rows) } else { Vec::new() }
 }

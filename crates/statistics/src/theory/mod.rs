@@ -62,13 +62,11 @@ impl Explanation {
         let smoothing =
             trial.polynomial().map(|polynomial| Smoothing::of(&polynomial, variance, cell.latents));
         let mut losses = BayesLosses::default();
+        let bit_errors =
+            if bayes::has_bit_errors(cell) { losses.bit_errors(cell).to_vec() } else { Vec::new() };
         let mut facts = Self {
             departures: departures(cell),
-            bit_errors: if bayes::has_bit_errors(cell) {
-                losses.bit_errors(cell).to_vec()
-            } else {
-                Vec::new()
-            },
+            bit_errors,
             bayes_loss: losses.of(cell),
             target_variance: match real_target {
                 Some(target) => target.variance(cell),

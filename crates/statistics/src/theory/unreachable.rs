@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use latentsweep_common::{Campaign, Cell, Sweep, printable, with_separators};
+use latentsweep_common::{Campaign, Cell, Sweep, counted, printable, with_separators};
 
 use super::bayes::{BayesLosses, has_bayes_loss};
 use crate::digits::four_digits;
-use crate::shortfall::Shortfall;
+use crate::shortfall::is_beyond_luck;
 
 const MAX_LISTED: u64 = 5;
 /// The check comes before every `plan`, `run` and `submit`, so it stops at either of these.
@@ -16,13 +16,14 @@ const MAX_WORK: usize = 10_000_000;
 /// Names the cells whose threshold is at most their Bayes loss, and says if there were too many to check.
 pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
     // A boundary is meant to run into such cells.
-    let sweeps = campaign.sweeps().iter().filter(|sweep| sweep.boundary().is_none());
+    let has_threshold = |sweep: &&Sweep| sweep.cell_of_each_trainer().iter().any(Cell::has_threshold);
+    let sweeps = campaign.sweeps().iter().filter(|sweep| sweep.boundary().is_none()).filter(has_threshold);
     let cells = sweeps.clone().flat_map(|sweep| sweep.cells().map(move |(_, cell)| (sweep, cell)));
     let mut losses = BayesLosses::default();
     let (mut checked, mut found, mut list) = (0, 0, String::new());
     for (sweep, cell) in cells.take(MAX_CELLS) {
         checked += 1;
-        if let Some(loss) = losses.of(&cell).filter(|&loss| rules_out(loss, &cell)) {
+        if let Some(loss) = losses.of(&cell).filter(|&loss| is_beyond_luck(&cell, loss)) {
             found += 1;
             if found <= MAX_LISTED {
                 let (name, threshold) = (describe(campaign, sweep, &cell), cell.threshold);
@@ -36,10 +37,9 @@ pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
 
     let mut lines = Vec::new();
     if found > 0 {
-        let cells = if found == 1 { "cell" } else { "cells" };
+        let cells = counted(found, "cell");
         lines.push(format!(
-            "warning: the threshold lies below the Bayes loss in {} {cells}, so no budget will reach it:{list}",
-            with_separators(found)
+            "warning: the threshold lies below the Bayes loss in {cells}, so no budget will reach it:{list}"
         ));
     }
     if found > MAX_LISTED {
@@ -53,10 +53,6 @@ pub fn threshold_warning(campaign: &Campaign) -> Option<String> {
         ));
     }
     (!lines.is_empty()).then(|| lines.join("\n"))
-}
-
-fn rules_out(bayes_loss: f64, cell: &Cell) -> bool {
-    Shortfall::when_exhausted(cell, Some(bayes_loss)) == Shortfall::BelowBayes
 }
 
 /// The cell as its row begins.
@@ -74,5 +70,5 @@ pub(crate) fn is_plainly_unreachable(cell: &Cell) -> bool {
     has_bayes_loss(cell)
         && cell.latents <= MAX_LATENTS
         && cell.feature_runs().len() <= MAX_KINDS_OF_FEATURE
-        && BayesLosses::default().of(cell).is_some_and(|loss| rules_out(loss, cell))
+        && BayesLosses::default().of(cell).is_some_and(|loss| is_beyond_luck(cell, loss))
 }

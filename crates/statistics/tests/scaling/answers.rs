@@ -2,11 +2,10 @@
 
 use latentsweep_common::{Cell, Model, TrialStatus};
 use latentsweep_statistics::{
-    Answer, BadChoice, ComparisonChoice, Filter, Findings, Fit, FitChoice, Reason, Selection, comparisons,
-    fits,
+    Answer, BadChoice, ComparisonChoice, Filter, Findings, Fit, FitChoice, Reason, Selection,
 };
 
-use crate::support::{campaign, covers, run};
+use crate::support::{campaign, comparisons, covers, fits, run};
 
 const EXACT: &str = "batch=1 resolution=0 seeds=3";
 
@@ -181,6 +180,19 @@ fn only_the_seeds_that_lead_in_every_cell_count() {
 }
 
 #[test]
+fn a_failed_seed_is_left_out_of_every_cell_and_a_failed_cell_of_the_line() {
+    let mut findings = made("d=10,100,1000", root);
+    findings.sweeps[0].cells[1].trials[0] = TrialStatus::Failed;
+    findings.sweeps[0].cells[2].trials.fill(TrialStatus::Failed);
+    let fit = only_fit(&findings);
+    // The slopes of the other two seeds are 0.51 and 0.49.
+    assert!((fit.exponent.value().unwrap() - 0.5).abs() < 1e-4);
+    for part in ["without 1 cell whose trials all failed", "2 of 3 seeds", "1 seed with a failed trial"] {
+        assert!(fit.sentence().contains(part), "{}", fit.sentence());
+    }
+}
+
+#[test]
 fn a_budget_is_no_axis_and_zipped_keys_are_named() {
     let findings = made("d=10,100 width=8,80 zip=d,width max_samples=1e6,1e7", root);
     let found = fits(&findings.sweeps[0]);
@@ -225,7 +237,7 @@ fn ratios_are_given_by_pair_and_pooled() {
     let cost = |cell: &Cell| if cell.model == Model::Bsc { 1e5 } else { 1e4 * cell.d as f64 };
     let findings = made("model=bsc,gaussian d=20,80,500 exclude={d=500,model=bsc}", cost);
     let found = comparisons(&findings.sweeps[0]);
-    assert_eq!(found.iter().map(|each| each.is_pooled()).collect::<Vec<_>>(), [false, false, true]);
+    assert_eq!(found.iter().map(|each| each.is_pooled).collect::<Vec<_>>(), [false, false, true]);
     for (comparison, ratio) in found.iter().zip([2.0, 8.0, 4.0]) {
         assert!((comparison.ratio.value().unwrap() / ratio - 1.0).abs() < 1e-4);
     }
@@ -238,7 +250,7 @@ fn ratios_are_given_by_pair_and_pooled() {
         ComparisonChoice { key: Some("d".to_owned()), values, metric: None }.comparisons(&findings)
     };
     let [backwards] = chosen(&["5e2", "20.0"]).unwrap().try_into().unwrap();
-    assert!(backwards.is_pooled() && (backwards.ratio.value().unwrap() - 0.04).abs() < 1e-4);
+    assert!(backwards.is_pooled && (backwards.ratio.value().unwrap() - 0.04).abs() < 1e-4);
     assert_eq!(chosen(&["80"]).unwrap().len(), 4);
     assert_eq!(chosen(&["20", "20"]).unwrap_err(), BadChoice::NoPair("d"));
     assert_eq!(chosen(&["21"]).unwrap_err().to_string(), "`d` is never 21 where it varies");

@@ -1,10 +1,10 @@
 //! How often the intervals hold the truth and the verdicts are wrong, by seeded simulation.
 
 use latentsweep_common::{Cell, Model};
-use latentsweep_statistics::{Answer, Findings, comparisons, fits};
+use latentsweep_statistics::{Answer, Findings};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use crate::support::{campaign, covers, run};
+use crate::support::{campaign, comparisons, covers, fits, run};
 
 const MANUAL: &str = include_str!("../../../../docs/reference/fits.md");
 const ROUNDS: usize = 4000;

@@ -225,6 +225,6 @@ fn each_other_setting_gets_its_own_law() {
     let findings = losses(&campaign, 0.0, &mut ChaCha8Rng::seed_from_u64(5), |cell| with_floor(size(cell)));
     let laws = ask("E + A/D^a", None, &[]).laws(&findings).unwrap();
     let described: Vec<_> =
-        laws.iter().map(|law| (law.place.as_str(), law.cells().len(), law.seeds())).collect();
+        laws.iter().map(|law| (law.place.as_str(), law.cells().len(), law.data.seeds())).collect();
     assert_eq!(described, [("net = plain", 8, 1), ("net = wide", 8, 1)]);
 }

@@ -1,10 +1,10 @@
 //! A user's loop, whose crossing is known only to lie between two reports, and which may end before it.
 
 use latentsweep_common::{Cell, Metrics, TrialStatus};
-use latentsweep_statistics::{Answer, BadChoice, ComparisonChoice, Findings, FitChoice, comparisons, fits};
+use latentsweep_statistics::{Answer, BadChoice, ComparisonChoice, Findings, FitChoice};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 
-use crate::support::{campaign, covers, normal, program, reported, run};
+use crate::support::{campaign, comparisons, covers, fits, normal, program, reported, run};
 
 const MANUAL: &str = include_str!("../../../../docs/reference/fits.md");
 const ROUNDS: usize = 1000;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use latentsweep_common::{Campaign, Cell, DatasetId, Metrics, Source, TrialStatus};
-use latentsweep_statistics::{Answer, Findings};
+use latentsweep_statistics::{Answer, Comparison, ComparisonChoice, Findings, Fit, FitChoice, SweepFindings};
 use rand::{RngExt, rngs::ChaCha8Rng};
 
 /// The campaign of these command-line `settings`, with no trials yet.
@@ -45,6 +45,14 @@ pub(crate) fn reported(
         }
     }
     findings
+}
+
+pub(crate) fn fits(findings: &SweepFindings) -> Vec<Fit> {
+    FitChoice::default().along_each(findings)
+}
+
+pub(crate) fn comparisons(findings: &SweepFindings) -> Vec<Comparison> {
+    ComparisonChoice::default().across_each(findings)
 }
 
 pub(crate) fn normal(random: &mut ChaCha8Rng) -> f64 {

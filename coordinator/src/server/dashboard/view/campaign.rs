@@ -21,18 +21,18 @@ const MAX_LINE_CHARS: usize = 300;
 /// About as many as fit on a phone.
 const NARROW_COLUMNS: usize = 3;
 
-pub(in crate::server::dashboard) struct CampaignView {
-    pub(in crate::server::dashboard) status: CampaignStatus,
-    pub(in crate::server::dashboard) source: Source,
+pub(crate) struct CampaignView {
+    pub(crate) status: CampaignStatus,
+    pub(crate) source: Source,
     /// The latest submissions, newest first.
-    pub(in crate::server::dashboard) history: Vec<PastSubmission>,
-    pub(in crate::server::dashboard) failures: Vec<Failure>,
-    pub(in crate::server::dashboard) has_search: bool,
-    pub(in crate::server::dashboard) has_workers: bool,
-    pub(in crate::server::dashboard) revision: Revision,
+    pub(crate) history: Vec<PastSubmission>,
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) has_search: bool,
+    pub(crate) has_workers: bool,
+    pub(crate) revision: Revision,
 }
 
-pub(in crate::server::dashboard) fn campaign(campaign: &CampaignView, edition: Option<&Edition>) -> Page {
+pub(crate) fn campaign(campaign: &CampaignView, edition: Option<&Edition>) -> Page {
     let status = &campaign.status;
     let content = html! {
         nav.back { a href=(address::OVERVIEW) { "← All campaigns" } }
@@ -137,13 +137,11 @@ fn report(name: &str, edition: &Edition) -> Markup {
             Err(error) => p.warning { (sentence(&error.to_string())) },
             Ok(report) if report.sections.is_empty() => p.card.empty { "There is nothing to draw yet." },
             Ok(report) => {
-                @for (section, marks) in report.sections.iter().zip(&edition.marks) {
+                @for section in &report.sections {
                     article.card.findings {
                         @if report.sections.len() > 1 { h3 { bdi { (section.title) } } }
                         div.sentences { @for sentence in &section.sentences { p { (sentence) } } }
-                        div.figures {
-                            @for (chart, mark) in section.charts.iter().zip(marks) { (figure(name, chart, mark)) }
-                        }
+                        div.figures { @for chart in &section.charts { (figure(name, chart)) } }
                         @if let Some(cells) = &section.table { (table(cells)) }
                     }
                 }
@@ -172,14 +170,15 @@ fn table(Table { header, rows, note }: &Table) -> Markup {
     }
 }
 
-fn figure(name: &str, chart: &Chart, mark: &str) -> Markup {
+/// The address of its image changes with its version, so that browsers fetch only the figures that have changed.
+fn figure(name: &str, chart: &Chart) -> Markup {
     let link = |format| {
         address::link(address::FIGURE, &[("name", name), ("figure", &chart.name), ("format", format)])
     };
     let Style { width, height, .. } = Style::default();
     html! {
         figure id={ "figure-" (chart.name) } {
-            img loading="lazy" src={ (link("svg")) "&shown=" (mark) } alt=(chart.caption) width=(width) height=(height);
+            img loading="lazy" src={ (link("svg")) "&shown=" (chart.version) } alt=(chart.caption) width=(width) height=(height);
             figcaption {
                 p { (chart.caption) }
                 span.files { @for (format, _) in FIGURE_FORMATS { (file(&link(format), format)) } }

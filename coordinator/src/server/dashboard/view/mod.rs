@@ -10,13 +10,13 @@ use maud::{DOCTYPE, Markup, html};
 
 pub(super) use self::{
     campaign::{CampaignView, campaign},
-    overview::{Listing, overview},
+    overview::overview,
     trials::trials,
 };
 use super::address;
 use crate::Error;
 
-pub(super) struct Page {
+pub(crate) struct Page {
     title: String,
     content: Markup,
 }
@@ -101,6 +101,19 @@ fn document(title: &str, body: &Markup) -> Markup {
                 link rel="stylesheet" href=(address::STYLE);
             }
             body { (body) }
+        }
+    }
+}
+
+/// Nothing if there is only one page. `link` gives the address of a page by its number.
+fn pager(page: usize, has_next: bool, label: &str, link: impl Fn(usize) -> String) -> Markup {
+    html! {
+        @if page > 1 || has_next {
+            nav.pager {
+                a href=[(page > 1).then(|| link(page - 1))] { "Previous" }
+                span { (label) }
+                a href=[has_next.then(|| link(page + 1))] { "Next" }
+            }
         }
     }
 }

@@ -7,7 +7,10 @@ use latentsweep_common::{counted, with_separators};
 use maud::{Markup, html};
 
 use super::{Page, progress, sentence};
-use crate::{CampaignStatus, Status, WorkerStatus, duration, server::dashboard::address};
+use crate::{
+    CampaignStatus, Result, Status, WorkerStatus, duration,
+    server::dashboard::address::{self, Query},
+};
 
 const CAMPAIGNS_A_PAGE: usize = 20;
 const WORKERS_A_PAGE: usize = 50;
@@ -19,20 +22,16 @@ struct Slice<'a, T> {
     pages: usize,
 }
 
-/// The campaigns that pass `filter`, in the order in which to show them, and all workers.
-pub(in crate::server::dashboard) struct Listing<'a> {
-    pub(in crate::server::dashboard) status: Status,
-    /// When each campaign was last submitted, in seconds since 1970.
-    pub(in crate::server::dashboard) dates: HashMap<String, u64>,
-    pub(in crate::server::dashboard) filter: &'a str,
-    pub(in crate::server::dashboard) campaign_page: usize,
-    pub(in crate::server::dashboard) worker_page: usize,
-}
-
-pub(in crate::server::dashboard) fn overview(listing: &Listing) -> Page {
-    let Listing { status, dates, filter, .. } = listing;
-    let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, listing.campaign_page);
-    let workers = Slice::of(&status.workers, WORKERS_A_PAGE, listing.worker_page);
+/// `status` has the campaigns that pass `filter`, in the order in which to show them, and all workers.
+/// `dates` says when each campaign was last submitted, in seconds since 1970.
+pub(in crate::server::dashboard) fn overview(
+    status: &Status,
+    dates: &HashMap<String, u64>,
+    filter: &str,
+    query: &Query,
+) -> Result<Page> {
+    let campaigns = Slice::of(&status.campaigns, CAMPAIGNS_A_PAGE, query.page("campaigns")?);
+    let workers = Slice::of(&status.workers, WORKERS_A_PAGE, query.page("workers")?);
     let link = |campaigns: usize, workers: usize| {
         address::link(
             "",
@@ -78,7 +77,7 @@ pub(in crate::server::dashboard) fn overview(listing: &Listing) -> Page {
             }
         }
     };
-    Page { title: "Campaigns".into(), content }
+    Ok(Page { title: "Campaigns".into(), content })
 }
 
 fn card(status: &CampaignStatus, age: Option<u64>, has_workers: bool) -> Markup {
@@ -154,14 +153,6 @@ impl<'a, T> Slice<'a, T> {
     }
 
     fn pager(&self, link: impl Fn(usize) -> String) -> Markup {
-        html! {
-            @if self.pages > 1 {
-                nav.pager {
-                    a href=[(self.page > 1).then(|| link(self.page - 1))] { "Previous" }
-                    span { (self.page) " of " (self.pages) }
-                    a href=[(self.page < self.pages).then(|| link(self.page + 1))] { "Next" }
-                }
-            }
-        }
+        super::pager(self.page, self.page < self.pages, &format!("{} of {}", self.page, self.pages), link)
     }
 }

@@ -4,28 +4,15 @@ use bytesize::ByteSize;
 use latentsweep_common::{Record, counted, some_of};
 use maud::{Markup, html};
 
-use super::Page;
+use super::{Page, pager};
 use crate::server::dashboard::address;
 
 const LOG_LINES: usize = 200;
 const FILES_SHOWN: usize = 50;
 
-pub(in crate::server::dashboard) fn trials(
-    name: &str,
-    records: &[Record],
-    page: usize,
-    has_next: bool,
-) -> Page {
+pub(crate) fn trials(name: &str, records: &[Record], page: usize, has_next: bool) -> Page {
     let link = |page: usize| address::link(address::TRIALS, &[("name", name), ("page", &page.to_string())]);
-    let pager = html! {
-        @if page > 1 || has_next {
-            nav.pager {
-                a href=[(page > 1).then(|| link(page - 1))] { "Previous" }
-                span { "Page " (page) }
-                a href=[has_next.then(|| link(page + 1))] { "Next" }
-            }
-        }
-    };
+    let pager = pager(page, has_next, &format!("Page {page}"), link);
     let content = html! {
         nav.back { a href=(address::link(address::CAMPAIGN, &[("name", name)])) { "← " bdi { (name) } } }
         section #trials {
@@ -54,7 +41,9 @@ fn trial(Record { trial, attachments: kept, .. }: &Record) -> Markup {
                 }
             }
             @if !kept.dropped.is_empty() { p.hint { "Past the limits, and so not kept: " (some_of(&kept.dropped)) } }
-            @if lines > 0 {
+            @if lines == 0 {
+                p.hint { "It printed nothing." }
+            } @else {
                 details {
                     summary { "Log, " @if lines > LOG_LINES { "the last " (LOG_LINES) " of " } (counted(lines, "line")) }
                     pre { code { @for line in kept.log.lines().skip(lines.saturating_sub(LOG_LINES)) { (line) "\n" } } }
