@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs};
 
 use crate::support::{Lab, Output};
 
-const BUILT_IN: &str = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128 threshold=1e-9";
+const BUILT_IN: &str = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128 threshold=none";
 
 fn numbers(output: &Output, column: &str) -> Vec<f64> {
     output.column(column).iter().map(|number| number.parse().unwrap()).collect()
@@ -26,7 +26,7 @@ fn a_law_is_fitted_to_one_run_of_each_seed_and_drawn() {
     let run = lab.ok(&format!(
         "run {BUILT_IN} lr=0.01 max_samples=4000,8000,16000,32000,64000 seeds=4 law=A/max_samples^a"
     ));
-    assert_eq!(run.tally(), (4, 0));
+    assert!(run.tally() == (4, 0) && run.stdout.contains("loss_mean") && !run.stderr.contains("Bayes"));
     let questions = [
         "fit a --metric loss",
         "compare a max_samples --metric loss",
@@ -43,6 +43,18 @@ fn a_law_is_fitted_to_one_run_of_each_seed_and_drawn() {
             .starts_with("kind,max_samples,loss,lo,hi\n")
     );
     assert_eq!(lab.coordinator("").ok(&format!("{} --format csv", questions[2])).stdout, law.stdout);
+}
+
+#[test]
+fn a_fit_of_the_loss_leaves_out_the_cells_that_a_threshold_stopped_and_says_how_to_keep_them() {
+    let lab = Lab::new();
+    let cells = BUILT_IN.replace("threshold=none", "lr=0.01 seeds=2");
+    lab.ok(&format!("run {cells} max_samples=1000,2000,4000,64000"));
+    let fit = lab.ok("fit a --metric loss --format csv");
+    assert!(numbers(&fit, "to") == [4000.0] && numbers(&fit, "exponent")[0] < 0.0, "{}", fit.stdout);
+    assert!(fit.column("sentence")[0].contains("threshold=none"));
+    lab.ok(&format!("run {cells} max_samples=64000,128000"));
+    lab.run("fit a --metric loss").exited(2).says("threshold=none");
 }
 
 /// The values are those of Besiroglu et al., arXiv 2404.10102, under Huber's loss with δ = 0.001.

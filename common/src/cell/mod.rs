@@ -50,6 +50,7 @@ pub(crate) const STOPPING: ParameterSet = ParameterSet::of(&["threshold", "resol
 pub(crate) const DEFAULT_TRAINER: Trainer = Trainer::Sgd;
 
 const POSITIVE_OR_AUTO: Domain = Domain::Forms(&Forms::number_or(Positive, &["auto"]));
+const POSITIVE_OR_NONE: Domain = Domain::Forms(&Forms::number_or(Positive, &["none"]));
 const FROM_ZERO_OR_AUTO: Domain = Domain::Forms(&Forms::number_or(Domain::FROM_ZERO, &["auto"]));
 const COUNT_OR_ALL: Domain = Domain::Forms(&Forms::number_or(up_to(MAX_FEATURES), &["all"]));
 const CELLS_OR_ALL: Domain = Domain::Forms(&Forms::number_or(up_to(10_000_000), &["all"]));
@@ -142,8 +143,8 @@ parameters! {
         shown as |cell| Some(Value::Integer(cell.train_cells() as u64));
 
     /// A trial ends when its `metric` on the test set, a baseline's share of
-    /// misplaced features, or the loss that a command reports falls below this
-    threshold: f64 = 0.05, Positive, UnlessDefault,
+    /// misplaced features, or the loss that a command reports falls below this; with `none` it never does
+    threshold: f64 = 0.05, POSITIVE_OR_NONE, UnlessDefault,
         shown as |cell| cell.has_threshold().then_some(Value::Real(cell.threshold));
 
     /// Size of the fixed test set, which does not count as samples used

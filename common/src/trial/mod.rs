@@ -66,8 +66,12 @@ impl fmt::Display for Trial {
         write!(f, "seed={}", self.seed)?;
         let defaults = self.cell.defaults();
         for parameter in PARAMETERS {
-            if let Some(value) = parameter.non_default_value(&self.cell, &defaults) {
-                write!(f, " {}={value}", parameter.path)?;
+            match parameter.non_default_value(&self.cell, &defaults) {
+                Some(_) if parameter.path == "threshold" && !self.cell.has_threshold() => {
+                    write!(f, " threshold=none")?
+                }
+                Some(value) => write!(f, " {}={value}", parameter.path)?,
+                None => {}
             }
         }
         self.cell

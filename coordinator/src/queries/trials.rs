@@ -10,8 +10,7 @@ use std::{
 };
 
 use latentsweep_common::{
-    Campaign, Cell, Key, Metrics, Objective, Outcome, Record, Source, StoredCampaign, Sweep, TrialStatus,
-    keys_of,
+    Campaign, Cell, Key, LOSS, Metrics, Outcome, Record, Source, StoredCampaign, Sweep, TrialStatus, keys_of,
 };
 use latentsweep_statistics::{Conclusion, Group, Known, Tuned, Wanted, ranked_value};
 use latentsweep_store::Store;
@@ -45,13 +44,17 @@ pub(crate) struct ListedTrial {
 }
 
 impl ListedTrial {
-    /// A candidate shows the value by which it was ranked, and so does a built-in winner, which reports no metric.
+    /// A candidate shows the value by which it was ranked. A built-in trial reports no metric, and gets its last loss.
     fn add_ranked_value(&mut self, sweep: &Sweep, record: &Record) {
         let is_due = sweep.is_tuning_position(self.position) || self.metrics.is_empty();
-        let Some(Objective { metric, .. }) = sweep.objective().filter(|_| is_due) else { return };
+        let ranked = sweep.objective().map(|objective| objective.metric.as_str());
+        let Some(metric) = ranked.or(self.cell.trainer.is_built_in().then_some(LOSS)).filter(|_| is_due)
+        else {
+            return;
+        };
         let value =
             ranked_value(record, metric, self.cell.max_samples, sweep.cell(self.position).max_samples);
-        self.metrics = Metrics::new(value.map(|value| (metric.as_str(), value))).unwrap_or_default();
+        self.metrics = Metrics::new(value.map(|value| (metric, value))).unwrap_or_default();
     }
 }
 
@@ -164,7 +167,9 @@ impl TrialReader {
         let mut sharers: HashMap<Key, Vec<&mut ListedTrial>> = HashMap::new();
         let mut keys = Vec::new();
         for listed in page.iter_mut().filter(|listed| listed.status.samples().is_some()) {
-            if sweeps[listed.sweep].objective().is_some() || !listed.cell.trainer.is_built_in() {
+            let has_loss =
+                !listed.cell.has_threshold() && matches!(listed.status, TrialStatus::Exhausted { .. });
+            if has_loss || sweeps[listed.sweep].objective().is_some() || !listed.cell.trainer.is_built_in() {
                 keys.push(listed.key);
                 sharers.entry(listed.key).or_default().push(listed);
             }

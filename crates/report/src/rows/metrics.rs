@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use latentsweep_common::{Campaign, LOSS, Metrics, Sweep, is_column};
+use latentsweep_common::{Campaign, Cell, LOSS, Metrics, Sweep, is_column};
 use latentsweep_statistics::MetricSummary;
 
 use super::columns::estimate_fields;
@@ -26,8 +26,8 @@ pub(super) struct MetricColumns {
 impl MetricColumns {
     /// The metrics of the campaign's own trainers, and then those that users' programs `reported`.
     pub(super) fn all(campaign: &Campaign, reported: &BTreeSet<&'static str>) -> Vec<Self> {
-        let cells = campaign.sweeps().iter().flat_map(Sweep::cell_of_each_trainer);
-        let built_in: BTreeSet<_> = cells.flat_map(|cell| cell.trainer.metrics.iter().copied()).collect();
+        let cells = || campaign.sweeps().iter().flat_map(Sweep::cell_of_each_trainer);
+        let built_in: BTreeSet<_> = cells().flat_map(|cell| cell.trainer.metrics.iter().copied()).collect();
         let parameters = campaign.all_columns();
         let is_parameter = |name: &str| parameters.iter().any(|parameter| parameter.name() == name);
         let is_taken = |stem: &str| {
@@ -54,11 +54,12 @@ impl MetricColumns {
         // Under a threshold, the loss of the trials that fell short says nothing of their cell.
         let is_ranked =
             campaign.sweeps().iter().filter_map(Sweep::objective).any(|objective| objective.metric == LOSS);
-        let always_stops =
-            campaign.sweeps().iter().flat_map(Sweep::cell_of_each_trainer).all(|cell| cell.has_threshold());
+        let always_stops = cells().all(|cell| cell.has_threshold());
+        let ends_with_loss =
+            |cell: Cell| cell.trainer.is_built_in() && !cell.has_threshold() && !cell.has_epochs();
         let mut reported = reported.clone();
         reported.retain(|&name| name != LOSS || !always_stops);
-        reported.extend(is_ranked.then_some(LOSS));
+        reported.extend((is_ranked || cells().any(ends_with_loss)).then_some(LOSS));
         built_in.iter().chain(reported.difference(&built_in)).map(columns).collect()
     }
 
