@@ -9,6 +9,7 @@ import csv
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -110,12 +111,18 @@ def trial_seconds(binary: Path, threads: int, seeds: int) -> float:
         return max(float(row["seconds"]) for row in csv.DictReader(rows.splitlines()))
 
 
+def apart_seconds(binary: Path) -> float:
+    """Return the same for two processes of one thread, which share only the hardware."""
+    with ThreadPoolExecutor() as pool:
+        return max(pool.map(lambda _: trial_seconds(binary, 1, 1), range(2)))
+
+
 def idle_cores(report: Report, binary: Path, rounds: int) -> None:
-    report.table("Trials at d = 1200, width 1000.", "on two threads", "× as fast as on one")
+    report.table("Trials at d = 1200, width 1000, on two threads.", "trials", "against", "× as fast")
     sides = [partial(trial_seconds, binary, *it) for it in ((1, 1), (2, 1), (2, 2))]
-    alone, helped, full = take_turns(list(sides), rounds)
-    report.row("one trial", report.ratio(median_ratio(alone, helped), 1.6))
-    report.row("each of two", report.ratio(median_ratio(alone, full), 0.98))
+    alone, helped, full, apart = take_turns([*sides, partial(apart_seconds, binary)], rounds)
+    report.row(1, "one thread", report.ratio(median_ratio(alone, helped), 1.6))
+    report.row(2, "two processes", report.ratio(median_ratio(apart, full), 0.98))
 
 
 def main() -> int:

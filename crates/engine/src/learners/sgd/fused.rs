@@ -1,6 +1,6 @@
 //! Plain SGD on one hidden layer and the squared loss, in one pass over the weights a step.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use latentsweep_common::Cell;
 
@@ -26,6 +26,8 @@ pub(super) struct Fused {
     hidden: Hidden,
     /// The metric on that batch.
     loss: f64,
+    /// A batch that the last step drew while it was shared between threads, and its index.
+    drawn_ahead: Option<(u64, Batch)>,
     /// One for each thread that has ever shared a step.
     rooms: Vec<Room>,
     most_threads: usize,
@@ -71,7 +73,8 @@ impl Fused {
             shared: Shared { cpu, activation, input_share, spent, next, pulls },
             hidden,
             loss: 0.0,
-            most_threads: (cell.d * cell.width * cell.batch / LEAST_SHARE).max(1),
+            drawn_ahead: None,
+            most_threads: (cell.d * cell.width * cell.batch / LEAST_SHARE).clamp(1, network.shape.tiles()),
         };
         fused.score_next_batch(network);
         fused
@@ -85,20 +88,40 @@ impl Fused {
         }
         self.steps += 1;
         std::mem::swap(&mut shared.next, &mut shared.spent);
-        shared.next.draw(Purpose::Training, self.steps);
+        match &mut self.drawn_ahead {
+            Some((index, batch)) if *index == self.steps => std::mem::swap(&mut shared.next, batch),
+            _ => shared.next.draw(Purpose::Training, self.steps),
+        }
         *network.output_bias() += shared.pulls.iter().sum::<f32>();
 
-        let tiles_each = shape.tiles().div_ceil(crew.threads().clamp(1, self.most_threads));
-        let threads = shape.tiles().div_ceil(tiles_each);
+        let (threads, samples) = (crew.threads().clamp(1, self.most_threads), shared.pulls.len());
         while self.rooms.len() < threads {
             self.rooms.push(self.rooms[0].clone());
         }
-        let weights = network.rows.chunks_mut(tiles_each * (shape.d + 2));
-        let preactivations = self.hidden.rows.chunks_mut(tiles_each * shared.pulls.len());
-        let shares = Mutex::new(weights.zip(preactivations).zip(&mut self.rooms));
-        let next_share = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+        // Drawing flips is a large part of a step, and they take little memory, so one thread draws ahead.
+        let ahead = (threads > 1 && shared.next.features.floats().is_none()).then(|| {
+            let (index, batch) =
+                self.drawn_ahead.get_or_insert_with(|| (0, shared.next.sampler.empty_batch(samples)));
+            *index = self.steps + 1;
+            batch
+        });
+        let at_once = if self.rooms[0].tabled.is_some() {
+            shape.tiles().div_ceil(threads).min(TILES_AT_ONCE)
+        } else {
+            1
+        };
+        let weights = network.rows.chunks_mut(at_once * (shape.d + 2));
+        let runs = Mutex::new(weights.zip(self.hidden.rows.chunks_mut(at_once * samples)));
+        let (rooms, ahead) = (Mutex::new(self.rooms.iter_mut().enumerate()), Mutex::new(ahead));
         crew.run(threads - 1, &|| {
-            while let Some(((weights, preactivations), room)) = next_share() {
+            let Some((place, room)) = locked(&rooms).next() else { return };
+            let ahead = locked(&ahead).take();
+            if let Some(batch) = ahead {
+                batch.draw(Purpose::Training, self.steps + 1);
+            }
+            // Threads start from opposite ends, so that most tiles stay in one core's cache from step to step.
+            let next = || if place % 2 == 0 { locked(&runs).next() } else { locked(&runs).next_back() };
+            while let Some((weights, preactivations)) = next() {
                 shared.step_tiles(weights, preactivations, room);
             }
         });
@@ -123,19 +146,20 @@ impl Fused {
     }
 }
 
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Shared {
     /// Steps the tiles in some rows of `weights`, and replaces their `preactivations` with those on the next batch.
     fn step_tiles(&self, weights: &mut [Row], preactivations: &mut [Row], room: &mut Room) {
         let (Self { cpu, spent, next, input_share, .. }, Room { hidden_pulls, carry, tabled }) = (self, room);
-        let (d, samples) = (next.sampler.d, self.pulls.len());
         if let Some(tabled) = tabled {
-            let groups = weights.chunks_mut(TILES_AT_ONCE * (d + 2));
-            for (weights, rows) in groups.zip(preactivations.chunks_mut(TILES_AT_ONCE * samples)) {
-                tabled.step_tiles(self, weights, rows, hidden_pulls);
-            }
-            return;
+            return tabled.step_tiles(self, weights, preactivations, hidden_pulls);
         }
-        for (mut tile, rows) in Tile::all(weights, d).zip(preactivations.chunks_exact_mut(samples)) {
+        for (mut tile, rows) in
+            Tile::all(weights, next.sampler.d).zip(preactivations.chunks_exact_mut(self.pulls.len()))
+        {
             self.backpropagate(&mut tile, rows, hidden_pulls);
             if *input_share != 1.0 {
                 hidden_pulls.iter_mut().for_each(|row| row.0 = row.0.map(|pull| input_share * pull));
