@@ -79,6 +79,21 @@ fn names_stay_text_and_a_coordinator_gives_the_same_files() {
 }
 
 #[test]
+fn a_new_report_keeps_each_edit_of_an_earlier_one() {
+    let lab = Lab::new();
+    lab.ok("run name=a d=3 width=1 max_samples=1 test_size=1 seeds=1");
+    let report = format!("report a --out report {SMALL_FIGURES}");
+    lab.ok(&report);
+    let files = contents(&lab, "report").len();
+    for edit in ["1", "2"] {
+        lab.write("report/redraw.py", edit);
+        lab.ok(&report).says("kept your edited");
+        assert_eq!(text(&lab, &format!("report/redraw.edited-{edit}.py")), edit);
+    }
+    assert_eq!(contents(&lab, "report").len(), files + 2);
+}
+
+#[test]
 fn a_report_replaces_an_earlier_one_and_nothing_else() {
     let lab = Lab::new();
     lab.write("campaign.toml", "d = [3, 6]\nwidth = 1\nmax_samples = 1\ntest_size = 1\nseeds = 1");
