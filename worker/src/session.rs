@@ -105,6 +105,7 @@ impl Session {
                 if !self.holdings.has_news() {
                     tokio::time::timeout(poll, self.holdings.next_ending()).await.ok();
                 }
+                self.holdings.gather().await;
                 Ok(None)
             }
             Err(status) if is_transient(&status) => {

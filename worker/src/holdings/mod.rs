@@ -104,6 +104,17 @@ impl Holdings {
         }
     }
 
+    /// Waits for more outcomes, while the queued trials keep every thread busy.
+    pub(crate) async fn gather(&self) {
+        let queued =
+            self.leases.values().filter(|lease| lease.queued_at.is_some() && !lease.signals.has_begun());
+        let time = self.prefetch.gathering_time(queued.count(), self.worker.devices.cpu.size.slots);
+        // The timer would round a shorter wait up.
+        if time >= Duration::from_millis(2) {
+            tokio::time::sleep(time).await;
+        }
+    }
+
     /// The report of what is held now. Its outcomes stay held until [`Holdings::acknowledge`].
     pub(crate) fn report(&mut self, takes_more: bool) -> v1::ExchangeRequest {
         while let Some(ended) = self.jobs.try_join_next_with_id() {

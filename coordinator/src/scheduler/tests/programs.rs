@@ -14,7 +14,7 @@ fn submit(cluster: &mut Cluster, name: &str, timeout: &str) {
     );
     let mut source = Source { text, default_name: Some(name.into()), ..Source::default() };
     let wanted = Campaign::parse(&source).unwrap_err().wanted_files()[0].name.clone();
-    source.datasets = [(wanted, DatasetId::of_archive(b""))].into();
+    source.datasets = [(wanted, DatasetId::of_archive(b"code"))].into();
     cluster.submit_source(name, source, 0);
 }
 
