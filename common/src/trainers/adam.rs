@@ -14,9 +14,9 @@ const TABLE_LR: f64 = 0.0015;
 /// The epochs are enough for so many steps, however few rows there are.
 const TABLE_STEPS: usize = 600;
 const TABLE_MIN_EPOCHS: usize = 30;
-/// The weight decay is this times √features over the training rows, since more features fit more noise.
+/// The weight decay is this times √columns over the training rows, since more columns fit more noise.
 const TABLE_DECAY: f64 = 2.0;
-const TABLE_MAX_DECAY_FEATURES: u64 = 64;
+const TABLE_MAX_DECAY_COLUMNS: u64 = 64;
 /// More would flatten a network that has only a few rows to learn from.
 const TABLE_MAX_DECAY: f64 = 0.05;
 
@@ -68,7 +68,9 @@ fn defaults(cell: &Cell) -> Cell {
     let paper = Cell { width: 128, lr: 0.0005, batch: 256, threshold: 0.0, ..Cell::default() };
     let Some(dataset) = cell.dataset.as_ref().filter(|_| cell.has_ordinary_table()) else { return paper };
     let rows = cell.train_cells().max(1);
-    let decay = TABLE_DECAY * (dataset.id.genes.min(TABLE_MAX_DECAY_FEATURES) as f64).sqrt() / rows as f64;
+    // Unlike the columns, the features depend on words that only test rows may have.
+    let columns = dataset.id.preparation.and_then(|it| it.columns).unwrap_or(dataset.id.genes);
+    let decay = TABLE_DECAY * (columns.min(TABLE_MAX_DECAY_COLUMNS) as f64).sqrt() / rows as f64;
     Cell {
         d: dataset.id.genes as usize,
         lr: TABLE_LR,
