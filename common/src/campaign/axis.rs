@@ -4,14 +4,23 @@ use std::collections::{BTreeSet, HashSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use super::progression::Progression;
 use crate::values::value::Value;
 
 /// Never empty, and cheap to clone, since every sweep shares the top level's axes.
 #[derive(Clone, Debug)]
 pub(super) enum Axis {
-    Listed { values: Arc<[Value]>, ascending: Arc<[usize]> },
-    Stepped(Progression),
+    Listed {
+        values: Arc<[Value]>,
+        ascending: Arc<[usize]>,
+    },
+    /// Evenly spaced values that are never listed. `first` and `step` count units of 10^-`scale`.
+    Stepped {
+        first: i128,
+        step: i128,
+        scale: u32,
+        len: u64,
+        is_whole: bool,
+    },
 }
 
 impl Axis {
@@ -21,17 +30,24 @@ impl Axis {
         Self::Listed { values: values.into(), ascending: ascending.into() }
     }
 
+    /// 0, 1, …, `len` - 1.
+    pub(super) fn counting(len: u64) -> Self {
+        Self::Stepped { first: 0, step: 1, scale: 0, len, is_whole: true }
+    }
+
     pub(super) fn len(&self) -> u64 {
         match self {
             Self::Listed { values, .. } => values.len() as u64,
-            Self::Stepped(progression) => progression.len,
+            Self::Stepped { len, .. } => *len,
         }
     }
 
     pub(super) fn get(&self, index: u64) -> Value {
-        match self {
-            Self::Listed { values, .. } => values[index as usize].clone(),
-            Self::Stepped(progression) => progression.get(index),
+        match *self {
+            Self::Listed { ref values, .. } => values[index as usize].clone(),
+            Self::Stepped { first, step, scale, is_whole, .. } => {
+                to_value(first + step * i128::from(index), scale, is_whole)
+            }
         }
     }
 
@@ -65,7 +81,7 @@ impl Axis {
     /// The first value of each kind, such as a number and a word.
     pub(super) fn each_kind(&self) -> impl Iterator<Item = Value> {
         let mut seen = HashSet::new();
-        let len = if let Self::Stepped(_) = self { 1 } else { self.len() };
+        let len = if let Self::Stepped { .. } = self { 1 } else { self.len() };
         (0..len).map(|index| self.get(index)).filter(move |value| seen.insert(discriminant(value)))
     }
 
@@ -92,8 +108,19 @@ impl Axis {
     fn index_at_rank(&self, rank: u64) -> u64 {
         match self {
             Self::Listed { ascending, .. } => ascending[rank as usize] as u64,
-            Self::Stepped(progression) if progression.descends() => self.len() - 1 - rank,
-            Self::Stepped(_) => rank,
+            Self::Stepped { step: ..0, .. } => self.len() - 1 - rank,
+            Self::Stepped { .. } => rank,
         }
+    }
+}
+
+pub(super) fn to_value(units: i128, scale: u32, is_whole: bool) -> Value {
+    if is_whole {
+        Value::whole(units)
+    } else if units.abs() < 1 << f64::MANTISSA_DIGITS && scale <= f64::DIGITS {
+        // Both operands are exact, so the quotient is rounded once, as parsing would round it.
+        Value::Real(units as f64 / 10_u64.pow(scale) as f64)
+    } else {
+        Value::Real(format!("{units}e-{scale}").parse().expect("digits and an exponent are a number"))
     }
 }

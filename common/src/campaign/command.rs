@@ -6,13 +6,15 @@ use bytesize::ByteSize;
 
 use super::problem::{Problem, Problems};
 use super::syntax::{Node, Shape};
-use super::vocabulary::{check_name, distinct, is_campaign_key, read_value, unknown_key};
+use super::vocabulary::{check_name, fields, read_count, read_value, unknown_key};
+use crate::cell::parameter::Parameter;
 use crate::text::number::parse_duration;
 use crate::text::wording::quoted;
 use crate::values::command::{Command, MAX_GPUS, MAX_THREADS, WantedFiles};
 use crate::values::dataset::Catalog;
 use crate::values::domain::Domain;
 use crate::values::field::Field;
+use crate::values::names::is_setting;
 use crate::values::value::Value;
 
 const FIELDS: [&str; 9] =
@@ -30,32 +32,25 @@ pub(super) fn read_command(
 ) -> Option<Value> {
     let example = "write [command], and below it run = [\"python\", \"train.py\"]";
     let Shape::Table(entries) = &node.shape else {
-        problems.add(Problem::new("`command` must be a table").at(node.place).help(example));
+        problems.add(node.refusal("command", "must be a table").help(example));
         return None;
     };
-    let entries = distinct(entries, problems);
     for entry in entries.iter().filter(|entry| !FIELDS.contains(&entry.key.as_str())) {
         let problem = unknown_key(&entry.key, entry.key_place, &FIELDS);
-        let is_misplaced = is_campaign_key(&entry.key);
+        let is_misplaced = is_setting(&entry.key) || Parameter::named(&entry.key).is_some();
         problems.add(if is_misplaced { problem.help("move it above [command]") } else { problem });
     }
-    let field = |name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value);
-    let [run, files, inputs, reuse, version, threads, gpus, memory, timeout] = FIELDS.map(field);
+    let [run, files, inputs, reuse, version, threads, gpus, memory, timeout] = fields(node, FIELDS, problems);
     let run = run.ok_or_else(|| Problem::new("[command] needs `run`").at(node.place).help(example));
-    let count = |key, min, max, node| read_value((key, Domain::Integer { min, max }), node);
-    let count = |key, min, max, node: Option<_>| {
-        node.map_or(Ok(min as u32), |node| {
-            Ok(u64::from_value(&count(key, min, max, node)?).unwrap_or(min) as u32)
-        })
-    };
+    let count = |range @ (_, min, _), node: Option<_>| node.map_or(Ok(min), |node| read_count(range, node));
 
     let run = problems.check(run.and_then(read_run));
     let patterns = problems.check(files.map(|node| read_words("files", node)).transpose());
     let inputs = problems.check(inputs.map(|node| read_words("inputs", node)).transpose());
     let reuse = problems.check(reuse.map(|node| read_value(("reuse", Domain::Boolean), node)).transpose());
     let version = problems.check(version.map(read_version).transpose());
-    let threads = problems.check(count("threads", 1, MAX_THREADS, threads));
-    let gpus = problems.check(count("gpus", 0, MAX_GPUS, gpus));
+    let threads = problems.check(count(("threads", 1, MAX_THREADS), threads));
+    let gpus = problems.check(count(("gpus", 0, MAX_GPUS), gpus));
     let memory = problems.check(memory.map(read_memory).transpose());
     let timeout = problems.check(timeout.map(read_timeout).transpose());
     let (run, patterns, listed) = (run?, patterns?, inputs?.unwrap_or_default());
@@ -75,8 +70,8 @@ pub(super) fn read_command(
         site,
         reuse: reuse?.as_ref().and_then(bool::from_value).unwrap_or(false),
         version: version?,
-        threads: threads?,
-        gpus: gpus?,
+        threads: threads? as u32,
+        gpus: gpus? as u32,
         memory: memory?,
         timeout: timeout?,
     };
@@ -87,21 +82,18 @@ fn read_run(node: &Node) -> Result<Vec<String>, Problem> {
     let run = read_words("run", node)?;
     let is_one_line = matches!(&node.shape, Shape::Scalar(line) if line.contains(' '));
     if is_one_line || run.first().is_none_or(String::is_empty) {
-        return Err(Problem::new(
-            "`run` must list the program and each of its arguments, since no shell reads it",
-        )
-        .at(node.place)
-        .help("write run = [\"python\", \"train.py\"]"));
+        let reason = "must list the program and each of its arguments, since no shell reads it";
+        return Err(node.refusal("run", reason).help("write run = [\"python\", \"train.py\"]"));
     }
     Ok(run)
 }
 
 fn read_words(key: &str, node: &Node) -> Result<Vec<String>, Problem> {
     if node.items().len() > MAX_WORDS {
-        return Err(Problem::new(format!("`{key}` may have at most {MAX_WORDS} items")).at(node.place));
+        return Err(node.refusal(key, format!("may have at most {MAX_WORDS} items")));
     }
     let word = |item: &Node| match item.scalar(key)? {
-        word if word.contains('\0') => Err(Problem::new(format!("`{key}` cannot hold a NUL")).at(item.place)),
+        word if word.contains('\0') => Err(item.refusal(key, "cannot hold a NUL")),
         word => Ok(word.to_owned()),
     };
     node.items().iter().map(word).collect()
@@ -113,11 +105,8 @@ fn read_version(node: &Node) -> Result<String, Problem> {
         let letters: String = version.chars().filter(|c| c.is_alphabetic()).collect();
         !["", "v", "ver", "version"].contains(&letters.to_lowercase().as_str())
     });
-    version.ok_or_else(|| {
-        Problem::new("`version` must name the program too, since it stands in for the files")
-            .at(node.place)
-            .help("write version = \"resnet-2\", not \"2\"")
-    })
+    let reason = "must name the program too, since it stands in for the files";
+    version.ok_or_else(|| node.refusal("version", reason).help("write version = \"resnet-2\", not \"2\""))
 }
 
 fn read_memory(node: &Node) -> Result<u64, Problem> {
@@ -130,8 +119,7 @@ fn read_memory(node: &Node) -> Result<u64, Problem> {
 
 fn read_timeout(node: &Node) -> Result<std::time::Duration, Problem> {
     match parse_duration(node.scalar("timeout")?) {
-        Ok(timeout) if timeout.is_zero() => Err("must be above 0".to_owned()),
-        read => read,
+        Ok(timeout) if timeout.is_zero() => Err(node.refusal("timeout", "must be above 0")),
+        read => read.map_err(|reason| node.refusal("timeout", reason)),
     }
-    .map_err(|reason| Problem::new(format!("`timeout` {reason}")).at(node.place))
 }

@@ -7,7 +7,6 @@ use super::vocabulary::read_value;
 use crate::values::domain::Domain;
 use crate::values::value::Value;
 
-pub(crate) const DEFAULT_CANDIDATES: u64 = 64;
 pub(super) const DRAW_FIELDS: [&str; 2] = ["uniform", "log_uniform"];
 
 /// Keys of trials rest on the values drawn, so this is frozen.
@@ -27,14 +26,10 @@ pub(super) fn is_draw(node: &Node) -> bool {
 
 /// Reads a table for which [`is_draw`] holds.
 pub(super) fn read_draw((key, domain): (&str, Domain), node: &Node) -> Result<Draw, Problem> {
-    let malformed = |message: String| {
-        Problem::new(message)
-            .at(node.place)
-            .help("write { log_uniform = [1e-4, 1] } or { uniform = [0, 0.5] }")
-    };
+    let help = "write { log_uniform = [1e-4, 1] } or { uniform = [0, 0.5] }";
+    let malformed = |message: String| Problem::new(message).at(node.place).help(help);
     let Some(number) = domain.range_ends() else {
-        return Err(Problem::new(format!("`{key}` must be {domain}, and cannot be drawn from a range"))
-            .at(node.place));
+        return Err(node.refusal(key, format!("must be {domain}, and cannot be drawn from a range")));
     };
     let [Entry { key: law, value, .. }] = node.entries() else {
         return Err(malformed(format!("a `{key}` that is drawn from a range takes no other key")));
@@ -50,12 +45,10 @@ pub(super) fn read_draw((key, domain): (&str, Domain), node: &Node) -> Result<Dr
     if is_log && low <= 0.0 {
         return Err(malformed("the ends of `log_uniform` must be above 0".to_owned()));
     }
-    let is_integer =
-        |end: &Node| end.scalar(key).is_ok_and(|text| text.replace('_', "").parse::<i64>().is_ok());
     let is_whole = match number {
         Domain::Integer { .. } => true,
         // Nobody means the two values 0 and 1 by [0, 1], or three by [-1, 1].
-        Domain::Any { .. } => is_integer(first) && is_integer(second) && low.abs().max(high.abs()) > 1.0,
+        Domain::Any { .. } => first.is_integer() && second.is_integer() && low.abs().max(high.abs()) > 1.0,
         _ => false,
     };
     Ok(Draw { ends, is_log, is_whole })

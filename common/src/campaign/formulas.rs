@@ -41,9 +41,7 @@ pub(super) fn read_formula((key, domain): (&str, Domain), item: &Node) -> Option
         }
         _ => return None,
     };
-    Some(
-        parsed.map(Value::Formula).map_err(|reason| Problem::new(format!("`{key}` {reason}")).at(item.place)),
-    )
+    Some(parsed.map(Value::Formula).map_err(|reason| item.refusal(key, reason)))
 }
 
 /// Pays for all that the grid's formulas compute.
@@ -52,7 +50,7 @@ pub(super) fn afford_formulas(layers: Layers<'_>, grid: &Grid, left: &mut Allowa
         let limit = with_separators(MAX_COMPUTED_VALUES);
         let message =
             format!("formulas may compute at most {limit} values in a campaign, one for each key and cell");
-        Problem::new(message).at(layers.axis(grid.computed[0].path).map(|setting| setting.place))
+        Problem::new(message).at(layers.place(grid.computed[0].path))
     })
 }
 
@@ -63,12 +61,12 @@ pub(super) fn reads_formula(constraint: &Constraint, grid: &Grid) -> bool {
 
 /// Finds the first cell in which a formula has no value, or one that breaks a rule.
 pub(super) fn check_formulas(layers: Layers<'_>, grid: &Grid, excluded: &FixedBitSet) -> Result<(), Problem> {
-    if grid.computed.is_empty() || layers.parameters.iter().any(|key| layers.is_faulty(key)) {
+    if grid.computed.is_empty() || layers.parameters.iter().any(|key| layers.is_faulty(key.path)) {
         return Ok(());
     }
     let mut constraints = Constraint::of(grid.trainers());
     constraints.retain(|constraint| reads_formula(constraint, grid));
-    for position in (0..grid.size).filter(|&position| !excluded.contains(position as usize)) {
+    for position in grid.kept(excluded) {
         let (message, paths) = match grid.try_cell(position) {
             Err(fault) => (fault.message, vec![fault.parameter.path]),
             Ok(cell) => match constraints.iter().find(|constraint| !constraint.allows(&cell)) {
@@ -77,18 +75,15 @@ pub(super) fn check_formulas(layers: Layers<'_>, grid: &Grid, excluded: &FixedBi
             },
         };
         let problem = Problem::new(format!("{message}, in {}", cell_name(grid, position)));
-        let settings = paths.into_iter().filter_map(|path| layers.axis(path));
-        return Err(settings.fold(problem, |problem, setting| problem.at(setting.place)));
+        return Err(paths.into_iter().map(|path| layers.place(path)).fold(problem, Problem::at));
     }
     Ok(())
 }
 
 fn cell_name(grid: &Grid, position: u64) -> String {
-    let plain = grid
-        .values(position)
-        .into_iter()
-        .filter(|(_, value)| !matches!(value, Value::Formula(_) | Value::Command(_)));
+    let mut plain = grid.values(position);
+    plain.retain(|(_, value)| !matches!(value, Value::Formula(_) | Value::Command(_)));
     let settings: Vec<_> =
-        plain.map(|(key, value)| format!("{}={}", key.key(), shortened(&value.label()))).collect();
+        plain.iter().map(|(key, value)| format!("{}={}", key.key(), shortened(&value.label()))).collect();
     if settings.is_empty() { "the only cell".to_owned() } else { format!("the cell {}", settings.join(" ")) }
 }

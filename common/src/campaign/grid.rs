@@ -1,11 +1,12 @@
 //! A product of axes, addressed by position and never expanded.
 
+use fixedbitset::FixedBitSet;
+
 use super::axis::Axis;
 use super::compute::{Fault, Given, compute};
-use crate::cell::Cell;
-use crate::cell::DEFAULT_TRAINER;
 use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
+use crate::cell::{Cell, DEFAULT_TRAINER};
 use crate::values::field::Field;
 use crate::values::value::Value;
 
@@ -55,6 +56,10 @@ impl Grid {
         let computed =
             axes.filter(|(_, axis)| axis.has_formulas()).map(|&(parameter, _)| parameter).collect();
         Self { dimensions, size, computed }
+    }
+
+    pub(super) fn kept(&self, excluded: &FixedBitSet) -> impl Iterator<Item = u64> {
+        (0..self.size).filter(|&position| !excluded.contains(position as usize))
     }
 
     /// A campaign is refused unless its formulas have values in every cell that it keeps.

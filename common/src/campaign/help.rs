@@ -1,9 +1,6 @@
 //! The reference to the keys of a campaign.
 
-use crate::campaign::limits::MAX_PRIORITY;
-use crate::campaign::{
-    DEFAULT_CANDIDATES, DEFAULT_GROWTH, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS,
-};
+use super::settings::{MEANINGS, count_named};
 use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, PARAMETERS};
@@ -23,57 +20,24 @@ pub fn parameter_help() -> String {
         };
         // Tables go without spaces, as on a command line, so that no line breaks inside one.
         let forms = forms.replace("{ ", "{").replace(" }", "}").replace(" = ", "=");
-        let defaults = Some(other_defaults(parameter)).filter(|defaults| !defaults.is_empty());
-        let defaults = defaults.map(|defaults| format!("default {defaults}")).unwrap_or_default();
-        let notes = [forms, scope(parameter), defaults].map(|note| note.replace('`', ""));
-        let notes: Vec<_> = notes.into_iter().filter(|note| !note.is_empty()).collect();
+        let defaults = other_defaults(parameter);
+        let defaults = if defaults.is_empty() { defaults } else { format!("default {defaults}") };
+        let mut notes = [forms, scope(parameter), defaults].map(|note| note.replace('`', "")).to_vec();
+        notes.retain(|note| !note.is_empty());
         if !notes.is_empty() {
             meaning += &format!(" [{}]", notes.join("; "));
         }
-        (format!("{}={}", parameter.path, parameter.default_value()), meaning)
+        help_entry(&format!("{}={}", parameter.path, parameter.default_value()), &meaning)
     });
-    let settings = [
-        (format!("seeds={DEFAULT_SEEDS}"), "Trials in each cell; or list them, as in seed=3,7".to_owned()),
-        (
-            "precision=P".to_owned(),
-            "Add seeds to each cell until the median's interval is within this share of it, such as 0.05"
-                .to_owned(),
-        ),
-        (
-            "max_seeds=N".to_owned(),
-            format!("The most seeds that precision gives a cell; by default {DEFAULT_GROWTH} times seeds"),
-        ),
-        ("KEY=FORMULA".to_owned(), "A number computed from other keys, such as lr=0.8/d".to_owned()),
-        (
-            "tune=KEY,KEY".to_owned(),
-            "Give each cell the values of these keys that need the fewest samples".to_owned(),
-        ),
-        (format!("tune_seeds={DEFAULT_TUNE_SEEDS}"), "The seeds on which tune tries a candidate".to_owned()),
-        (
-            "minimize=METRIC".to_owned(),
-            "Tune by this metric, such as loss, in place of the samples; or maximize".to_owned(),
-        ),
-        ("KEY={uniform=[A,B]}".to_owned(), "Tune among quasi-random values; or log_uniform".to_owned()),
-        (format!("candidates={DEFAULT_CANDIDATES}"), "How many such values are drawn".to_owned()),
-        (
-            "boundary=KEY".to_owned(),
-            "Search this axis for where half the seeds reach the threshold".to_owned(),
-        ),
-        ("law=FORMULA".to_owned(), "A law for reports to fit to the loss, such as E+A/N^a".to_owned()),
-        ("name=NAME".to_owned(), "The campaign's name; by default, that of its file".to_owned()),
-        (
-            format!("priority={DEFAULT_PRIORITY}"),
-            format!("The campaign's weight when it shares workers, up to {MAX_PRIORITY}"),
-        ),
-        (
-            "target_accuracy=A".to_owned(),
-            "With a dataset, report the training size that reaches it".to_owned(),
-        ),
-        ("params={KEY=VALUE}".to_owned(), "The parameters of your own program".to_owned()),
-        ("zip=KEY,KEY".to_owned(), "Axes that advance together instead of being crossed".to_owned()),
-        ("exclude={KEY=VALUE}".to_owned(), "Cells to leave out".to_owned()),
+    let settings = MEANINGS.map(|(key, shown, meaning)| {
+        let default = count_named(key).and_then(|count| count.default).map(|default| default.to_string());
+        help_entry(&format!("{key}={}", default.as_deref().unwrap_or(shown)), meaning)
+    });
+    let forms = [
+        help_entry("KEY=FORMULA", "A number computed from other keys, such as lr=0.8/d"),
+        help_entry("KEY={uniform=[A,B]}", "Tune among quasi-random values; or log_uniform"),
     ];
-    parameters.chain(settings).map(|(setting, meaning)| help_entry(&setting, &meaning)).collect()
+    parameters.chain(settings).chain(forms).collect()
 }
 
 /// The trainers that it applies to, unless that is all of them.
@@ -114,9 +78,10 @@ fn help_entry(setting: &str, meaning: &str) -> String {
 mod tests {
     use super::*;
     use crate::campaign::limits::{
-        MAX_COMPUTED_VALUES, MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS,
-        MAX_TRIALS, MAX_TUNE_SEEDS,
+        MAX_COMPUTED_VALUES, MAX_LISTED_STEPS, MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEARCHED_CELLS, MAX_SEEDS,
+        MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
     };
+    use crate::campaign::precision::DEFAULT_GROWTH;
     use crate::cell::target::{EXPRESSION_LIMITS, MAX_TABLE_CHARS};
     use crate::text::number::with_separators;
     use crate::trainers::constraint::Constraint;
@@ -129,6 +94,9 @@ mod tests {
         for parameter in PARAMETERS {
             assert!(help.contains(&format!("  {}={} ", parameter.path, parameter.default_value())), "{help}");
         }
+        assert!(
+            MEANINGS.iter().any(|(.., meaning)| meaning.ends_with(&format!("{DEFAULT_GROWTH} times seeds")))
+        );
         assert!(help.lines().all(|line| line.len() <= HELP_WIDTH), "{help}");
     }
 

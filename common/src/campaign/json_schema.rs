@@ -2,158 +2,93 @@
 //!
 //! It admits the usual spelling of each value. What depends on several values is left to the parser.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use super::draws::DRAW_FIELDS;
-use super::limits::{
-    MAX_NAME_CHARS, MAX_PRIORITY, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS, MAX_TUNE_SEEDS,
-};
-use super::precision::{DEFAULT_GROWTH, PRECISION_DOMAIN};
+use super::limits::{MAX_NAME_CHARS, MAX_SWEEPS};
+use super::precision::PRECISION_DOMAIN;
+use super::settings::{MEANINGS, OF_THE_WHOLE, count_named};
 use super::vocabulary::parameter_names;
-use super::{DEFAULT_CANDIDATES, DEFAULT_PRIORITY, DEFAULT_SEEDS, DEFAULT_TUNE_SEEDS};
 use crate::cell::PARAMETERS;
 use crate::values::command::{MAX_GPUS, MAX_THREADS};
-use crate::values::domain::SEED_DOMAIN;
-use crate::values::domain::{Content, Domain, MAX_MAGNITUDE, TableForm, up_to};
+use crate::values::domain::{Content, Domain, MAX_MAGNITUDE, SEED_DOMAIN, TableForm, up_to};
 use crate::values::field::Field;
 use crate::values::formula::MAX_FORMULA_CHARS;
-use crate::values::names::MAX_PARAMS;
-use crate::values::names::SETTINGS;
+use crate::values::names::{MAX_PARAMS, SETTINGS};
 use crate::values::value::Value;
 
 /// In draft 7, which editors support best.
 pub fn campaign_schema() -> Json {
-    let mut definitions: Map<_, _> = PARAMETERS
-        .iter()
-        .map(|parameter| {
-            let has_default = !matches!(parameter.domain, Domain::Dataset | Domain::Command);
-            let default = has_default.then(|| to_json(&parameter.default_value(), parameter.domain));
-            (
-                parameter.path.to_owned(),
-                described(computed_axis(parameter.domain), parameter.meaning, default),
-            )
-        })
-        .collect();
-    let parameters = references(parameter_names());
-    definitions.extend(sweep_settings(&parameters).map(|(key, schema)| (key.to_owned(), schema)));
-    let sweep_keys = references(definitions.keys().map(String::as_str));
-    definitions.insert("formula".to_owned(), formula());
-    definitions.insert("draw".to_owned(), draw());
-
-    let mut top_keys = sweep_keys.clone();
-    top_keys["target_accuracy"] = described(
-        value(Domain::UnitInterval),
-        "The accuracy for which rows give the training size that reaches it",
-        None,
-    );
-    top_keys["law"] = described(
-        json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS }),
-        "A formula that the report and the dashboard fit to the loss, as in E + A/N^a",
-        None,
-    );
-    top_keys["priority"] = described(
-        value(up_to(MAX_PRIORITY)),
-        "The campaign's weight when it shares workers",
-        Some(DEFAULT_PRIORITY.into()),
-    );
-    top_keys["sweep"] = json!({
-        "description": "Grids of cells, each of which inherits the top level's keys",
-        "type": "array",
-        "minItems": 1,
-        "maxItems": MAX_SWEEPS,
-        "items": scope(sweep_keys),
-    });
+    let mut definitions = json!({ "formula": formula(), "draw": draw() });
+    for parameter in PARAMETERS {
+        let default = default_of(&parameter.default_value(), parameter.domain);
+        definitions[parameter.path] = described(computed_axis(parameter.domain), parameter.meaning, default);
+    }
+    for (key, _, meaning) in MEANINGS {
+        let default = count_named(key).and_then(|count| count.default).map(Json::from);
+        definitions[key] = described(setting(key), meaning, default);
+    }
+    let keys = || parameter_names().into_iter().chain(MEANINGS.map(|(key, ..)| key));
     let mut schema = json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A latentsweep campaign",
     });
-    extend(&mut schema, scope(top_keys));
-    schema["definitions"] = definitions.into();
-    schema
+    schema = merged(schema, scope(references(keys())));
+    schema["properties"]["sweep"] = json!({
+        "description": "Grids of cells, each of which inherits the top level's keys",
+        "type": "array",
+        "minItems": 1,
+        "maxItems": MAX_SWEEPS,
+        "items": scope(references(keys().filter(|key| !OF_THE_WHOLE.contains(key)))),
+    });
+    merged(schema, json!({ "definitions": definitions }))
 }
 
-/// The keys besides parameters that the top level and a sweep both take.
-fn sweep_settings(parameters: &Json) -> [(&'static str, Json); 14] {
-    let name = json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS });
-    let zip = json!({
-        "type": "array",
-        "items": { "anyOf": [{ "enum": parameter_names() }, { "type": "string" }] },
-        "not": { "minItems": 1, "maxItems": 1 },
-    });
-    let keys = json!({ "type": ["string", "array"], "items": { "type": "string" } });
-    let mut rule = table(parameters.clone());
-    rule["minProperties"] = 1.into();
-    // A rule may name the user's own params, which are never named like a setting.
-    rule["additionalProperties"] = axis(Domain::Typed);
-    rule["propertyNames"] = json!({ "not": { "enum": SETTINGS } });
-    let params = json!({ "type": "object", "maxProperties": MAX_PARAMS, "additionalProperties": computed_axis(Domain::Typed) });
-    let seeds = value(up_to(MAX_TRIALS));
-    let mut precision = value(PRECISION_DOMAIN);
-    precision["not"] = json!({ "const": 0 });
-    let max_seeds =
-        format!("The most seeds that `precision` gives a cell; by default {DEFAULT_GROWTH} times `seeds`");
-    [
-        ("name", described(name, "The name of the campaign, or in a sweep of that sweep", None)),
-        ("seeds", described(seeds, "How many seeds, counting from 0", Some(DEFAULT_SEEDS.into()))),
-        ("seed", described(axis(SEED_DOMAIN), "Which seeds, in place of `seeds`", None)),
-        (
-            "precision",
-            described(precision, "Add seeds until the median's interval is within this share of it", None),
-        ),
-        ("max_seeds", described(value(up_to(MAX_SEEDS)), &max_seeds, None)),
-        ("tune", described(keys, "Keys whose axes hold candidates, of which each cell takes the best", None)),
-        (
-            "tune_seeds",
-            described(
-                value(up_to(MAX_TUNE_SEEDS)),
-                "The seeds on which `tune` tries a candidate",
-                Some(DEFAULT_TUNE_SEEDS.into()),
-            ),
-        ),
-        ("minimize", described(json!({ "type": "string" }), "The metric that `tune` makes least", None)),
-        ("maximize", described(json!({ "type": "string" }), "The metric that `tune` makes greatest", None)),
-        (
-            "candidates",
-            described(
-                value(up_to(MAX_SEARCHED_CELLS)),
-                "How many values are drawn from `uniform` and `log_uniform`",
-                Some(DEFAULT_CANDIDATES.into()),
-            ),
-        ),
-        (
-            "boundary",
-            described(
-                json!({ "type": "string" }),
-                "A key along which to find where half the seeds reach",
-                None,
-            ),
-        ),
-        ("params", described(params, "The parameters of your own program", None)),
-        ("zip", described(zip, "Axes that advance together instead of being crossed", None)),
-        ("exclude", described(json!({ "type": "array", "items": rule }), "Cells to leave out", None)),
-    ]
+fn setting(key: &str) -> Json {
+    match key {
+        _ if let Some(count) = count_named(key) => value(up_to(count.max)),
+        "seed" => one_or_many(SEED_DOMAIN, None),
+        "precision" => merged(value(PRECISION_DOMAIN), json!({ "not": { "const": 0 } })),
+        "tune" => json!({ "type": ["string", "array"], "items": { "type": "string" } }),
+        "law" => json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS }),
+        "name" => json!({ "type": "string", "minLength": 1, "maxLength": MAX_NAME_CHARS }),
+        "target_accuracy" => value(Domain::UnitInterval),
+        "params" => json!({
+            "type": "object",
+            "maxProperties": MAX_PARAMS,
+            "additionalProperties": computed_axis(Domain::Typed),
+        }),
+        "zip" => json!({
+            "type": "array",
+            "items": { "anyOf": [{ "enum": parameter_names() }, { "type": "string" }] },
+            "not": { "minItems": 1, "maxItems": 1 },
+        }),
+        "exclude" => json!({ "type": "array", "items": {
+            "type": "object",
+            "minProperties": 1,
+            "properties": references(parameter_names()),
+            // A rule may name the user's own params, which are never named like a setting.
+            "additionalProperties": one_or_many(Domain::Typed, None),
+            "propertyNames": { "not": { "enum": SETTINGS } },
+        }}),
+        _ => json!({ "type": "string" }),
+    }
 }
 
 fn scope(keys: Json) -> Json {
-    let mut scope = table(keys);
-    scope["not"] = json!({ "required": ["seed", "seeds"] });
-    scope
+    merged(table(keys, &[]), json!({ "not": { "required": ["seed", "seeds"] } }))
 }
 
-fn table(keys: Json) -> Json {
-    json!({ "type": "object", "properties": keys, "additionalProperties": false })
+fn table(keys: Json, required: &[&str]) -> Json {
+    let table = json!({ "type": "object", "properties": keys, "additionalProperties": false });
+    if required.is_empty() { table } else { merged(table, json!({ "required": required })) }
 }
 
 fn references<'a>(keys: impl IntoIterator<Item = &'a str>) -> Json {
     keys.into_iter().map(|key| (key, json!({ "$ref": format!("#/definitions/{key}") }))).collect()
 }
 
-/// A value, a range if it is a number, or a list of those.
-fn axis(domain: Domain) -> Json {
-    one_or_many(domain, None)
-}
-
-/// The same for a parameter, whose number may come from a formula.
+/// The values of a parameter, whose number may come from a formula.
 fn computed_axis(domain: Domain) -> Json {
     let mut axis = one_or_many(domain, Some(json!({ "$ref": "#/definitions/formula" })));
     if let Some(forms) = axis["anyOf"].as_array_mut().filter(|_| domain.range_ends().is_some()) {
@@ -164,11 +99,12 @@ fn computed_axis(domain: Domain) -> Json {
 
 fn draw() -> Json {
     let ends = json!({ "type": "array", "items": { "type": "number" }, "minItems": 2, "maxItems": 2 });
-    let mut draw = table(DRAW_FIELDS.into_iter().map(|law| (law, ends.clone())).collect());
-    (draw["minProperties"], draw["maxProperties"]) = (1.into(), 1.into());
+    let draw = table(DRAW_FIELDS.into_iter().map(|law| (law, ends.clone())).collect(), &[]);
+    let draw = merged(draw, json!({ "minProperties": 1, "maxProperties": 1 }));
     described(draw, "A range from which `tune` draws quasi-random candidates", None)
 }
 
+/// A value, a range or `formula` if it is a number, or a list of those.
 fn one_or_many(domain: Domain, formula: Option<Json>) -> Json {
     let item = match domain.range_ends() {
         Some(ends) => {
@@ -180,27 +116,19 @@ fn one_or_many(domain: Domain, formula: Option<Json>) -> Json {
 }
 
 fn formula() -> Json {
-    let mut as_table = table(json!({ "formula": { "type": "string", "maxLength": MAX_FORMULA_CHARS } }));
-    as_table["required"] = json!(["formula"]);
-    let pattern = format!("[*/^(]|\\b(all|{})\\b", parameter_names().join("|"));
-    let as_text = json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS, "pattern": pattern });
-    described(
-        json!({ "anyOf": [as_text, as_table] }),
-        "A number computed from the cell's other keys, as in 0.8/d",
-        None,
-    )
+    let text = json!({ "type": "string", "maxLength": MAX_FORMULA_CHARS });
+    let as_table = table(json!({ "formula": text }), &["formula"]);
+    let as_text =
+        merged(text, json!({ "pattern": format!("[*/^(]|\\b(all|{})\\b", parameter_names().join("|")) }));
+    let meaning = "A number computed from the cell's other keys, as in 0.8/d";
+    described(json!({ "anyOf": [as_text, as_table] }), meaning, None)
 }
 
 fn range(domain: Domain) -> Json {
-    let mut range = table(json!({
-        "from": value(domain),
-        "to": value(domain),
-        "step": { "type": "number" },
-        "factor": value(Domain::Positive),
-    }));
-    range["required"] = json!(["from", "to"]);
-    range["oneOf"] = json!([{ "required": ["step"] }, { "required": ["factor"] }]);
-    range
+    let (end, factor) = (value(domain), value(Domain::Positive));
+    let keys = json!({ "from": end, "to": end, "step": { "type": "number" }, "factor": factor });
+    let strides = json!([{ "required": ["step"] }, { "required": ["factor"] }]);
+    merged(table(keys, &["from", "to"]), json!({ "oneOf": strides }))
 }
 
 fn value(domain: Domain) -> Json {
@@ -233,7 +161,7 @@ fn value(domain: Domain) -> Json {
 
 fn command() -> Json {
     let words = json!({ "type": ["array", "string"], "items": { "type": ["string", "number"] } });
-    let mut command = table(json!({
+    let keys = json!({
         "run": words,
         "files": words,
         "inputs": words,
@@ -243,9 +171,8 @@ fn command() -> Json {
         "gpus": value(Domain::Integer { min: 0, max: MAX_GPUS }),
         "memory": { "type": ["string", "integer"] },
         "timeout": { "type": ["string", "number"] },
-    }));
-    command["required"] = json!(["run"]);
-    command
+    });
+    table(keys, &["run"])
 }
 
 fn table_form(form: &TableForm) -> Json {
@@ -256,31 +183,27 @@ fn table_form(form: &TableForm) -> Json {
         }
         Content::Text(_) => json!({ "type": "string" }),
     };
-    let mut table = table(json!({ form.key: content }));
-    table["required"] = json!([form.key]);
-    table
+    table(json!({ form.key: content }), &[form.key])
 }
 
-fn to_json(value: &Value, domain: Domain) -> Json {
-    match (value, domain) {
+fn default_of(value: &Value, domain: Domain) -> Option<Json> {
+    Some(match (value, domain) {
+        (_, Domain::Dataset | Domain::Command) => return None,
         (_, Domain::Boolean) => bool::from_value(value).into(),
         (&Value::Integer(integer), _) => integer.into(),
         (&Value::Real(real), _) => real.into(),
         _ => value.to_string().into(),
-    }
+    })
 }
 
 fn described(schema: Json, description: &str, default: Option<Json>) -> Json {
-    let mut described = json!({ "description": description });
-    if let Some(default) = default {
-        described["default"] = default;
-    }
-    extend(&mut described, schema);
-    described
+    let notes = [("description", description.into())].into_iter().chain(default.map(|it| ("default", it)));
+    merged(notes.collect(), schema)
 }
 
-fn extend(object: &mut Json, more: Json) {
-    if let (Json::Object(object), Json::Object(more)) = (object, more) {
+fn merged(mut object: Json, more: Json) -> Json {
+    if let (Json::Object(object), Json::Object(more)) = (&mut object, more) {
         object.extend(more);
     }
+    object
 }

@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use super::axis::Axis;
-use super::draws::{DEFAULT_CANDIDATES, Draw};
+use super::draws::Draw;
 use super::exclude::Rule;
 use super::grid::Grid;
 use super::limits::{Allowance, Overspent, ZIP_WORK};
-use super::problem::{Place, Problem, Problems};
+use super::problem::{Input, Place, Problem, Problems};
 use super::scope::{Objective, Scope, Setting, Values};
+use super::settings::DEFAULT_CANDIDATES;
 use crate::cell::SIGNAL_KEYS;
 use crate::cell::parameter::Parameter;
-use crate::text::number::with_separators;
+use crate::text::number::counted;
+use crate::trial::metrics::LOSS;
+use crate::values::value::Value;
 
 /// A key takes its value from the first of these that sets it.
 #[derive(Clone, Copy)]
@@ -24,8 +27,13 @@ pub(super) struct Layers<'a> {
 }
 
 impl<'a> Layers<'a> {
-    fn first<T>(self, setting: impl Fn(&'a Scope) -> Option<T>) -> Option<T> {
+    pub(super) fn first<T>(self, setting: impl Fn(&'a Scope) -> Option<T>) -> Option<T> {
         [self.command_line, self.sweep, self.top].into_iter().find_map(setting)
+    }
+
+    /// Where the values of the parameter `name` are written.
+    pub(super) fn place(self, name: &str) -> Option<Place> {
+        self.axis(name).map(|setting| setting.place)
     }
 
     pub(super) fn axis(self, name: &str) -> Option<&'a Setting<Values>> {
@@ -47,17 +55,8 @@ impl<'a> Layers<'a> {
         self.first(|scope| scope.seeds.as_ref())
     }
 
-    /// Whether the seeds are given by `seed`.
-    pub(super) fn lists_seeds(self) -> bool {
-        self.first(|scope| scope.seeds.as_ref().map(|_| scope.lists_seeds)).unwrap_or(false)
-    }
-
-    pub(super) fn precision(self) -> Option<&'a Setting<Option<f64>>> {
-        self.first(|scope| scope.precision.as_ref())
-    }
-
-    pub(super) fn max_seeds(self) -> Option<&'a Setting<u64>> {
-        self.first(|scope| scope.max_seeds.as_ref())
+    pub(super) fn count(self, key: &str) -> Option<&'a Setting<u64>> {
+        self.first(|scope| scope.counts.get(key))
     }
 
     pub(super) fn tune(self) -> Option<&'a Setting<Vec<&'static Parameter>>> {
@@ -85,17 +84,9 @@ impl<'a> Layers<'a> {
         self.first(|scope| scope.objective.as_ref())
     }
 
-    pub(super) fn tune_seeds(self) -> Option<&'a Setting<u64>> {
-        self.first(|scope| scope.tune_seeds.as_ref())
-    }
-
-    pub(super) fn boundary(self) -> Option<&'a Setting<Option<&'static Parameter>>> {
-        self.first(|scope| scope.boundary.as_ref())
-    }
-
     /// Whether a mistake in the key's values has been reported already.
-    pub(super) fn is_faulty(self, key: &Parameter) -> bool {
-        self.axis(key.path).is_some_and(|setting| setting.value.is_none())
+    pub(super) fn is_faulty(self, name: &str) -> bool {
+        self.axis(name).is_some_and(|setting| setting.value.is_none())
     }
 
     /// A sweep's rules add to the top level's. The command line's replace both.
@@ -121,6 +112,9 @@ impl<'a> Layers<'a> {
                     zip_group.push((parameter, values));
                 }
                 Some(values) => groups.push(vec![(parameter, values.distinct.clone())]),
+                None if parameter.path == "threshold" && self.asks_for_loss() => {
+                    groups.push(vec![(parameter, Axis::listed(vec![Value::Word("none")]))]);
+                }
                 None => {}
             }
         }
@@ -134,9 +128,16 @@ impl<'a> Layers<'a> {
         Ok(Grid::new(groups))
     }
 
+    /// Whether the final loss is ranked or fitted, so that the default threshold must not stop trials early.
+    fn asks_for_loss(self) -> bool {
+        let objective = self.objective().and_then(|setting| setting.value.as_ref()?.as_ref());
+        objective.is_some_and(|objective| objective.metric == LOSS)
+            || self.first(|scope| scope.law.as_ref()).is_some_and(|law| law != "none")
+    }
+
     /// The candidates of the keys that are drawn from a range, as one group of axes.
     fn draws(self, work: &mut Allowance) -> Result<Option<Vec<(&'static Parameter, Axis)>>, Overspent> {
-        let count = self.first(|scope| scope.candidates.as_ref()?.value).unwrap_or(DEFAULT_CANDIDATES);
+        let count = self.count("candidates").and_then(|count| count.value).unwrap_or(DEFAULT_CANDIDATES);
         let mut drawn = Vec::new();
         for (dimension, (parameter, draw, _)) in self.drawn().enumerate() {
             work.spend(count * ZIP_WORK)?;
@@ -172,11 +173,9 @@ impl<'a> Layers<'a> {
         if lengths.windows(2).any(|pair| pair[0].2 != pair[1].2) {
             let mut problem = Problem::new("the axes in `zip` must have the same length").at(*place);
             for (name, setting, len) in &lengths {
-                let noun = if *len == 1 { "value" } else { "values" };
-                problem =
-                    problem.labelled(setting.place, format!("`{name}` has {} {noun}", with_separators(*len)));
+                problem = problem.labelled(setting.place, format!("`{name}` has {}", counted(*len, "value")));
             }
-            if lengths.iter().any(|(_, setting, _)| setting.is_from_command_line()) {
+            if lengths.iter().any(|(_, setting, _)| setting.place.input != Input::File) {
                 problem = problem.help("give them all as many values, or add 'zip=[]' to cross them instead");
             }
             problems.add(problem);

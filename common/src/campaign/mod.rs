@@ -20,7 +20,6 @@ pub(crate) mod limits;
 mod params;
 mod precision;
 mod problem;
-mod progression;
 mod range;
 mod reader;
 mod render;
@@ -29,6 +28,7 @@ mod retype;
 mod rewrite;
 mod scope;
 mod searches;
+mod settings;
 mod source;
 mod stored;
 mod sweep;
@@ -40,30 +40,24 @@ mod written;
 
 use std::collections::BTreeSet;
 
-pub(crate) use self::draws::DEFAULT_CANDIDATES;
 pub use self::help::parameter_help;
 pub use self::json_schema::campaign_schema;
 pub use self::limits::{MAX_FILE_BYTES, MAX_TRIALS};
-pub(crate) use self::precision::DEFAULT_GROWTH;
 pub use self::precision::Precision;
 use self::problem::{Problem, Problems};
 use self::reader::{Level, ScopeReader};
 pub use self::render::CampaignError;
-pub(crate) use self::resolve::DEFAULT_SEEDS;
 pub use self::scope::Objective;
 use self::scope::Scope;
-pub(crate) use self::searches::DEFAULT_TUNE_SEEDS;
 pub use self::searches::Tuning;
+use self::settings::DEFAULT_PRIORITY;
 pub use self::source::Source;
 pub use self::stored::{CampaignState, StoredCampaign};
 pub use self::sweep::{Sweep, SweepAxis};
 pub use self::written::Written;
-use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
 use crate::cell::{Cell, PARAMETERS};
 use crate::values::dataset::Catalog;
-
-pub(crate) const DEFAULT_PRIORITY: u32 = 1;
 
 /// The parameters that have a column, if they apply, even where a campaign leaves them at their defaults.
 const STANDING_COLUMNS: [&str; 3] = ["model", "d", "delta"];
@@ -84,9 +78,9 @@ pub struct Campaign {
 impl Campaign {
     /// Reads and checks a campaign. Time and memory are bounded whatever the source holds.
     pub fn parse(source: &Source) -> Result<Self, CampaignError> {
-        check_size(source).map_err(|problem| CampaignError::new(&problem.into(), source))?;
-        let source = &source.normalised();
         let (mut problems, mut warnings) = (Problems::default(), Problems::default());
+        problems.check(check_size(source)).ok_or_else(|| CampaignError::new(&problems, source))?;
+        let source = &source.normalised();
 
         let file = file::read_file(&source.text, &mut problems);
         let arguments = argument::read_arguments(&source.overrides, &mut problems);
@@ -117,10 +111,11 @@ impl Campaign {
         {
             problems.add(Problem::new("`target_accuracy` needs a campaign with a `dataset`").at(idle.place));
         }
+        let priority = [&command_line, &top].iter().find_map(|scope| scope.counts.get("priority")?.value);
         match name {
             Some(name) if problems.is_empty() => Ok(Self {
                 name,
-                priority: command_line.priority.or(top.priority).unwrap_or(DEFAULT_PRIORITY),
+                priority: priority.unwrap_or(DEFAULT_PRIORITY) as u32,
                 target_accuracy: target_accuracy.and_then(|setting| setting.value),
                 law: command_line.law.clone().or(top.law.clone()).filter(|law| law != "none"),
                 datasets,
@@ -259,8 +254,7 @@ fn applying(
     parameters: impl Iterator<Item = &'static Parameter>,
     sweeps: &[Sweep],
 ) -> Vec<&'static Parameter> {
-    let trainers: Vec<_> =
-        Trainer::all().filter(|&trainer| sweeps.iter().any(|sweep| sweep.has(trainer))).collect();
+    let trainers: Vec<_> = sweeps.iter().flat_map(|sweep| sweep.grid.trainers()).collect();
     let applies = |parameter: &Parameter| trainers.iter().any(|&trainer| parameter.applies_to(trainer));
     // A user's param shares the column of a built-in parameter of the same name.
     let mut names = BTreeSet::new();

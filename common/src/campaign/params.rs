@@ -59,16 +59,12 @@ pub(super) fn declare(
     }
     if let Err(reason) = check_user_name(name) {
         let problem = Problem::new(format!("the param {} {reason}", quoted(name))).at(entry.key_place);
-        return Err(if name == "seed" {
-            problem.help("to set it for the campaign, move it above [params]")
-        } else {
-            problem
-        });
+        let help = "to set it for the campaign, move it above [params]";
+        return Err(if name == "seed" { problem.help(help) } else { problem });
     }
     if declared.len() == MAX_PARAMS {
-        return Err(
-            Problem::new(format!("a campaign may have at most {MAX_PARAMS} params")).at(entry.key_place)
-        );
+        let problem = Problem::new(format!("a campaign may have at most {MAX_PARAMS} params"));
+        return Err(problem.at(entry.key_place));
     }
     declared.push(Parameter::of_user(name));
     Ok(Parameter::of_user(name))
@@ -86,7 +82,7 @@ pub(super) fn holds_params(entries: &[Entry]) -> bool {
 
 /// A table for each combination of the values of its `fields`, since a list is an axis within a table too.
 pub(super) fn tables_of(key: &str, table: &Node, fields: Vec<Axis>) -> Result<Axis, Problem> {
-    let refusal = |reason: String| Problem::new(format!("`{key}` {reason}")).at(table.place);
+    let refusal = |reason: String| table.refusal(key, reason);
     if fields.iter().fold(1, |count: u64, axis| count.saturating_mul(axis.len())) > MAX_TABLES {
         return Err(refusal(format!("may make at most {} tables", with_separators(MAX_TABLES))));
     }
@@ -105,20 +101,16 @@ pub(super) fn tables_of(key: &str, table: &Node, fields: Vec<Axis>) -> Result<Ax
 
 /// What is in quotes is a string, whatever it looks like. A list or a table is one value here.
 pub(super) fn read_typed(key: &str, node: &Node) -> Result<Value, Problem> {
-    let refusal = |reason: String| Problem::new(format!("`{key}` {reason}")).at(node.place);
-    let text = match &node.shape {
-        Shape::Scalar(text) => text.as_str(),
-        _ => return Value::from_json(&json_of(key, node)?).map_err(refusal),
+    let value = match &node.shape {
+        Shape::Scalar(text) if node.is_quoted => Value::from_json(&text.as_str().into()),
+        Shape::Scalar(text) => Domain::Typed.parse(text),
+        _ => Value::from_json(&json_of(key, node)?),
     };
-    let value = match node.is_quoted {
-        true => Value::from_json(&text.into()),
-        false => Domain::Typed.parse(text),
-    };
-    value.map_err(refusal)
+    value.map_err(|reason| node.refusal(key, reason))
 }
 
 fn json_of(key: &str, node: &Node) -> Result<Json, Problem> {
-    let unreadable = |error| Problem::new(format!("`{key}` is not JSON: {error}")).at(node.place);
+    let unreadable = |error| node.refusal(key, format!("is not JSON: {error}"));
     match &node.shape {
         Shape::Scalar(_) => read_typed(key, node)?.json().parse().map_err(unreadable),
         Shape::List(items) => items.iter().map(|item| json_of(key, item)).collect(),
@@ -135,11 +127,7 @@ fn json_of(key: &str, node: &Node) -> Result<Json, Problem> {
 
 /// A range of a param gives whole numbers if it is written with nothing else.
 pub(super) fn range_domain(entries: &[Entry]) -> Domain {
-    let is_whole = |entry: &Entry| {
-        entry.key == "factor"
-            || matches!(&entry.value.shape, Shape::Scalar(text) if text.replace('_', "").parse::<i64>().is_ok())
-    };
-    Domain::Any { is_whole: entries.iter().all(is_whole) }
+    Domain::Any { is_whole: entries.iter().all(|entry| entry.key == "factor" || entry.value.is_integer()) }
 }
 
 pub(super) fn check_spelled_size(grid: &Grid) -> Result<(), Problem> {

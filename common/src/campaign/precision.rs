@@ -14,13 +14,12 @@ use super::vocabulary::read_value;
 use crate::cell::Cell;
 use crate::text::number::with_separators;
 use crate::values::domain::{Domain, Forms};
-use crate::values::field::Field;
 use crate::values::value::Value;
 
 pub(super) const PRECISION_DOMAIN: Domain = Domain::Forms(&Forms::number_or(Domain::UnitInterval, &["none"]));
 
 /// `max_seeds` is this many times `seeds` unless it is given, which makes five looks.
-pub(crate) const DEFAULT_GROWTH: u64 = 16;
+pub(super) const DEFAULT_GROWTH: u64 = 16;
 
 /// The chance, over all looks together, that an interval misses the median.
 const MISS: f64 = 0.05;
@@ -71,10 +70,13 @@ pub(super) fn resolve_precision(
     grid: &Grid,
     excluded: &FixedBitSet,
 ) -> Result<Option<Precision>, Problem> {
-    let Some(&Setting { place, value: Some(Some(share)) }) = layers.precision() else { return Ok(None) };
+    let Some(&Setting { place, value: Some(Some(share)) }) = layers.first(|scope| scope.precision.as_ref())
+    else {
+        return Ok(None);
+    };
     let seeds_place = layers.seeds().map(|seeds| seeds.place);
     let refusal = |message: &str| Problem::new(message).at(place);
-    if layers.lists_seeds() {
+    if layers.first(|scope| scope.seeds.as_ref().map(|_| scope.lists_seeds)) == Some(true) {
         return Err(refusal("`precision` chooses the seeds itself, so it cannot go with `seed`")
             .at(seeds_place)
             .help("say how many to start from with `seeds`, or set `precision` to none"));
@@ -90,14 +92,14 @@ pub(super) fn resolve_precision(
         let message = format!(
             "`precision` must be at least twice `resolution`, but precision = {share} and resolution = {resolution}"
         );
-        return Err(refusal(&message).at(layers.axis("resolution").map(|setting| setting.place)).help(
+        return Err(refusal(&message).at(layers.place("resolution")).help(
             "trials that end at the same check tie, which would fake a narrow interval; lower `resolution`",
         ));
     }
 
-    let max_place = layers.max_seeds().map(|setting| setting.place);
+    let max_place = layers.count("max_seeds").map(|setting| setting.place);
     let default = Some(MAX_SEEDS.min(DEFAULT_GROWTH * seeds));
-    let Some(max_seeds) = layers.max_seeds().map_or(default, |setting| setting.value) else {
+    let Some(max_seeds) = layers.count("max_seeds").map_or(default, |setting| setting.value) else {
         return Ok(None);
     };
     let precision = Precision { share, seeds, max_seeds };
@@ -110,11 +112,8 @@ pub(super) fn resolve_precision(
     if !precision.can_stop_at(max_seeds) {
         let suffices = |&max_seeds: &u64| Precision { max_seeds, ..precision }.can_stop_at(max_seeds);
         let least = (max_seeds..).find(suffices).unwrap_or(MAX_SEEDS);
-        return Err(Problem::new(format!(
-            "`max_seeds` is {max_seeds}, too few for any look to give a 95% interval"
-        ))
-        .at(max_place)
-        .help(format!("make it at least {least}")));
+        let message = format!("`max_seeds` is {max_seeds}, too few for any look to give a 95% interval");
+        return Err(Problem::new(message).at(max_place).help(format!("make it at least {least}")));
     }
     Ok(Some(precision))
 }
@@ -125,14 +124,10 @@ fn resolution_above(limit: f64, grid: &Grid, excluded: &FixedBitSet) -> Option<f
     let Some(coordinate) = grid.coordinate("resolution") else {
         return Some(Cell::default().resolution).filter(exceeds);
     };
-    let kept = (0..grid.size).filter(|&position| !excluded.contains(position as usize));
     if coordinate.axis.has_formulas() {
-        return kept.map(|position| grid.cell(position).resolution).find(exceeds);
+        return grid.kept(excluded).map(|position| grid.cell(position).resolution).find(exceeds);
     }
     let [_, coarsest] = coordinate.axis.extremes();
-    let coarsest = f64::from_value(&coarsest).filter(exceeds)?;
-    if excluded.is_clear() {
-        return Some(coarsest);
-    }
-    kept.filter_map(|position| f64::from_value(&grid.value(coordinate, position))).find(exceeds)
+    coarsest.number().filter(exceeds)?;
+    grid.kept(excluded).filter_map(|position| grid.value(coordinate, position).number()).find(exceeds)
 }

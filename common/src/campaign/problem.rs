@@ -85,9 +85,3 @@ impl Problems {
         self.found.is_empty()
     }
 }
-
-impl From<Problem> for Problems {
-    fn from(problem: Problem) -> Self {
-        Self { found: vec![problem], ..Self::default() }
-    }
-}

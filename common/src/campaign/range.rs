@@ -4,12 +4,11 @@
 
 use rust_decimal::{Decimal, RoundingStrategy};
 
-use super::axis::Axis;
+use super::axis::{Axis, to_value};
 use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_TRIALS};
 use super::problem::{Place, Problem, Problems};
-use super::progression::{Progression, to_value};
-use super::syntax::{Entry, Node};
-use super::vocabulary::{RANGE_FIELDS, distinct, read_value, unknown_key};
+use super::syntax::Node;
+use super::vocabulary::{RANGE_FIELDS, fields, read_value, unknown_key};
 use crate::text::number::{parse_decimal, with_separators};
 use crate::text::wording::quoted;
 use crate::values::domain::Domain;
@@ -18,32 +17,28 @@ use crate::values::value::Value;
 /// A step this many times smaller than the values could round two of them to one `f64`.
 const FLOAT_RESOLUTION: i128 = 1_000_000_000_000_000;
 
-/// Reads the table at `place` as a range of `key`.
 pub(super) fn read_range(
     (key, domain): (&str, Domain),
-    place: Place,
-    entries: &[Entry],
+    table: &Node,
     listed_steps: &mut Allowance,
     problems: &mut Problems,
 ) -> Option<Axis> {
-    let Some(domain) = domain.range_ends() else {
-        problems.add(Problem::new(format!("`{key}` must be {domain}, not this table")).at(place));
-        return None;
-    };
-    let entries = distinct(entries, problems);
-    if let Some(entry) = entries.iter().find(|entry| !RANGE_FIELDS.contains(&entry.key.as_str())) {
+    let ends =
+        domain.range_ends().ok_or_else(|| table.refusal(key, format!("must be {domain}, not this table")));
+    let (domain, place) = (problems.check(ends)?, table.place);
+    let given = fields(table, RANGE_FIELDS, problems);
+    if let Some(entry) = table.entries().iter().find(|entry| !RANGE_FIELDS.contains(&entry.key.as_str())) {
         problems.add(unknown_key(&entry.key, entry.key_place, &RANGE_FIELDS));
         return None;
     }
-    let field = |name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value);
-    let [Some(from), Some(to), step, factor] = RANGE_FIELDS.map(field) else {
-        problems.add(malformed(place));
+    let ([Some(from), Some(to), Some(stride), None] | [Some(from), Some(to), None, Some(stride)]) = given
+    else {
+        let problem = Problem::new("a range needs `from`, `to`, and either `step` or `factor`").at(place);
+        let help = "write { from = 100, to = 400, step = 100 } or { from = 100, to = 400, factor = 2 }";
+        problems.add(problem.help(help));
         return None;
     };
-    let (Some(stride), None) = (step.or(factor), step.and(factor)) else {
-        problems.add(malformed(place));
-        return None;
-    };
+    let [_, _, step, _] = given;
     let [from, to] = [("from", from), ("to", to)].map(|(name, node)| {
         problems.check(read_value((key, domain), node).and_then(|_| read_decimal(name, node)))
     });
@@ -52,43 +47,31 @@ pub(super) fn read_range(
         problems.check(if step.is_some() { read_step(stride, is_whole) } else { read_factor(stride) });
     let range = Range { from: from?, to: to?, is_whole, place };
     problems.check(match step {
-        Some(_) => range.arithmetic(amount?).map(Axis::Stepped),
+        Some(_) => range.arithmetic(amount?),
         None => range.geometric(amount?, listed_steps).map(Axis::listed),
     })
 }
 
-fn malformed(place: Place) -> Problem {
-    Problem::new("a range needs `from`, `to`, and either `step` or `factor`")
-        .at(place)
-        .help("write { from = 100, to = 400, step = 100 } or { from = 100, to = 400, factor = 2 }")
-}
-
 fn read_decimal(name: &str, node: &Node) -> Result<Decimal, Problem> {
     let text = node.scalar(name)?.trim();
-    parse_decimal(text).ok_or_else(|| {
-        let message = format!("`{name}` must be a finite number of at most 28 digits, not {}", quoted(text));
-        Problem::new(message).at(node.place)
-    })
+    let reason = || format!("must be a finite number of at most 28 digits, not {}", quoted(text));
+    parse_decimal(text).ok_or_else(|| node.refusal(name, reason()))
 }
 
 fn read_step(node: &Node, is_whole: bool) -> Result<Decimal, Problem> {
-    let message = match read_decimal("step", node)? {
-        step if step.is_zero() => {
-            "`step` must not be zero: make it positive to count up, or negative to count down"
-        }
-        step if is_whole && !step.is_integer() => "`step` must be a whole number, as this key's values are",
+    let reason = match read_decimal("step", node)? {
+        step if step.is_zero() => "must not be zero: make it positive to count up, or negative to count down",
+        step if is_whole && !step.is_integer() => "must be a whole number, as this key's values are",
         step => return Ok(step),
     };
-    Err(Problem::new(message).at(node.place))
+    Err(node.refusal("step", reason))
 }
 
 fn read_factor(node: &Node) -> Result<Decimal, Problem> {
-    let factor = read_decimal("factor", node)?;
-    if factor <= Decimal::ZERO || factor == Decimal::ONE {
-        let message = "`factor` must be above 1 to grow, or between 0 and 1 to shrink";
-        return Err(Problem::new(message).at(node.place));
+    match read_decimal("factor", node)? {
+        factor if factor > Decimal::ZERO && factor != Decimal::ONE => Ok(factor),
+        _ => Err(node.refusal("factor", "must be above 1 to grow, or between 0 and 1 to shrink")),
     }
-    Ok(factor)
 }
 
 /// Both ends lie in the key's domain, so every value between them is allowed.
@@ -100,26 +83,23 @@ struct Range {
 }
 
 impl Range {
-    fn arithmetic(&self, step: Decimal) -> Result<Progression, Problem> {
+    fn arithmetic(&self, step: Decimal) -> Result<Axis, Problem> {
         self.check_direction(step.is_sign_positive(), "change the sign of `step`")?;
+        let too_fine = |message: &str| Problem::new(message).at(self.place).help("take a larger `step`");
         let scale = self.from.scale().max(self.to.scale()).max(step.scale());
         let units = |number: Decimal| number.mantissa().checked_mul(10_i128.pow(scale - number.scale()));
         let [Some(first), Some(last), Some(step)] = [self.from, self.to, step].map(units) else {
-            return Err(self.too_fine());
+            return Err(too_fine("this range's values need too many digits"));
         };
         let len = u64::try_from((last - first) / step).ok().filter(|&steps| steps < MAX_TRIALS);
         let len = 1 + len.ok_or_else(|| {
             let limit = with_separators(MAX_TRIALS);
-            Problem::new(format!(
-                "this range has more values than the {limit} trials that a campaign may have"
-            ))
-            .at(self.place)
-            .help("take a larger `step`")
+            too_fine(&format!("this range has more values than the {limit} trials that a campaign may have"))
         })?;
         if !self.is_whole && len > 1 && step.abs() < first.abs().max(last.abs()) / FLOAT_RESOLUTION {
-            return Err(self.too_fine());
+            return Err(too_fine("this range's values need too many digits"));
         }
-        Ok(Progression { first, step, scale, len, is_whole: self.is_whole })
+        Ok(Axis::Stepped { first, step, scale, len, is_whole: self.is_whole })
     }
 
     fn geometric(&self, factor: Decimal, listed_steps: &mut Allowance) -> Result<Vec<Value>, Problem> {
@@ -152,16 +132,9 @@ impl Range {
         if self.from == self.to || rises == (self.from < self.to) {
             return Ok(());
         }
-        Err(Problem::new(format!(
-            "this range moves away from `to`, and never gets from {} to {}",
-            self.from, self.to
-        ))
-        .at(self.place)
-        .help(format!("swap `from` and `to`, or {remedy}")))
-    }
-
-    fn too_fine(&self) -> Problem {
-        Problem::new("this range's values need too many digits").at(self.place).help("take a larger `step`")
+        let Self { from, to, place, .. } = *self;
+        let message = format!("this range moves away from `to`, and never gets from {from} to {to}");
+        Err(Problem::new(message).at(place).help(format!("swap `from` and `to`, or {remedy}")))
     }
 }
 

@@ -5,36 +5,30 @@ use super::command::read_command;
 use super::draws::{is_draw, read_draw};
 use super::exclude::Rule;
 use super::formulas::read_formula;
-use super::limits::{
-    Allowance, MAX_LISTED_STEPS, MAX_PRIORITY, MAX_SEARCHED_CELLS, MAX_SEEDS, MAX_SWEEPS, MAX_TRIALS,
-    MAX_TUNE_SEEDS,
-};
+use super::limits::{Allowance, MAX_LISTED_STEPS, MAX_SWEEPS, MAX_TRIALS};
 use super::params::{
     declare, declared_params, holds_params, is_one_value, range_domain, read_typed, tables_of,
 };
 use super::precision::read_precision;
 use super::problem::{Place, Problem, Problems};
-use super::progression::Progression;
 use super::range::{read_range, too_many_listed_steps};
 use super::scope::{Objective, Scope, Setting, Values};
+use super::settings::{Count, MEANINGS, OF_THE_WHOLE, count_named};
 use super::syntax::{Entry, Node, Shape};
 use super::vocabulary::{
-    check_name, distinct_by, parameter_names, read_table, read_value, unknown_dataset, unknown_key,
+    check_name, distinct_by, parameter_names, read_count, read_table, read_value, unknown_dataset,
+    unknown_key,
 };
 use crate::cell::SIGNAL_KEYS;
 use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
 use crate::values::command::Command;
 use crate::values::dataset::{Catalog, DatasetRef};
-use crate::values::domain::SEED_DOMAIN;
-use crate::values::domain::{Domain, up_to};
+use crate::values::domain::{Domain, SEED_DOMAIN};
 use crate::values::field::Field;
 use crate::values::formula::Formula;
-use crate::values::names::standard_key;
-use crate::values::names::{SETTINGS, is_setting};
+use crate::values::names::{SETTINGS, is_setting, standard_key};
 use crate::values::value::Value;
-
-const METRIC_SETTINGS: &[&str] = &["minimize", "maximize", "candidates", "law"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Level {
@@ -105,42 +99,36 @@ impl<'a> ScopeReader<'a> {
 
     fn read_entry(&mut self, entry: &Entry, level: Level, scope: &mut Scope) {
         let (key, node, place) = (entry.key.as_str(), &entry.value, entry.value.place);
-        let misplaced = |message| Problem::new(message).at(entry.key_place);
+        let misplaced = |message: &str| Problem::new(message).at(entry.key_place);
         match key {
             "name" => {
                 let name = node.scalar(key).and_then(|name| check_name(name).map_err(|bad| bad.at(place)));
                 scope.name = Some(Setting { place, value: self.problems.check(name) });
             }
-            "priority" | "target_accuracy" | "law" if level == Level::Sweep => {
-                let message =
-                    format!("`{key}` belongs to the whole campaign; move it above the first [[sweep]]");
-                self.problems.add(Problem::new(message).at(entry.key_place));
+            _ if level == Level::Sweep && OF_THE_WHOLE.contains(&key) => {
+                let reason = "belongs to the whole campaign; move it above the first [[sweep]]";
+                self.problems.add(misplaced(&format!("`{key}` {reason}")));
             }
             "target_accuracy" => {
                 let value = self.problems.check(read_value((key, Domain::UnitInterval), node));
-                scope.target_accuracy =
-                    Some(Setting { place, value: value.as_ref().and_then(f64::from_value) });
+                scope.target_accuracy = Some(Setting { place, value: value.and_then(|it| it.number()) });
             }
             "law" => {
-                let parsed = |text| {
-                    Formula::parse(text).map_err(|reason| Problem::new(format!("`law` {reason}")).at(place))
-                };
-                scope.law =
-                    self.problems.check(node.scalar(key).and_then(parsed)).map(|law| law.text().to_owned());
-            }
-            "priority" => {
-                let priority = self.problems.check(read_count(key, MAX_PRIORITY, node));
-                scope.priority = priority.map(|priority| priority as u32);
+                let parsed = |text| Formula::parse(text).map_err(|reason| node.refusal(key, reason));
+                scope.law = self.problems.check(node.scalar(key).and_then(parsed)).map(|law| law.to_string());
             }
             "seed" | "seeds" if scope.seeds.is_some() => self.problems.add(
                 misplaced("give `seeds` (how many) or `seed` (which ones), not both")
                     .at(scope.seeds.as_ref().map(|seeds| seeds.place)),
             ),
             "seeds" => {
-                let count = read_count(key, MAX_TRIALS, node)
+                let count = read_count((key, 1, MAX_TRIALS), node)
                     .map_err(|bad| bad.help("`seeds` says how many; to say which, write seed = [3, 7]"));
-                let value = self.problems.check(count).map(Progression::counting).map(Axis::Stepped);
-                scope.seeds = Some(Setting { place, value });
+                scope.seeds = Some(Setting { place, value: self.problems.check(count).map(Axis::counting) });
+            }
+            _ if let Some(Count { key, max, .. }) = count_named(key) => {
+                let value = self.problems.check(read_count((key, 1, max), node));
+                scope.counts.insert(key, Setting { place, value });
             }
             "seed" => {
                 let value = self.axis((key, SEED_DOMAIN), node).map(|axis| axis.without_repeats());
@@ -150,15 +138,7 @@ impl<'a> ScopeReader<'a> {
             "precision" => {
                 scope.precision = Some(Setting { place, value: self.problems.check(read_precision(node)) });
             }
-            "max_seeds" => {
-                let value = self.problems.check(read_count(key, MAX_SEEDS, node));
-                scope.max_seeds = Some(Setting { place, value });
-            }
             "tune" => scope.tune = Some(Setting { place, value: self.searched_keys(node) }),
-            "tune_seeds" => {
-                let value = self.problems.check(read_count(key, MAX_TUNE_SEEDS, node));
-                scope.tune_seeds = Some(Setting { place, value });
-            }
             "minimize" | "maximize" if scope.objective.is_some() => self.problems.add(
                 misplaced("give `minimize` or `maximize`, not both")
                     .at(scope.objective.as_ref().map(|other| other.place)),
@@ -169,10 +149,6 @@ impl<'a> ScopeReader<'a> {
                         .then(|| Objective { metric: metric.to_owned(), is_maximized: key == "maximize" })
                 });
                 scope.objective = Some(Setting { place, value });
-            }
-            "candidates" => {
-                let value = self.problems.check(read_count(key, MAX_SEARCHED_CELLS, node));
-                scope.candidates = Some(Setting { place, value });
             }
             "boundary" => {
                 let keys = self.problems.check(node.scalar(key)).and_then(|_| self.searched_keys(node));
@@ -186,22 +162,13 @@ impl<'a> ScopeReader<'a> {
             "sweep" if level == Level::Top => scope.sweeps = self.sweeps(node),
             "sweep" => self.problems.add(misplaced("a sweep can only be a [[sweep]] table in the file")),
             "dataset" if self.overrides_dataset && level != Level::CommandLine => {}
-            _ => match Parameter::named(key) {
-                Some(parameter) => self.set_parameter(parameter, node, scope),
-                None => {
-                    let problem = unknown_key(
-                        key,
-                        entry.key_place,
-                        &[&self.key_names(), SETTINGS, METRIC_SETTINGS].concat(),
-                    );
-                    let is_param = self.params.iter().any(|param| param.key() == entry.written_key);
-                    self.problems.add(if is_param {
-                        problem.help("move it under [params]")
-                    } else {
-                        problem
-                    });
-                }
-            },
+            _ if let Some(parameter) = Parameter::named(key) => self.set_parameter(parameter, node, scope),
+            _ => {
+                let known = [&self.key_names()[..], &MEANINGS.map(|(key, ..)| key), &["sweep"]].concat();
+                let problem = unknown_key(key, entry.key_place, &known);
+                let is_param = self.param(&entry.written_key).is_some();
+                self.problems.add(if is_param { problem.help("move it under [params]") } else { problem });
+            }
         }
     }
 
@@ -216,6 +183,10 @@ impl<'a> ScopeReader<'a> {
         }
     }
 
+    fn param(&self, written: &str) -> Option<&'static Parameter> {
+        self.params.iter().copied().find(|param| param.key() == written)
+    }
+
     fn key_names(&self) -> Vec<&'static str> {
         self.params.iter().map(|param| param.key()).chain(parameter_names()).collect()
     }
@@ -224,12 +195,9 @@ impl<'a> ScopeReader<'a> {
         let key = (parameter.key(), parameter.domain);
         let draw = is_draw(node).then(|| self.problems.check(read_draw(key, node)));
         let axis = draw.map_or_else(|| self.axis(key, node), |draw| draw.map(|draw| draw.values(0, 1)));
-        let items = node.items();
-        if axis.is_none()
-            && items.len() > 1
-            && items.iter().all(|item| matches!(item.shape, Shape::Scalar(_)))
-        {
-            scope.faulty_lengths.insert(parameter.path, items.len() as u64);
+        let are_scalars = node.items().iter().all(|item| matches!(item.shape, Shape::Scalar(_)));
+        if axis.is_none() && are_scalars && node.items().len() > 1 {
+            scope.faulty_lengths.insert(parameter.path, node.items().len() as u64);
         }
         let value =
             axis.map(|written| Values { distinct: written.without_repeats(), written, draw: draw.flatten() });
@@ -245,76 +213,66 @@ impl<'a> ScopeReader<'a> {
         scope.axes.insert(parameter.path, Setting { place: node.place, value });
     }
 
-    fn axis(&mut self, key: (&str, Domain), node: &Node) -> Option<Axis> {
+    fn axis(&mut self, key @ (name, domain): (&str, Domain), node: &Node) -> Option<Axis> {
         match node.items() {
             [] => {
-                let (name, domain) = key;
-                let problem = Problem::new(format!("`{name}` is empty, and needs at least one value"));
-                self.problems.add(problem.at(node.place).help(format!("each value is {domain}")));
-                None
+                let problem = node.refusal(name, "is empty, and needs at least one value");
+                self.problems.check(Err(problem.help(format!("each value is {domain}"))))
             }
             [only] => self.item(key, only),
             items => {
-                let mut values = Some(Vec::new());
+                let (mut values, mut is_sound) = (Vec::new(), true);
                 for item in items {
-                    if self.problems.has_more {
-                        return None;
-                    }
-                    match (self.listed_item(key, item), &mut values) {
-                        (Some(axis), Some(values)) => values.extend(axis.values()),
-                        _ => values = None,
-                    }
+                    let axis = self.listed_item(key, item);
+                    is_sound &= axis.is_some();
+                    values.extend(axis.iter().flat_map(Axis::values));
                 }
-                values.map(Axis::listed)
+                is_sound.then(|| Axis::listed(values))
             }
         }
     }
 
     fn listed_item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
-        let axis = self.item(key, item)?;
-        if matches!(axis, Axis::Stepped(_)) {
-            let paid = self.listed_steps.spend(axis.len());
-            self.problems.check(paid.map_err(|_| too_many_listed_steps(item.place)))?;
+        let axis = (!self.problems.has_more).then(|| self.item(key, item))??;
+        if let Axis::Stepped { len, .. } = axis {
+            self.problems
+                .check(self.listed_steps.spend(len).map_err(|_| too_many_listed_steps(item.place)))?;
         }
         Some(axis)
     }
 
     /// One value, or a range.
-    fn item(&mut self, key: (&str, Domain), item: &Node) -> Option<Axis> {
-        match &item.shape {
+    fn item(&mut self, key @ (name, domain): (&str, Domain), item: &Node) -> Option<Axis> {
+        let value = match (domain, &item.shape) {
             _ if is_draw(item) => {
-                let message = format!("a range to draw from must be the only value of `{}`", key.0);
-                self.problems.add(Problem::new(message).at(item.place));
-                None
+                Err(Problem::new(format!("a range to draw from must be the only value of `{name}`"))
+                    .at(item.place))
             }
-            _ if let Some(formula) = read_formula(key, item) => {
-                self.problems.check(formula).map(|value| Axis::listed(vec![value]))
-            }
-            _ if matches!(key.1, Domain::Dataset) => {
-                self.dataset(item).map(|value| Axis::listed(vec![value]))
-            }
-            _ if matches!(key.1, Domain::Command) => {
-                self.command(item).map(|value| Axis::listed(vec![value]))
-            }
-            Shape::Table(entries) if matches!(key.1, Domain::Typed) && holds_params(entries) => {
+            _ if let Some(formula) = read_formula(key, item) => formula,
+            (Domain::Dataset, _) => self.dataset(item),
+            (Domain::Command, _) => Ok(self.command(item)?),
+            (Domain::Typed, Shape::Table(entries)) if holds_params(entries) => {
                 let fields: Vec<_> = entries.iter().map(|entry| self.axis(key, &entry.value)).collect();
-                self.problems.check(tables_of(key.0, item, fields.into_iter().collect::<Option<_>>()?))
+                return self.problems.check(tables_of(
+                    name,
+                    item,
+                    fields.into_iter().collect::<Option<_>>()?,
+                ));
             }
-            Shape::Table(entries) if matches!(key.1, Domain::Typed) && !is_one_value(entries) => {
-                let key = (key.0, range_domain(entries));
-                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
+            (Domain::Typed, Shape::Table(entries)) if !is_one_value(entries) => {
+                return read_range(
+                    (name, range_domain(entries)),
+                    item,
+                    &mut self.listed_steps,
+                    self.problems,
+                );
             }
-            _ if matches!(key.1, Domain::Typed) => {
-                self.problems.check(read_typed(key.0, item)).map(|value| Axis::listed(vec![value]))
-            }
-            Shape::Table(entries) if let Some(value) = read_table(key, entries) => {
-                self.problems.check(value).map(|value| Axis::listed(vec![value]))
-            }
-            Shape::Table(entries) => {
-                read_range(key, item.place, entries, &mut self.listed_steps, self.problems)
-            }
-            _ => self.problems.check(read_value(key, item)).map(|value| Axis::listed(vec![value])),
-        }
+            (Domain::Typed, _) => read_typed(name, item),
+            (_, Shape::Table(entries)) if let Some(value) = read_table(key, entries) => value,
+            (_, Shape::Table(_)) => return read_range(key, item, &mut self.listed_steps, self.problems),
+            _ => read_value(key, item),
+        };
+        self.problems.check(value).map(|value| Axis::listed(vec![value]))
     }
 
     fn command(&mut self, item: &Node) -> Option<Value> {
@@ -325,15 +283,14 @@ impl<'a> ScopeReader<'a> {
         read_command(item, &archive, self.catalog, self.problems)
     }
 
-    fn dataset(&mut self, item: &Node) -> Option<Value> {
-        let name = self.problems.check(item.scalar("dataset"))?.trim();
+    fn dataset(&mut self, item: &Node) -> Result<Value, Problem> {
+        let name = item.scalar("dataset")?.trim();
         let Some(&id) = self.catalog.get(name).filter(|id| !id.is_archive()) else {
             self.problems.names_unknown_dataset = true;
-            self.problems.add(unknown_dataset(name, self.catalog).at(item.place));
-            return None;
+            return Err(unknown_dataset(name, self.catalog).at(item.place));
         };
         self.datasets.insert(name.to_owned(), id);
-        Some(Value::Dataset(DatasetRef::new(name.to_owned(), id)))
+        Ok(Value::Dataset(DatasetRef::new(name.to_owned(), id)))
     }
 
     /// The keys that `node` names, each once.
@@ -365,18 +322,13 @@ impl<'a> ScopeReader<'a> {
     }
 
     fn rule(&mut self, node: &Node) -> Option<Rule> {
-        let entries = match &node.shape {
-            _ if self.problems.has_more => return None,
-            Shape::Table(entries) if !entries.is_empty() => entries,
-            _ => {
-                let problem = Problem::new("each item of `exclude` must be a table with at least one key");
-                self.problems
-                    .add(problem.at(node.place).help("write exclude = [{ d = 90, model = \"bsc\" }]"));
-                return None;
-            }
-        };
+        if node.entries().is_empty() || self.problems.has_more {
+            let problem = Problem::new("each item of `exclude` must be a table with at least one key");
+            self.problems.add(problem.at(node.place).help("write exclude = [{ d = 90, model = \"bsc\" }]"));
+            return None;
+        }
         let is_param = |entry: &Entry| self.params.iter().any(|param| param.key() == entry.written_key);
-        let entries = distinct_by(entries, self.problems, |entry| {
+        let entries = distinct_by(node.entries(), self.problems, |entry| {
             if is_param(entry) { &entry.written_key } else { &entry.key }
         });
         let term = |entry: &&Entry| {
@@ -389,10 +341,8 @@ impl<'a> ScopeReader<'a> {
 
     /// A user's param hides a built-in parameter of the same name.
     fn parameter(&mut self, written: &str, place: Place) -> Option<&'static Parameter> {
-        let key = standard_key(written);
-        let key = key.as_str();
-        let param = self.params.iter().copied().find(|param| param.key() == written.trim());
-        let parameter = param.or_else(|| Parameter::named(key));
+        let key = &*standard_key(written);
+        let parameter = self.param(written.trim()).or_else(|| Parameter::named(key));
         if parameter.is_none() && SETTINGS.contains(&key) {
             let message = format!("only a parameter can stand here, and `{key}` is not part of a cell");
             self.problems.add(Problem::new(message).at(place));
@@ -422,8 +372,4 @@ impl<'a> ScopeReader<'a> {
         };
         node.items().iter().filter_map(sweep).collect()
     }
-}
-
-fn read_count(key: &str, max: u64, node: &Node) -> Result<u64, Problem> {
-    read_value((key, up_to(max)), node).map(|value| u64::from_value(&value).unwrap_or(1))
 }

@@ -11,9 +11,9 @@ use super::limits::{Allowance, MAX_COMPUTED_VALUES, MAX_GRID_WORK, MAX_TRIALS, O
 use super::params::check_spelled_size;
 use super::precision::resolve_precision;
 use super::problem::{Place, Problem, Problems};
-use super::progression::Progression;
 use super::scope::Scope;
 use super::searches::{Searches, resolve_boundary, resolve_tuning};
+use super::settings::DEFAULT_SEEDS;
 use super::sweep::Sweep;
 use super::unused::{Reach, drop_repeated_cells};
 use super::violation::check_constraint;
@@ -22,8 +22,6 @@ use crate::text::number::with_separators;
 use crate::text::wording::quoted;
 use crate::trainers::constraint::Constraint;
 use crate::values::value::Value;
-
-pub(crate) const DEFAULT_SEEDS: u64 = 10;
 
 /// The name of the one sweep of a campaign without `[[sweep]]`.
 const ONLY_SWEEP: &str = "main";
@@ -114,8 +112,8 @@ impl Resolver<'_> {
                 .help("list the cells you want in smaller sweeps, with fewer exclusions")
         };
         let grid = layers.grid(&mut self.work, self.problems).map_err(too_intricate)?;
-        let seeds = layers.seeds().map_or(Some(counting(DEFAULT_SEEDS)), |seeds| seeds.value.clone());
-        let seeds = seeds.unwrap_or(counting(1));
+        let seeds = layers.seeds().map_or(Some(Axis::counting(DEFAULT_SEEDS)), |seeds| seeds.value.clone());
+        let seeds = seeds.unwrap_or(Axis::counting(1));
 
         self.cells = self.cells.saturating_add(grid.size);
         if self.cells > MAX_TRIALS {
@@ -132,8 +130,7 @@ impl Resolver<'_> {
         let thresholds = grid.coordinate("threshold").map(|at| at.axis);
         if thresholds.is_some_and(|axis| axis.len() > 1 && axis.contains(&Value::Word("none"))) {
             let problem = Problem::new("`threshold` cannot mix `none` with numbers");
-            let place = layers.axis("threshold").map(|setting| setting.place);
-            self.problems.add(problem.at(place).help("give `none` a sweep of its own"));
+            self.problems.add(problem.at(layers.place("threshold")).help("give `none` a sweep of its own"));
         }
         self.problems.check(check_spelled_size(&grid));
         self.problems.check(check_formulas(layers, &grid, &excluded));
@@ -144,14 +141,15 @@ impl Resolver<'_> {
         }
         let precision =
             self.problems.check(resolve_precision(layers, seeds.len(), &grid, &excluded)).flatten();
-        let seeds = precision.map_or(seeds, |precision| counting(precision.max_seeds));
+        let seeds = precision.map_or(seeds, |precision| Axis::counting(precision.max_seeds));
         let tuning = self.problems.check(resolve_tuning(layers, &grid)).flatten();
         let mut searches = Searches { precision, tuning, boundary: None };
         searches.boundary = self.problems.check(resolve_boundary(layers, &grid, &searches)).flatten();
         self.reach.add(layers, &grid);
         drop_repeated_cells(&grid, &mut excluded, &mut self.work).map_err(too_intricate)?;
 
-        let sweep = Sweep::new(name, grid, excluded, seeds, searches);
+        let cell_count = grid.size - excluded.count_ones(..) as u64;
+        let sweep = Sweep { name, grid: grid.into(), excluded: excluded.into(), cell_count, seeds, searches };
         self.trials = self.trials.saturating_add(sweep.most_trials());
         if self.trials > MAX_TRIALS {
             let what =
@@ -162,10 +160,6 @@ impl Resolver<'_> {
     }
 }
 
-fn counting(len: u64) -> Axis {
-    Axis::Stepped(Progression::counting(len))
-}
-
 /// Points at the longest axis, which is the likeliest mistake.
 fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
     let (limit, count) = (with_separators(MAX_TRIALS), with_separators(count));
@@ -174,7 +168,7 @@ fn too_large(layers: Layers<'_>, count: u64, what: &str) -> Problem {
     let axes = layers.parameters.iter().filter_map(|parameter| layers.axis(parameter.path));
     let axes = axes.filter_map(|setting| Some((setting.value.as_ref()?.distinct.len(), setting.place)));
     let seeds = layers.seeds().and_then(|setting| Some((setting.value.as_ref()?.len(), setting.place)));
-    let max_seeds = layers.max_seeds().and_then(|setting| Some((setting.value?, setting.place)));
+    let max_seeds = layers.count("max_seeds").and_then(|setting| Some((setting.value?, setting.place)));
     let problem = Problem::new(message).help("use fewer values or seeds, or split it into several campaigns");
     match axes.chain(seeds).chain(max_seeds).max() {
         Some((len, place)) => problem.labelled(place, format!("{} values", with_separators(len))),

@@ -2,9 +2,7 @@
 //!
 //! The setting is spelt again before the campaign is stored, so that what was stored earlier keeps its meaning.
 
-use super::file::read_file;
 use super::params::{param_entries, read_typed};
-use super::problem::Problems;
 use super::source::Source;
 use super::syntax::{Node, Shape};
 use crate::text::wording::quoted;
@@ -25,7 +23,7 @@ enum Declared {
 impl Source {
     /// `settings`, each of which is `key=value`, as this source's params need them.
     pub fn typed(&self, settings: &[String]) -> Result<Vec<String>, String> {
-        let file = read_file(&self.normalised().text, &mut Problems::default());
+        let file = self.entries();
         let typed = |setting: &String| {
             let (key, text) =
                 setting.split_once('=').map_or(("", ""), |(key, text)| (key.trim(), text.trim()));
@@ -34,22 +32,15 @@ impl Source {
             let declared = declarations.flat_map(|entry| entry.value.items()).map(type_of).reduce(both);
             let list = text.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(text);
             // Quotes and braces say for themselves what they hold.
-            match declared.filter(|_| !list.contains(['"', '\'', '{', '['])) {
-                Some(declared) => {
-                    let words = list.split(',').map(|word| spelt(key, word.trim(), declared));
-                    Ok(format!("{key}=[{}]", words.collect::<Result<Vec<_>, _>>()?.join(","))).map(
-                        |again: String| if is_alike(&again, key, list) { setting.clone() } else { again },
-                    )
-                }
-                None => Ok(setting.clone()),
-            }
+            let Some(declared) = declared.filter(|_| !list.contains(['"', '\'', '{', '['])) else {
+                return Ok(setting.clone());
+            };
+            let words = list.split(',').map(|word| spelt(key, word.trim(), declared));
+            let words = words.collect::<Result<Vec<_>, _>>()?.join(",");
+            Ok(if words == list.replace(' ', "") { setting.clone() } else { format!("{key}=[{words}]") })
         };
         settings.iter().map(typed).collect()
     }
-}
-
-fn is_alike(again: &str, key: &str, list: &str) -> bool {
-    again == format!("{key}=[{}]", list.replace(' ', ""))
 }
 
 fn type_of(item: &Node) -> Declared {

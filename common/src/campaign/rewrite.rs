@@ -67,8 +67,13 @@ impl Source {
     }
 
     fn param_names(&self) -> Vec<&'static str> {
-        let file = read_file(&self.normalised().text, &mut Problems::default());
-        declared_params(&file).into_iter().map(|param| param.key()).filter(|key| !is_setting(key)).collect()
+        let keys = declared_params(&self.entries()).into_iter().map(|param| param.key());
+        keys.filter(|key| !is_setting(key)).collect()
+    }
+
+    /// The top level of its file. Mistakes are left out here, and reported when the campaign is parsed.
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        read_file(&self.normalised().text, &mut Problems::default())
     }
 }
 

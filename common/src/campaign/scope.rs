@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::axis::Axis;
 use super::draws::Draw;
 use super::exclude::Rule;
-use super::problem::{Input, Place};
+use super::problem::Place;
 use crate::cell::parameter::Parameter;
 
 /// Something the user set. A `value` of `None` was faulty, and has been reported.
@@ -33,7 +33,8 @@ pub struct Objective {
 #[derive(Default)]
 pub(super) struct Scope {
     pub(super) name: Option<Setting<String>>,
-    pub(super) priority: Option<u32>,
+    /// The settings other than `seeds` that are one whole number.
+    pub(super) counts: BTreeMap<&'static str, Setting<u64>>,
     pub(super) target_accuracy: Option<Setting<f64>>,
     /// The formula that reports fit, or the word `none`.
     pub(super) law: Option<String>,
@@ -42,13 +43,10 @@ pub(super) struct Scope {
     pub(super) lists_seeds: bool,
     /// The inner `None` is the word `none`, which cancels an inherited precision.
     pub(super) precision: Option<Setting<Option<f64>>>,
-    pub(super) max_seeds: Option<Setting<u64>>,
     /// An empty list, which the word `none` also gives, cancels an inherited one.
     pub(super) tune: Option<Setting<Vec<&'static Parameter>>>,
-    pub(super) tune_seeds: Option<Setting<u64>>,
     /// The inner `None` is the word `none`.
     pub(super) objective: Option<Setting<Option<Objective>>>,
-    pub(super) candidates: Option<Setting<u64>>,
     pub(super) boundary: Option<Setting<Option<&'static Parameter>>>,
     /// By each parameter's path.
     pub(super) axes: BTreeMap<&'static str, Setting<Values>>,
@@ -61,10 +59,4 @@ pub(super) struct Scope {
     pub(super) sweeps: Vec<(Place, Scope)>,
     /// The paths of the params that the command line sets by their bare names.
     pub(super) overridden_params: Vec<&'static str>,
-}
-
-impl<T> Setting<T> {
-    pub(super) fn is_from_command_line(&self) -> bool {
-        self.place.input != Input::File
-    }
 }

@@ -8,13 +8,12 @@ use super::limits::MAX_SEARCHED_CELLS;
 use super::precision::Precision;
 use super::problem::{Place, Problem};
 use super::scope::{Objective, Scope, Setting};
+use super::settings::DEFAULT_TUNE_SEEDS;
 use crate::cell::Cell;
 use crate::cell::parameter::Parameter;
 use crate::text::number::with_separators;
 use crate::text::wording::{one_of, quoted};
 use crate::trial::metrics::LOSS;
-
-pub(crate) const DEFAULT_TUNE_SEEDS: u64 = 3;
 
 /// How a sweep chooses its trials as it goes.
 #[derive(Clone, Debug, Default)]
@@ -68,13 +67,13 @@ pub(super) fn resolve_tuning(layers: Layers<'_>, grid: &Grid) -> Result<Option<T
     let tuned: Vec<_> = grid.dimensions.iter().filter(|dimension| is_tuned(&dimension.axes)).collect();
     let candidates = tuned.iter().map(|dimension| dimension.len).product();
     let unset = keys.iter().find(|key| layers.axis(key.path).is_none());
-    if let Some(key) = unset.or(keys.first().filter(|key| candidates == 1 && !layers.is_faulty(key))) {
+    if let Some(key) = unset.or(keys.first().filter(|key| candidates == 1 && !layers.is_faulty(key.path))) {
         return Err(no_axis("tune", key, place));
     }
     within_limit(candidates, place)?;
     Ok(Some(Tuning {
         keys: tuned.iter().flat_map(|dimension| &dimension.axes).map(|&(key, _)| key).collect(),
-        seeds: layers.tune_seeds().and_then(|setting| setting.value).unwrap_or(DEFAULT_TUNE_SEEDS),
+        seeds: layers.count("tune_seeds").and_then(|setting| setting.value).unwrap_or(DEFAULT_TUNE_SEEDS),
         candidates,
         is_drawn: layers.drawn().next().is_some(),
         objective,
@@ -98,75 +97,67 @@ pub(super) fn resolve_boundary(
     grid: &Grid,
     others: &Searches,
 ) -> Result<Option<&'static Parameter>, Problem> {
-    let Some(&Setting { place, value: Some(Some(key)) }) = layers.boundary() else { return Ok(None) };
-    if layers.is_faulty(key) {
+    let Some(&Setting { place, value: Some(Some(key)) }) = layers.first(|scope| scope.boundary.as_ref())
+    else {
+        return Ok(None);
+    };
+    if layers.is_faulty(key.path) {
         return Ok(None);
     }
-    let (name, refusal) = (key.key(), |message| Problem::new(message).at(place));
     needs_threshold("boundary", place, grid)?;
     let varying = grid.coordinate(key.path).filter(|at| grid.dimensions[at.dimension].len > 1);
     let Coordinate { axis, .. } = varying.ok_or_else(|| no_axis("boundary", key, place))?;
-    within_limit(
-        axis.len().saturating_mul(others.tuning.as_ref().map_or(1, |tuning| tuning.candidates)),
-        place,
-    )?;
-    if axis.values().any(|value| value.number().is_none()) || axis.without_repeats().len() < axis.len() {
-        return Err(refusal(format!(
-            "`boundary` needs an axis of plain numbers, each given once, and `{name}` is not one"
-        )));
-    }
-    if let Some(trainer) = grid.trainers().into_iter().find(|&trainer| !key.applies_to(trainer)) {
-        return Err(refusal(format!(
-            "`boundary` is along `{name}`, which means nothing to `{}`",
-            trainer.name
-        )));
-    }
-    if others.tuning.as_ref().is_some_and(|tuning| tuning.keys.contains(&key)) {
-        return Err(refusal(format!(
-            "`{name}` is tuned, so a cell has only one value of it, and no `boundary` along it"
-        )));
-    }
-    if others.precision.is_some() {
+    let (name, tuning) = (key.key(), others.tuning.as_ref());
+    within_limit(axis.len().saturating_mul(tuning.map_or(1, |tuning| tuning.candidates)), place)?;
+    let message = if axis.values().any(|it| it.number().is_none())
+        || axis.without_repeats().len() < axis.len()
+    {
+        format!("`boundary` needs an axis of plain numbers, each given once, and `{name}` is not one")
+    } else if let Some(trainer) = grid.trainers().into_iter().find(|&trainer| !key.applies_to(trainer)) {
+        format!("`boundary` is along `{name}`, which means nothing to `{}`", trainer.name)
+    } else if tuning.is_some_and(|tuning| tuning.keys.contains(&key)) {
+        format!("`{name}` is tuned, so a cell has only one value of it, and no `boundary` along it")
+    } else if others.precision.is_some() {
         let message = "`boundary` cannot go with `precision`: it counts the seeds that reach, and `precision` \
                        would choose how many there are by how they end";
-        return Err(
-            refusal(message.to_owned()).help("set `precision` to none; more `seeds` narrow a boundary")
-        );
-    }
-    Ok(Some(key))
+        let help = "set `precision` to none; more `seeds` narrow a boundary";
+        return Err(Problem::new(message).at(place).help(help));
+    } else {
+        return Ok(Some(key));
+    };
+    Err(Problem::new(message).at(place))
 }
 
 /// Refuses a setting of a search that the campaign never mentions.
 pub(super) fn check_settings_are_used(top: &Scope, command_line: &Scope) -> Result<(), Problem> {
     let scopes = || [command_line, top].into_iter().chain(top.sweeps.iter().map(|(_, scope)| scope));
-    if let Some(idle) = scopes().find_map(|scope| scope.max_seeds.as_ref())
+    let count = |key| scopes().find_map(|scope| Some(scope.counts.get(key)?.place));
+    let objective = scopes().find_map(|scope| Some(scope.objective.as_ref()?.place));
+    let mut axes = scopes().flat_map(|scope| scope.axes.values());
+    let draws = axes.any(|axis| axis.value.as_ref().is_none_or(|values| values.draw.is_some()));
+    let tunes = draws || scopes().any(|scope| scope.tune.is_some());
+    let (place, message, help) = if let Some(place) = count("max_seeds")
         && scopes().all(|scope| scope.precision.is_none())
     {
-        let problem = Problem::new("`max_seeds` needs a `precision`").at(idle.place);
-        return Err(problem.help("add precision = 0.05, or ask for a fixed number with `seeds`"));
-    }
-    let draws = |scope: &Scope| {
-        scope.axes.values().any(|axis| axis.value.as_ref().is_none_or(|values| values.draw.is_some()))
+        (
+            place,
+            "`max_seeds` needs a `precision`",
+            "add precision = 0.05, or ask for a fixed number with `seeds`",
+        )
+    } else if let Some(place) = count("candidates").filter(|_| !draws) {
+        (
+            place,
+            "`candidates` needs a key that is drawn from a range",
+            "write lr = { log_uniform = [1e-4, 1] }",
+        )
+    } else if let Some(place) = count("tune_seeds").filter(|_| !tunes) {
+        (place, "`tune_seeds` needs `tune`", "add tune = \"lr\"")
+    } else if let Some(place) = objective.filter(|_| !tunes) {
+        (place, "`minimize` and `maximize` need `tune`", "add tune = \"lr\"")
+    } else {
+        return Ok(());
     };
-    if !scopes().any(draws) {
-        if let Some(idle) = scopes().find_map(|scope| scope.candidates.as_ref()) {
-            let problem = Problem::new("`candidates` needs a key that is drawn from a range").at(idle.place);
-            return Err(problem.help("write lr = { log_uniform = [1e-4, 1] }"));
-        }
-        let settings = |scope: &Scope| {
-            let seeds = scope.tune_seeds.as_ref().map(|idle| ("`tune_seeds` needs `tune`", idle.place));
-            seeds.or(scope
-                .objective
-                .as_ref()
-                .map(|idle| ("`minimize` and `maximize` need `tune`", idle.place)))
-        };
-        if let Some((message, place)) =
-            scopes().find_map(settings).filter(|_| scopes().all(|scope| scope.tune.is_none()))
-        {
-            return Err(Problem::new(message).at(place).help("add tune = \"lr\""));
-        }
-    }
-    Ok(())
+    Err(Problem::new(message).at(place).help(help))
 }
 
 fn needs_threshold(search: &str, place: Place, grid: &Grid) -> Result<(), Problem> {

@@ -10,7 +10,6 @@ use super::precision::Precision;
 use super::scope::Objective;
 use super::searches::{Searches, Tuning};
 use crate::cell::Cell;
-use crate::cell::choices::Trainer;
 use crate::cell::parameter::Parameter;
 use crate::trial::Trial;
 use crate::values::command::Command;
@@ -22,13 +21,13 @@ use crate::values::value::Value;
 /// Under `tune`, each candidate is a cell. It also has a second position, beyond the grid, for its tuning seeds.
 #[derive(Clone, Debug)]
 pub struct Sweep {
-    name: String,
+    pub(super) name: String,
     pub(super) grid: Arc<Grid>,
-    excluded: Arc<FixedBitSet>,
-    cell_count: u64,
-    /// All that a cell can come to have.
-    seeds: Axis,
-    searches: Searches,
+    pub(super) excluded: Arc<FixedBitSet>,
+    pub(super) cell_count: u64,
+    /// All the seeds that a cell can come to have.
+    pub(super) seeds: Axis,
+    pub(super) searches: Searches,
 }
 
 /// A direction in which a sweep's cells differ.
@@ -38,7 +37,7 @@ pub struct SweepAxis {
     pub parameters: Vec<&'static Parameter>,
     pub value_count: u64,
     stride: u64,
-    /// So many consecutive positions are candidates for one row.
+    /// How many consecutive positions are candidates for one row.
     candidates: u64,
 }
 
@@ -61,17 +60,6 @@ impl SweepAxis {
 }
 
 impl Sweep {
-    pub(super) fn new(
-        name: String,
-        grid: Grid,
-        excluded: FixedBitSet,
-        seeds: Axis,
-        searches: Searches,
-    ) -> Self {
-        let cell_count = grid.size - excluded.count_ones(..) as u64;
-        Self { name, grid: Arc::new(grid), excluded: Arc::new(excluded), cell_count, seeds, searches }
-    }
-
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -147,7 +135,7 @@ impl Sweep {
         position >= self.grid.size
     }
 
-    /// Those with more than one value, in column order. Tuned keys are none, since a row has only the winner.
+    /// The axes with more than one value, in column order. Tuned keys are left out, since a row has only the winner.
     pub fn axes(&self) -> Vec<SweepAxis> {
         let candidates = self.candidate_count();
         let varying = self
@@ -170,17 +158,13 @@ impl Sweep {
         self.grid.cell_of_each_trainer()
     }
 
-    pub(super) fn has(&self, trainer: Trainer) -> bool {
-        self.grid.trainers().contains(&trainer)
-    }
-
     /// Each command that its cells run.
     pub fn commands(&self) -> impl Iterator<Item = Arc<Command>> {
         let values = self.grid.coordinate("command").into_iter().flat_map(|at| at.axis.values());
         values.filter_map(|value| Field::from_value(&value).flatten())
     }
 
-    /// Those of every cell with its first seeds.
+    /// The trials of every cell, before a search adds or saves any.
     pub fn trial_count(&self) -> u64 {
         self.cell_count.saturating_mul(self.seed_count())
     }
@@ -237,7 +221,7 @@ impl Sweep {
 
     /// The positions of the cells, without the work of making them.
     pub fn positions(&self) -> impl Iterator<Item = u64> {
-        (0..self.grid.size).filter(|&position| !self.excluded.contains(position as usize))
+        self.grid.kept(&self.excluded)
     }
 
     /// The trials in row order, without those that a precision adds.

@@ -2,7 +2,7 @@
 //!
 //! Scalars stay text until a key gives them a type, so `8`, `8.0` and `"8"` are read alike.
 
-use std::slice;
+use std::{fmt::Display, slice};
 
 use super::problem::{Place, Problem};
 use crate::values::names::standard_key;
@@ -49,6 +49,16 @@ impl Node {
     /// The entries of a table. Anything else has none.
     pub(super) fn entries(&self) -> &[Entry] {
         if let Shape::Table(entries) = &self.shape { entries } else { &[] }
+    }
+
+    /// Whether it is written as a whole number, with no point or exponent.
+    pub(super) fn is_integer(&self) -> bool {
+        matches!(&self.shape, Shape::Scalar(text) if text.replace('_', "").parse::<i64>().is_ok())
+    }
+
+    /// `reason` follows the name of the `key` that has this value.
+    pub(super) fn refusal(&self, key: &str, reason: impl Display) -> Problem {
+        Problem::new(format!("`{key}` {reason}")).at(self.place)
     }
 
     pub(super) fn scalar(&self, key: &str) -> Result<&str, Problem> {

@@ -73,20 +73,16 @@ pub(super) struct Reach {
 impl Reach {
     pub(super) fn add(&mut self, layers: Layers<'_>, grid: &Grid) {
         // A misspelt trainer might have used anything.
-        let is_faulty = layers.axis("trainer").is_some_and(|setting| setting.value.is_none());
-        let trainers = if is_faulty { Trainer::all().collect() } else { grid.trainers() };
+        let trainers = if layers.is_faulty("trainer") { Trainer::all().collect() } else { grid.trainers() };
         extend(&mut self.trainers, &trainers);
         for &parameter in layers.parameters {
-            if let Some(setting) = layers.axis(parameter.path) {
-                extend(
-                    &mut self.settings.entry(setting.place).or_insert((parameter, Vec::new())).1,
-                    &trainers,
-                );
+            if let Some(place) = layers.place(parameter.path) {
+                extend(&mut self.settings.entry(place).or_insert((parameter, Vec::new())).1, &trainers);
             }
         }
     }
 
-    /// A setting that no trainer of the campaign uses is a mistake. One that only misses them may be.
+    /// A setting is an error if no trainer of the campaign uses it, and draws a warning if only other sweeps' do.
     pub(super) fn report(&self, problems: &mut Problems, warnings: &mut Problems) {
         for (place, (parameter, reached)) in &self.settings {
             let is_used_by =

@@ -16,15 +16,16 @@ pub(super) fn check_constraint(
     grid: &Grid,
     excluded: &FixedBitSet,
 ) -> Result<(), Problem> {
-    let settings = || constraint.names.iter().filter_map(|name| layers.axis(name));
-    let is_faulty = settings().chain(layers.axis("trainer")).any(|setting| setting.value.is_none());
-    if is_faulty || settings().next().is_none() {
+    let names = || constraint.names.iter().copied();
+    if names().chain(["trainer"]).any(|name| layers.is_faulty(name))
+        || names().all(|name| layers.axis(name).is_none())
+    {
         return Ok(());
     }
     let Some(cell) = find_violation(constraint, grid, excluded) else { return Ok(()) };
-    let problem = Problem::new(constraint.complaint(&cell))
-        .help("change one of them, or drop the combination with `exclude`");
-    Err(settings().fold(problem, |problem, setting| problem.at(setting.place)))
+    let problem =
+        names().map(|name| layers.place(name)).fold(Problem::new(constraint.complaint(&cell)), Problem::at);
+    Err(problem.help("change one of them, or drop the combination with `exclude`"))
 }
 
 fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) -> Option<Cell> {
@@ -41,45 +42,35 @@ fn find_violation(constraint: &Constraint, grid: &Grid, excluded: &FixedBitSet) 
         }
     }
     // `zip` or `exclude` may have removed that corner, so look at the cells themselves.
-    let kept = (0..grid.size).filter(|&position| !excluded.contains(position as usize));
-    first_violation(constraint, &parameters, grid, kept)
+    first_violation(constraint, &parameters, grid, grid.kept(excluded))
 }
 
 /// The values of an axis that break a constraint if any does.
 fn telling_values(parameter: &Parameter, Coordinate { axis, .. }: Coordinate<'_>) -> Axis {
-    match axis.extremes() {
-        // Whether a target's labels are ±1 can change with each bit.
-        _ if parameter.path == "latents" => axis.clone(),
-        [least, most] if least.number().and(most.number()).is_some() && axis.len() > 2 => {
-            Axis::listed(vec![least, most])
-        }
-        _ => axis.clone(),
-    }
+    // Whether a target's labels are ±1 can change with each bit.
+    let is_monotone = parameter.path != "latents" && axis.extremes().iter().all(|end| end.number().is_some());
+    if is_monotone && axis.len() > 2 { Axis::listed(axis.extremes().into()) } else { axis.clone() }
 }
 
-/// The cell that it returns is true only in `parameters`.
+/// The cell that it returns has the grid's values for `parameters`, and defaults for all else.
 fn first_violation(
     constraint: &Constraint,
     parameters: &[&Parameter],
     grid: &Grid,
-    mut positions: impl Iterator<Item = u64>,
+    positions: impl Iterator<Item = u64>,
 ) -> Option<Cell> {
     let coordinates: Vec<_> = parameters.iter().map(|parameter| grid.coordinate(parameter.path)).collect();
     // Consecutive cells differ in none of `parameters` until the fastest of them moves.
     let dimensions = coordinates.iter().flatten().map(|coordinate| &grid.dimensions[coordinate.dimension]);
     let run = dimensions.filter(|dimension| dimension.len > 1).map(|dimension| dimension.stride).min();
     let run = run.unwrap_or(grid.size);
-    let (mut cell, mut checked_until) = (Cell::default(), 0);
-    let violates = |position: u64| {
-        if position < checked_until {
-            return false;
-        }
-        checked_until = (position / run + 1) * run;
-        let given = parameters.iter().zip(&coordinates);
-        let given: Vec<_> =
-            given.filter_map(|(&parameter, &at)| Some((parameter, grid.value(at?, position)))).collect();
-        cell = Cell::from_values(&given);
-        !constraint.allows(&cell)
-    };
-    positions.any(violates).then_some(cell)
+    let mut last_run = None;
+    let mut cells = positions
+        .filter(|position| last_run.replace(position / run) != Some(position / run))
+        .map(|position| {
+            let given = parameters.iter().zip(&coordinates);
+            let given = given.filter_map(|(&parameter, &at)| Some((parameter, grid.value(at?, position))));
+            Cell::from_values(&given.collect::<Vec<_>>())
+        });
+    cells.find(|cell| !constraint.allows(cell))
 }

@@ -9,7 +9,7 @@ use crate::cell::PARAMETERS;
 use crate::text::wording::{is_control, nearest, one_of, quoted};
 use crate::values::dataset::Catalog;
 use crate::values::domain::Domain;
-use crate::values::names::SETTINGS;
+use crate::values::field::Field;
 use crate::values::value::Value;
 
 pub(super) const RANGE_FIELDS: [&str; 4] = ["from", "to", "step", "factor"];
@@ -36,10 +36,6 @@ pub(super) fn parameter_names() -> Vec<&'static str> {
     PARAMETERS.iter().map(|parameter| parameter.path).collect()
 }
 
-pub(super) fn is_campaign_key(key: &str) -> bool {
-    SETTINGS.contains(&key) || parameter_names().contains(&key)
-}
-
 pub(super) fn unknown_key(key: &str, place: Place, known: &[&str]) -> Problem {
     let synonym = SYNONYMS.iter().find(|(other, ours)| *other == key && known.contains(ours));
     let help = match synonym.map(|(_, ours)| *ours).or_else(|| nearest(key, known.iter().copied())) {
@@ -61,11 +57,21 @@ pub(super) fn unknown_dataset(name: &str, catalog: &Catalog) -> Problem {
     Problem::new(format!("no dataset is named {}", quoted(name))).help(help)
 }
 
-/// The first entry for each key. TOML itself lets `d` and `D` both through.
-pub(super) fn distinct<'a>(entries: &'a [Entry], problems: &mut Problems) -> Vec<&'a Entry> {
-    distinct_by(entries, problems, |entry| &entry.key)
+/// The value of each of the `known` keys of a table.
+pub(super) fn fields<'a, const N: usize>(
+    table: &'a Node,
+    known: [&str; N],
+    problems: &mut Problems,
+) -> [Option<&'a Node>; N] {
+    let entries = distinct_by(table.entries(), problems, |entry| &entry.key);
+    known.map(|name| entries.iter().find(|entry| entry.key == name).map(|entry| &entry.value))
 }
 
+pub(super) fn read_count((key, min, max): (&str, u64, u64), node: &Node) -> Result<u64, Problem> {
+    read_value((key, Domain::Integer { min, max }), node).map(|value| u64::from_value(&value).unwrap_or(min))
+}
+
+/// The first entry for each key. TOML itself lets `d` and `D` both through.
 pub(super) fn distinct_by<'a>(
     entries: &'a [Entry],
     problems: &mut Problems,
@@ -88,7 +94,7 @@ pub(super) fn distinct_by<'a>(
 }
 
 pub(super) fn read_value((key, domain): (&str, Domain), node: &Node) -> Result<Value, Problem> {
-    domain.parse(node.scalar(key)?).map_err(|reason| Problem::new(format!("`{key}` {reason}")).at(node.place))
+    domain.parse(node.scalar(key)?).map_err(|reason| node.refusal(key, reason))
 }
 
 /// Reads a table that is one value. `None` if it is not meant as one, and so may be a range.

@@ -69,7 +69,10 @@ impl Formula {
 
     /// To 12 significant digits. The error is a name for which `number` has none.
     pub fn value(&self, number: impl Fn(&str) -> Option<f64>) -> Result<f64, &str> {
-        evaluate(&self.0.expression, &number).map(rounded)
+        match self.names().find(|name| number(name).is_none()) {
+            Some(unknown) => Err(unknown),
+            None => Ok(rounded(self.sloped(&|name| (number(name).unwrap_or_default(), [])).0)),
+        }
     }
 
     /// Its value in full and its slope in each of `N` unknowns, given the same for each name.
@@ -131,36 +134,13 @@ fn survey(expression: &Expression, names: &mut Vec<String>) -> Result<(), String
             (Some(Function::OfOne(_)), _) => return Err(format!("must give `{name}` one argument")),
             (Some(Function::OfTwo(_)), _) => return Err(format!("must give `{name}` two arguments")),
             (None, _) => {
-                return Err(format!(
-                    "calls {}, but a function is {}",
-                    quoted(name),
-                    one_of(FUNCTIONS.map(|(name, _)| name))
-                ));
+                let known = one_of(FUNCTIONS.map(|(name, _)| name));
+                return Err(format!("calls {}, but a function is {known}", quoted(name)));
             }
         },
         _ => {}
     }
     parts(expression).into_iter().try_for_each(|part| survey(part, names))
-}
-
-fn evaluate<'a>(expression: &'a Expression, number: &dyn Fn(&str) -> Option<f64>) -> Result<f64, &'a str> {
-    let value = |part| evaluate(part, number);
-    Ok(match expression {
-        Expression::Number(real) => *real,
-        Expression::Name(name) => number(name).ok_or(name.as_str())?,
-        Expression::Negative(inner) => -value(inner)?,
-        Expression::Sum(terms) => terms.iter().map(value).sum::<Result<f64, _>>()?,
-        Expression::Product(first, others) => {
-            others.iter().try_fold(value(first)?, |product, (factor, divides)| {
-                value(factor).map(|factor| if *divides { product / factor } else { product * factor })
-            })?
-        }
-        Expression::Power(pair) => libm::pow(value(&pair[0])?, value(&pair[1])?),
-        Expression::Call(name, arguments) => match function(name).ok_or(name.as_str())? {
-            Function::OfOne(function) => function(value(&arguments[0])?),
-            Function::OfTwo(function) => function(value(&arguments[0])?, value(&arguments[1])?),
-        },
-    })
 }
 
 /// Forward differentiation. A function's own slope is measured, since each is cheap and takes one or two numbers.
