@@ -107,7 +107,7 @@ fn prepare(
     if !is_ordinary {
         prepare::rank(&rows, names.len(), &mut kept, preparation.by_variance, summary);
     }
-    prepare::reorder(&mut rows, names.len(), &kept);
+    prepare::renumber(&mut rows, names.len(), kept.iter().copied().zip(0..));
     let names = kept.into_iter().map(|feature| names[feature].clone()).collect();
     let dataset = Dataset::new(names, class_names, labels, rows, Treatment::of(Some(preparation)))
         .map_err(ImportError::new)?;

@@ -2,8 +2,7 @@
 //!
 //! - [`import`] follows a recipe from the user's files to an [`Imported`], or to an [`ImportError`] that names the file
 //!   and the cause.
-//! - A [`Dataset`] is a sparse table of labelled examples, Its one encoding gives
-//!   the hash that stores and keys know it by.
+//! - A [`Dataset`] is a sparse table of labelled examples. Stores and keys know it by the hash of its one encoding.
 //! - The [`ImportSummary`] tells the user what was read, dropped and decided.
 //!
 //! ```no_run

@@ -16,13 +16,19 @@ const COUNTS_PER_CELL: f64 = 1e4;
 /// Empties every feature but those in `kept`, so that they count towards no total.
 pub(crate) fn keep_features(rows: &mut Rows, features: usize, kept: &[usize]) {
     if kept.len() < features {
-        let mut is_kept = vec![false; features];
-        kept.iter().for_each(|&feature| is_kept[feature] = true);
-        rows.edit(|_, row| {
-            row.retain(|&(feature, _)| is_kept[feature as usize]);
-            true
-        });
+        renumber(rows, features, kept.iter().map(|&feature| (feature, feature)));
     }
+}
+
+/// `numbers` gives the old and the new number of each feature that stays.
+pub(crate) fn renumber(rows: &mut Rows, features: usize, numbers: impl Iterator<Item = (usize, usize)>) {
+    let mut new_numbers = vec![None; features];
+    numbers.for_each(|(old, new)| new_numbers[old] = Some(new as u32));
+    rows.edit(|_, row| {
+        row.retain_mut(|(feature, _)| new_numbers[*feature as usize].map(|new| *feature = new).is_some());
+        row.sort_unstable_by_key(|&(feature, _)| feature);
+        true
+    });
 }
 
 /// Whether the values are counts to be normalised. Normalising twice would pass unnoticed, so doubt is refused.
@@ -142,17 +148,6 @@ pub(crate) fn rank(
         if by_variance || mean == 0.0 { variance } else { variance / mean }
     };
     kept.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-}
-
-/// Renumbers the features by their places in `order`.
-pub(crate) fn reorder(rows: &mut Rows, features: usize, order: &[usize]) {
-    let mut ranks = vec![0; features];
-    (0..).zip(order).for_each(|(rank, &feature)| ranks[feature] = rank);
-    rows.edit(|_, row| {
-        row.iter_mut().for_each(|(feature, _)| *feature = ranks[*feature as usize]);
-        row.sort_unstable_by_key(|&(rank, _)| rank);
-        true
-    });
 }
 
 /// Tells repeated symbols apart as scanpy does: `A`, `A-1`, `A-2`.

@@ -16,67 +16,48 @@ use crate::recipe::Recipe;
 const SYMBOL_COLUMNS: [&str; 2] = ["gene_symbols", "feature_name"];
 const TYPE_COLUMNS: [&str; 2] = ["feature_types", "feature_type"];
 
-/// One of a file's matrices.
-struct Layer<'a> {
-    name: String,
-    group: Group<'a>,
-    member: String,
-    /// The member of the root, or of `raw`, that describes the genes.
-    var: (Group<'a>, &'static str),
-}
-
 pub(super) fn read(
     root: &Group,
     recipe: &Recipe,
     annotations: Option<&Annotations>,
     progress: OnProgress,
 ) -> Result<RawMatrix> {
-    let layers = layers(root)?;
-    let wanted = recipe.layer.as_deref().unwrap_or("X");
-    let Some(layer) = layers.iter().find(|layer| layer.name == wanted) else {
-        if layers.is_empty() {
-            refuse!("it has no matrix: neither `X` nor any layer");
-        }
-        let names = some_of(layers.iter().map(|layer| &layer.name));
-        refuse!("it has no matrix {}; `layer` can be {names}", quoted(wanted));
+    let (layers, wanted) = (layers(root)?, recipe.layer.as_deref().unwrap_or("X"));
+    if layers.is_empty() {
+        refuse!("it has no matrix: neither `X` nor any layer");
+    } else if !layers.iter().any(|layer| layer == wanted) {
+        refuse!("it has no matrix {}; `layer` can be {}", quoted(wanted), some_of(&layers));
+    }
+    // The groups and the members that hold the matrix, and that describe its genes.
+    let is_in_layers = root.has_group("layers")? && root.group("layers")?.has(wanted)?;
+    let ((group, member), (var_group, var)) = match wanted {
+        "X" if root.has("X")? => ((root.clone(), "X"), (root.clone(), "var")),
+        _ if is_in_layers => ((root.group("layers")?, wanted), (root.clone(), "var")),
+        _ if root.has_group("raw")? => ((root.group("raw")?, "X"), (root.group("raw")?, "var")),
+        _ => ((root.clone(), "raw.X"), (root.clone(), "raw.var")),
     };
 
     let obs = Frame::open(root, "obs")?;
     let ids = ids(&obs, recipe, annotations)?;
     let own =
         recipe.annotations.is_none().then(|| own_annotations(&obs, recipe, ids[0].len())).transpose()?;
-    let var = Frame::open(&layer.var.0, layer.var.1)?;
+    let var = Frame::open(&var_group, var)?;
     let features = Features {
         names: var.first_of(&SYMBOL_COLUMNS)?.map_or_else(|| var.column(&var.index), Ok)?,
         types: var.first_of(&TYPE_COLUMNS)?.unwrap_or_default(),
         genomes: var.first_of(&["genome"])?.unwrap_or_default(),
     };
-    Ok(RawMatrix { annotations: own, ..RawMatrix::new(matrix(layer, progress)?, features, ids) })
+    let entries = matrix(&group, member, wanted, progress)?;
+    Ok(RawMatrix { annotations: own, ..RawMatrix::new(entries, features, ids) })
 }
 
-fn layers<'a>(root: &Group<'a>) -> Result<Vec<Layer<'a>>> {
-    let layer = |name: &str, group: &Group<'a>, member: &str, var: (&Group<'a>, &'static str)| Layer {
-        name: name.to_owned(),
-        group: group.clone(),
-        member: member.to_owned(),
-        var: (var.0.clone(), var.1),
-    };
-    let mut layers = Vec::new();
+/// The names of the file's matrices.
+fn layers(root: &Group) -> Result<Vec<String>> {
+    let mut layers = Vec::from_iter(root.has("X")?.then(|| "X".to_owned()));
     if root.has_group("layers")? {
-        let group = root.group("layers")?;
-        layers.extend(group.members()?.iter().map(|name| layer(name, &group, name, (root, "var"))));
+        layers.extend(root.group("layers")?.members()?);
     }
-    for name in root.members()? {
-        match name.as_str() {
-            "X" => layers.insert(0, layer("X", root, "X", (root, "var"))),
-            "raw.X" => layers.push(layer("raw", root, "raw.X", (root, "raw.var"))),
-            "raw" if root.has_group("raw")? => {
-                let raw = root.group("raw")?;
-                layers.push(layer("raw", &raw, "X", (&raw, "var")));
-            }
-            _ => {}
-        }
-    }
+    layers.extend((root.has_group("raw")? || root.has("raw.X")?).then(|| "raw".to_owned()));
     Ok(layers)
 }
 
@@ -118,11 +99,11 @@ fn own_annotations(obs: &Frame, recipe: &Recipe, cells: usize) -> Result<Annotat
     Ok(Annotations { columns })
 }
 
-fn matrix(layer: &Layer, progress: OnProgress) -> Result<Entries> {
-    if layer.group.has_array(&layer.member)? {
-        return layer.group.dense(&layer.member, progress);
+fn matrix(parent: &Group, member: &str, layer: &str, progress: OnProgress) -> Result<Entries> {
+    if parent.has_array(member)? {
+        return parent.dense(member, progress);
     }
-    let group = layer.group.group(&layer.member)?;
+    let group = parent.group(member)?;
     let attributes = group.attributes()?;
     let either = |new, old| attributes.get(new).or_else(|| attributes.get(old));
     let encoding = either("encoding-type", "h5sparse_format").and_then(|value| value.as_str());
@@ -132,6 +113,6 @@ fn matrix(layer: &Layer, progress: OnProgress) -> Result<Entries> {
         (Some("csc_matrix" | "csc"), Some(&[cells, genes])) => {
             Ok(group.sparse(genes, cells, progress)?.transposed())
         }
-        _ => refuse!("{} is not a dense, CSR or CSC matrix with a shape", quoted(&layer.name)),
+        _ => refuse!("{} is not a dense, CSR or CSC matrix with a shape", quoted(layer)),
     }
 }
