@@ -1,15 +1,17 @@
 //! The commands, and which function runs each.
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use latentsweep_common::campaign_schema;
 use latentsweep_coordinator::Action;
 
 use crate::{
     commands::{
-        backup, boundary, check, compare, completions, control, coordinator, dataset, explain, export, files,
-        fit, gc, history, init, law, logs, merge, plan, replay, report, results, run, samples, schema,
-        status, submit, verify, worker,
+        backup, boundary, check, compare, control, coordinator, dataset, explain, export, files, fit, gc,
+        history, init, law, logs, merge, plan, replay, report, results, run, samples, status, submit, verify,
+        worker,
     },
-    console::LogFormat,
+    console::{self, LogFormat},
     exit::Result,
 };
 
@@ -103,7 +105,10 @@ pub(crate) enum Command {
     /// Print the JSON Schema of campaign files, for an editor
     Schema,
     /// Print the script that completes commands and flags in a shell
-    Completions(completions::Args),
+    Completions {
+        /// The shell to complete in
+        shell: Shell,
+    },
     /// Write one trial's samples as bytes, for the Python package
     #[command(hide = true)]
     Samples(samples::Args),
@@ -148,8 +153,13 @@ impl Command {
             Self::Verify(args) => verify::execute(args).await,
             Self::Gc(args) => gc::execute(args).await,
             Self::Init(args) => init::execute(args),
-            Self::Schema => schema::execute(),
-            Self::Completions(args) => completions::execute(&args, <Cli as clap::CommandFactory>::command()),
+            Self::Schema => console::print_json(&campaign_schema()),
+            Self::Completions { shell } => {
+                // The generator would panic if it wrote to a closed pipe.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+                console::print(script)
+            }
             Self::Samples(args) => samples::execute(args),
         }
     }

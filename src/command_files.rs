@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use latentsweep_command::{Archive, Bundle, BundleError, Change, Project, Strays};
+use latentsweep_command::{Archive, Bundle, BundleError, Changes, Project, Strays};
 use latentsweep_common::{Campaign, Catalog, Command, WantedFiles, printable};
 use latentsweep_coordinator::Client;
 
@@ -55,10 +55,8 @@ impl CommandFiles {
                      unnoticed and old outcomes be reused; list its code under `files`, or write files = []",
                 );
             }
-            commands.insert(
-                wanted.name.clone(),
-                Packed { project, others: bundle.other_archives(), bundle: bundle.into() },
-            );
+            let packed = Packed { project, others: bundle.other_archives(), bundle: bundle.into() };
+            commands.insert(wanted.name.clone(), packed);
         }
         Ok(Self(commands))
     }
@@ -101,11 +99,7 @@ impl CommandFiles {
     }
 
     /// How the code and data differ from those with which the campaign was last submitted, if it was.
-    pub(crate) async fn changes(
-        &self,
-        campaign: &Campaign,
-        target: &Target,
-    ) -> Result<BTreeMap<String, Change>> {
+    pub(crate) async fn changes(&self, campaign: &Campaign, target: &Target) -> Result<Changes> {
         let mut changes = BTreeMap::new();
         if self.0.is_empty() {
             return Ok(changes);
@@ -117,8 +111,10 @@ impl CommandFiles {
         };
         for (name, packed) in &self.0 {
             if let [Some(files), inputs, _] = Command::parts(name).map(|part| stored.get(&part).copied()) {
-                let old = Bundle::fetch([Some(files), inputs, None], |id| target.dataset(id)).await?;
-                changes.extend(packed.bundle.changes_from(&old.map_err(Exit::unfinished)?));
+                let old =
+                    Bundle::fetch([Some(files), inputs, None], |id| target.dataset(id), Exit::unfinished)
+                        .await?;
+                changes.extend(packed.bundle.changes_from(&old));
             }
         }
         Ok(changes)
@@ -147,5 +143,5 @@ fn refusal(error: BundleError) -> Exit {
 }
 
 pub(crate) async fn download(target: &Target, command: &Command) -> Result<Bundle> {
-    Bundle::fetch(command.archives(), |id| target.dataset(id)).await?.map_err(Exit::unfinished)
+    Bundle::fetch(command.archives(), |id| target.dataset(id), Exit::unfinished).await
 }

@@ -71,14 +71,6 @@ pub(crate) fn notice(message: &str) {
     }
 }
 
-fn error(plain: &str, styled: &str) {
-    if is_json() {
-        tracing::error!(target: "notice", "{plain}");
-    } else {
-        notice(styled);
-    }
-}
-
 /// `None` where nobody would see a bar move.
 pub(crate) fn progress_bar() -> Option<ProgressBar> {
     (io::stderr().is_terminal() && !BARS.is_hidden() && !is_json())
@@ -104,8 +96,12 @@ pub(crate) fn print_table(lines: impl IntoIterator<Item = String>) -> Result {
 /// Says why a command ended early, and returns its exit status.
 pub(crate) fn report(exit: &Exit) -> std::process::ExitCode {
     match exit {
-        Exit::Unfinished(message) | Exit::BadInput(message) => error(message, &format!("error: {message}")),
-        Exit::BadCampaign(problems) => error(&problems.to_string(), &problems.styled()),
+        Exit::Unfinished(message) | Exit::BadInput(message) if is_json() => {
+            tracing::error!(target: "notice", "{message}")
+        }
+        Exit::Unfinished(message) | Exit::BadInput(message) => notice(&format!("error: {message}")),
+        Exit::BadCampaign(problems) if is_json() => tracing::error!(target: "notice", "{problems}"),
+        Exit::BadCampaign(problems) => notice(&problems.styled()),
         Exit::Interrupted | Exit::OutputClosed => {}
     }
     exit.status()

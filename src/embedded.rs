@@ -4,7 +4,7 @@ use std::{net::Ipv4Addr, sync::Arc};
 
 use latentsweep_coordinator::{Admission, Client, Config, Coordinator, Listener, Server};
 use latentsweep_proto::{Connector, Token};
-use latentsweep_store::{Hold, Location};
+use latentsweep_store::Hold;
 
 use crate::{
     exit::{Exit, Result},
@@ -43,35 +43,19 @@ impl Embedded {
     }
 }
 
-/// Makes a change that takes nothing from a `run` on the same store, and so need not wait for it.
-pub(crate) async fn change<T>(target: Target, work: impl AsyncFnOnce(Client) -> Result<T>) -> Result<T> {
-    change_holding(Hold::Shared, target, work).await
-}
-
 /// Makes a change through the target's coordinator, or through an embedded one if the target is a store.
-pub(crate) async fn change_holding<T>(
+///
+/// A change that takes nothing from a `run` on the same store may share its `hold`, and so need not wait.
+pub(crate) async fn change<T>(
     hold: Hold,
     target: Target,
     work: impl AsyncFnOnce(Client) -> Result<T>,
 ) -> Result<T> {
-    match target {
-        Target::Coordinator(connector) => work(Client::new(connector)).await,
-        Target::Store(location) => {
-            let embedded = Embedded::start(without_workers(location, hold)).await?;
-            let client = Client::new(embedded.connector.clone());
-            embedded.serve_during(work(client)).await
-        }
-    }
-}
-
-fn without_workers(location: Location, hold: Hold) -> Config {
-    Config {
-        location,
-        hold,
-        policy: PolicyArgs::default().policy(),
-        only: None,
-        shard: None,
-        expects_workers: false,
-        stands_by: false,
-    }
+    let location = match target {
+        Target::Coordinator(connector) => return work(Client::new(connector)).await,
+        Target::Store(location) => location,
+    };
+    let embedded = Embedded::start(PolicyArgs::default().config(location, hold)).await?;
+    let client = Client::new(embedded.connector.clone());
+    embedded.serve_during(work(client)).await
 }

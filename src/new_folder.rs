@@ -1,7 +1,7 @@
 //! A folder that a command fills, in which it replaces nothing.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::exit::{Exit, Result};
@@ -22,35 +22,11 @@ impl Folder {
         }
     }
 
-    pub(crate) fn subfolder(&self, name: &str) -> Result<Self> {
-        let path = self.0.join(name);
-        match fs::create_dir(&path) {
-            Ok(()) => Ok(Self(path)),
-            Err(cause) => Err(cannot_write(&path, &cause)),
-        }
-    }
-
     /// `name` may have folders in it, which are made.
     pub(crate) fn write(&self, name: &str, content: &[u8]) -> Result {
         let path = self.0.join(name);
-        fs::create_dir_all(path.parent().unwrap_or(&self.0)).map_err(|cause| cannot_write(&path, &cause))?;
-        self.file(name, |out| out.write_all(content))
+        fs::create_dir_all(path.parent().unwrap_or(&self.0))
+            .and_then(|()| File::create_new(&path)?.write_all(content))
+            .map_err(|cause| Exit::Unfinished(format!("cannot write {}: {cause}", path.display())))
     }
-
-    pub(crate) fn file(
-        &self,
-        name: &str,
-        fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-    ) -> Result {
-        let path = self.0.join(name);
-        let written = File::create_new(&path).map(BufWriter::new).and_then(|mut out| {
-            fill(&mut out)?;
-            out.flush()
-        });
-        written.map_err(|cause| cannot_write(&path, &cause))
-    }
-}
-
-fn cannot_write(path: &Path, cause: &io::Error) -> Exit {
-    Exit::Unfinished(format!("cannot write {}: {cause}", path.display()))
 }

@@ -78,7 +78,7 @@ pub(crate) fn first_trials(read: &ReadCampaign) -> BTreeMap<Arc<Command>, Vec<Tr
     found
 }
 
-/// Those of store format 2 say nothing of the files that their trials read.
+/// Outcomes of store format 2 say nothing of the files that their trials read.
 async fn has_unwatched_outcomes(trials: &[Trial], target: &Target) -> Result<bool> {
     let records = target.records(&trials.iter().map(Trial::key).collect::<Vec<_>>()).await?;
     Ok(records.iter().any(|record| record.trial.cell.command.as_ref().is_some_and(|it| it.site.is_none())))

@@ -37,18 +37,11 @@ impl Program {
         work: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
         let limit = self.command.timeout.unwrap_or(Duration::MAX);
-        tokio::time::timeout(limit, work).await.map_err(|_| Failure {
-            cause: Cause::Misconduct,
-            reason: format!("the program ran past its `timeout` of {limit:?}"),
-            log: String::new(),
-        })?
+        let reason = format!("the program ran past its `timeout` of {limit:?}");
+        tokio::time::timeout(limit, work).await.map_err(|_| Failure::new(Cause::Misconduct, reason))?
     }
 }
 
-pub(crate) fn explain(failure: Failure) -> Exit {
-    Exit::Unfinished(format!(
-        "{}{}",
-        failure.reason,
-        failures::indented(&failure.log, failures::TRACEBACK_LINES)
-    ))
+pub(crate) fn explain(Failure { reason, log, .. }: Failure) -> Exit {
+    Exit::Unfinished(reason + &failures::indented(&log, failures::TRACEBACK_LINES))
 }

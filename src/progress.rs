@@ -55,20 +55,14 @@ pub(crate) fn announce(Submitted { campaign, change, number }: &Submitted) {
 impl Progress {
     pub(crate) fn new(campaign: CampaignStatus) -> Self {
         log_progress(&campaign, "");
-        let done = campaign.done;
-        Self {
-            first: campaign.clone(),
-            latest: campaign,
-            bar: None,
-            last_line: (Instant::now(), done),
-            last_warning: None,
-        }
+        let last_line = (Instant::now(), campaign.done);
+        Self { first: campaign.clone(), latest: campaign, bar: None, last_line, last_warning: None }
     }
 
     /// Returns when nothing is left to train. It outwaits an absent coordinator.
     pub(crate) async fn follow(&mut self, client: &mut Client, more_workers_may_join: bool) -> Result {
         self.bar = console::progress_bar().map(|bar| styled(bar, "{human_pos}/{human_len}"));
-        let mut poll = FIRST_POLL;
+        let began = Instant::now();
         while !self.latest.has_ended() {
             if self.latest.state == CampaignState::Cancelled {
                 return Err(Exit::Unfinished(format!("campaign {:?} was cancelled", self.latest.name)));
@@ -82,24 +76,18 @@ impl Progress {
                     self.latest.name
                 )));
             }
-            let unfit = unfit_warning(&self.latest);
-            match unfit {
-                Some(unfit)
-                    if !more_workers_may_join
-                        && self.latest.unfit == self.latest.pending + self.latest.running =>
-                {
-                    return Err(Exit::Unfinished(unfit));
-                }
-                _ => self.show(),
+            let is_stuck =
+                !more_workers_may_join && self.latest.unfit == self.latest.pending + self.latest.running;
+            if let Some(unfit) = unfit_warning(&self.latest).filter(|_| is_stuck) {
+                return Err(Exit::Unfinished(unfit));
             }
-            tokio::time::sleep(poll).await;
-            poll = poll.mul_f64(1.2).min(SLOWEST_POLL);
+            self.show();
+            // The end of a short campaign is noticed within a twentieth of its time.
+            tokio::time::sleep((began.elapsed() / 20).clamp(FIRST_POLL, SLOWEST_POLL)).await;
             match client.status(Some(&self.latest.name), true).await {
                 Ok(mut status) => {
-                    self.latest = status
-                        .campaigns
-                        .pop()
-                        .ok_or_else(|| Exit::unfinished("the coordinator sent no status"))?;
+                    let latest = status.campaigns.pop();
+                    self.latest = latest.ok_or_else(|| Exit::unfinished("the coordinator sent no status"))?;
                     self.warn(unfit_warning(&self.latest));
                 }
                 Err(Error::Unavailable(cause)) => self.warn(Some(format!("{cause}; still waiting"))),
@@ -204,12 +192,10 @@ pub(crate) fn styled(bar: ProgressBar, count: &str) -> ProgressBar {
 pub(crate) fn unfit_warning(status: &CampaignStatus) -> Option<String> {
     (status.unfit > 0).then(|| {
         let (trials, memory) = (counted(status.unfit, "trial"), ByteSize(status.unfit_memory));
+        let name = &status.name;
         match &status.unfit_need {
-            Some(need) => format!("no worker can run {trials} of {:?}; they need {need}", status.name),
-            None => format!(
-                "no worker has the memory for {trials} of {:?}; the largest needs {memory}",
-                status.name
-            ),
+            Some(need) => format!("no worker can run {trials} of {name:?}; they need {need}"),
+            None => format!("no worker has the memory for {trials} of {name:?}; the largest needs {memory}"),
         }
     })
 }

@@ -85,10 +85,8 @@ async fn resume_halfway(program: &Program, fresh: &Ending) -> std::result::Resul
         let mut dialogue = Dialogue::begin(&mut child, &program.trial, None).await?;
         while dialogue.hear().await?.is_none() {
             if dialogue.samples() >= halfway {
-                return Ok(dialogue
-                    .interrupt(true)
-                    .await?
-                    .ok_or("not tried, since the program does not save"));
+                let saved = dialogue.interrupt(true).await?;
+                return Ok(saved.ok_or("not tried, since the program does not save"));
             }
             dialogue.go_on(false).await?;
         }

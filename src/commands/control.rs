@@ -1,7 +1,7 @@
 //! `pause`, `resume`, `cancel`, `retry` and `delete`.
 
 use latentsweep_common::{counted, with_separators};
-use latentsweep_coordinator::Action;
+use latentsweep_coordinator::{Action, Client};
 use latentsweep_store::Hold;
 
 use crate::{console::notice, embedded, exit::Result, options::TargetArgs};
@@ -16,10 +16,8 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args, action: Action) -> Result {
     let target = args.target.existing_target().await?;
-    let status = embedded::change_holding(Hold::Sole, target, async |mut client| {
-        Ok(client.control(&args.name, action).await?)
-    })
-    .await?;
+    let control = async |mut client: Client| Ok(client.control(&args.name, action).await?);
+    let status = embedded::change(Hold::Sole, target, control).await?;
     let outcome = match action {
         Action::Pause => "paused",
         Action::Resume => "resumed",
@@ -27,11 +25,7 @@ pub(crate) async fn execute(args: Args, action: Action) -> Result {
         Action::Retry => "any failed trials are queued again",
         Action::Delete => "deleted with its history, and its outcomes stay until `gc`",
     };
-    notice(&format!(
-        "{}: {outcome}; {} of {} done",
-        status.name,
-        with_separators(status.done),
-        counted(status.total, "trial")
-    ));
+    let (done, total) = (with_separators(status.done), counted(status.total, "trial"));
+    notice(&format!("{}: {outcome}; {done} of {total} done", status.name));
     Ok(())
 }

@@ -24,18 +24,11 @@ pub(crate) struct Args {
 
 pub(crate) async fn execute(args: Args) -> Result {
     let signals = Signals::listen()?;
-    let (location, policy) = (args.store.location()?, args.policy.policy());
+    let location = args.store.location()?;
     refuse_network_store(&location)?;
     let (listener, directions) = args.access.bind(&args.listen).await?;
-    let config = Config {
-        location,
-        hold: Hold::Sole,
-        policy,
-        only: None,
-        shard: None,
-        expects_workers: true,
-        stands_by: true,
-    };
+    let config =
+        Config { expects_workers: true, stands_by: true, ..args.policy.config(location, Hold::Sole) };
     let coordinator = Coordinator::open(config).await?;
     directions.iter().for_each(|line| tracing::info!("{line}"));
     let server = listener.serve(&coordinator).map_err(Exit::unfinished)?;

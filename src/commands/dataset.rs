@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use latentsweep_common::{DatasetId, Nouns, printable, with_separators};
 use latentsweep_coordinator::{Client, find_dataset};
 use latentsweep_dataset::{Dataset, Imported, Progress};
+use latentsweep_store::Hold;
 use serde_json::{Value, json};
 
 use crate::{
@@ -76,7 +77,7 @@ impl Command {
             Self::Report(args) => report::execute(args).await,
             Self::Delete { name, target } => {
                 let delete = async |mut client: Client| Ok(client.delete_dataset(&name).await?);
-                embedded::change(target.existing_target().await?, delete).await?;
+                embedded::change(Hold::Shared, target.existing_target().await?, delete).await?;
                 notice(&format!("{name}: deleted, and its data stays until `gc`"));
                 Ok(())
             }
@@ -97,8 +98,8 @@ async fn import(file: &Path, settings: &[String], target: Target) -> Result {
     notice(&summary.to_string());
     let (id, encoded) = dataset.encode(preparation);
     drop(dataset);
-    embedded::change(target, async |mut client| Ok(client.put_dataset(Some(&name), id, encoded).await?))
-        .await?;
+    let put = async |mut client: Client| Ok(client.put_dataset(Some(&name), id, encoded).await?);
+    embedded::change(Hold::Shared, target, put).await?;
     if before.get(&name).is_some_and(|old| old.sha256 != id.sha256) {
         notice("this replaces other data of that name, which campaigns keep until they are submitted again");
     }

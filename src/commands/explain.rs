@@ -21,8 +21,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn execute(args: &Args) -> Result {
-    let (_, campaign) = args.cell.parse(Some("adhoc"))?;
-    let trial = only_cell(&campaign)?;
+    let trial = only_cell(&args.cell.parse()?)?;
     let facts = Explanation::of(&trial);
     match args.format {
         SummaryFormat::Table => console::print_table(text::lines(&trial.cell, &facts)),
@@ -30,7 +29,7 @@ pub(crate) fn execute(args: &Args) -> Result {
     }
 }
 
-/// With its first seed.
+/// The first trial of the one cell that the campaign must have.
 fn only_cell(campaign: &Campaign) -> Result<Trial> {
     let cells: u64 = campaign.sweeps().iter().map(Sweep::cell_count).sum();
     let first = campaign.sweeps().iter().find_map(|sweep| sweep.trials().next());

@@ -42,11 +42,8 @@ pub(crate) async fn execute(Args { name, out, target }: Args) -> Result {
     let target = target.target()?;
     let findings = target.findings(&name).await?;
     let (rerun, folder) = (Rerun::of(&findings, &target).await?, Folder::create(&out)?);
-    for archive in &rerun.code {
-        archive
-            .unpack(&out)
-            .map_err(|error| Exit::Unfinished(format!("cannot write {}: {error}", out.display())))?;
-    }
+    let unpacked = rerun.code.iter().try_for_each(|archive| archive.unpack(&out));
+    unpacked.map_err(|error| Exit::Unfinished(format!("cannot write {}: {error}", out.display())))?;
     folder.write(CAMPAIGN_FILE, rerun.campaign.as_bytes())?;
     for (file, trials) in [("exported/cells.csv", false), ("exported/trials.csv", true)] {
         let request = RowRequest { format: Format::Csv, trials, ..RowRequest::default() };

@@ -21,7 +21,7 @@ pub(crate) struct Args {
 pub(crate) async fn execute(args: Args) -> Result {
     let target = args.target.existing_target().await?;
     let collect = async |mut client: Client| Ok(client.collect_garbage(args.dry_run, args.before).await?);
-    let garbage = embedded::change_holding(Hold::Sole, target, collect).await?;
+    let garbage = embedded::change(Hold::Sole, target, collect).await?;
     let verb = if args.dry_run { "would drop" } else { "dropped" };
     notice(&format!("{verb} {garbage}"));
     Ok(())

@@ -9,12 +9,12 @@ use crate::{
 
 macro_rules! examples {
     ($($name:literal,)+) => {
-        &[$(Example { name: $name, text: include_str!(concat!("../../examples/", $name, ".toml")) },)+]
+        &[$(($name, include_str!(concat!("../../examples/", $name, ".toml"))),)+]
     };
 }
 
-/// Every campaign in `examples/`, by its file's stem.
-const EXAMPLES: &[Example] = examples! {
+/// The stem and the text of every campaign in `examples/`.
+const EXAMPLES: &[(&str, &str)] = examples! {
     "starter",
     "quick",
     "figure-2",
@@ -30,15 +30,10 @@ const EXAMPLES: &[Example] = examples! {
     "latents",
 };
 
-struct Example {
-    name: &'static str,
-    text: &'static str,
-}
-
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The campaign to write
-    #[arg(default_value = "starter", value_parser = EXAMPLES.iter().map(|example| example.name).collect::<Vec<_>>())]
+    #[arg(default_value = "starter", value_parser = EXAMPLES.iter().map(|(name, _)| *name).collect::<Vec<_>>())]
     example: String,
     /// The file to create, or - for standard output [default: EXAMPLE.toml]
     #[arg(long, value_name = "FILE")]
@@ -50,12 +45,10 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: Args) -> Result {
     if args.list {
-        return print_table(
-            EXAMPLES.iter().map(|example| format!("{}\t{}", example.name, example.summary())),
-        );
+        return print_table(EXAMPLES.iter().map(|(name, text)| format!("{name}\t{}", summary(text))));
     }
-    let example = EXAMPLES.iter().find(|example| example.name == args.example);
-    let Example { name, text } = example.expect("clap admits only the examples' names");
+    let example = EXAMPLES.iter().find(|(name, _)| *name == args.example);
+    let (name, text) = example.expect("clap admits only the examples' names");
     let path = args.out.unwrap_or_else(|| format!("{name}.toml").into());
     if path.as_os_str() == "-" {
         return print(text);
@@ -76,11 +69,8 @@ pub(crate) fn execute(args: Args) -> Result {
     Ok(())
 }
 
-impl Example {
-    /// The first sentence of its opening comment.
-    fn summary(&self) -> String {
-        let comment =
-            self.text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
-        comment.split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned()
-    }
+/// The first sentence of an example's opening comment.
+fn summary(text: &str) -> String {
+    let comment = text.lines().map_while(|line| line.strip_prefix("# ")).collect::<Vec<_>>().join(" ");
+    comment.split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned()
 }

@@ -29,7 +29,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         store.close().await;
         checked.map_err(|error| Error::from_store(source, error))?;
     }
-    embedded::change_holding(Hold::Sole, args.target.target()?, async |mut client| {
+    embedded::change(Hold::Sole, args.target.target()?, async |mut client| {
         let (mut left_out, mut refused) = (0, 0);
         for source in &sources {
             let store = open_store(source).await?;

@@ -51,7 +51,7 @@ pub(crate) async fn execute(args: Args) -> Result {
             "sweeps": campaign.sweeps().iter().map(sweep_json).collect::<Vec<_>>(),
             "estimate": estimates.first().map(wording::json),
             "estimate_at_max_seeds": estimates.get(1).map(wording::json),
-            "changed_files": changes.iter().map(|(path, change)| (path, change.name())).collect::<Value>(),
+            "changed_files": changes,
         }));
     }
     let rows = campaign.sweeps().iter().map(|sweep| {
@@ -68,7 +68,7 @@ pub(crate) async fn execute(args: Args) -> Result {
         console::print_table(once(heading.to_owned()).chain(wording::lines(estimate)))?;
     }
     if !changes.is_empty() {
-        let lines = changes.iter().map(|(path, change)| format!("{}\t{}", change.name(), printable(path)));
+        let lines = changes.iter().map(|(path, change)| format!("{change}\t{}", printable(path)));
         console::print_table(once("\nSince the campaign was last submitted:".to_owned()).chain(lines))?;
     }
     let shared = distinct.filter(|&distinct| distinct < trials);

@@ -54,7 +54,6 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
         Ok(trial) => trial,
         Err(several) => winner(&read.campaign, &target).await.ok_or(several)?,
     };
-    let simd = variable("LATENTSWEEP_SIMD")?;
     if let Some(command) = &trial.cell.command {
         if !steps.is_empty() {
             return Err(Exit::bad_input("--steps saves weights, which only the built-in trainers show"));
@@ -67,8 +66,7 @@ pub(crate) async fn execute(Args { campaign, target, allow_commands, out, steps 
         return Signals::listen()?.interruptible(program::replay(&program, &out)).await;
     }
     let stop = Signals::listen()?.stop;
-    let replayed = || replay(&trial, &steps, &out, simd.as_deref(), || !stop.is_cancelled());
-    let record = tokio::task::block_in_place(replayed)?;
+    let record = tokio::task::block_in_place(|| replay(&trial, &steps, &out, || !stop.is_cancelled()))?;
 
     print_alignment(&record)?;
     if let Some(missed) = steps.iter().filter(|step| !record.saved_steps.contains(step)).min() {
@@ -96,27 +94,21 @@ async fn winner(candidates: &Campaign, target: &TargetArgs) -> Option<Trial> {
     Some(only)
 }
 
-/// Trains `trial`, and fills the folder `out`. `simd` names an instruction set to force.
-fn replay(
-    trial: &Trial,
-    steps: &[u64],
-    out: &Path,
-    simd: Option<&str>,
-    keep_going: impl Fn() -> bool,
-) -> Result<Record> {
+/// Trains `trial`, and fills the folder `out`.
+fn replay(trial: &Trial, steps: &[u64], out: &Path, keep_going: impl Fn() -> bool) -> Result<Record> {
     if steps.len() > MAX_STEPS {
         return Err(Exit::BadInput(format!("at most {MAX_STEPS} steps may be chosen")));
     }
     if trial.cell.uses_dataset() {
         return Err(Exit::bad_input("`replay` takes only synthetic data, and this trainer uses a dataset"));
     }
-    let bad_simd = |error| Exit::BadInput(format!("LATENTSWEEP_SIMD: {error}"));
-    let simd = Simd::choose(simd).map_err(bad_simd)?;
+    let simd = Simd::choose(variable("LATENTSWEEP_SIMD")?.as_deref());
+    let simd = simd.map_err(|error| Exit::BadInput(format!("LATENTSWEEP_SIMD: {error}")))?;
     self_test(simd).map_err(Exit::unfinished)?;
     let mut replica = Replica::new(trial, simd, None);
     let start = watch::weights_of(&replica)?.input_weights;
     let folder = Folder::create(out)?;
-    files::write_data(&folder, &trial.cell, &SampleStream::training(trial, simd).map_err(bad_simd)?.draw(0))?;
+    files::write_data(&folder, &trial.cell, &SampleStream::batches(trial).draw(0))?;
     let write = |step, weights: &_| files::write_weights(&folder, &trial.cell, step, weights);
     let record = watch::watch(&trial.cell, &mut replica, &start, steps, keep_going, write)?;
     files::write_ending(&folder, trial, replica.curve(), &record)?;

@@ -58,7 +58,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) async fn execute(args: Args) -> Result {
-    // Before any training, rather than after it.
+    // A mistake in these flags must show before the training.
     args.rows.request()?;
     let signals = Signals::listen()?;
     let mut training = args.training.config()?;
@@ -77,22 +77,18 @@ pub(crate) async fn execute(args: Args) -> Result {
         Some(address) => Some(args.access.bind(address).await?),
         None => None,
     };
+    // Another run would end with rows missing if outcomes that it had counted were dropped.
+    let hold = if redo == Redo::None { Hold::Shared } else { Hold::Sole };
     let config = Config {
-        location: args.store.location()?,
-        // Another run would end with rows missing if outcomes that it had counted were dropped.
-        hold: if redo == Redo::None { Hold::Shared } else { Hold::Sole },
-        policy: args.policy.policy(),
         only: Some(read.campaign.name().to_owned()),
         shard: args.shard,
         expects_workers: listener.is_some(),
-        stands_by: false,
+        ..args.policy.config(args.store.location()?, hold)
     };
     let embedded = signals.interruptible(Embedded::start(config)).await?;
     listener.iter().flat_map(|(_, directions)| directions).for_each(|line| notice(line));
-    let _server = listener
-        .map(|(listener, _)| listener.serve(&embedded.coordinator))
-        .transpose()
-        .map_err(Exit::unfinished)?;
+    let server = listener.map(|(listener, _)| listener.serve(&embedded.coordinator)).transpose();
+    let _server = server.map_err(Exit::unfinished)?;
     let connector = embedded.connector.clone();
     let rounds = async {
         let mut amends = None;
@@ -174,12 +170,8 @@ async fn run(
             }
         }
     };
-    let working = async {
-        tokio::spawn(worker.run(connector, stop_worker.clone()))
-            .await
-            .map_err(Exit::unfinished)?
-            .map_err(Exit::from)
-    };
+    let working = tokio::spawn(worker.run(connector, stop_worker.clone()));
+    let working = async { Ok(working.await.map_err(Exit::unfinished)??) };
     let result = tokio::try_join!(following, working).and_then(|(followed, _)| followed);
     progress.hide();
     if result.is_err() {
@@ -190,9 +182,8 @@ async fn run(
         lessons.extend(std::iter::from_fn(|| strays.try_recv().ok()));
         return Ok(Some(Strayed { number, lessons }));
     }
-    let printed = signals
-        .interruptible(async { results::print(client.results(&label, args.rows.request()?).await?).await })
-        .await;
+    let print = async { results::print(client.results(&label, args.rows.request()?).await?).await };
+    let printed = signals.interruptible(print).await;
     if read.campaign.sweeps().iter().any(|sweep| sweep.tuning().is_some()) {
         signals.interruptible(warn_of_edges(&mut client, &label)).await?;
     }

@@ -4,7 +4,7 @@
 //! labels, all as `f32` in this machine's byte order.
 
 use latentsweep_common::{Campaign, Cell, Simulation, Source};
-use latentsweep_engine::{SampleStream, Simd};
+use latentsweep_engine::SampleStream;
 
 use super::replay::only_trial;
 use crate::{
@@ -40,12 +40,10 @@ pub(crate) fn execute(Args { settings, skip, test }: Args) -> Result {
             ));
         }
     }
-    let simd = Simd::choose(None).map_err(Exit::unfinished)?;
     if test {
-        let stream = SampleStream::test(&trial, simd).map_err(Exit::unfinished)?;
-        return write_test_set(stream, trial.cell.test_size, trial.cell.d);
+        return write_test_set(SampleStream::test_set(&trial), trial.cell.test_size, trial.cell.d);
     }
-    let mut stream = SampleStream::training(&trial, simd).map_err(Exit::unfinished)?;
+    let mut stream = SampleStream::batches(&trial);
     let batch = trial.cell.step_samples();
     if trial.cell.fixed_samples.is_some_and(|count| !count.is_multiple_of(batch as u64)) {
         return Err(Exit::bad_input(

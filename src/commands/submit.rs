@@ -64,9 +64,8 @@ pub(crate) async fn execute(args: Args) -> Result {
     let mut result = signals.interruptible(progress.follow(&mut client, true)).await;
     if let (Ok(()), Some(options)) = (&result, rows) {
         progress.hide();
-        result = signals
-            .interruptible(async { results::print(client.results(&name, options).await?).await })
-            .await;
+        let print = async { results::print(client.results(&name, options).await?).await };
+        result = signals.interruptible(print).await;
     }
     progress.conclude(result)
 }

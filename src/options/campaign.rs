@@ -90,11 +90,8 @@ impl CampaignArgs {
                 if error.names_unknown_dataset() {
                     source.datasets = target()?.catalog().await?.into_iter().chain(source.datasets).collect();
                 }
-                files = CommandFiles::pack(
-                    error.wanted_files(),
-                    self.files().first().map(Path::new),
-                    &source.param_texts(),
-                )?;
+                let file = self.files().first().map(|&file| Path::new(file));
+                files = CommandFiles::pack(error.wanted_files(), file, &source.param_texts())?;
                 source.datasets.extend(files.ids());
                 checked(&source)
             }
@@ -103,18 +100,16 @@ impl CampaignArgs {
         Ok(ReadCampaign { source, campaign, files, stored_as })
     }
 
-    /// As [`Self::read`], but no arguments mean the defaults, and thresholds are not checked.
-    pub(crate) fn parse(&self, nameless: Option<&str>) -> Result<(Source, Campaign)> {
-        let source = self.source(nameless)?;
-        match checked(&source) {
+    /// A campaign that needs no store. No arguments mean the defaults.
+    pub(crate) fn parse(&self) -> Result<Campaign> {
+        let refusal = "this command is for the paper's data models, and takes no `dataset` or [command]";
+        match checked(&self.source(Some("adhoc"))?) {
             Err(Exit::BadCampaign(error))
                 if error.names_unknown_dataset() || !error.wanted_files().is_empty() =>
             {
-                Err(Exit::bad_input(
-                    "this command is for the paper's data models, and takes no `dataset` or [command]",
-                ))
+                Err(Exit::bad_input(refusal))
             }
-            parsed => Ok((source, parsed?)),
+            parsed => parsed,
         }
     }
 
@@ -135,34 +130,27 @@ impl CampaignArgs {
 
     /// The stored campaign `name`, with the settings applied.
     async fn stored(&self, name: &str, target: &Target) -> Result<Source> {
-        match target.submission(name).await {
-            Ok(source) => {
-                let settings = source.typed(&self.settings()).map_err(Exit::BadInput)?;
-                Ok(source.overridden(&settings))
-            }
-            Err(Exit::BadInput(reason)) => {
-                Err(Exit::BadInput(format!("there is no file {name:?}, and {reason}")))
-            }
-            Err(error) => Err(error),
-        }
+        let source = target.submission(name).await.map_err(|error| match error {
+            Exit::BadInput(reason) => Exit::BadInput(format!("there is no file {name:?}, and {reason}")),
+            error => error,
+        })?;
+        let settings = self.settings(&source)?;
+        Ok(source.overridden(&settings))
     }
 
-    fn settings(&self) -> Vec<String> {
-        let files = self.files();
-        self.campaign.iter().filter(|argument| !files.contains(argument)).cloned().collect()
+    /// With each param in the type that `source` declares.
+    fn settings(&self, source: &Source) -> Result<Vec<String>> {
+        let settings: Vec<_> = self.campaign.iter().filter(|argument| !is_file(argument)).cloned().collect();
+        source.typed(&settings).map_err(Exit::BadInput)
     }
 
     fn files(&self) -> Vec<&String> {
-        self.campaign
-            .iter()
-            .filter(|argument| !argument.contains('=') || Path::new(argument).is_file())
-            .collect()
+        self.campaign.iter().filter(|argument| is_file(argument)).collect()
     }
 
     fn source(&self, nameless: Option<&str>) -> Result<Source> {
-        let files = self.files();
         let mut source = Source { default_name: nameless.map(str::to_owned), ..Source::default() };
-        match files[..] {
+        match self.files()[..] {
             [] => {}
             [file] => {
                 let path = Path::new(file);
@@ -177,8 +165,12 @@ impl CampaignArgs {
                 )));
             }
         }
-        Ok(Source { overrides: source.typed(&self.settings()).map_err(Exit::BadInput)?, ..source })
+        Ok(Source { overrides: self.settings(&source)?, ..source })
     }
+}
+
+fn is_file(argument: &str) -> bool {
+    !argument.contains('=') || Path::new(argument).is_file()
 }
 
 fn checked(source: &Source) -> Result<Campaign> {

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Parser;
-use latentsweep_coordinator::Policy;
+use latentsweep_coordinator::{Config, Policy};
+use latentsweep_store::{Hold, Location};
 
 use super::{at_least_a_second, bytes, seconds};
 
@@ -32,15 +33,17 @@ pub(crate) struct PolicyArgs {
 }
 
 impl PolicyArgs {
-    pub(crate) fn policy(&self) -> Policy {
-        Policy {
+    /// A coordinator of all the store's campaigns, which expects no workers.
+    pub(crate) fn config(&self, location: Location, hold: Hold) -> Config {
+        let policy = Policy {
             lease: self.lease,
             stall: self.stall,
             max_attempts: self.max_attempts,
             checkpoint_interval: self.checkpoint_interval,
             checkpoint_rate: self.checkpoint_rate.0,
             checkpoint_space: self.checkpoint_space.0,
-        }
+        };
+        Config { location, hold, policy, only: None, shard: None, expects_workers: false, stands_by: false }
     }
 }
 

@@ -60,30 +60,22 @@ pub(crate) enum Target {
     Coordinator(Connector),
 }
 
+type Answer<T> = std::result::Result<T, Error>;
+
 impl Target {
     pub(crate) async fn findings(&self, name: &str) -> Result<Findings> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).findings(name).await?),
-            Self::Store(location) => {
-                read_store(location, async |store| read_findings(store, name).await).await
-            }
-        }
+        let stored = async |store: &Store| read_findings(store, name).await;
+        self.ask(async |mut client| client.findings(name).await, stored, None).await
     }
 
     pub(crate) async fn status(&self, name: Option<&str>) -> Result<Status> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).status(name, false).await?),
-            Self::Store(location) => read_store(location, async |store| read_status(store, name).await).await,
-        }
+        let stored = async |store: &Store| read_status(store, name).await;
+        self.ask(async |mut client| client.status(name, false).await, stored, None).await
     }
 
     pub(crate) async fn history(&self, name: Option<&str>) -> Result<Vec<PastSubmission>> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).history(name).await?),
-            Self::Store(location) => {
-                read_store(location, async |store| read_history(store, name).await).await
-            }
-        }
+        let stored = async |store: &Store| read_history(store, name).await;
+        self.ask(async |mut client| client.history(name).await, stored, None).await
     }
 
     /// `reference` is `NAME` for a campaign's latest submission, or `NAME@N`.
@@ -93,51 +85,53 @@ impl Target {
     }
 
     pub(crate) async fn curves(&self, keys: &[Key], metric: Option<&str>) -> Result<Curves> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).curves(keys, metric).await?),
-            Self::Store(location) => {
-                read_store(location, async |store| read_curves(store, keys, metric).await).await
-            }
-        }
+        let stored = async |store: &Store| read_curves(store, keys, metric).await;
+        self.ask(async |mut client| client.curves(keys, metric).await, stored, None).await
     }
 
     /// For those of at most `MAX_CURVES` keys that have an outcome.
     pub(crate) async fn records(&self, keys: &[Key]) -> Result<Vec<Record>> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).records(keys).await?),
-            Self::Store(location) => {
-                read_store_if_any(location, async |store| Ok(store.sift_records(keys).await?.sound)).await
-            }
-        }
+        let stored = async |store: &Store| Ok(store.sift_records(keys).await?.sound);
+        self.ask(async |mut client| client.records(keys).await, stored, Some(Vec::new())).await
     }
 
     pub(crate) async fn extents(&self, keys: &[Key]) -> Result<Extents> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).extents(keys).await?),
-            Self::Store(location) => {
-                read_store_if_any(location, async |store| read_extents(store, keys).await).await
-            }
-        }
+        let stored = async |store: &Store| read_extents(store, keys).await;
+        self.ask(async |mut client| client.extents(keys).await, stored, Some(Extents::default())).await
     }
 
     /// The stored bytes of a dataset, or of a command's files.
     pub(crate) async fn dataset(&self, id: DatasetId) -> Result<Vec<u8>> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).dataset(id).await?),
-            Self::Store(location) => read_store(location, async |store| read_dataset(store, id).await).await,
-        }
+        let stored = async |store: &Store| read_dataset(store, id).await;
+        self.ask(async |mut client| client.dataset(id).await, stored, None).await
     }
 
     pub(crate) async fn catalog(&self) -> Result<Catalog> {
-        match self {
-            Self::Coordinator(connector) => Ok(Client::new(connector.clone()).catalog().await?),
-            Self::Store(location) => {
-                let read = async |store: &Store| {
-                    store.catalog().await.map_err(|error| Error::from_store(location, error))
-                };
-                read_store_if_any(location, read).await
-            }
-        }
+        let stored = async |store: &Store| match (store.catalog().await, self) {
+            (Err(error), Self::Store(location)) => Err(Error::from_store(location, error)),
+            (read, _) => Ok(read?),
+        };
+        self.ask(async |mut client| client.catalog().await, stored, Some(Catalog::new())).await
+    }
+
+    /// Without `if_missing`, a store that does not exist is an error.
+    async fn ask<T>(
+        &self,
+        served: impl AsyncFnOnce(Client) -> Answer<T>,
+        stored: impl AsyncFnOnce(&Store) -> Answer<T>,
+        if_missing: Option<T>,
+    ) -> Result<T> {
+        let location = match self {
+            Self::Coordinator(connector) => return Ok(served(Client::new(connector.clone())).await?),
+            Self::Store(location) => location,
+        };
+        let store = match (Store::open(location).await, if_missing) {
+            (Err(StoreError::Missing), Some(nothing)) => return Ok(nothing),
+            (opened, _) => opened.map_err(|error| Error::from_store(location, error))?,
+        };
+        let answer = stored(&store).await;
+        store.close().await;
+        Ok(answer?)
     }
 }
 
@@ -186,33 +180,6 @@ impl TargetArgs {
 
 pub(crate) fn parse_store(text: &str) -> Result<Location> {
     text.parse().map_err(Exit::bad_input)
-}
-
-async fn read_store<T>(
-    location: &Location,
-    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
-) -> Result<T> {
-    read_and_close(open_store(location).await?, read).await
-}
-
-/// A store that does not exist yet holds nothing.
-async fn read_store_if_any<T: Default>(
-    location: &Location,
-    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
-) -> Result<T> {
-    match Store::open(location).await {
-        Err(StoreError::Missing) => Ok(T::default()),
-        opened => read_and_close(opened.map_err(|error| Error::from_store(location, error))?, read).await,
-    }
-}
-
-async fn read_and_close<T>(
-    store: Store,
-    read: impl AsyncFnOnce(&Store) -> std::result::Result<T, Error>,
-) -> Result<T> {
-    let read = read(&store).await;
-    store.close().await;
-    Ok(read?)
 }
 
 pub(crate) async fn open_store(location: &Location) -> Result<Store> {

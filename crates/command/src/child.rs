@@ -43,7 +43,7 @@ pub struct Child {
     keeper: Option<JoinHandle<Option<ExitStatus>>>,
     input: Option<process::ChildStdin>,
     messages: mpsc::Receiver<Heard>,
-    /// Received, and not yet heard.
+    /// A message that has been received, and that `hear` is yet to give.
     news: Option<Heard>,
     /// Whether it has been told to stop its trial, and is yet to say `ready`.
     pub(crate) is_stopped: bool,
@@ -55,10 +55,9 @@ pub struct Child {
 impl Child {
     /// Starts `command` in a new copy of its files. `gpus` is its `CUDA_VISIBLE_DEVICES`, and `None` keeps ours.
     pub async fn start(command: &Command, bundle: Arc<Bundle>, gpus: Option<&str>) -> Result<Self, Failure> {
-        let unprepared = |error: io::Error| Failure {
-            cause: Cause::Accident,
-            reason: format!("cannot prepare the command in {}: {error}", std::env::temp_dir().display()),
-            log: String::new(),
+        let unprepared = |error: io::Error| {
+            let reason = format!("cannot prepare the command in {}: {error}", std::env::temp_dir().display());
+            Failure::new(Cause::Accident, reason)
         };
         let folder = spawn_blocking(move || Folder::create(bundle)).await;
         let folder = folder.map_err(io::Error::from).flatten().map_err(unprepared)?;
@@ -85,16 +84,8 @@ impl Child {
             }
             status
         });
-        Ok(Self {
-            keeper: Some(keeper),
-            input,
-            messages,
-            news: None,
-            is_stopped: false,
-            is_ready: false,
-            log,
-            folder,
-        })
+        let keeper = Some(keeper);
+        Ok(Self { keeper, input, messages, news: None, is_stopped: false, is_ready: false, log, folder })
     }
 
     /// What the program has asked us to tell the user, since the last call.
@@ -166,7 +157,7 @@ impl Child {
         self.end_with(|_, log| Failure { cause, reason: format!("the program {reason}"), log }).await
     }
 
-    /// What a program lacked may be why it failed, so that comes first.
+    /// A file that the program lacked may be why it failed, so any strays are given in place of `failure`.
     async fn end_with(&mut self, failure: impl FnOnce(Option<i32>, String) -> Failure) -> Failure {
         let strayed = self.check_strays().err();
         let status = self.end().await.and_then(|status| status.code());
@@ -204,9 +195,7 @@ impl Child {
         while self.news.is_none() {
             match timeout(WATCH_INTERVAL, self.messages.recv()).await {
                 Ok(news) => return self.news = news,
-                Err(_) if !self.look_for_strays() && self.has_strayed() => {
-                    self.news = Some(Err(String::new()))
-                }
+                Err(_) if self.has_done_straying() => self.news = Some(Err(String::new())),
                 Err(_) => {}
             }
         }
@@ -218,22 +207,16 @@ impl Child {
             Some(Ok(Message::Error(exception))) => {
                 Err(self.end_with(|_, log| Failure::raised(&exception, log)).await)
             }
-            Some(Ok(_)) if !self.look_for_strays() && self.has_strayed() => {
-                Err(self.end_with(Failure::exited).await)
-            }
+            Some(Ok(_)) if self.has_done_straying() => Err(self.end_with(Failure::exited).await),
             Some(Ok(message)) => Ok(message),
             Some(Err(misconduct)) => Err(self.fail(Cause::Misconduct, &misconduct).await),
             None => Err(self.end_with(Failure::exited).await),
         }
     }
 
-    /// Returns whether there are new ones.
-    fn look_for_strays(&mut self) -> bool {
-        self.folder.watch.catch_up(&self.folder.bundle)
-    }
-
-    fn has_strayed(&self) -> bool {
-        !self.folder.watch.strays.is_empty()
+    /// Whether the trial is void, and has revealed no further strays since the last call.
+    fn has_done_straying(&mut self) -> bool {
+        !self.folder.watch.catch_up(&self.folder.bundle) && !self.folder.watch.strays.is_empty()
     }
 }
 

@@ -19,22 +19,21 @@ use crate::{
 
 /// Each [`Self::hear`] is answered by [`Self::go_on`] or [`Self::stop`].
 pub struct Dialogue<'a> {
-    child: &'a mut Child,
+    pub child: &'a mut Child,
     trial: &'a Trial,
+    state: Standing,
+}
+
+/// All that a dialogue knows. If it is kept while the child waits for an answer, the dialogue can go on later.
+#[derive(Default)]
+pub struct Standing {
     progress: Progress,
     has_spoken: bool,
-    /// False once the child has said that it cannot save, or that it is done.
-    can_save: bool,
+    /// Whether the child has said that it cannot save, or that it is done.
+    cannot_save: bool,
     is_done: bool,
     /// Whether the last report is yet to be held against this trial's threshold.
     is_unjudged: bool,
-}
-
-/// A dialogue whose child waits for the answer to its last report.
-pub struct Paused {
-    progress: Progress,
-    is_done: bool,
-    can_save: bool,
 }
 
 impl<'a> Dialogue<'a> {
@@ -51,9 +50,8 @@ impl<'a> Dialogue<'a> {
         if let Some(saved) = saved
             && let Err(error) = block_in_place(|| restore(child, saved))
         {
-            return Err(child
-                .fail(Cause::Accident, &format!("cannot be given its checkpoint: {error}"))
-                .await);
+            let reason = format!("cannot be given its checkpoint: {error}");
+            return Err(child.fail(Cause::Accident, &reason).await);
         }
         let progress = saved.map(|saved| saved.progress.clone()).unwrap_or_default();
         let typed = |(&name, value): (&&str, &latentsweep_common::Value)| {
@@ -62,69 +60,46 @@ impl<'a> Dialogue<'a> {
         let params: Map<_, _> = trial.cell.params.iter().map(typed).collect();
         let (next, checkpoint) =
             (progress.next(trial.cell.resolution), saved.map(|_| path.to_string_lossy()));
-        child
-            .say(&json!({ "params": params, "seed": trial.seed, "next": next, "checkpoint": checkpoint }))
-            .await?;
-        Ok(Self {
-            child,
-            trial,
-            progress,
-            has_spoken: false,
-            can_save: true,
-            is_done: false,
-            is_unjudged: false,
-        })
+        let order = json!({ "params": params, "seed": trial.seed, "next": next, "checkpoint": checkpoint });
+        child.say(&order).await?;
+        Ok(Self { child, trial, state: Standing { progress, ..Standing::default() } })
     }
 
     /// Leaves the last report unanswered, for [`Self::carry_on`].
-    pub fn pause(self) -> Paused {
-        Paused { progress: self.progress, is_done: self.is_done, can_save: self.can_save }
+    pub fn pause(self) -> Standing {
+        self.state
     }
 
     /// Continues as `trial`, which differs from the paused one only by a lower threshold. The child is never told
     /// the threshold, so it notices nothing.
-    pub fn carry_on(child: &'a mut Child, trial: &'a Trial, paused: Paused) -> Self {
-        let Paused { progress, is_done, can_save } = paused;
-        Self { child, trial, progress, has_spoken: true, can_save, is_done, is_unjudged: true }
+    pub fn carry_on(child: &'a mut Child, trial: &'a Trial, paused: Standing) -> Self {
+        Self { child, trial, state: Standing { is_unjudged: true, ..paused } }
     }
 
-    /// Those of the last report, which may be from before the checkpoint.
+    /// The samples at the last report, which may be from before the checkpoint.
     pub fn samples(&self) -> u64 {
-        self.progress.samples.unwrap_or(0)
+        self.state.progress.samples.unwrap_or(0)
     }
 
     /// The learning curve so far.
     pub fn curve(&self) -> Vec<CurvePoint> {
-        self.progress.curve()
+        self.state.progress.curve()
     }
 
     /// What would be stored with the curve so far, apart from files.
     pub fn attachments(&self) -> Attachments {
-        Attachments {
-            series: self.progress.series().clone(),
-            environment: self.child.environment(),
-            ..Attachments::default()
-        }
-    }
-
-    /// Whether a lower threshold can go on from here. A trial with work after its end must end for each threshold.
-    pub fn can_be_continued(&self) -> bool {
-        !self.child.has_work_after_stop()
-    }
-
-    /// Fails if what the trial has done so far rests on more than its key says.
-    pub fn check_strays(&mut self) -> Result<(), Failure> {
-        self.child.check_strays()
+        let (series, environment) = (self.state.progress.series.clone(), self.child.environment());
+        Attachments { series, environment, ..Attachments::default() }
     }
 
     /// Whether waiting for the next report could bring a checkpoint.
     pub fn may_save(&self) -> bool {
-        self.has_spoken && self.can_save
+        self.state.has_spoken && !self.state.cannot_save
     }
 
     /// Waits until the child has something to say, or has exited. It may be dropped at any time.
     pub async fn wait(&mut self) {
-        if !self.is_unjudged {
+        if !self.state.is_unjudged {
             self.child.wait_for_news().await;
         }
     }
@@ -132,13 +107,13 @@ impl<'a> Dialogue<'a> {
     /// Takes the next report, and gives the trial's ending if that was it.
     pub async fn hear(&mut self) -> Result<Option<Ending>, Failure> {
         let mut added = Ok(());
-        if !std::mem::take(&mut self.is_unjudged) {
+        if !std::mem::take(&mut self.state.is_unjudged) {
             let message = self.child.hear().await?;
-            (self.has_spoken, self.is_done) = (true, matches!(message, Message::Done { .. }));
-            self.can_save &= !self.is_done;
-            added = self.progress.add(&message);
+            (self.state.has_spoken, self.state.is_done) = (true, matches!(message, Message::Done { .. }));
+            self.state.cannot_save |= self.state.is_done;
+            added = self.state.progress.add(&message);
         }
-        match added.and_then(|()| self.progress.judge(&self.trial.cell, self.is_done)) {
+        match added.and_then(|()| self.state.progress.judge(&self.trial.cell, self.state.is_done)) {
             Ok(ending) => Ok(ending),
             Err(misconduct) => Err(self.child.fail(Cause::Misconduct, &misconduct).await),
         }
@@ -146,17 +121,17 @@ impl<'a> Dialogue<'a> {
 
     /// Lets the child train on. If `save`, it is first asked for a checkpoint.
     pub async fn go_on(&mut self, save: bool) -> Result<Option<SavedState>, Failure> {
-        self.answer(json!({ "next": self.progress.next(self.trial.cell.resolution) }), save).await
+        self.answer(json!({ "next": self.state.progress.next(self.trial.cell.resolution) }), save).await
     }
 
     /// Ends a trial that has its ending. If `save`, the child is first asked for a checkpoint.
     pub async fn stop(&mut self, save: bool) -> Result<Option<SavedState>, Failure> {
-        self.stop_with(json!({ "stop": true }), save).await
+        self.answer(json!({ "stop": true }), save).await
     }
 
     /// The same for a trial that is to go on later, so that the program does not wind it up.
     pub async fn interrupt(&mut self, save: bool) -> Result<Option<SavedState>, Failure> {
-        self.stop_with(json!({ "stop": true, "unfinished": true }), save).await
+        self.answer(json!({ "stop": true, "unfinished": true }), save).await
     }
 
     /// Runs the trial to its end with no checkpoint, and waits until the child has left it.
@@ -171,14 +146,9 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    async fn stop_with(&mut self, order: Value, save: bool) -> Result<Option<SavedState>, Failure> {
-        let saved = self.answer(order, save).await?;
-        self.child.is_stopped = true;
-        Ok(saved)
-    }
-
     async fn answer(&mut self, mut answer: Value, save: bool) -> Result<Option<SavedState>, Failure> {
-        if !(save && self.can_save) {
+        self.child.is_stopped = answer.get("stop").is_some();
+        if !save || self.state.cannot_save {
             return self.child.say(&answer).await.map(|()| None);
         }
         let path = self.child.checkpoint_path();
@@ -188,15 +158,19 @@ impl<'a> Dialogue<'a> {
         self.child.say(&answer).await?;
         let misconduct = match self.child.hear().await? {
             Message::Saved(false) => {
-                self.can_save = false;
+                self.state.cannot_save = true;
                 return Ok(None);
             }
             // A state that rests on more than the key says must not outlive its trial.
             Message::Saved(true) if let Err(strayed) = self.child.check_strays() => return Err(strayed),
-            Message::Saved(true) => match block_in_place(|| read_checkpoint(self.child, &self.progress)) {
-                Ok(saved) => return Ok(Some(saved)),
-                Err(error) => format!("said that it had saved, but its checkpoint cannot be used: {error}"),
-            },
+            Message::Saved(true) => {
+                match block_in_place(|| read_checkpoint(self.child, &self.state.progress)) {
+                    Ok(saved) => return Ok(Some(saved)),
+                    Err(error) => {
+                        format!("said that it had saved, but its checkpoint cannot be used: {error}")
+                    }
+                }
+            }
             _ => "did not answer `save` with `saved`".to_owned(),
         };
         Err(self.child.fail(Cause::Misconduct, &misconduct).await)

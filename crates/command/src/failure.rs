@@ -4,7 +4,7 @@ use latentsweep_common::shortened_to;
 
 use crate::{bundle::Strays, message::SHOWN_CHARS};
 
-/// The child cannot serve another trial.
+/// After a failure, the child cannot serve another trial.
 #[derive(Debug, thiserror::Error)]
 #[error("{reason}")]
 pub struct Failure {
@@ -32,17 +32,22 @@ impl From<Strays> for Failure {
             true => strays.summary(),
             false => format!("{}, which the campaign does not list; {}", strays.summary(), strays.remedy()),
         };
-        Self { cause: Cause::Strays(strays.into()), reason, log: String::new() }
+        Self::new(Cause::Strays(strays.into()), reason)
     }
 }
 
 impl Failure {
+    /// One that has no log.
+    pub fn new(cause: Cause, reason: String) -> Self {
+        Self { cause, reason, log: String::new() }
+    }
+
     pub(crate) fn raised(exception: &str, log: String) -> Self {
         let reason = format!("the program raised {}", shortened_to(exception, 2 * SHOWN_CHARS));
         Self { cause: Cause::Exception, reason, log }
     }
 
-    /// That of a program which exited in the middle of a trial.
+    /// The failure of a program which exited in the middle of a trial.
     pub(crate) fn exited(status: Option<i32>, log: String) -> Self {
         let is_unindented = |line: &&str| !line.is_empty() && !line.starts_with([' ', '-']);
         let traceback = log.rsplit_once("Traceback (most recent call last):\n").map(|(_, rest)| rest);

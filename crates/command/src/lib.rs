@@ -30,9 +30,9 @@ mod output;
 mod progress;
 mod watch;
 
-pub use bundle::{Archive, Bundle, BundleError, Change, Project, Strays, stays_inside};
+pub use bundle::{Archive, Bundle, BundleError, Changes, Project, Strays, stays_inside};
 pub use child::Child;
-pub use dialogue::{Dialogue, Paused};
+pub use dialogue::{Dialogue, Standing};
 pub use failure::{Cause, Failure};
 pub use folder::Outputs;
 pub use keeper::{KEEPER_ARGUMENT, keep};

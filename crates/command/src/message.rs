@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use latentsweep_common::{Environment, LOSS, MAX_SAMPLES, printable};
+use latentsweep_common::{Environment, LOSS, MAX_SAMPLES, shortened_to};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ pub(crate) enum Message {
     Note(Note),
 }
 
-/// It may come at any time, and is not answered.
+/// A message that may come at any time, and is not answered.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
     /// For the user.
@@ -42,21 +42,18 @@ pub(crate) enum Note {
 }
 
 /// Unknown fields are ignored, so that a program can serve later releases too.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Fields {
     samples: Option<f64>,
     loss: Option<f64>,
-    #[serde(default)]
     metrics: Option<Readings>,
-    #[serde(default)]
     done: bool,
-    #[serde(default)]
     ready: bool,
     saved: Option<bool>,
     warning: Option<String>,
     error: Option<String>,
     environment: Option<Environment>,
-    #[serde(default)]
     finishes: bool,
 }
 
@@ -65,13 +62,9 @@ impl Message {
     pub(crate) fn parse(line: &[u8]) -> Result<Self, String> {
         read(line).map_err(|cause| {
             let text = String::from_utf8_lossy(line);
-            let hint = if text.contains("NaN") || text.contains("Infinity") {
-                "; JSON has null for that"
-            } else {
-                ""
-            };
-            let shown: String = text.trim().chars().take(SHOWN_CHARS).collect();
-            format!("sent a malformed message ({cause}{hint}): {}", printable(&shown))
+            let is_not_finite = text.contains("NaN") || text.contains("Infinity");
+            let hint = if is_not_finite { "; JSON has null for that" } else { "" };
+            format!("sent a malformed message ({cause}{hint}): {}", shortened_to(text.trim(), SHOWN_CHARS))
         })
     }
 }

@@ -27,11 +27,11 @@ pub struct Ending {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Progress {
-    /// Those of the last report.
+    /// The samples at the last report.
     pub(crate) samples: Option<u64>,
     /// Samples, and the bits of the loss. The last two reports are always here, since a crossing lies between them.
     curve: Vec<(u64, u32)>,
-    series: BTreeMap<String, Vec<Option<f64>>>,
+    pub(crate) series: BTreeMap<String, Vec<Option<f64>>>,
     /// The last that the program said of each metric.
     latest: Readings,
 }
@@ -136,11 +136,7 @@ impl Progress {
         self.curve.iter().map(|&(samples, loss)| CurvePoint { samples, loss: f32::from_bits(loss) }).collect()
     }
 
-    pub(crate) fn series(&self) -> &BTreeMap<String, Vec<Option<f64>>> {
-        &self.series
-    }
-
-    /// That of a loop which has come to its end.
+    /// The fact of a loop which has come to its end.
     fn last_fact(&self, cell: &Cell) -> Result<Fact, String> {
         let (samples, has_loss) = (self.samples.unwrap_or(0), self.latest.contains_key(LOSS));
         match cell.has_threshold() {

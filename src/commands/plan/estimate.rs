@@ -45,7 +45,7 @@ struct Work<'a> {
     usual_samples: Option<f64>,
 }
 
-/// With the seeds that every cell has and, under a precision, with the most that it can come to have.
+/// One estimate for the seeds that every cell has and, under a precision, another for the most that it may get.
 pub(super) async fn estimates(
     campaign: &Campaign,
     target: &Target,

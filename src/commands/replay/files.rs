@@ -1,7 +1,5 @@
 //! What each file of a replay holds. `docs/guide/replay.md` lists them.
 
-use std::io::Write;
-
 use latentsweep_common::{Cell, CurvePoint, NUMERICS, Trial, TrialStatus};
 use latentsweep_engine::{Samples, Weights};
 use serde_json::{Value, json};
@@ -19,22 +17,24 @@ pub(super) fn write_data(folder: &Folder, cell: &Cell, samples: &Samples) -> Res
         folder.array("means", &[cell.d], &of_each_feature().map(|run| run.mean).collect::<Vec<_>>())?;
     }
 
-    let (batch, size) = (folder.subfolder("batch")?, samples.labels.len());
-    batch.array("features", &[size, cell.inputs()], &samples.features)?;
-    batch.array("latents", &[size, cell.latents], &samples.latents)?;
-    batch.array("labels", &[size], &samples.labels)
+    let size = samples.labels.len();
+    folder.array("batch/features", &[size, cell.inputs()], &samples.features)?;
+    folder.array("batch/latents", &[size, cell.latents], &samples.latents)?;
+    folder.array("batch/labels", &[size], &samples.labels)
 }
 
 pub(super) fn write_weights(folder: &Folder, cell: &Cell, step: u64, weights: &Weights) -> Result {
-    let folder = folder.subfolder(&format!("step-{step}"))?;
-    folder.array("input_weights", &[cell.width, cell.inputs()], &weights.input_weights)?;
-    folder.array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
+    let array = |name: &str, shape: &[usize], values: &[f32]| {
+        folder.array(&format!("step-{step}/{name}"), shape, values)
+    };
+    array("input_weights", &[cell.width, cell.inputs()], &weights.input_weights)?;
+    array("hidden_biases", &[cell.width], &weights.hidden_biases)?;
     for (layer, (weights, biases)) in (2..).zip(&weights.later_layers) {
-        folder.array(&format!("layer_{layer}_weights"), &[cell.width, cell.width], weights)?;
-        folder.array(&format!("layer_{layer}_biases"), &[cell.width], biases)?;
+        array(&format!("layer_{layer}_weights"), &[cell.width, cell.width], weights)?;
+        array(&format!("layer_{layer}_biases"), &[cell.width], biases)?;
     }
-    folder.array("output_weights", &[cell.width], &weights.output_weights)?;
-    folder.array("output_bias", &[], &[weights.output_bias])
+    array("output_weights", &[cell.width], &weights.output_weights)?;
+    array("output_bias", &[], &[weights.output_bias])
 }
 
 pub(super) fn write_curve(folder: &Folder, curve: &[CurvePoint]) -> Result {
@@ -73,5 +73,5 @@ pub(super) fn summary(trial: &Trial, finding: Option<TrialStatus>) -> Value {
 
 /// This comes last, so a folder that has `replay.json` is complete.
 pub(super) fn write_summary(folder: &Folder, summary: &Value) -> Result {
-    folder.file("replay.json", |out| writeln!(out, "{summary:#}"))
+    folder.write("replay.json", format!("{summary:#}\n").as_bytes())
 }

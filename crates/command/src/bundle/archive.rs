@@ -34,23 +34,8 @@ struct Entry {
     executable: bool,
 }
 
-/// How one file differs between two archives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    Added,
-    Edited,
-    Removed,
-}
-
-impl Change {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Edited => "edited",
-            Self::Removed => "removed",
-        }
-    }
-}
+/// For each path that differs, the word `added`, `edited` or `removed`.
+pub type Changes = BTreeMap<String, &'static str>;
 
 impl Archive {
     /// `sources` gives the file to read for each path of the archive.
@@ -116,13 +101,14 @@ impl Archive {
         self.entries.is_empty()
     }
 
-    /// The files that differ from those of `old`, by path.
-    pub(crate) fn changes_from(&self, old: &Self) -> BTreeMap<String, Change> {
+    pub(crate) fn changes_from(&self, old: &Self) -> Changes {
         let [new, old] = [self, old].map(|archive| {
-            let files = archive.files().map(|(entry, content)| (&entry.path, (entry.executable, content)));
-            files.collect::<BTreeMap<_, _>>()
+            archive
+                .files()
+                .map(|(entry, content)| (entry.path.clone(), (entry.executable, content)))
+                .collect()
         });
-        changes(&new, &old).map(|(&path, change)| (path.clone(), change)).collect()
+        changes(&new, &old)
     }
 
     /// The path and the content of each file.
@@ -157,15 +143,13 @@ impl Archive {
     }
 }
 
-pub(crate) fn changes<'a, K: Ord, V: PartialEq>(
-    new: &'a BTreeMap<K, V>,
-    old: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Change)> {
-    new.keys().chain(old.keys()).filter_map(|path| match (new.get(path), old.get(path)) {
-        (None, _) => Some((path, Change::Removed)),
-        (_, None) => Some((path, Change::Added)),
-        (new, old) => (new != old).then_some((path, Change::Edited)),
-    })
+pub(crate) fn changes<V: PartialEq>(new: &BTreeMap<String, V>, old: &BTreeMap<String, V>) -> Changes {
+    let change = |path| match (new.get(path), old.get(path)) {
+        (None, _) => Some("removed"),
+        (_, None) => Some("added"),
+        (new, old) => (new != old).then_some("edited"),
+    };
+    new.keys().chain(old.keys()).filter_map(|path| Some((path.clone(), change(path)?))).collect()
 }
 
 #[cfg(unix)]
@@ -199,7 +183,7 @@ mod tests {
         let (run, patterns) = (strings(run), patterns.map(strings));
         let wanted = WantedFiles { name: String::new(), run, patterns, inputs: Vec::new() };
         let paths = select(folder.path(), &wanted, &|path| path.ends_with("campaign.toml"))?;
-        Archive::pack(&paths.iter().map(|path| (path.into(), folder.path().join(path))).collect())
+        Archive::pack(&paths.iter().map(|path| (path.clone(), folder.path().join(path))).collect())
     }
 
     fn paths(archive: &Archive) -> Vec<&str> {
@@ -255,7 +239,7 @@ mod tests {
         let old = pack(&folder(&[("a", "1"), ("b/c", "2"), ("d", "3")]), &[], Some(&["*"])).unwrap();
         let new = pack(&folder(&[("a", "1"), ("b/c", "4"), ("e", "")]), &[], Some(&["*"])).unwrap();
         let changes: Vec<_> = new.changes_from(&old).into_values().collect();
-        assert_eq!(changes, [Change::Edited, Change::Removed, Change::Added]);
+        assert_eq!(changes, ["edited", "removed", "added"]);
         let copy = folder(&[]);
         Archive::decode(new.bytes().to_vec(), new.id()).unwrap().unpack(&copy.path().join("new")).unwrap();
         assert_eq!(fs::read_to_string(copy.path().join("new/b/c")).unwrap(), "4");

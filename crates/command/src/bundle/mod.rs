@@ -10,7 +10,7 @@ mod selection;
 pub(crate) mod stored;
 
 pub use self::{
-    archive::{Archive, Change},
+    archive::{Archive, Changes},
     error::BundleError,
     project::Project,
     reads::Strays,

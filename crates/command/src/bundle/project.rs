@@ -15,7 +15,7 @@ use super::{
     imports::Scan,
     inputs::{hash_of, recall, remember},
     reads::{Reads, Strays, without_nested},
-    selection::select,
+    selection::{select, tidied},
     stored::{Bundle, FUNCTION, FUNCTION_DESCRIPTION, KNOWN_READS, Site},
 };
 
@@ -30,10 +30,10 @@ pub struct Project {
     wanted: WantedFiles,
     params: BTreeSet<String>,
     /// The files that `files` or `run` names.
-    listed: BTreeSet<String>,
-    /// The name of what the cache remembers.
+    listed: BTreeSet<PathBuf>,
+    /// The name under which the user's cache keeps `learned`.
     memory: String,
-    /// What trials have shown, and the hash of the code whose trials wrote what it says that they write.
+    /// What trials have shown, and the hash of their code. What they write is forgotten once that code changes.
     learned: Option<(Reads, String)>,
     code: String,
     changed: BTreeSet<String>,
@@ -87,12 +87,12 @@ impl Project {
         reads.code.retain(|file| home.join(file).is_file());
 
         let mut sources: BTreeMap<_, _> =
-            self.listed.iter().map(|path| (PathBuf::from(path), home.join(path))).collect();
+            self.listed.iter().map(|path| (path.clone(), home.join(path))).collect();
         let function = self.is_function().then(|| fs::read(ours.join(FUNCTION))).transpose();
         let function = function.map_err(|error| BundleError::Unreadable(ours.join(FUNCTION), error))?;
-        sources.extend(
-            function.as_ref().map(|_| (FUNCTION_DESCRIPTION.into(), ours.join(FUNCTION_DESCRIPTION))),
-        );
+        if function.is_some() {
+            sources.insert(FUNCTION_DESCRIPTION.into(), ours.join(FUNCTION_DESCRIPTION));
+        }
         self.scan(sources.values(), &mut reads);
         sources
             .extend(reads.code.iter().filter_map(|file| Some((reads.stored_path(file)?, home.join(file)))));
@@ -102,16 +102,17 @@ impl Project {
         if let Some((learned, _)) = self.learned.as_mut().filter(|(_, code)| *code != self.code) {
             reads.written = &reads.written - &std::mem::take(&mut learned.written);
         }
+        let spelt = |path: &str| tidied(path).to_string_lossy().into_owned();
         // A script with an absolute path is not stored, so its hash must be in the key.
         let script = self.wanted.run.iter().filter(|word| word.starts_with('/') && word.ends_with(".py"));
-        let named = self.params.iter().chain(script).map(|path| tidied(path));
+        let named = self.params.iter().chain(script).map(|path| spelt(path));
         reads.data.extend(named.filter(|path| home.join(path).is_file()));
         reads.data.retain(|path| !sources.contains_key(Path::new(path)) && !reads.written.contains(path));
 
         let (ignored, declared): (Vec<_>, Vec<_>) =
             self.wanted.inputs.iter().partition(|path| path.starts_with('!'));
-        let ignored = ignored.iter().map(|path| tidied(&path[1..])).collect();
-        let declared = declared.into_iter().map(|path| tidied(path)).collect();
+        let ignored = ignored.iter().map(|path| spelt(&path[1..])).collect();
+        let declared = declared.into_iter().map(|path| spelt(path)).collect();
         let mut site = Site { home: home.clone(), reads, declared, ignored };
         site.reads.data = site.reads.data.iter().filter(|path| !site.ignores(path)).cloned().collect();
         let mut inputs = BTreeMap::new();
@@ -191,10 +192,4 @@ impl Site {
         };
         self.ignored.iter().any(covers)
     }
-}
-
-/// Without `./` and a last `/`, as the watcher spells it.
-fn tidied(path: &str) -> String {
-    let parts = Path::new(path).components().filter(|part| *part != std::path::Component::CurDir);
-    parts.collect::<PathBuf>().to_string_lossy().into_owned()
 }

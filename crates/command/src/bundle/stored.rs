@@ -10,7 +10,7 @@ use latentsweep_common::DatasetId;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    archive::{Archive, Change, changes},
+    archive::{Archive, Changes, changes},
     error::BundleError,
     inputs::hash_of,
     reads::{Reads, Strays},
@@ -48,50 +48,41 @@ pub(crate) struct Site {
 
 impl Bundle {
     /// `ids` are a command's archives, and `fetch` gives the bytes that a store holds under one.
-    pub async fn fetch<E, F>(
+    pub async fn fetch<E, F: Future<Output = Result<Vec<u8>, E>>>(
         ids: [Option<DatasetId>; 3],
         fetch: impl Fn(DatasetId) -> F,
-    ) -> Result<Result<Self, BundleError>, E>
-    where
-        F: Future<Output = Result<Vec<u8>, E>>,
-    {
+        damaged: impl Fn(BundleError) -> E,
+    ) -> Result<Self, E> {
         let mut archives = [None, None, None];
         for (archive, id) in archives.iter_mut().zip(ids) {
             if let Some(id) = id {
-                *archive = Some(Archive::decode(fetch(id).await?, id));
+                *archive = Some(Archive::decode(fetch(id).await?, id).map_err(&damaged)?);
             }
         }
-        Ok(Self::from_archives(archives))
+        Self::from_archives(archives).ok_or_else(|| damaged(BundleError::Damaged))
     }
 
-    fn from_archives(
-        [files, inputs, site]: [Option<Result<Archive, BundleError>>; 3],
-    ) -> Result<Self, BundleError> {
-        fn read<T: for<'a> Deserialize<'a>>(archive: &Archive, path: &str) -> Result<T, BundleError> {
-            archive.file(path).and_then(|text| serde_json::from_slice(text).ok()).ok_or(BundleError::Damaged)
+    fn from_archives([files, inputs, site]: [Option<Archive>; 3]) -> Option<Self> {
+        let mut bundle = Self { files: files?, inputs: BTreeMap::new(), site: None, function: None };
+        if let Some(inputs) = inputs {
+            bundle.inputs = serde_json::from_slice(inputs.file(HASHES)?).ok()?;
         }
-        let (inputs, site) = (inputs.transpose()?, site.transpose()?);
-        Ok(Self {
-            files: files.ok_or(BundleError::Damaged)??,
-            inputs: inputs.map(|inputs| read(&inputs, HASHES)).transpose()?.unwrap_or_default(),
-            function: site.as_ref().and_then(|site| site.file(FUNCTION)).map(<[u8]>::to_vec),
-            site: site.map(|site| read(&site, SITE)).transpose()?,
-        })
+        if let Some(site) = site {
+            bundle.site = Some(serde_json::from_slice(site.file(SITE)?).ok()?);
+            bundle.function = site.file(FUNCTION).map(<[u8]>::to_vec);
+        }
+        Some(bundle)
     }
 
-    /// Those of the inputs and of the site, which follow the files in `Command::archives`.
+    /// The archives of the inputs and of the site, which follow the files in `Command::archives`.
     pub fn other_archives(&self) -> [Option<Archive>; 2] {
-        let json = |value: serde_json::Result<Vec<u8>>| value.unwrap_or_default();
-        let inputs = Archive::of([(HASHES, &json(serde_json::to_vec(&self.inputs))[..])]);
-        let site = self.site.as_ref().map(|site| json(serde_json::to_vec(site)));
-        let site = site.map(|site| {
-            Archive::of(
-                [(SITE, &site[..])]
-                    .into_iter()
-                    .chain(self.function.as_deref().map(|bytes| (FUNCTION, bytes))),
-            )
-        });
-        [(!self.inputs.is_empty()).then_some(inputs), site]
+        let inputs = Archive::of([(HASHES, &json(&self.inputs)[..])]);
+        let site = |site| Archive::of([(SITE, &json(site)[..])].into_iter().chain(self.function_file()));
+        [(!self.inputs.is_empty()).then_some(inputs), self.site.as_ref().map(site)]
+    }
+
+    fn function_file(&self) -> Option<(&str, &[u8])> {
+        self.function.as_deref().map(|bytes| (FUNCTION, bytes))
     }
 
     /// The hash of each input, by its path.
@@ -102,32 +93,27 @@ impl Bundle {
     /// Writes the code into `folder`, which must hold no links.
     pub(crate) fn unpack(&self, folder: &Path) -> io::Result<()> {
         self.files.unpack(folder)?;
-        Archive::of(self.function.as_deref().map(|bytes| (FUNCTION, bytes))).unpack(folder)
+        Archive::of(self.function_file()).unpack(folder)
     }
 
-    /// The files of its code and data that differ from those of `old`, by path.
-    pub fn changes_from(&self, old: &Self) -> BTreeMap<String, Change> {
-        let mut found = self.files.changes_from(&old.files);
-        found.extend(changes(&self.inputs, &old.inputs).map(|(path, change)| (path.clone(), change)));
-        found
+    /// The files of its code and data that differ from those of `old`.
+    pub fn changes_from(&self, old: &Self) -> Changes {
+        self.files.changes_from(&old.files).into_iter().chain(changes(&self.inputs, &old.inputs)).collect()
     }
 
     /// The files of a project that packs to the same code, wherever it lies.
     pub fn into_project(self) -> Vec<Archive> {
         let Some(Site { reads, .. }) = &self.site else { return vec![self.files] };
+        let modules =
+            reads.modules.iter().filter_map(|(name, top)| Some((name.clone(), reads.stored_path(top)?)));
         let known = Reads {
             code: reads.code.iter().filter_map(|file| reads.stored_path(file)).collect(),
-            modules: reads
-                .modules
-                .iter()
-                .filter_map(|(name, top)| Some((name.clone(), reads.stored_path(top)?)))
-                .collect(),
+            modules: modules.collect(),
             search: Vec::new(),
             ..reads.clone()
         };
         let known = serde_json::to_vec_pretty(&known).unwrap_or_default();
-        let function = self.function.as_deref().map(|bytes| (FUNCTION, bytes));
-        let ours = Archive::of(function.into_iter().chain([(KNOWN_READS, &known[..])]));
+        let ours = Archive::of(self.function_file().into_iter().chain([(KNOWN_READS, &known[..])]));
         vec![self.files, ours]
     }
 
@@ -139,4 +125,8 @@ impl Bundle {
         let changed = self.inputs.iter().filter(has_changed).map(|(input, _)| input.clone());
         Strays { changed: changed.collect(), ..Strays::default() }
     }
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
 }

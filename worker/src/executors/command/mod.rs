@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use latentsweep_command::{Bundle, Cause, Child, Failure, Paused, SavedState, Strays};
+use latentsweep_command::{Bundle, Cause, Child, Ending, Failure, SavedState, Standing, Strays};
 use latentsweep_common::{Attachments, Capacity, Command, ExecutorKind, Retry, printable};
 use tokio::{sync::mpsc, time::timeout};
 
@@ -37,7 +37,7 @@ pub enum Commands {
 /// A child that has reached a threshold, and can go on towards a lower one. Dropping this ends it.
 pub(crate) struct PausedChild {
     child: Child,
-    dialogue: Paused,
+    dialogue: Standing,
     time: Duration,
 }
 
@@ -47,7 +47,7 @@ pub(crate) struct CommandExecutor {
     /// What `CUDA_VISIBLE_DEVICES` calls each GPU of the worker's capacity.
     gpu_names: Vec<String>,
     idle: Arc<IdleChildren>,
-    /// The last that was fetched. Its lock lets one fetch serve all the trials that start together.
+    /// The bundle that was fetched last. Its lock lets one fetch serve all the trials that start together.
     bundle: tokio::sync::Mutex<Option<(Arc<Command>, Arc<Bundle>)>>,
     warnings: Mutex<HashSet<String>>,
 }
@@ -112,9 +112,8 @@ impl CommandExecutor {
         let mut has_reported = false;
         if let Some(paused) = task.paused.take() {
             task.inherit(paused.time);
-            return self
-                .attempt(paused.child, purpose, task, Start::Paused(paused.dialogue), &mut has_reported)
-                .await;
+            let start = Start::Paused(paused.dialogue);
+            return self.attempt(paused.child, purpose, task, start, &mut has_reported).await;
         }
         // A child may have exited while it was idle, which is no fault of this trial.
         if let Some(child) = self.idle.take(purpose).await {
@@ -142,10 +141,12 @@ impl CommandExecutor {
         let bundle = match last.take().filter(|(known, _)| known.archives() == command.archives()) {
             Some((_, bundle)) => bundle,
             None => {
-                let fetched = Bundle::fetch(command.archives(), |id| task.downloads.stored(id)).await;
-                Arc::new(
-                    fetched.and_then(|bundle| bundle.map_err(|error| error.to_string())).map_err(accident)?,
-                )
+                let fetched = Bundle::fetch(
+                    command.archives(),
+                    |id| task.downloads.stored(id),
+                    |error| error.to_string(),
+                );
+                Arc::new(fetched.await.map_err(accident)?)
             }
         };
         *last = Some((Arc::clone(command), Arc::clone(&bundle)));
@@ -176,24 +177,18 @@ impl CommandExecutor {
             child.end().await;
             return Ok(Ended::Stopped);
         };
-        let time = task.time();
+        let (time, Ending { fact, metrics, curve, series }) = (task.time(), ending);
         let attachments = keep(&child, outputs, task).await.map_err(accident)?;
-        task.attach(Attachments { series: ending.series, ..attachments });
+        task.attach(Attachments { series, ..attachments });
         let mut handover = None;
         match paused {
             Some(dialogue) => {
-                handover = Some(Handover::Program(Box::new(PausedChild { child, dialogue, time })))
+                handover = Some(Handover::Program(PausedChild { child, dialogue, time }.into()))
             }
             None if child.is_ready() => self.idle.keep(purpose.clone(), child),
             None => drop(child.end().await),
         }
-        Ok(Ended::Finished {
-            fact: ending.fact,
-            metrics: ending.metrics,
-            curve: ending.curve,
-            time,
-            handover,
-        })
+        Ok(Ended::Finished { fact, metrics, curve, time, handover })
     }
 
     async fn ended_by(
@@ -230,5 +225,5 @@ impl CommandExecutor {
 }
 
 fn accident(reason: String) -> Failure {
-    Failure { cause: Cause::Accident, reason, log: String::new() }
+    Failure::new(Cause::Accident, reason)
 }

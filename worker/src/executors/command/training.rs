@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use latentsweep_command::{Cause, Child, Dialogue, Ending, Failure, Outputs, Paused, SavedState};
+use latentsweep_command::{Cause, Child, Dialogue, Ending, Failure, Outputs, SavedState, Standing};
 use latentsweep_common::{Attachments, DatasetId, Trial};
 use tokio::{task::block_in_place, time::timeout};
 
@@ -14,14 +14,14 @@ const SAVE_PATIENCE: Duration = Duration::from_secs(60);
 /// Where a trial's dialogue starts.
 pub(super) enum Start<'a> {
     New(Option<&'a SavedState>),
-    Paused(Paused),
+    Paused(Standing),
 }
 
 pub(super) struct Trained {
     pub(super) ending: Ending,
     pub(super) outputs: Outputs,
     /// The dialogue, if a lower threshold is to continue it.
-    pub(super) paused: Option<Paused>,
+    pub(super) paused: Option<Standing>,
 }
 
 /// Gives `None` if the trial was told to stop.
@@ -50,7 +50,7 @@ pub(super) async fn train(
             break ending;
         }
         if task.has_order() {
-            dialogue.check_strays()?;
+            dialogue.child.check_strays()?;
             task.attach(dialogue.attachments());
             task.answer_inquiry(|| dialogue.curve());
         }
@@ -67,7 +67,8 @@ pub(super) async fn train(
             return Ok(None);
         }
     };
-    if task.wants_handover(&ending.fact) && dialogue.can_be_continued() {
+    // A trial with work after its end must end once for each threshold.
+    if task.wants_handover(&ending.fact) && !dialogue.child.has_work_after_stop() {
         let paused = Some(dialogue.pause());
         return Ok(Some(Trained { ending, outputs: child.take_outputs()?, paused }));
     }
