@@ -84,8 +84,15 @@ fn a_costly_exhausted_trial_continues_under_a_larger_budget() {
 
 #[test]
 fn a_race_of_short_trials_trains_no_step_twice_and_keeps_no_state_of_the_losers() {
+    race_continues("");
+    // Now no trial is too brief to upload its state.
+    assert!(race_continues("--checkpoint-interval 0.0001") > 8);
+}
+
+/// Returns how many checkpoints were stored.
+fn race_continues(options: &str) -> u64 {
     let lab = Lab::new();
-    let coordinator = lab.coordinator("");
+    let coordinator = lab.coordinator(options);
     let cells = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128 seeds=1";
     let work = |settings: &str| {
         coordinator.ok(&format!("submit {cells} {settings}"));
@@ -94,7 +101,8 @@ fn a_race_of_short_trials_trains_no_step_twice_and_keeps_no_state_of_the_losers(
             .unwrap()
     };
     assert!(work("lr=0.001 max_samples=1000").contains("finished a trial"));
-    assert_eq!(coordinator.metric("checkpoints_total"), 0);
+    let earlier = coordinator.metric("checkpoints_total");
+    assert_eq!(earlier == 0, options.is_empty());
 
     // Each run of a candidate but its first must start at the step where the one before ended.
     let log = work("lr=0.0025,0.01,0.04 tune=lr tune_seeds=1");
@@ -112,7 +120,8 @@ fn a_race_of_short_trials_trains_no_step_twice_and_keeps_no_state_of_the_losers(
             );
         }
     }
-    assert_eq!(query(&lab, "SELECT COUNT(*) FROM checkpoints"), 0);
+    assert_eq!(query(&lab, "SELECT COUNT(*) FROM checkpoints"), earlier.min(1) as i64);
+    coordinator.metric("checkpoints_total") - earlier
 }
 
 #[test]

@@ -65,10 +65,7 @@ pub(crate) async fn load(downloads: &Downloads, key: Key, trial: &Trial) -> Opti
     let (connector, mut retries, mut header) = (&downloads.connector, downloads.retries(), None);
     loop {
         match download(connector, key, trial.cell.needs().checkpoint_limit(), &mut header).await {
-            Ok(Some(snapshot)) => {
-                tracing::info!(%trial, step = snapshot.step, "continuing from a checkpoint");
-                return Some(snapshot);
-            }
+            Ok(Some(snapshot)) => return Some(snapshot),
             Ok(None) => break,
             Err(status) if status.code() == Code::NotFound => return None,
             Err(status) if retries.wait_after(&status).await => {}

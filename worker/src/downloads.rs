@@ -1,4 +1,4 @@
-//! What the worker fetches from the coordinator by hash, and the datasets that it keeps for later trials.
+//! What the worker fetches from the coordinator by hash, and what it keeps for later trials.
 
 use std::{
     collections::VecDeque,
@@ -17,6 +17,8 @@ use latentsweep_proto::{
 use tokio::sync::OnceCell;
 use tonic::Status;
 
+use crate::resting::Resting;
+
 /// A read is given up after this many failures, some 15 s of them, while the coordinator answers other calls.
 const READ_ATTEMPTS: u32 = 12;
 /// The trials that follow a failed fetch share its error for this long, instead of each waiting for their own.
@@ -30,6 +32,7 @@ pub(crate) struct Downloads {
     datasets: Mutex<VecDeque<(DatasetId, Arc<Fetched>)>>,
     /// The bytes of unused datasets to keep, beyond the most recent one.
     cache_limit: u64,
+    resting: Mutex<Resting>,
 }
 
 /// The trials that need a dataset share one fetch of it. An error comes with its time.
@@ -44,8 +47,13 @@ pub(crate) struct Retries<'a> {
 }
 
 impl Downloads {
-    pub(crate) fn new(connector: Connector, cache_limit: u64) -> Self {
-        Self { connector, exchanges: AtomicU64::default(), datasets: Mutex::default(), cache_limit }
+    pub(crate) fn new(connector: Connector, memory: u64) -> Self {
+        let (cache_limit, resting) = (memory / 8, Mutex::new(Resting::new(memory)));
+        Self { connector, exchanges: AtomicU64::default(), datasets: Mutex::default(), cache_limit, resting }
+    }
+
+    pub(crate) fn resting(&self) -> MutexGuard<'_, Resting> {
+        self.resting.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn coordinator_answered(&self) {
@@ -160,7 +168,7 @@ mod tests {
     use super::*;
 
     fn downloads() -> Downloads {
-        Downloads::new(Connector::new("localhost", None, None).unwrap(), 250)
+        Downloads::new(Connector::new("localhost", None, None).unwrap(), 2000)
     }
 
     fn id(tag: char) -> DatasetId {

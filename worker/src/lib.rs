@@ -29,6 +29,7 @@ mod job;
 mod memory;
 mod meter;
 mod prefetch;
+mod resting;
 mod session;
 mod threads;
 

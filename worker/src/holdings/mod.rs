@@ -19,6 +19,7 @@ use crate::{
     executors::{Crash, Ended, Handover, Signals},
     job::Job,
     prefetch::Prefetch,
+    resting::BRIEF,
 };
 
 /// A trial that was fetched ahead and has waited this long goes back, for a worker that is free.
@@ -73,7 +74,7 @@ impl Lease {
 impl Holdings {
     pub(crate) fn new(worker: Worker, connector: Connector) -> Self {
         Self {
-            downloads: Arc::new(Downloads::new(connector, worker.devices.cpu.size.memory / 8)),
+            downloads: Arc::new(Downloads::new(connector, worker.devices.cpu.size.memory)),
             worker,
             jobs: JoinSet::new(),
             usage: HashMap::new(),
@@ -142,6 +143,9 @@ impl Holdings {
     /// Takes in the reply to a report that carried `sent` outcomes.
     pub(crate) fn acknowledge(&mut self, sent: usize, reply: v1::ExchangeResponse) {
         self.downloads.coordinator_answered();
+        if reply.idle {
+            self.downloads.resting().clear();
+        }
         self.outcomes.drain(..sent);
         self.waiting.drain(..sent);
         for rejection in &reply.rejections {
@@ -242,7 +246,19 @@ impl Holdings {
         let costly = if lease.may_continue { Duration::ZERO } else { self.costly };
         let (signals, downloads) = (Arc::new(Signals::new(costly)), Arc::clone(&self.downloads));
         let has_checkpoint = lease.has_checkpoint;
-        let job = Job { key, trial, gpus, has_checkpoint, has_follower: false, signals, executor, downloads };
+        let may_rest = lease.may_continue && trial.cell.trainer.is_built_in();
+        let rests_below = if may_rest { self.costly.min(BRIEF) } else { Duration::ZERO };
+        let job = Job {
+            key,
+            trial,
+            gpus,
+            has_checkpoint,
+            has_follower: false,
+            rests_below,
+            signals,
+            executor,
+            downloads,
+        };
         self.spawn(job, needs, followers, queued_at, None);
         Ok(())
     }
