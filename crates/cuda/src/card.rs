@@ -31,7 +31,7 @@ pub struct Card {
 }
 
 /// Names a replica on one card. No id is used twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ReplicaId(u64);
 
 impl Card {
@@ -58,7 +58,8 @@ impl Card {
             return Err(CardError::Full);
         }
         let id = self.next_id;
-        self.residents.insert(id, Resident::new(&mut self.driver, replica)?);
+        let resident = Resident::new(&mut self.driver, id, replica);
+        self.residents.insert(id, resident.inspect_err(|_| self.driver.free(|owner| owner == Some(id)))?);
         self.next_id.0 += 1;
         Ok(id)
     }
@@ -112,7 +113,8 @@ impl Card {
 
     /// Takes a replica off the card, whether or not it has ended, and frees its memory.
     pub fn leave(&mut self, id: ReplicaId) {
-        self.residents.remove(&id).expect("the replica is on the card").free(&mut self.driver);
+        self.residents.remove(&id).expect("the replica is on the card");
+        self.driver.free(|owner| owner == Some(id));
     }
 }
 

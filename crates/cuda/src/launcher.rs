@@ -21,9 +21,9 @@ pub(crate) struct Launcher {
 impl Launcher {
     pub(crate) fn new(driver: &mut Driver) -> Result<Self, CardError> {
         Ok(Self {
-            jobs: driver.allocate(MAX_JOBS * size_of::<Job>())?,
-            tiles: driver.allocate(MAX_TILES * size_of::<JobTile>())?,
-            errors: driver.allocate(MAX_JOBS * MAX_BATCHES * SIDE * size_of::<f64>())?,
+            jobs: driver.allocate(MAX_JOBS * size_of::<Job>(), None)?,
+            tiles: driver.allocate(MAX_TILES * size_of::<JobTile>(), None)?,
+            errors: driver.allocate(MAX_JOBS * MAX_BATCHES * SIDE * size_of::<f64>(), None)?,
         })
     }
 

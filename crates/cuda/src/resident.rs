@@ -5,9 +5,10 @@ use std::ops::Range;
 use latentsweep_common::Fact;
 use latentsweep_engine::{Due, Logbook, Offload};
 
+use crate::card::ReplicaId;
 use crate::driver::Driver;
 use crate::error::CardError;
-use crate::job::{Address, Job, Purpose, SIDE};
+use crate::job::{Job, Purpose, SIDE};
 use crate::layout::Layout;
 use crate::upload::upload;
 
@@ -28,20 +29,15 @@ pub(crate) struct Resident {
     layout: Layout,
     /// What all of its jobs have in common.
     job: Job,
-    buffers: Vec<Address>,
     /// The slices that the last check needed for its verdict. The next will need about as many.
     slices_last_needed: u64,
 }
 
 impl Resident {
-    pub(crate) fn new(driver: &mut Driver, replica: Offload) -> Result<Self, CardError> {
+    pub(crate) fn new(driver: &mut Driver, id: ReplicaId, replica: Offload) -> Result<Self, CardError> {
         let layout = Layout::of(&replica.logbook.trial.cell);
-        let ((job, buffers), logbook) = (upload(driver, &replica, &layout)?, replica.logbook);
-        Ok(Self { logbook, ending: None, progress: 0, layout, job, buffers, slices_last_needed: 0 })
-    }
-
-    pub(crate) fn free(self, driver: &mut Driver) {
-        self.buffers.into_iter().for_each(|buffer| driver.free(buffer));
+        let (job, logbook) = (upload(driver, id, &replica, &layout)?, replica.logbook);
+        Ok(Self { logbook, ending: None, progress: 0, layout, job, slices_last_needed: 0 })
     }
 
     pub(crate) fn tile_count(&self) -> usize {

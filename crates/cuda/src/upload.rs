@@ -1,36 +1,40 @@
 //! Making a replica's buffers on a card.
 
-use bytemuck::{NoUninit, Zeroable};
+use bytemuck::{Zeroable, cast_slice};
 use latentsweep_common::{Activation, Model};
 use latentsweep_engine::{Constants, Offload};
 
+use crate::card::ReplicaId;
 use crate::driver::Driver;
 use crate::error::CardError;
-use crate::job::{self, Address, Job};
+use crate::job::{self, Job};
 use crate::layout::Layout;
 
-/// Gives what all of the replica's jobs have in common, and the buffers to free when it leaves.
-/// If it fails, it leaves nothing on the card.
+/// Makes the buffers of the replica with this `id`, and gives what all of its jobs have in common.
 pub(crate) fn upload(
     driver: &mut Driver,
+    id: ReplicaId,
     replica: &Offload,
     layout: &Layout,
-) -> Result<(Job, Vec<Address>), CardError> {
+) -> Result<Job, CardError> {
     let (trial, cell) = (&replica.logbook.trial, &replica.logbook.trial.cell);
     let (Constants { blocks, digits, moments, polynomial }, labels) = (Constants::of(trial), cell.labels());
-    let mut buffers = Buffers { driver, made: Vec::new() };
-    let job = Job {
-        blocks: buffers.filled(&blocks)?,
-        digits: buffers.filled(&digits)?,
-        moments: buffers.filled(&moments)?,
-        labels: buffers.filled(&labels)?,
-        polynomial: buffers.filled(&polynomial.concat())?,
-        network: buffers.filled(replica.network())?,
-        latents: buffers.empty(layout.latents)?,
-        features: buffers.empty(layout.features)?,
-        preactivations: buffers.empty(layout.preactivations)?,
-        pulls: buffers.empty(layout.pulls)?,
-        open_sums: buffers.empty(layout.open_sums)?,
+    let mut filled = |bytes: &[u8]| {
+        let buffer = driver.allocate(bytes.len(), Some(id))?;
+        if bytes.is_empty() { Ok(buffer) } else { driver.write(buffer, bytes).map(|()| buffer) }
+    };
+    Ok(Job {
+        blocks: filled(cast_slice(&blocks))?,
+        digits: filled(cast_slice(&digits))?,
+        moments: filled(cast_slice(&moments))?,
+        labels: filled(cast_slice(&labels))?,
+        polynomial: filled(cast_slice(&polynomial.concat()))?,
+        network: filled(replica.network())?,
+        latents: driver.allocate(layout.latents, Some(id))?,
+        features: driver.allocate(layout.features, Some(id))?,
+        preactivations: driver.allocate(layout.preactivations, Some(id))?,
+        pulls: driver.allocate(layout.pulls, Some(id))?,
+        open_sums: driver.allocate(layout.open_sums, Some(id))?,
         seed: trial.seed,
         pull_per_error: -2.0 * cell.lr / cell.batch as f64,
         d: cell.d as u32,
@@ -52,39 +56,7 @@ pub(crate) fn upload(
         terms: polynomial[0].len() as u32,
         is_tabled: cell.steps_from_tables().into(),
         ..Job::zeroed()
-    };
-    Ok((job, std::mem::take(&mut buffers.made)))
-}
-
-/// Buffers that are freed when this is dropped. One of no bytes is not made, and has the address 0.
-struct Buffers<'a> {
-    driver: &'a mut Driver,
-    made: Vec<Address>,
-}
-
-impl Buffers<'_> {
-    fn empty(&mut self, bytes: usize) -> Result<Address, CardError> {
-        if bytes == 0 {
-            return Ok(0);
-        }
-        let buffer = self.driver.allocate(bytes)?;
-        self.made.push(buffer);
-        Ok(buffer)
-    }
-
-    fn filled<T: NoUninit>(&mut self, values: &[T]) -> Result<Address, CardError> {
-        let buffer = self.empty(size_of_val(values))?;
-        if !values.is_empty() {
-            self.driver.write(buffer, bytemuck::cast_slice(values))?;
-        }
-        Ok(buffer)
-    }
-}
-
-impl Drop for Buffers<'_> {
-    fn drop(&mut self) {
-        self.made.drain(..).for_each(|buffer| self.driver.free(buffer));
-    }
+    })
 }
 
 #[cfg(test)]
@@ -108,8 +80,10 @@ mod tests {
             let trial: Trial = format!("seed=0 {settings}").parse().unwrap();
             let (bound, mut driver) =
                 (device_bytes(&trial.cell), Driver::open(0, Box::new(|| false)).unwrap());
-            upload(&mut driver, &Offload::new(&trial), &Layout::of(&trial.cell)).unwrap();
-            let used: u64 = driver.buffers.values().map(|bytes| bytes.next_multiple_of(512) as u64).sum();
+            upload(&mut driver, ReplicaId::default(), &Offload::new(&trial), &Layout::of(&trial.cell))
+                .unwrap();
+            let used: u64 =
+                driver.buffers.values().map(|(bytes, _)| bytes.next_multiple_of(512) as u64).sum();
             assert!((used..used * 101 / 100 + 10_000).contains(&bound), "{trial}: {bound} for {used}");
         }
     }

@@ -37,7 +37,6 @@ mod replica;
 mod self_test;
 mod stream;
 mod test_set;
-mod training;
 
 pub use alignment::Directions;
 pub use checkpoint::{CheckpointError, hand_on};

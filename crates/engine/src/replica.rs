@@ -6,13 +6,15 @@ use crate::checkpoint::CheckpointError;
 use crate::crew::{Alone, Crew};
 use crate::inspect::Weights;
 use crate::kernels::Cpu;
-use crate::learner::Learner;
+use crate::learner::{Learner, Step};
 use crate::learners;
-use crate::logbook::Logbook;
-use crate::training::Training;
+use crate::logbook::{Due, Logbook};
 
 /// A trial that can be run, interrupted, saved and continued, none of which changes its outcome.
-pub struct Replica(Training<dyn Learner>);
+pub struct Replica {
+    logbook: Logbook,
+    learner: Box<dyn Learner>,
+}
 
 impl Replica {
     /// A trial on real data copies what it needs from `data`. The others ignore it.
@@ -45,7 +47,7 @@ impl Replica {
         let mut logbook = Logbook::new(trial);
         let reordered = checkpoint.and_then(|bytes| logbook.reordered(bytes));
         let saved = reordered.as_deref().or(checkpoint).map(|bytes| logbook.restore(bytes)).transpose()?;
-        Ok(Self(Training { logbook, learner: learners::start(cpu, trial, data, saved)? }))
+        Ok(Self { logbook, learner: learners::start(cpu, trial, data, saved)? })
     }
 
     /// Trains until there is a fact to report.
@@ -58,36 +60,61 @@ impl Replica {
 
     /// The same, sharing large steps with whatever threads the `crew` has at the time.
     pub fn run_with(&mut self, crew: &dyn Crew, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
-        self.0.run(crew, keep_going)
+        train(&mut self.logbook, &mut *self.learner, crew, keep_going)
     }
 
     /// The steps done.
     pub fn step(&self) -> u64 {
-        self.0.logbook.steps()
+        self.logbook.steps()
     }
 
     /// The samples that those steps used. One that is used again counts again.
     pub fn samples(&self) -> u64 {
-        self.0.logbook.samples()
+        self.logbook.samples()
     }
 
     /// A copy of the network as it stands, if the trainer has one with a single output.
     pub fn weights(&self) -> Option<Weights> {
-        self.0.learner.network().map(Weights::of)
+        self.learner.network().map(Weights::of)
     }
 
     /// The metrics of a trial that has completed. Any other has none.
     pub fn metrics(&self) -> Metrics {
-        self.0.learner.metrics()
+        self.learner.metrics()
     }
 
     /// The learning curve so far. Training on only ever adds points, up to fewer than 4096.
     pub fn curve(&self) -> &[CurvePoint] {
-        self.0.logbook.curve()
+        self.logbook.curve()
     }
 
     /// The state from which [`Self::restore`] continues.
     pub fn checkpoint(&self) -> Vec<u8> {
-        self.0.checkpoint()
+        self.logbook.encode(&self.learner.counts(), |put| self.learner.save(put))
+    }
+}
+
+/// The training loop: steps and checks in turn, until there is a fact to report.
+pub(crate) fn train(
+    logbook: &mut Logbook,
+    learner: &mut dyn Learner,
+    crew: &dyn Crew,
+    keep_going: &mut dyn FnMut() -> bool,
+) -> Option<Fact> {
+    loop {
+        match logbook.due(1) {
+            Due::Nothing(fact) => return Some(fact),
+            _ if !keep_going() => return None,
+            Due::Slices(slices) => {
+                if let Some(fact) = logbook.judge(&learner.score(slices.start)) {
+                    return Some(fact);
+                }
+            }
+            Due::Steps(steps) => match learner.step(steps.start, crew) {
+                Step::Unfinished => {}
+                Step::Done { loss } => logbook.record_step(loss),
+                Step::NotFinite => return Some(logbook.divergence()),
+            },
+        }
     }
 }

@@ -8,6 +8,7 @@ use std::ffi::CStr;
 use std::ptr;
 
 use self::api::*;
+use crate::card::ReplicaId;
 use crate::device::Device;
 use crate::error::{CardError, Version};
 use crate::job::{Address, KERNELS, Kernel};
@@ -83,8 +84,8 @@ pub(crate) struct Driver {
     functions: Vec<Handle>,
     /// A pool allocates without waiting for the card. Some virtual cards have none.
     has_pool: bool,
-    /// The size in bytes of each buffer.
-    pub(crate) buffers: HashMap<Address, usize>,
+    /// Each buffer's size in bytes, and the replica that it is for, if any.
+    pub(crate) buffers: HashMap<Address, (usize, Option<ReplicaId>)>,
     /// The memory that replicas may use together.
     pub(crate) room: u64,
     is_unwanted: Box<dyn Fn() -> bool>,
@@ -133,8 +134,11 @@ impl Driver {
         unsafe { cuCtxSetCurrent(self.context) }
     }
 
-    /// A buffer of at least one byte, aligned for any of the kernels' types. What it holds is arbitrary.
-    pub(crate) fn allocate(&mut self, bytes: usize) -> Result<Address, CardError> {
+    /// A buffer of arbitrary bytes, aligned for any of the kernels' types. An empty one has the address 0.
+    pub(crate) fn allocate(&mut self, bytes: usize, owner: Option<ReplicaId>) -> Result<Address, CardError> {
+        if bytes == 0 {
+            return Ok(0);
+        }
         let mut buffer = 0;
         self.bind()?;
         // SAFETY: These only write to the address.
@@ -144,13 +148,16 @@ impl Driver {
                 false => cuMemAlloc_v2(&mut buffer, bytes),
             }?;
         }
-        self.buffers.insert(buffer, bytes);
+        self.buffers.insert(buffer, (bytes, owner));
         Ok(buffer)
     }
 
-    /// If it fails, the card is lost, and the next call says so.
-    pub(crate) fn free(&mut self, buffer: Address) {
-        if self.buffers.remove(&buffer).is_some() && self.bind().is_ok() {
+    /// Frees the buffers whose owner `is_gone`. If that fails, the card is lost, and the next call says so.
+    pub(crate) fn free(&mut self, is_gone: impl Fn(Option<ReplicaId>) -> bool) {
+        if self.bind().is_err() {
+            return;
+        }
+        for (buffer, _) in self.buffers.extract_if(|_, (_, owner)| is_gone(*owner)) {
             // SAFETY: The buffer is ours, and both calls let the launches that use it end first.
             unsafe {
                 if self.has_pool { cuMemFreeAsync(buffer, DEFAULT_STREAM) } else { cuMemFree_v2(buffer) }
@@ -161,7 +168,7 @@ impl Driver {
 
     /// Fills the start of a buffer.
     pub(crate) fn write(&mut self, buffer: Address, bytes: &[u8]) -> Result<(), CardError> {
-        assert!(bytes.len() <= self.buffers[&buffer]);
+        assert!(bytes.len() <= self.buffers[&buffer].0);
         self.bind()?;
         // SAFETY: Both sides have that many bytes. The driver copies pageable memory before it returns.
         unsafe { cuMemcpyHtoDAsync_v2(buffer, bytes.as_ptr(), bytes.len(), DEFAULT_STREAM) }
@@ -169,7 +176,7 @@ impl Driver {
 
     /// Waits for all launches, and reads the start of a buffer.
     pub(crate) fn read(&mut self, buffer: Address, bytes: &mut [u8]) -> Result<(), CardError> {
-        assert!(bytes.len() <= self.buffers[&buffer]);
+        assert!(bytes.len() <= self.buffers[&buffer].0);
         self.bind()?;
         // SAFETY: Both sides have that many bytes. A copy to pageable memory is complete when it returns.
         unsafe {
@@ -216,8 +223,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         // The pool belongs to the card and outlives the context. It gives memory back when the stream is awaited.
-        let buffers: Vec<_> = self.buffers.keys().copied().collect();
-        buffers.into_iter().for_each(|buffer| self.free(buffer));
+        self.free(|_| true);
         // SAFETY: `open` retained the context, and nothing uses it after this.
         unsafe {
             cuStreamSynchronize(DEFAULT_STREAM).ok();

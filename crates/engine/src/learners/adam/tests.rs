@@ -9,11 +9,26 @@ use crate::kernels::{Row, TILE};
 use crate::logbook::Logbook;
 use crate::network::reference::{Reference, arrays, largest};
 use crate::stream::{Purpose, shuffle, stream};
-use crate::training::Training;
 use crate::{Replica, Simd};
 
 /// Three tiles, two blocks of features and two batches an epoch, the last of each being short.
 const SETTINGS: &str = "seed=3 d=150 width=140 train_size=27 batch=16 epochs=4 lr=0.002";
+
+/// A [`Replica`] whose classifier can be looked into.
+struct Training {
+    logbook: Logbook,
+    learner: Box<Classifier>,
+}
+
+impl Training {
+    fn run(&mut self, keep_going: &mut dyn FnMut() -> bool) -> Option<Fact> {
+        crate::replica::train(&mut self.logbook, &mut *self.learner, &Alone, keep_going)
+    }
+
+    fn checkpoint(&self) -> Vec<u8> {
+        self.logbook.encode(&self.learner.counts(), |put| self.learner.save(put))
+    }
+}
 
 fn data() -> ToyDataset {
     ToyDataset::new(&[20, 35, 70], 170)
@@ -28,19 +43,19 @@ fn resume(
     cpu: Cpu,
     data: &ToyDataset,
     bytes: Option<&[u8]>,
-) -> Result<Training<Classifier>, CheckpointError> {
+) -> Result<Training, CheckpointError> {
     let mut logbook = Logbook::new(trial);
     let saved = bytes.map(|bytes| logbook.restore(bytes)).transpose()?;
     Ok(Training { logbook, learner: Box::new(Classifier::new(trial, cpu, data).restored(saved)?) })
 }
 
-fn start(settings: &str, data: &ToyDataset) -> Training<Classifier> {
+fn start(settings: &str, data: &ToyDataset) -> Training {
     resume(&trial_on(data, settings), Cpu::fastest(), data, None).unwrap()
 }
 
-fn run_once(classifier: &mut Training<Classifier>) -> Option<Fact> {
+fn run_once(classifier: &mut Training) -> Option<Fact> {
     let mut allowed = true;
-    classifier.run(&Alone, &mut || std::mem::take(&mut allowed))
+    classifier.run(&mut || std::mem::take(&mut allowed))
 }
 
 /// The same with a value in all places but a few.
@@ -79,7 +94,7 @@ fn assert_agrees_with_the_reference(settings: &str, data: &ToyDataset) -> f64 {
         (ours.learner.trial.clone(), ours.learner.network.shape, ours.learner.train_size);
     let (mut theirs, mut steepest) =
         (Reference::new(&ours.learner.trial, &ours.learner.network.rows), 0.0_f64);
-    let fact = ours.run(&Alone, &mut || true);
+    let fact = ours.run(&mut || true);
 
     let Split { train, test } = Split::new(data.labels(), shape.outputs, seed);
     for epoch in 0..cell.epochs {
@@ -136,7 +151,7 @@ fn a_table_gives_the_bits_of_lists() {
         let is_table =
             |classifier: &Classifier| matches!(classifier.examples.form, examples::Form::Table { .. });
         assert!(is_table(&table.learner) && !is_table(&lists.learner));
-        assert_eq!(table.run(&Alone, &mut || true), lists.run(&Alone, &mut || true));
+        assert_eq!(table.run(&mut || true), lists.run(&mut || true));
         assert!(table.checkpoint() == lists.checkpoint(), "{settings}");
     }
 }
@@ -164,7 +179,7 @@ fn the_gradient_agrees_with_finite_differences() {
     for settings in ["seed=3 d=66 width=6 epochs=4", "seed=3 d=131 width=67 epochs=4 depth=2"] {
         let mut classifier = start(settings, &data);
         // After some training the biases are no longer zero.
-        classifier.run(&Alone, &mut || true);
+        classifier.run(&mut || true);
         let Classifier { trial, mut pass, mut network, mut examples, .. } = *classifier.learner;
         examples.choose(&batch);
         for (logits, &label) in pass.forward(&network, &mut examples).chunks_mut(3).zip(&examples.labels) {
@@ -201,7 +216,7 @@ fn moving_between_instruction_sets_after_every_batch_changes_no_bit() {
 fn assert_moving_changes_no_bit(settings: &str, data: ToyDataset) {
     let trial = trial_on(&data, settings);
     let mut unbroken = resume(&trial, Cpu::available()[0], &data, None).unwrap();
-    let expected = unbroken.run(&Alone, &mut || true);
+    let expected = unbroken.run(&mut || true);
     for cpus in Cpu::available().chunks(1).chain([&Cpu::available()[..]]) {
         let (mut bytes, mut batches) = (resume(&trial, cpus[0], &data, None).unwrap().checkpoint(), 0);
         let fact = cpus.iter().cycle().find_map(|&cpu| {
@@ -222,7 +237,7 @@ fn a_loss_or_a_test_logit_that_is_not_finite_is_divergence() {
         let mut classifier =
             start(&format!("seed=0 d=150 train_size=27 lr=1e30 epochs={epochs} batch={batch}"), &data());
         for _ in 0..2 {
-            assert_eq!(classifier.run(&Alone, &mut || true), Some(Fact::Diverged { samples: 27 }));
+            assert_eq!(classifier.run(&mut || true), Some(Fact::Diverged { samples: 27 }));
             assert_eq!((classifier.logbook.steps(), classifier.logbook.samples()), (1, batch as u64));
         }
     }
@@ -233,7 +248,7 @@ fn a_state_that_no_run_gives_is_refused() {
     let data = data();
     let mut classifier = start(SETTINGS, &data);
     let fresh = classifier.checkpoint();
-    classifier.run(&Alone, &mut || true);
+    classifier.run(&mut || true);
     let finished = classifier.checkpoint();
     // The steps are in the header. The counts follow it and the curve, which has a point for each epoch.
     let (steps, [tested, hits], [none_tested, no_hits]) = (40, [96, 112], [80, 96]);
@@ -288,8 +303,7 @@ fn the_estimates_are_upper_bounds_and_running_allocates_nothing() {
         let (trial, mut saved) = (trial_on(&data, settings), 0);
         let whole = allocation_counter::measure(|| {
             let mut classifier = resume(&trial, Cpu::fastest(), &data, None).unwrap();
-            let running =
-                allocation_counter::measure(|| assert!(classifier.run(&Alone, &mut || true).is_some()));
+            let running = allocation_counter::measure(|| assert!(classifier.run(&mut || true).is_some()));
             assert_eq!(running.count_total, 0, "{settings}");
             saved = classifier.checkpoint().len() as u64;
         });
