@@ -5,7 +5,7 @@ use std::ops::Range;
 use latentsweep_common::Trial;
 
 use crate::data::{Batch, Batches, SLICE_SAMPLES, Sampler};
-use crate::kernels::{Cpu, SimdError, TILE};
+use crate::kernels::{Cpu, TILE};
 use crate::network::Network;
 use crate::stream::Purpose;
 
@@ -72,14 +72,6 @@ impl SampleStream {
     pub fn test_set(trial: &Trial) -> Self {
         let samples = trial.cell.test_size.min(SLICE_SAMPLES);
         Self(Origin::Test(Sampler::new(Cpu::fastest(), trial).empty_batch(samples)))
-    }
-
-    pub fn training(trial: &Trial, _: Cpu) -> Result<Self, SimdError> {
-        Ok(Self::batches(trial))
-    }
-
-    pub fn test(trial: &Trial, _: Cpu) -> Result<Self, SimdError> {
-        Ok(Self::test_set(trial))
     }
 
     pub fn draw(&mut self, index: u64) -> Samples {
