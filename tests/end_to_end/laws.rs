@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs};
 
 use crate::support::{Lab, Output};
 
-const BUILT_IN: &str = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128 threshold=none";
+const BUILT_IN: &str = "name=a d=24 delta=0.05 width=32 batch=16 test_size=128";
 
 fn numbers(output: &Output, column: &str) -> Vec<f64> {
     output.column(column).iter().map(|number| number.parse().unwrap()).collect()
@@ -48,13 +48,16 @@ fn a_law_is_fitted_to_one_run_of_each_seed_and_drawn() {
 #[test]
 fn a_fit_of_the_loss_leaves_out_the_cells_that_a_threshold_stopped_and_says_how_to_keep_them() {
     let lab = Lab::new();
-    let cells = BUILT_IN.replace("threshold=none", "lr=0.01 seeds=2");
+    let cells = format!("{BUILT_IN} lr=0.01 seeds=2");
     lab.ok(&format!("run {cells} max_samples=1000,2000,4000,64000"));
     let fit = lab.ok("fit a --metric loss --format csv");
     assert!(numbers(&fit, "to") == [4000.0] && numbers(&fit, "exponent")[0] < 0.0, "{}", fit.stdout);
     assert!(fit.column("sentence")[0].contains("threshold=none"));
     lab.ok(&format!("run {cells} max_samples=64000,128000"));
     lab.run("fit a --metric loss").exited(2).says("threshold=none");
+    let rows = lab.ok(&format!("run {cells} max_samples=1000,64000 threshold=none --format csv"));
+    assert!(numbers(&rows, "loss_mean")[1] < 0.05 && !rows.stderr.contains("Bayes"), "{}", rows.stderr);
+    assert_eq!(numbers(&lab.ok("fit a --metric loss --format csv"), "to"), [64000.0]);
 }
 
 /// The values are those of Besiroglu et al., arXiv 2404.10102, under Huber's loss with δ = 0.001.
@@ -131,5 +134,7 @@ fn a_built_in_trainer_is_tuned_by_its_loss_whatever_else_is_stored() {
     assert!(calm.ok(&format!("plan {search}")).stdout.contains("The search trains at most 21 trials"));
     let [rows, other] = [&calm, &crowded].map(|lab| lab.ok(&format!("run {search} --format csv")));
     assert_eq!(rows.stdout, other.stdout);
+    // The default threshold would have stopped the winner, and left the ranking to chance.
+    assert_eq!(calm.ok("results a --trials --format csv").column("samples"), ["16000"; 3]);
     assert!(numbers(&rows, "loss_mean")[0] < 0.1 && rows.column("tuned") == ["inside"], "{}", rows.stdout);
 }

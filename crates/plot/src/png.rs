@@ -68,7 +68,10 @@ impl Painter<'_> {
                 let dash = dash.and_then(|[on, off]| StrokeDash::new(vec![on as f32, off as f32], 0.0));
                 let stroke =
                     Stroke { width: width as f32, line_join: LineJoin::Round, dash, ..Stroke::default() };
-                self.pixmap.stroke_path(&path(outline)?, &ink(colour, 1.0), &stroke, self.to_pixels, mask);
+                // Nor has a bar between equal limits any length.
+                let path =
+                    path(outline).filter(|path| path.bounds().width().max(path.bounds().height()) > 1e-3)?;
+                self.pixmap.stroke_path(&path, &ink(colour, 1.0), &stroke, self.to_pixels, mask);
             }
             Element::Text { ref text, start, angle, colour, .. } => self.write(text, start, angle, colour),
             Element::Image { area, size, ref pixels } => self.stretch(area, size, pixels, mask)?,

@@ -182,7 +182,7 @@ fn a_failed_trial_is_left_out_and_the_figure_the_table_and_the_methods_say_so() 
     assert_eq!(rows[1], ",60,,failed,,,,0,10");
     let caption = &charts[0].caption;
     assert!(caption.contains("left out: 11 trials in 2 of 2 cells") && !caption.contains("yet"), "{caption}");
-    assert!(charts[1].caption.starts_with("Learning curves of seed 1"));
+    assert!(charts[1].caption.starts_with("Learning curves for seed 1"));
     assert!(
         file(&findings, "1-main-table.tex")
             .contains("{9 of 10} & {9} & {1} & {500 (289 to 711)} & {500 (100 to 900)}")

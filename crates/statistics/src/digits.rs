@@ -1,7 +1,5 @@
 //! Reals as people and programs read them.
 
-use itertools::Itertools;
-
 pub(crate) fn to_digits(real: f64, digits: usize) -> f64 {
     format!("{real:.*e}", digits - 1).parse().unwrap_or(real)
 }
@@ -28,12 +26,6 @@ pub fn three_digits(real: f64) -> String {
     let fits = |&(unit, _): &(f64, &str)| rounded.is_finite() && rounded.abs() >= unit;
     let (unit, letter) = units.into_iter().find(fits).unwrap_or((1.0, ""));
     format!("{}{letter}", four_digits(rounded / unit))
-}
-
-/// The least and the greatest of those that are finite.
-pub fn range(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.minmax().into_option().map(Into::into)
 }
 
 /// The coverage of an interval. It is rounded down, so that it never claims too much.

@@ -33,10 +33,11 @@ mod summary;
 mod theory;
 
 pub use bad_choice::BadChoice;
-pub use digits::{four_digits, percent, range, three_digits, with_point};
+pub use digits::{four_digits, percent, three_digits, with_point};
 pub use findings::{CellFindings, Curves, Findings, MetricSummary, SweepFindings, lines};
 pub use law::{Law, LawChoice, LawStatus, LawValue};
 pub use mean::Estimate;
+pub use median::range;
 pub use scaling::{
     Answer, BoundaryAnswer, Comparison, ComparisonChoice, Evidence, Fit, FitChoice, Reason, Rejected, Scope,
     boundaries, measured,

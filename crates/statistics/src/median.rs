@@ -1,9 +1,17 @@
-//! The median and its distribution-free interval.
+//! Order statistics: the range, the median, and its distribution-free interval.
 
 use std::iter::successors;
 
+use itertools::Itertools;
+
 /// Binomial terms this much smaller than the central one cannot change their sum.
 const NEGLIGIBLE: f64 = 1e-20;
+
+/// The least and the greatest of those that are finite.
+pub fn range(values: impl IntoIterator<Item = f64>) -> Option<[f64; 2]> {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.minmax().into_option().map(Into::into)
+}
 
 /// A trial that never reached is missing from `ascending`, and counts as infinite.
 pub(crate) fn nth(ascending: &[f64], index: usize) -> f64 {

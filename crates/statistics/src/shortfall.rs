@@ -2,7 +2,7 @@
 
 use latentsweep_common::{Cell, TrialStatus};
 
-use crate::digits::range;
+use crate::median::range;
 
 /// How many standard errors a test loss is taken never to fall below its expectation.
 const LUCK: f64 = 3.0;

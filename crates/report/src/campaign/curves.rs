@@ -8,7 +8,7 @@ use latentsweep_plot::{Axis, Colour, Figure, LineStyle, Mark, Scale};
 use latentsweep_statistics::{BayesLosses, CellFindings, Curves, four_digits, range};
 use serde_json::json;
 
-use super::axes::describe;
+use super::axes::{Direction, describe};
 use super::caption::Caption;
 use super::chart::Chart;
 use super::reading::if_finite;
@@ -61,9 +61,10 @@ fn choose<'a>(view: &View<'a>) -> Option<(Panel<'a>, Vec<(String, Trial)>)> {
     view.panels(x.as_slice()).into_iter().find_map(|panel| {
         let mut cells =
             spread(panel.cells.iter().copied().filter(|cell| cell.usable().next().is_some()), MAX_CURVES);
-        cells.sort_by_cached_key(|cell| {
-            x?.stops.iter().position(|stop| Some(stop.index) == x.map(|x| x.axis.index_at(cell.position)))
-        });
+        if let Some(Direction { stops, axis, .. }) = x {
+            cells
+                .sort_by_key(|cell| stops.iter().position(|stop| stop.index == axis.index_at(cell.position)));
+        }
         let is_sound =
             |&index: &usize| cells.iter().all(|cell| cell.trials.get(index) != Some(&TrialStatus::Failed));
         let seed = view.found.sweep.seed(cells.first()?.usable().find_or_first(is_sound)? as u64);
@@ -110,11 +111,7 @@ fn chart(
     draw(&curves, bottom, &mut figure);
 
     let of_metric = metric.map(|metric| format!(" of {metric}")).unwrap_or_default();
-    let subject = format!(
-        "Learning curves{of_metric} {} seed {}",
-        if metric.is_some() { "for" } else { "of" },
-        trials[0].1.seed
-    );
+    let subject = format!("Learning curves{of_metric} for seed {}", trials[0].1.seed);
     let mut caption = Caption::about(&subject, &panel.settings);
     caption.add(cells().all(|cell| cell.trainer.takes("test_size") && cell.fixed_samples.is_none()).then_some(
         "Each batch is new, so its loss estimates the test loss; a threshold applies to the loss on a test set.",
@@ -122,17 +119,9 @@ fn chart(
     caption.add(bayes_sentence(&curves, bottom));
     let by = view.horizontals()[0].map(|x| format!(" by {} {}", x.parameter.name(), panel.name));
     let name = format!("curves{of_metric}{}", by.unwrap_or_default());
-    let columns = [
-        "samples".to_owned(),
-        rows::unused_name(metric.unwrap_or(LOSS), |name| OTHER_COLUMNS.contains(&name)),
-    ];
-    Some(Chart::new(
-        name,
-        caption,
-        figure,
-        (csv(&curves, &columns[1]), &columns),
-        json!({ "kind": "curves" }),
-    ))
+    let column = rows::unused_name(metric.unwrap_or(LOSS), |name| OTHER_COLUMNS.contains(&name));
+    let (csv, columns) = (csv(&curves, &column), ["samples".to_owned(), column]);
+    Some(Chart::new(name, caption, figure, (csv, &columns), json!({ "kind": "curves" })))
 }
 
 /// It is logarithmic for losses, unless they go below zero or never above it, as those of a user's program can.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 use latentsweep_common::{Cell, Parameter, Trial, Value};
 
-use crate::digits::range;
 use crate::findings::{CellFindings, SweepFindings, common_seeds};
 use crate::mean::mean;
+use crate::median::range;
 
 /// The name under which a formula reads the samples that a trial used.
 const SAMPLES: &str = "samples";

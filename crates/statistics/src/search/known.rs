@@ -79,5 +79,6 @@ pub(super) fn values<'a>(record: &'a Record, metric: &'a str) -> impl Iterator<I
 
 /// The final loss of a built-in trial that has spent its `budget`.
 pub(crate) fn loss_within(curve: &[CurvePoint], budget: u64) -> Option<f64> {
-    curve.iter().take_while(|point| point.samples <= budget).last().map(|point| point.loss.into())
+    // Widening the `f32` would add digits that mean nothing.
+    curve.iter().take_while(|point| point.samples <= budget).last()?.loss.to_string().parse().ok()
 }

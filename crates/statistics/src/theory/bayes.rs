@@ -1,9 +1,10 @@
 //! The Bayes loss, Σ_T f̂(T)² (1 - Π_{i∈T} ρ_i), of one cell after another.
 
+use std::collections::HashMap;
+
 use latentsweep_common::{Cell, Model, Support, Target};
 
 use super::fourier::coefficients;
-use super::memo::Memo;
 use super::posterior::{Evidence, NODES};
 
 /// The cells whose threshold is for the squared error on a function of independent bits, each seen through its own
@@ -38,6 +39,9 @@ pub(super) fn has_bayes_loss(cell: &Cell) -> bool {
     cell.trainer.takes("target") && (KNOWN.covers(cell) || EXACT.covers(cell))
 }
 
+const MAX_SPECTRA_BYTES: usize = 32 << 20;
+const BYTES_PER_ENTRY: usize = 64;
+
 /// Remembers what neighbouring cells share. No result depends on what it remembers.
 #[derive(Default)]
 pub struct BayesLosses {
@@ -45,7 +49,9 @@ pub struct BayesLosses {
     features: Option<(Cell, Vec<f64>)>,
     /// The last target with those features, whether it was normalised, and its loss.
     last: Option<(Target, bool, f64)>,
-    spectra: Memo,
+    /// The weight of each kind of set, for each target and way to class its bits.
+    spectra: HashMap<String, Vec<f64>>,
+    spectra_bytes: usize,
     work: usize,
 }
 
@@ -120,8 +126,12 @@ impl BayesLosses {
         }
         self.work += set_errors.len();
         let key = format!("{:?} {} {strides:?}", cell.target, cell.normalise);
-        let weights = self.spectra.get_or_compute(key, || {
+        if self.spectra_bytes > MAX_SPECTRA_BYTES {
+            (self.spectra, self.spectra_bytes) = Default::default();
+        }
+        let weights = self.spectra.entry(key).or_insert_with_key(|key| {
             self.work += cell.latents << cell.latents;
+            self.spectra_bytes += BYTES_PER_ENTRY + key.len() + size_of_val(&*set_errors);
             weights_by_kind(&coefficients(&cell.labels()), &strides)
         });
         weights.iter().zip(set_errors).map(|(weight, error)| weight * error).sum()

@@ -34,6 +34,8 @@ pub(super) fn bounds(cell: &Cell, facts: &Explanation) -> Vec<Bound> {
             // All but Theorem 1 are stated for one noise level.
             bound.scales.clear();
         }
+        // With no threshold, the quantities that divide by it have no value.
+        bound.scales.retain(|scale| cell.has_threshold() || scale.value.is_finite());
     }
     bounds.into()
 }

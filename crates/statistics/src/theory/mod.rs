@@ -4,7 +4,6 @@ mod bayes;
 mod bounds;
 mod fourier;
 mod margin;
-mod memo;
 mod posterior;
 mod signal;
 mod smoothing;
