@@ -118,7 +118,9 @@ def apart_seconds(binary: Path) -> float:
 
 
 def idle_cores(report: Report, binary: Path, rounds: int) -> None:
-    report.table("Trials at d = 1200, width 1000, on two threads.", "trials", "against", "× as fast")
+    report.table(
+        "Trials at d = 1200, width 1000, on two threads.", "trials", "against", "× as fast"
+    )
     sides = [partial(trial_seconds, binary, *it) for it in ((1, 1), (2, 1), (2, 2))]
     alone, helped, full, apart = take_turns([*sides, partial(apart_seconds, binary)], rounds)
     report.row(1, "one thread", report.ratio(median_ratio(alone, helped), 1.6))
