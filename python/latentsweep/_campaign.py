@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import io
 import json
 import re
 import runpy
@@ -305,9 +304,13 @@ def _rows(parquet: bytes) -> DataFrame:
 
 
 def _frame(parquet: bytes) -> DataFrame:
+    """Converts a column at a time, so that no more than one is held twice."""
     import pandas
+    import pyarrow.parquet
 
-    return pandas.read_parquet(io.BytesIO(parquet))
+    file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(parquet))
+    columns = {name: file.read([name]).to_pandas()[name] for name in file.schema_arrow.names}
+    return pandas.DataFrame(columns, copy=False)
 
 
 def _one(value: object) -> str:
