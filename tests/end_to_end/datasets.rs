@@ -174,6 +174,18 @@ fn an_ordinary_table_is_learned_with_no_settings_at_every_size() {
 }
 
 #[test]
+fn a_word_that_only_a_test_row_has_changes_no_training() {
+    let (lab, table) = (Lab::new(), awkward_table(50));
+    let [plain, reworded] = [table.clone(), table.replacen("monthly", "hourly", 1)].map(|table| {
+        let rows = rows_of_table(&lab, table, "seeds=20 epochs=2 --curves");
+        rows.column("loss").iter().map(ToString::to_string).collect::<Vec<_>>()
+    });
+    // That row is a test row for about a fifth of the seeds.
+    let same = plain.iter().zip(&reworded).filter(|(plain, reworded)| plain == reworded).count();
+    assert!(0 < same && same < plain.len() / 2, "{same} of {}", plain.len());
+}
+
+#[test]
 fn a_tables_sizes_make_one_curve_beside_the_accuracy_of_guessing() {
     let row =
         |row: usize| format!("{}.5,{}\n", row * 37 % 100, ["low", "high"][usize::from(row * 37 % 100 >= 75)]);
