@@ -22,10 +22,10 @@ use super::{
 };
 use crate::Result;
 
-/// Keys are random, so only a large page has several on each of the store's own pages.
-const PAGE: usize = 50_000;
+/// A larger page would have more keys on each of the store's own pages, but an export should stay within 50 MB.
+const PAGE: usize = 12_000;
 /// The lookups of one page that run side by side.
-const LOOKUPS: usize = 4;
+const LOOKUPS: usize = 2;
 
 /// One trial of a campaign, with its status.
 pub(crate) struct ListedTrial {
