@@ -23,7 +23,7 @@ use super::{
 use crate::Result;
 
 /// A larger page would have more keys on each of the store's own pages, but an export should stay within 50 MB.
-const PAGE: usize = 12_000;
+const PAGE: usize = 4000;
 /// The lookups of one page that run side by side.
 const LOOKUPS: usize = 2;
 
