@@ -348,8 +348,8 @@ class Watcher:
     def handed(self, value: Any, function: str, folder: str = "") -> bool:
         """Notes the files that a path, a command or a query names. Returns whether it has any."""
         try:
-            text = os.fsdecode(value)
-        except TypeError:
+            text = os.fsdecode(os.fsencode(value))
+        except (TypeError, ValueError):  # No file has such a name.
             return False
         if len(text) > LONGEST_TEXT or "\0" in text or any(word in function for word in WRITING):
             return False
