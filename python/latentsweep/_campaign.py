@@ -6,6 +6,7 @@ import html
 import json
 import re
 import runpy
+import shutil
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
@@ -91,7 +92,9 @@ class Campaign:
         self._cells = cells or self._call("results", [*FRAME_FLAGS])
 
     def __repr__(self) -> str:
-        return f"{self.submission}\n{self._table}"
+        # By itself, pandas would leave out the middle columns, which hold the answer.
+        table = self._table.to_string(max_rows=60, line_width=shutil.get_terminal_size().columns)
+        return f"{self.submission}\n{table}"
 
     def _repr_html_(self) -> str:
         return f"<p><b>{html.escape(self.submission)}</b></p>{self._table.to_html(max_rows=60)}"
