@@ -90,7 +90,7 @@ fn time<'a>(work: impl Iterator<Item = (&'a Work<'a>, Speed)>) -> Time {
     let (mut most, mut likely, mut unknown, mut is_informed) = (0.0, 0.0, 0.0, false);
     for (work, speed) in work {
         let budget = work.cell.max_samples as f64;
-        let known = match (work.cell.trainer.takes("max_samples"), work.usual_samples) {
+        let known = match (work.cell.has_threshold(), work.usual_samples) {
             (false, _) => work.left(),
             (true, Some(_)) => work.fresh,
             (true, None) => 0.0,
