@@ -128,7 +128,6 @@ impl Scheduler {
         let has_exceptions = !self.declined.is_empty() || !self.attempts.is_empty();
         let suits_gpus = |needs: &Needs| needs.executor == ExecutorKind::Cuda;
         let capacity = &allotment.report.worker.capacity;
-        let awaits_gpu = |needs: &Needs| self.faster_gpu(needs, capacity).is_some();
         let end = if self.has_fast_gpu(capacity) { End::Cheap } else { End::Costly };
         let only_for_cpus = self.pick(
             allotment,
@@ -136,8 +135,9 @@ impl Scheduler {
             |needs| admits(needs) && (has_exceptions || !suits_gpus(needs)),
             |key, needs| !suits_gpus(needs) || self.is_left_to_cpus(key),
         );
-        only_for_cpus
-            .or_else(|| self.pick(allotment, end, |needs| admits(needs) && !awaits_gpu(needs), |_, _| true))
+        only_for_cpus.or_else(|| {
+            self.pick(allotment, end, |needs| admits(needs) && !self.awaits_gpu(needs, capacity), |_, _| true)
+        })
     }
 
     /// A trial that has crashed may be barred from the host that has the GPU, so it does not wait for one either.

@@ -23,10 +23,23 @@ const USUAL_THREAD_SPEED: u64 = 50_000_000_000;
 #[derive(Default)]
 pub(super) struct Vacancies {
     /// Every worker whose GPUs run built-in trials is here, even if it has no room.
-    pub(super) gpus: BTreeMap<WorkerId, Room>,
-    pub(super) threads: BTreeMap<WorkerId, Room>,
+    pub(super) gpus: BTreeMap<WorkerId, Vacancy>,
+    pub(super) threads: BTreeMap<WorkerId, Vacancy>,
     /// When there was last no work at all.
     pub(super) idle_at: Duration,
+}
+
+pub(super) struct Vacancy {
+    /// A trial that has been stopped to move here waits for this room, though it has been promised away.
+    room: Room,
+    /// What is left for further moves.
+    unpromised: Room,
+}
+
+impl From<Room> for Vacancy {
+    fn from(room: Room) -> Self {
+        Self { unpromised: room.clone(), room }
+    }
 }
 
 /// The trials that a GPU is offered.
@@ -51,7 +64,9 @@ impl Scheduler {
         if worker.capacity.gpus.iter().any(|gpu| gpu.runs(ExecutorKind::Cuda)) {
             // The room may be meant for those trials.
             let has_movers = self.leases_of(worker.id).any(|lease| lease.is_moving && lease.gpus.is_empty());
-            self.vacancies.gpus.insert(worker.id, room.filter(|_| !has_movers).cloned().unwrap_or_default());
+            self.vacancies
+                .gpus
+                .insert(worker.id, room.filter(|_| !has_movers).cloned().unwrap_or_default().into());
         }
     }
 
@@ -60,7 +75,7 @@ impl Scheduler {
         let threads = |lease: &Lease| if lease.is_moving { 1 } else { lease.needs.threads_on(&lease.gpus) };
         let mut idle = room.clone();
         idle.cpu.slots = worker.threads().saturating_sub(self.leases_of(worker.id).map(threads).sum());
-        self.vacancies.threads.insert(worker.id, idle);
+        self.vacancies.threads.insert(worker.id, idle.into());
     }
 
     pub(super) fn leases_of(&self, worker: WorkerId) -> impl Iterator<Item = &Lease> {
@@ -81,17 +96,27 @@ impl Scheduler {
             Offer::Gainful => speed > WORTH_MOVING * thread_speed(capacity),
             Offer::LeftOver => {
                 (is_empty || speed > LEAST_SHARE * thread_speed(capacity))
-                    && self.faster_thread(needs, speed).is_none()
+                    && self.faster_thread(needs, speed, |vacancy| &vacancy.room).is_none()
             }
         };
         suits.then_some(position)
     }
 
+    /// Whether `rival`'s threads should leave such a trial to an idle GPU.
+    pub(super) fn awaits_gpu(&self, needs: &Needs, rival: &Capacity) -> bool {
+        self.faster_gpu(needs, rival, |vacancy| &vacancy.room).is_some()
+    }
+
     /// An idle GPU that would take such a trial, and run it well above the speed of one of `rival`'s threads.
-    pub(super) fn faster_gpu(&self, needs: &Needs, rival: &Capacity) -> Option<(WorkerId, u32)> {
-        self.vacancies.gpus.iter().find_map(|(id, room)| {
+    fn faster_gpu(
+        &self,
+        needs: &Needs,
+        rival: &Capacity,
+        room: fn(&Vacancy) -> &Room,
+    ) -> Option<(WorkerId, u32)> {
+        self.vacancies.gpus.iter().find_map(|(id, vacancy)| {
             let capacity = &self.workers.get(id)?.info.capacity;
-            let (position, speed, _) = self.fastest_gpu(needs, capacity, room)?;
+            let (position, speed, _) = self.fastest_gpu(needs, capacity, room(vacancy))?;
             (speed > WORTH_MOVING * thread_speed(capacity).max(thread_speed(rival)))
                 .then_some((*id, position))
         })
@@ -115,8 +140,8 @@ impl Scheduler {
             let (gpu, free) = capacity.gpus.iter().zip(&report.room.gpus).nth(position as usize)?;
             let speed = gpu.speed? as f64 / trials_on(gpu, free).max(1.0);
             if !is_moving {
-                let worker = self.faster_thread(&needs, speed)?;
-                self.vacancies.threads.get_mut(&worker)?.take(&needs, &[]);
+                let worker = self.faster_thread(&needs, speed, |vacancy| &vacancy.unpromised)?;
+                self.vacancies.threads.get_mut(&worker)?.unpromised.take(&needs, &[]);
             }
             // A thread may repeat what the GPU has done sooner than the GPU could save it.
             let steps = holding.progress.unwrap_or(0) as f64;
@@ -129,8 +154,9 @@ impl Scheduler {
             if !is_moving {
                 let has_lasted = holding.progress.is_some() && self.now - lease.began_at >= MOVE_AFTER;
                 let may_move = has_lasted && !self.is_left_to_cpus(key);
-                let (worker, position) = may_move.then(|| self.faster_gpu(&needs, capacity))??;
-                self.vacancies.gpus.get_mut(&worker)?.take(&needs, &[position]);
+                let (worker, position) =
+                    may_move.then(|| self.faster_gpu(&needs, capacity, |vacancy| &vacancy.unpromised))??;
+                self.vacancies.gpus.get_mut(&worker)?.unpromised.take(&needs, &[position]);
             }
             Instruction::Suspend
         };
@@ -157,8 +183,8 @@ impl Scheduler {
     }
 
     /// A worker with an idle thread that would run such a trial at more than `speed`.
-    fn faster_thread(&self, needs: &Needs, speed: f64) -> Option<WorkerId> {
-        let mut idle = self.vacancies.threads.iter();
+    fn faster_thread(&self, needs: &Needs, speed: f64, room: fn(&Vacancy) -> &Room) -> Option<WorkerId> {
+        let mut idle = self.vacancies.threads.iter().map(|(id, vacancy)| (id, room(vacancy)));
         let (id, _) = idle.find(|(id, room)| {
             let capacity = self.workers.get(id).map(|worker| &worker.info.capacity);
             let is_faster = |capacity: &Capacity| thread_speed(capacity) > speed && capacity.can_run(needs);

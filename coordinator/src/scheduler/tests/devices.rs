@@ -63,17 +63,32 @@ fn a_gpu_takes_only_what_fits_in_its_memory() {
 
 #[test]
 fn a_slow_trial_moves_to_an_idle_gpu_by_its_checkpoint() {
+    // The last two have room for no second trial, and the thread must still not take this one back.
+    for (slots, speed) in [(8, FAST), (1, FAST), (8, None)] {
+        let mut cluster = under_way("seeds=1");
+        let (mut slow, mut fast) = (Worker::new(1, "x", 1), Worker::new(2, "y", 1).with_gpu(slots, speed));
+        let key = cluster.call(&mut slow).grants[0].key;
+        cluster.call(&mut fast);
+        assert_eq!(cluster.call(&mut slow).orders, [], "it may be about to end");
+        cluster.advance(SECOND);
+        assert_eq!(cluster.call(&mut slow).orders, [(key, Suspend)]);
+        slow.train(100);
+        assert!(cluster.call(&mut slow).grants.is_empty());
+        assert_eq!(placed(&cluster.call(&mut fast)), [(300, &[0][..])]);
+        assert_eq!(fast.train(u64::MAX), samples_needed(key) - 100);
+    }
+}
+
+#[test]
+fn a_slow_gpu_does_not_take_back_a_trial_that_it_gave_up_for_another_workers_thread() {
     let mut cluster = under_way("seeds=1");
-    let (mut slow, mut fast) = (Worker::new(1, "x", 1), Worker::new(2, "y", 1).with_gpu(8, FAST));
-    let key = cluster.call(&mut slow).grants[0].key;
-    cluster.call(&mut fast);
-    assert_eq!(cluster.call(&mut slow).orders, [], "it may be about to end");
-    cluster.advance(SECOND);
-    assert_eq!(cluster.call(&mut slow).orders, [(key, Suspend)]);
-    slow.train(100);
-    assert!(cluster.call(&mut slow).grants.is_empty());
-    assert_eq!(placed(&cluster.call(&mut fast)), [(300, &[0][..])]);
-    assert_eq!(fast.train(u64::MAX), samples_needed(key) - 100);
+    let (mut card, mut thread) = (Worker::new(1, "x", 0).with_gpu(8, Some(0.01)), Worker::new(2, "y", 1));
+    let key = cluster.call(&mut card).grants[0].key;
+    cluster.call(&mut thread);
+    assert_eq!(cluster.call(&mut card).orders, [(key, Abandon)]);
+    card.train(0);
+    assert!(cluster.call(&mut card).grants.is_empty());
+    assert_eq!(placed(&cluster.call(&mut thread)), [(300, &[][..])]);
 }
 
 #[test]
