@@ -24,6 +24,8 @@ use crate::Result;
 
 /// A larger page would have more keys on each of the store's own pages, but an export should stay within 50 MB.
 const PAGE: usize = 4000;
+/// A cell takes several times the memory of a trial.
+const CELLS_IN_A_PAGE: usize = 1000;
 /// The lookups of one page that run side by side.
 const LOOKUPS: usize = 2;
 
@@ -113,10 +115,12 @@ impl TrialReader {
     }
 
     pub(crate) async fn next_page(&mut self) -> Result<Option<Vec<ListedTrial>>> {
-        let (mut page, mut unread) = (Vec::new(), Vec::new());
+        let (mut page, mut unread, mut cells) = (Vec::new(), Vec::new(), 0);
         while page.len() < PAGE
+            && cells < CELLS_IN_A_PAGE
             && let Some(mut cursor) = self.next_cursor().await?
         {
+            cells += usize::from(!cursor.seeds.is_empty());
             let Cursor { sweep, position, tuned, .. } = cursor;
             let key_of = keys_of(&cursor.cell);
             for index in cursor.seeds.by_ref().take(PAGE - page.len()) {
